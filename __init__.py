@@ -1,0 +1,1 @@
+"""Put a language model into a game bot safely, and measure whether it helps."""

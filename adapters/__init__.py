@@ -1,0 +1,1 @@
+"""What fills the ports: model clients, games, storage and the command line."""

@@ -1,0 +1,1 @@
+"""Games behind the GameFacade port."""

@@ -1,0 +1,1 @@
+"""Files that warcoach reads and writes."""

@@ -1,0 +1,1 @@
+"""Shipped data: contracts, provider profiles, strategies and example sweeps."""

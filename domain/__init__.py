@@ -1,0 +1,1 @@
+"""Pure values and functions: no I/O, thread, clock or global random state."""

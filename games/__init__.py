@@ -1,0 +1,1 @@
+"""Deterministic engines that know nothing of models or of the rest of warcoach."""

@@ -1,0 +1,1 @@
+"""The Protocols through which the core reaches models, games and storage."""
