@@ -1,0 +1,56 @@
+"""Read the TOML files that users write, and those that ship in `config/`."""
+
+import tomllib
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from os import PathLike
+from pathlib import Path
+
+from ...domain.errors import SetupError, unknown_name
+from ...domain.frozen import JsonObject
+
+MAX_BYTES = 1024 * 1024
+
+
+def read_toml(path: Path | Traversable) -> JsonObject:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+        if len(raw) > MAX_BYTES:
+            raise SetupError(f"{path}: larger than the limit of 1 MiB.")
+        return tomllib.loads(raw.decode("utf-8-sig"))
+    except OSError as error:
+        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SetupError(f"{path}: is not UTF-8 text. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path}: is not valid TOML: {error}.{_hint(error)}") from None
+    except RecursionError:
+        raise SetupError(f"{path}: is nested too deeply.") from None
+
+
+def _hint(error: tomllib.TOMLDecodeError) -> str:
+    if "hex value" in str(error) or "Unescaped '\\'" in str(error):
+        return r" Put a Windows path in single quotes, as in 'C:\bots'."
+    if "Invalid value" in str(error):
+        return ' Text needs straight quotes, as in name = "value".'
+    return ""
+
+
+def shipped(folder: str) -> dict[str, Traversable]:
+    """The TOML files of `config/<folder>`, by name."""
+    entries = sorted((files("warcoach.config") / folder).iterdir(), key=lambda entry: entry.name)
+    return {
+        entry.name.removesuffix(".toml"): entry for entry in entries if entry.name.endswith(".toml")
+    }
+
+
+def locate(what: str, folder: str, name_or_path: str | PathLike[str]) -> Path | Traversable:
+    """A shipped file by its name, or the user's own by its path."""
+    known = shipped(folder)
+    if isinstance(name_or_path, str) and name_or_path in known:
+        return known[name_or_path]
+    path = Path(name_or_path).expanduser()
+    if path.suffix or path.exists() or len(path.parts) > 1:
+        return path
+    raise SetupError(f"{unknown_name(what, name_or_path, known)} Or give a TOML file's path.")

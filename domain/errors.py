@@ -1,0 +1,34 @@
+"""The two ways in which things fail: our setup, or the other end."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SetupError(ValueError):
+    """A mistake in settings, a file or a call. Raised at once; says what to change."""
+
+
+class ProviderError(Exception):
+    """A request to a model failed. The message gives a cause and a remedy, and never a key."""
+
+
+class ProviderTimeout(ProviderError):
+    """The total deadline of a request passed."""
+
+
+class BudgetSpent(ProviderError):
+    """A cap on requests, tokens or money was reached, so the request was not made."""
+
+
+def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
+    """Say that *name* is not a known *what*, with the nearest right one.
+
+    >>> unknown_name("race", "humna", ["human", "orc"])
+    "unknown race 'humna'. Did you mean 'human'? Choose from: human, orc."
+    """
+    choices = list(known)
+    typed = str(name)[:80]
+    nearest = get_close_matches(typed, choices, n=1) or get_close_matches(typed.lower(), choices, 1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    listing = f" Choose from: {', '.join(choices)}." if 0 < len(choices) <= 30 else ""
+    return f"unknown {what} {typed!r}.{hint}{listing}"

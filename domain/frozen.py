@@ -1,0 +1,84 @@
+"""JSON values that cannot be changed, yet compare and serialise like plain ones."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping, Set
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any, NoReturn, TypeAlias
+
+from .errors import SetupError
+
+Json: TypeAlias = Any
+JsonObject: TypeAlias = Mapping[str, Json]
+
+MAX_DEPTH = 32
+
+
+def _refuse(self: object, *args: object, **kwargs: object) -> NoReturn:
+    raise TypeError(f"{type(self).__name__} is read-only; change a copy")
+
+
+class FrozenDict(dict[str, Json]):
+    __slots__ = ()
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Json]]]:
+        return type(self), (dict(self),)
+
+
+class FrozenList(list[Json]):
+    __slots__ = ()
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self))
+
+    def __reduce__(self) -> tuple[type, tuple[list[Json]]]:
+        return type(self), (list(self),)
+
+
+def freeze(value: object, _depth: int = 0) -> Json:
+    """A deep, read-only copy. Sets are sorted, and a number that is not finite becomes None."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if _depth > MAX_DEPTH:
+        raise SetupError(f"values are nested more than {MAX_DEPTH} deep, or contain themselves")
+    if isinstance(value, dict | Mapping):
+        return FrozenDict(
+            {
+                key if type(key) is str else str(freeze(key)): freeze(item, _depth + 1)
+                for key, item in value.items()
+            }
+        )
+    if isinstance(value, Enum):
+        return freeze(value.value, _depth + 1)
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        items = [freeze(item, _depth + 1) for item in value]
+        return FrozenList(sorted(items, key=repr) if isinstance(value, Set) else items)
+    raise SetupError(
+        f"a {type(value).__name__} is not a JSON-like value; use numbers, text, lists and dicts"
+    )
+
+
+def freeze_object(value: JsonObject) -> JsonObject:
+    if not isinstance(value, Mapping):
+        raise SetupError(f"expected a dict, got a {type(value).__name__}")
+    frozen: JsonObject = freeze(value)
+    return frozen
+
+
+def digest(value: Json) -> str:
+    """A hash of a JSON value. The order of keys counts, as it does to a model."""
+    return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()

@@ -1,0 +1,109 @@
+"""The values that every game exchanges with the core."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import attrs
+
+from .errors import SetupError
+from .frozen import Json, JsonObject, freeze_object
+from .plan import Verdict
+
+
+@attrs.frozen(kw_only=True)
+class GameInfo:
+    """What a game offers. The first map, deployment and opponent are the defaults.
+
+    Raise *version* whenever the same setup would play out differently.
+    """
+
+    name: str
+    version: str = "1"
+    maps: Sequence[str] = ()
+    deployments: Sequence[str] = ()
+    opponents: Sequence[str] = ()
+    has_heuristic: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class Setup:
+    """All that decides a match, besides the model. None means the game's default.
+
+    *side* is the seat or start position of the player that the model serves. *options* are the
+    game's own. *files* holds what `GameFacade.resolve` read from the user's disk, so that the
+    match repeats on a machine without those files.
+    """
+
+    game: str
+    seed: int = 0
+    side: int = 0
+    map: str | None = None
+    deployment: str | None = None
+    opponent: str | None = None
+    minutes: float | None = None
+    options: JsonObject = attrs.field(factory=dict, converter=freeze_object)
+    files: JsonObject = attrs.field(factory=dict, converter=freeze_object)
+
+    def __attrs_post_init__(self) -> None:
+        if self.side not in (0, 1):
+            raise SetupError(f"side must be 0 or 1, not {self.side}")
+        if self.minutes is not None and not 0 < self.minutes <= 24 * 60:
+            raise SetupError(f"minutes must be above 0 and at most 1440, not {self.minutes:g}")
+
+
+@attrs.frozen
+class Outcome:
+    """How a match ended, for the served player. *margin* runs from -1 (rout) to 1."""
+
+    result: Literal["win", "loss", "draw"]
+    ended_by: Literal["victory", "time"]
+    margin: float = 0.0
+
+
+@attrs.frozen
+class Step:
+    """What one step brought.
+
+    *events* are short sentences for the timeline. *inputs* is whatever entered the game from
+    outside its seed, such as the commands of a user's bot; a replay hands it back.
+    """
+
+    verdicts: Sequence[Verdict] = ()
+    events: Sequence[str] = ()
+    inputs: Json = None
+
+
+@attrs.frozen
+class Board:
+    """The ground, as rows of square cells, top row first.
+
+    A cell is "." open, "#" blocked, "T" trees, "~" difficult, or "1" to "9" raised. Pieces are
+    placed in cells from the top left corner, so the middle of the first cell is (0.5, 0.5).
+    """
+
+    rows: Sequence[str]
+
+
+@attrs.frozen
+class Piece:
+    """One thing on the board. *side* is 0 for the served player, 1 the opponent, None neutral."""
+
+    id: int
+    label: str
+    kind: Literal["unit", "hero", "worker", "building", "resource"]
+    side: int | None
+    x: float
+    y: float
+    radius: float
+    health: float
+    sight: float = 0.0
+    seen_by: Sequence[int] = (0, 1)
+
+
+@attrs.frozen
+class Scene:
+    """One moment, for spectators. *gauges* give a figure for each side; *text* draws it."""
+
+    pieces: Sequence[Piece] = ()
+    gauges: Mapping[str, Sequence[float]] = attrs.field(factory=dict)
+    text: str = ""

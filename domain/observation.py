@@ -1,0 +1,49 @@
+"""What the game shows the model: the only input of a prompt."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import attrs
+
+from .errors import SetupError
+from .frozen import FrozenDict, FrozenList, JsonObject, freeze_object
+from .text import quote
+
+
+def _freeze_options(options: Mapping[str, Iterable[str]]) -> Mapping[str, Sequence[str]]:
+    frozen = freeze_object(options)
+    for name, offered in frozen.items():
+        if not isinstance(offered, list) or not all(isinstance(one, str) for one in offered):
+            raise SetupError(f"options[{name!r}] must be a list of texts, such as ['a', 'b']")
+    return FrozenDict({name: FrozenList(dict.fromkeys(all_)) for name, all_ in frozen.items()})
+
+
+def _freeze_totals(totals: Mapping[str, int]) -> Mapping[str, int]:
+    frozen = freeze_object(totals)
+    for name, total in frozen.items():
+        if type(total) not in (int, float) or total < 0 or total != int(total):
+            raise SetupError(
+                f"totals[{name!r}] must be a whole number, 0 or more, not {quote(total)}"
+            )
+    return FrozenDict({name: int(total) for name, total in frozen.items()})
+
+
+@attrs.frozen
+class Observation:
+    """A frozen copy of what one side knows at one moment.
+
+    *facts* are any JSON-like values. *options* says what each choice or ranking may name now,
+    and *totals* what each allocation may sum to. *brief* picks one of the contract's briefs.
+    """
+
+    facts: JsonObject = attrs.field(factory=dict, converter=freeze_object)
+    options: Mapping[str, Sequence[str]] = attrs.field(factory=dict, converter=_freeze_options)
+    totals: Mapping[str, int] = attrs.field(factory=dict, converter=_freeze_totals)
+    brief: str | None = None
+
+    def to_dict(self) -> JsonObject:
+        return {
+            "facts": self.facts,
+            "options": self.options,
+            "totals": self.totals,
+            "brief": self.brief,
+        }

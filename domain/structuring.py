@@ -1,0 +1,121 @@
+"""Turn parsed TOML or JSON into attrs values, strictly, with errors that name the key."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from types import GenericAlias, NoneType, UnionType
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+import attrs
+import cattrs
+from cattrs.cols import list_structure_factory, mapping_structure_factory
+
+from .errors import SetupError, unknown_name
+from .text import quote
+
+T = TypeVar("T")
+_Hook = Callable[[Any, Any], Any]
+
+_WORDS: Mapping[type, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text in quotes",
+}
+
+
+def structure(data: object, cls: type[T], where: str = "") -> T:
+    """Build *cls* from *data*. *where* starts the error message: usually a file's name."""
+    try:
+        return _converter().structure(data, cls)
+    except (cattrs.BaseValidationError, ValueError) as error:
+        problems = "\n".join(_problems(error, ""))
+        raise SetupError(f"{where}: {problems}" if where else problems) from None
+
+
+def unstructure(value: object) -> Any:
+    return _converter().unstructure(value)
+
+
+@cache
+def _converter() -> cattrs.Converter:
+    # Left alone, cattrs reads true as 1, 9.9 as 9 and "abc" as three letters.
+    converter = cattrs.Converter(forbid_extra_keys=True)
+    for kind in _WORDS:
+        converter.register_structure_hook(kind, _scalar)
+    converter.register_structure_hook_func(_is_scalar_union, _scalar)
+    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _literal)
+
+    def require(
+        applies: Callable[[Any], bool], shape: Any, words: str, build: Callable[[Any], _Hook]
+    ) -> None:
+        def factory(kind: Any) -> _Hook:
+            hook = build(kind)
+
+            def check(value: object, _: Any) -> Any:
+                if not isinstance(value, shape):
+                    raise ValueError(f"expected {words}, found {quote(value)}")
+                return hook(value, kind)
+
+            return check
+
+        converter.register_structure_hook_factory(applies, factory)
+
+    def sequence_hook(kind: Any) -> _Hook:
+        items = list_structure_factory(GenericAlias(list, get_args(kind)[0]), converter)  # type: ignore[arg-type]
+        collect = list if get_origin(kind) is list else tuple
+        return lambda value, _: collect(items(value, kind))
+
+    require(_is_sequence, list | tuple, "a list in [brackets]", sequence_hook)
+    require(
+        lambda kind: get_origin(kind) in (dict, Mapping),
+        Mapping,
+        "a table",
+        lambda kind: mapping_structure_factory(kind, converter),
+    )
+    require(attrs.has, Mapping, "a table", converter.gen_structure_attrs_fromdict)
+    return converter
+
+
+def _is_sequence(kind: Any) -> bool:
+    return get_origin(kind) in (list, Sequence) or ... in get_args(kind)
+
+
+def _is_scalar_union(kind: Any) -> bool:
+    return isinstance(kind, UnionType) and all(m in _WORDS or m is NoneType for m in get_args(kind))
+
+
+def _scalar(value: Any, kind: Any) -> Any:
+    allowed = get_args(kind) or (kind,)
+    if type(value) in allowed:
+        return value
+    if type(value) is int and float in allowed:
+        return float(value)
+    expected = " or ".join(_WORDS[member] for member in allowed if member is not NoneType)
+    raise ValueError(f"expected {expected}, found {quote(value)}")
+
+
+def _literal(value: Any, kind: Any) -> Any:
+    if value not in get_args(kind):
+        raise ValueError(unknown_name("value", value, map(str, get_args(kind))))
+    return value
+
+
+def _problems(error: BaseException, path: str) -> Iterator[str]:
+    prefix = f"{path}: " if path else ""
+    if isinstance(error, cattrs.ClassValidationError | cattrs.IterableValidationError):
+        noted, plain = error.group_exceptions()
+        # A misspelt key also shows as a missing one, so it comes first.
+        for inner in plain:
+            yield from _problems(inner, path)
+        for inner, note in noted:
+            step = note.name if isinstance(note, cattrs.AttributeValidationNote) else note.index
+            below = f"{path}[{step + 1}]" if isinstance(step, int) else f"{path}.{step}"
+            yield from _problems(inner, below.lstrip("."))
+    elif isinstance(error, cattrs.ForbiddenExtraKeysError):
+        known = [field.alias for field in attrs.fields(error.cl) if field.init]
+        for key in sorted(error.extra_fields):
+            yield prefix + unknown_name("key", key, known)
+    elif isinstance(error, KeyError):
+        yield f"{path} is missing."
+    else:
+        yield f"{prefix}{error}"
