@@ -1,0 +1,1 @@
+"""A deterministic tabletop-style fight between two parties on a square grid."""
