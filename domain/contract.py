@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
 
 import attrs
 
@@ -88,15 +90,20 @@ class Contract:
         return [name for name in self.fields if name not in texts] or texts
 
     def check(self, observation: Observation) -> None:
-        """Refuse limits that name no field: a misspelt total would silently limit nothing."""
+        """Refuse a misspelt limit, which would silently limit nothing.
+
+        Other names pass, since one observation may serve several contracts.
+        """
         for what, given, known in (
-            ("choice or ranking in options", observation.options, self._named(Choice, Ranking)),
-            ("allocation in totals", observation.totals, self._named(Allocation)),
-            ("brief", [observation.brief] if observation.brief else [], self.briefs),
+            ("field in options", observation.options, self._named(Choice, Ranking)),
+            ("field in totals", observation.totals, self._named(Allocation)),
         ):
-            for name in given:
-                if name not in known:
+            missing = [name for name in known if name not in given]
+            for name in given.keys() - self.fields.keys():
+                if get_close_matches(name.lower(), missing, cutoff=0.8):
                     raise SetupError(unknown_name(what, name, known))
+        if self.briefs and observation.brief and observation.brief not in self.briefs:
+            raise SetupError(unknown_name("brief", observation.brief, self.briefs))
 
     def schema(self, observation: Observation) -> JsonObject:
         """A JSON schema of what is legal at this moment. A field with no options is left out."""
@@ -115,7 +122,7 @@ class Contract:
     @classmethod
     def from_dict(cls, data: JsonObject, source: str = "contract") -> "Contract":
         """Build a contract from parsed TOML. Errors start with *source*."""
-        declared = structure(data, _Declaration, source)
+        declared: Any = structure(data, _Declaration, source)
         fields = {
             name: _field_from(table, f"{source}: fields.{name}")
             for name, table in declared.fields.items()

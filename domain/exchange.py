@@ -46,3 +46,13 @@ class Completion:
     output_tokens: int | None = None
     cost: float | None = None
     cached: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class Reply:
+    """How one request ended: with a completion, or with the reason why there is none."""
+
+    completion: Completion | None = None
+    failure: str | None = None
+    timed_out: bool = False
+    seconds: float = 0.0

@@ -65,12 +65,14 @@ class Step:
     """What one step brought.
 
     *events* are short sentences for the timeline. *inputs* is whatever entered the game from
-    outside its seed, such as the commands of a user's bot; a replay hands it back.
+    outside its seed, such as the commands of a user's bot; a replay hands it back. *notices*
+    are about such outside code, its tracebacks for one, and a replay does not repeat them.
     """
 
     verdicts: Sequence[Verdict] = ()
     events: Sequence[str] = ()
     inputs: Json = None
+    notices: Sequence[str] = ()
 
 
 @attrs.frozen

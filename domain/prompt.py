@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import attrs
 
 from .contract import Contract
-from .errors import SetupError
 from .exchange import Message, Prompt
 from .fields import Allocation, Choice, Ranking
 from .observation import Observation
@@ -15,7 +14,6 @@ from .view import render_facts
 
 # Raise this when the wording here or the form of the view changes.
 LAYOUT_VERSION = 1
-MAX_STRATEGY_CHARS = 4_000
 
 
 @attrs.frozen
@@ -23,18 +21,10 @@ class Prompter:
     """Writes prompts for one contract and strategy. The fixed part is built once a brief."""
 
     contract: Contract
-    strategy: str = attrs.field(default="")
+    strategy: str = ""
     _prefixes: dict[str | None, tuple[Message, ...]] = attrs.field(
         factory=dict, init=False, eq=False, repr=False
     )
-
-    @strategy.validator
-    def _check_strategy(self, _: object, strategy: str) -> None:
-        if len(strategy) > MAX_STRATEGY_CHARS:
-            raise SetupError(
-                f"the strategy has {len(strategy):,} characters, "
-                f"and the limit is {MAX_STRATEGY_CHARS:,}"
-            )
 
     @property
     def version(self) -> str:
@@ -81,7 +71,7 @@ class Prompter:
         parts = [
             contract.instructions,
             "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys]),
-            contract.briefs[brief] if brief else "",
+            contract.briefs.get(brief or "", ""),
             f"The player's strategy, to follow: {self.strategy}" if self.strategy.strip() else "",
         ]
         yield Message("system", "\n\n".join(part.strip() for part in parts if part.strip()))

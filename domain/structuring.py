@@ -43,7 +43,7 @@ def _converter() -> cattrs.Converter:
     for kind in _WORDS:
         converter.register_structure_hook(kind, _scalar)
     converter.register_structure_hook_func(_is_scalar_union, _scalar)
-    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _literal)
+    converter.register_structure_hook_func(_is_literal, _literal)
 
     def require(
         applies: Callable[[Any], bool], shape: Any, words: str, build: Callable[[Any], _Hook]
@@ -92,6 +92,11 @@ def _scalar(value: Any, kind: Any) -> Any:
         return float(value)
     expected = " or ".join(_WORDS[member] for member in allowed if member is not NoneType)
     raise ValueError(f"expected {expected}, found {quote(value)}")
+
+
+def _is_literal(kind: Any) -> bool:
+    origin: object = get_origin(kind)
+    return origin is Literal
 
 
 def _literal(value: Any, kind: Any) -> Any:

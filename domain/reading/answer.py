@@ -1,0 +1,106 @@
+"""Tell a model's answer from its reasoning, and from the turns that it wrote after its own."""
+
+import re
+from collections.abc import Iterator
+
+import attrs
+
+from .nodes import Array, Object
+from .syntax import parse, unescape
+
+MAX_REPLY_CHARS = 262_144
+
+_THOUGHT = r"(?:seed:)?(?:think|thinking|thought|thoughts|reasoning|analysis|scratchpad)"
+_marker = re.compile(
+    rf"""
+    (?P<open> <{_THOUGHT}> | \[think\] | \u25c1think\u25b7 | <\|begin_of_thought\|>
+      | <\|channel\|>(?:analysis|commentary) | <\|channel>thought | <\|start_thinking\|> )
+    | (?P<close> </{_THOUGHT}> | \[/think\] | \u25c1/think\u25b7 | <\|end_of_thought\|>
+      | <\|channel\|>final(?:[^{{]{{0,40}}<\|message\|>)? | assistantfinal
+      | <channel\|> | <\|end_thinking\|> )
+    | (?P<turn> <\|(?:im_end|im_start|eot_id|endoftext|end_of_text|return|user)\|>
+      | </s> | <(?:end|start)_of_turn> | \[inst\] | <\|start\|>user )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_next_speaker = re.compile(r"\n[ #*]{0,6}(?:user|human)\**+(?::|\r?\n)", re.IGNORECASE).search
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_string_value = re.compile(rf"[:\[,]\s*+({_STRING})(?=\s*+[,}}\]])")
+_only_a_string = re.compile(rf"[\s\ufeff]*+({_STRING})\s*+").fullmatch
+_not_prose = re.compile(r"```[a-z0-9]*+|\Aassistant\b|[\W_]", re.IGNORECASE)
+
+
+@attrs.frozen
+class Answer:
+    """The JSON values that a reply offers. If there are none, *problem* says why."""
+
+    values: tuple[Object | Array, ...] = ()
+    problem: str = ""
+
+
+def find_values(text: str, truncated: bool = False) -> Answer:
+    if len(text) > MAX_REPLY_CHARS:
+        return Answer(problem=f"the reply is longer than {MAX_REPLY_CHARS:,} characters")
+    speech = _speech(text)
+    if quoted := _only_a_string(speech.text):
+        speech.text = unescape(quoted[1][1:-1])
+    parsed = parse(speech.text)
+    cut = (truncated and not speech.turn_ended) or parsed.ended_midway
+    if not parsed.values:
+        if speech.thinking:
+            return Answer(
+                problem="the model was still reasoning when it stopped; turn thinking off"
+            )
+        if not text.strip():
+            return Answer(problem="the reply is empty")
+        return Answer(problem="the reply was cut off" if cut else "the reply holds no JSON")
+    # Some templates open the reasoning in the prompt, so a cut leaves it with no tag at all.
+    if cut and not speech.thought_ended and _not_prose.sub("", parsed.between.strip()):
+        return Answer(problem="the reply was cut off after prose, so its JSON may be a draft")
+    return Answer(tuple(parsed.values))
+
+
+@attrs.define
+class _Speech:
+    text: str = ""
+    thinking: bool = False
+    thought_ended: bool = False
+    turn_ended: bool = False
+
+
+def _speech(text: str) -> _Speech:
+    """What the model said aloud in its own turn."""
+    speech = _Speech()
+    said: list[str] = []
+    at = 0
+    for marker in _markers(text):
+        passage, at = text[at : marker.start()], marker.end()
+        if not speech.thinking and passage.strip():
+            said.append(passage)
+        if marker.lastgroup == "open":
+            speech.thinking = True
+        elif marker.lastgroup == "close":
+            if not speech.thinking:
+                said.clear()
+            speech.thinking, speech.thought_ended = False, True
+        elif said or speech.thinking:
+            speech.turn_ended = True
+            break
+    else:
+        if not speech.thinking:
+            said.append(text[at:])
+    speech.text = "\n".join(said)
+    if (speaker := _next_speaker(speech.text)) and "{" in speech.text[: speaker.start()]:
+        speech.text = speech.text[: speaker.start()]
+    return speech
+
+
+def _markers(text: str) -> Iterator[re.Match[str]]:
+    """The control markers of *text*, less those that a well-formed JSON string merely quotes."""
+    strings = (match.span(1) for match in _string_value.finditer(text))
+    start = end = 0
+    for marker in _marker.finditer(text):
+        while end <= marker.start():
+            start, end = next(strings, (len(text), len(text)))
+        if marker.start() < start:
+            yield marker

@@ -1,0 +1,139 @@
+"""Pick the plan out of a reply's JSON values."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from ..clamp import clamp, match_name
+from ..contract import Contract
+from ..fields import Allocation, Notes, Text
+from ..frozen import Json
+from ..observation import Observation
+from ..plan import WHOLE_REPLY, Correction, Fault, Reading
+from ..text import quote
+from .answer import find_values
+from .nodes import Array, Lost, Node, Object, OpenEnded, finished
+
+_wrapper_key = re.compile(
+    r"plan|advi[cs]|answer|respon|reply|result|output|final|recommend|decision|strategy"
+    r"|^(?:data|json|content|function|arguments|parameters|properties)$",
+    re.IGNORECASE,
+).search
+_draft_key = re.compile(
+    r"draft|think|thought|reason|analys|previous|prior|last|old|current|next|future|example"
+    r"|sample|reject|altern|backup|fallback|bad|wrong|enem|opponent|state|input|format|schema",
+    re.IGNORECASE,
+).search
+_placeholder = re.compile(r"<[^<>]*>|\.\.\.|\u2026|str(?:ing)?|int(?:eger)?|\w++(?: ?\| ?\w++)+")
+
+
+def read_plan(
+    text: str, contract: Contract, observation: Observation, truncated: bool = False
+) -> Reading:
+    """The plan in a model's reply, within the contract's limits. Never raises for the reply.
+
+    Pass *truncated* if the server stopped the model at its token limit.
+    """
+    contract.check(observation)
+    answer = find_values(text, truncated)
+    reader = _Reader(contract, observation)
+    readings = [reading for value in answer.values for reading in reader.readings(value)]
+    if usable := [reading for reading in readings if reading.plan]:
+        return reader.reconcile(usable)
+    if readings:
+        return readings[-1]
+    problem = answer.problem or "the reply's JSON is not a plan"
+    return Reading(None, (Correction(WHOLE_REPLY, Fault.NO_ADVICE, problem),))
+
+
+@attrs.frozen
+class _Reader:
+    contract: Contract
+    observation: Observation
+
+    def readings(self, node: Node, *, decode: bool = True) -> Iterator[Reading]:
+        """Each plan that *node* is, or wraps."""
+        if isinstance(node, Array):
+            for item in node.items:
+                yield from self.readings(item, decode=False)
+        elif isinstance(node, str) and decode:
+            for value in find_values(node).values:
+                yield from self.readings(value, decode=False)
+        elif isinstance(node, Object):
+            names = [match_name(key, self.contract.fields) for key, _ in node.members]
+            if any(names) and not self._is_echo(node, names):
+                reading = self._read(node, names)
+                yield reading
+                if reading.plan:
+                    return
+            alone = node.closed and len(node.members) == 1
+            for name, (key, child) in zip(names, node.members, strict=True):
+                if not name and (alone or _wrapper_key(key)) and not _draft_key(key):
+                    yield from self.readings(child, decode=decode)
+
+    def _is_echo(self, node: Object, names: Sequence[str | None]) -> bool:
+        """Is this the game's state, or the reply's format, said back?"""
+        fields = self.contract.fields
+        if names.count(None) >= 3 and all(
+            name in self.observation.facts or isinstance(fields[name], Allocation)
+            for name in names
+            if name
+        ):
+            return True
+        blank = [
+            fields[name]
+            for name, (_, value) in zip(names, node.members, strict=True)
+            if name and self._has_placeholder(name, value)
+        ]
+        return len(blank) >= 2 and not all(isinstance(field, Text | Notes) for field in blank)
+
+    def _has_placeholder(self, name: str, node: Node) -> bool:
+        if isinstance(node, Array):
+            return any(self._has_placeholder(name, item) for item in node.items)
+        if isinstance(node, Object):
+            return any(self._has_placeholder(name, child) for _, child in node.members)
+        declared = getattr(self.contract.fields[name], "options", ())
+        return (
+            isinstance(node, str)
+            and _placeholder.fullmatch(node) is not None
+            and node not in self.observation.options.get(name, declared)
+        )
+
+    def _read(self, node: Object, names: Sequence[str | None]) -> Reading:
+        asked: dict[str, Json] = {}
+        spoilt: dict[str, Correction] = {}
+        for name, (key, child) in zip(names, node.members, strict=True):
+            value = finished(child)
+            if name is None:
+                asked[key] = None
+                continue
+            if isinstance(child, OpenEnded) and not isinstance(
+                self.contract.fields[name], Text | Notes
+            ):
+                value = child.text
+            if value is Lost.VALUE:
+                spoilt[name] = Correction(name, Fault.UNFINISHED, "was cut off or garbled")
+            elif key in asked and asked[key] != value:
+                reason = "was given twice, with different values"
+                spoilt[name] = Correction(name, Fault.CONFLICTING, reason)
+            asked[key] = value
+        sound = {key: value for key, value in asked.items() if match_name(key, spoilt) is None}
+        reading = clamp(sound, self.contract, self.observation)
+        return Reading(reading.plan, (*spoilt.values(), *reading.corrections))
+
+    def reconcile(self, readings: Sequence[Reading]) -> Reading:
+        """The fullest of several plans, less every field on which they disagree."""
+        best = max(readings, key=lambda reading: len(reading.plan or ()))
+        agreed = dict(best.plan or {})
+        conflicts = []
+        for other in readings:
+            for name, value in (other.plan or {}).items():
+                if name in agreed and agreed[name] != value:
+                    reason = f"the reply holds several plans, and another has {quote(value)}"
+                    conflicts.append(Correction(name, Fault.CONFLICTING, reason))
+                    del agreed[name]
+        if not conflicts:
+            return best
+        rest = clamp(agreed, self.contract, self.observation)
+        return Reading(rest.plan, (*best.corrections, *conflicts, *rest.corrections))
