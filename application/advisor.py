@@ -1,0 +1,68 @@
+"""The advisor that a bot embeds."""
+
+from typing import Self
+
+from ..domain.contract import Contract
+from ..domain.errors import SetupError
+from ..domain.recording import Coaching, header
+from ..ports.llm import LLMClient
+from ..ports.replay import ReplaySink
+from .coach import Coach
+from .couriers import Courier, HeadlessCourier, LiveCourier
+from .recorder import BackgroundRecorder, Recorder
+
+
+class Advisor(Coach):
+    """Asks *llm* for a plan every *every* game seconds, one request at a time.
+
+    `tick` never waits and never raises because of the model. *timeout* is the whole wall-clock
+    deadline of a request. With *llm* None the advisor is off.
+
+    For a simulation that runs faster than real time, give a *latency*: `tick` then waits for each
+    reply and lands it that many game seconds later, so that a match repeats exactly.
+    """
+
+    def __init__(
+        self,
+        llm: LLMClient | None,
+        contract: Contract,
+        every: float = 20.0,
+        timeout: float = 8.0,
+        *,
+        strategy: str = "",
+        sink: ReplaySink | None = None,
+        latency: float | None = None,
+    ) -> None:
+        if not isinstance(contract, Contract):
+            raise SetupError('contract must be a Contract, as from load_contract("warcraft")')
+        if llm is not None and not callable(getattr(llm, "complete", None)):
+            raise SetupError('llm must be a client, as from connect("heuristic"), or None')
+        coaching = Coaching(every=every, timeout=timeout, latency=latency or 0.0, strategy=strategy)
+        live = latency is None
+        self._recorder = BackgroundRecorder(sink) if sink is not None and live else Recorder(sink)
+        super().__init__(
+            courier_for(llm, coaching, live=live),
+            contract,
+            every=every,
+            strategy=strategy,
+            record=self._recorder.write,
+        )
+        self._recorder.write(header(contract=contract.to_dict(), every=every, strategy=strategy))
+
+    def close(self) -> None:
+        super().close()
+        self._recorder.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def courier_for(llm: LLMClient | None, coaching: Coaching, *, live: bool) -> Courier | None:
+    if llm is None:
+        return None
+    if live:
+        return LiveCourier(llm, coaching.timeout)
+    return HeadlessCourier(llm, coaching.timeout, coaching.latency)

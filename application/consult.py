@@ -1,0 +1,23 @@
+"""One request to a model, with every way of failing turned into a value."""
+
+import time
+
+from ..domain.errors import ProviderError, ProviderTimeout
+from ..domain.exchange import Completion, Prompt, Reply
+from ..domain.text import describe_error, one_line
+from ..ports.llm import LLMClient
+
+
+def consult(llm: LLMClient, prompt: Prompt, timeout: float) -> Reply:
+    started = time.monotonic()
+    timed_out = False
+    try:
+        completion = llm.complete(prompt, timeout=timeout)
+        if not isinstance(completion, Completion) or not isinstance(completion.text, str):
+            raise TypeError("complete() must return a Completion that holds text")
+        return Reply(completion=completion, seconds=round(time.monotonic() - started, 4))
+    except ProviderError as error:
+        failure, timed_out = one_line(str(error)), isinstance(error, ProviderTimeout)
+    except Exception as error:
+        failure = f"the client has a bug: {describe_error(error)}"
+    return Reply(failure=failure, timed_out=timed_out, seconds=round(time.monotonic() - started, 4))

@@ -1,0 +1,90 @@
+"""Keeps the status of one advisor or policy, and logs what a person must know."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable
+
+import attrs
+
+from ..domain.exchange import Reply
+from ..domain.health import HISTORY, Episode, health_flags
+from ..domain.plan import Correction, Verdict
+from ..domain.status import Status, bump
+
+log = logging.getLogger("warcoach")
+
+
+class Monitor:
+    """Safe to use from any thread. *counters* names any counts besides the usual ones."""
+
+    def __init__(self, name: str, *, enabled: bool, counters: Iterable[str] = ()) -> None:
+        self._name = name
+        # Never held while logging: a slow handler on one thread must not hold up a tick.
+        self._lock = threading.Lock()
+        self._history: deque[Episode] = deque(maxlen=HISTORY)
+        self._logged_flags: set[str] = set()
+        self.status = Status(
+            state="waiting" if enabled else "off", counters=dict.fromkeys(counters, 0)
+        )
+
+    def asked(self, view: str) -> None:
+        with self._lock:
+            self.status = attrs.evolve(self.status, asked=self.status.asked + 1, last_input=view)
+
+    def succeeded(self, reply: Reply, corrections: Iterable[Correction] = ()) -> None:
+        alive = reply.completion is not None and not reply.completion.cached
+        if alive and self.status.state == "down":
+            log.info("%s: the model is back.", self._name)
+        with self._lock:
+            status = self.status.with_reply(reply).with_corrections(corrections)
+            if alive:
+                status = attrs.evolve(status, state="ok", last_success=time.time())
+            self.status = attrs.evolve(status, ok=status.ok + 1)
+
+    def failed(
+        self,
+        reason: str,
+        reply: Reply | None = None,
+        corrections: Iterable[Correction] = (),
+        *,
+        down: bool = True,
+    ) -> None:
+        """Count a failure. With *down* false, usable advice is still in force."""
+        if down and self.status.state != "down":
+            log.warning("%s: the model is down, and the rules play on: %s", self._name, reason)
+        with self._lock:
+            status = self.status.with_reply(reply or Reply()).with_corrections(corrections)
+            self.status = attrs.evolve(
+                status,
+                state="down" if down else status.state,
+                failed=status.failed + 1,
+                last_failure=reason,
+            )
+
+    def count(self, counter: str) -> None:
+        with self._lock:
+            self.status = attrs.evolve(self.status, counters=bump(self.status.counters, counter))
+
+    def judged(self, verdict: Verdict) -> None:
+        with self._lock:
+            self.status = self.status.with_verdict(verdict)
+            # After a failed request, the plan in force is an earlier one.
+            for index in reversed(range(len(self._history) if verdict.adopted else 0)):
+                if self._history[index].advice:
+                    self._history[index] = attrs.evolve(self._history[index], adopted=True)
+                    break
+
+    def reviewed(self, episode: Episode) -> None:
+        """Add a finished request to the history from which the health flags come."""
+        with self._lock:
+            self._history.append(episode)
+            flags = health_flags(list(self._history))
+            self.status = attrs.evolve(self.status, flags=flags)
+        if self.status.state != "down":
+            for flag in sorted(flags.keys() - self._logged_flags):
+                self._logged_flags.add(flag)
+                log.warning(
+                    "%s: advice is %s: %s.", self._name, flag.replace("_", " "), flags[flag]
+                )

@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from warcoach import JsonlSink, ProviderError, Setup, SetupError
+from warcoach.adapters.storage.replay_file import read_replay
+from warcoach.application.match import play
+from warcoach.application.replay import verify
+from warcoach.application.seats import Counsel
+from warcoach.tests.core.toy import FORTIFY, GROW, Answers, ColonyGame
+
+SETUP = Setup(game="colony", seed=3)
+
+
+def record(folder, *, live=False):
+    llm = Answers(GROW, ProviderError("busy"), "\ud800 no", FORTIFY, GROW)
+    with JsonlSink.in_folder(folder, "colony") as sink:
+        result = play(ColonyGame(), SETUP, Counsel(llm=llm, live=live), sink, 500 if live else None)
+    return sink.path, result
+
+
+def check(path):
+    return verify(read_replay(path), lambda name: ColonyGame())
+
+
+def test_advice_changes_the_match_and_a_dead_model_does_not():
+    def final_hash(llm):
+        return play(ColonyGame(), SETUP, Counsel(llm=llm)).state_hash
+
+    assert (
+        final_hash(Answers(ProviderError("dead"))) == final_hash(None) != final_hash(Answers(GROW))
+    )
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_match_repeats_with_no_model(tmp_path, live):
+    path, result = record(tmp_path, live=live)
+    found = check(path)
+    assert (found.verdict, found.result.state_hash) == ("identical", result.state_hash)
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "named"),
+    [
+        ("state", {"hash": "other"}, "state.hash"),
+        ("ask", {"view": "food: 99"}, "ask.view"),
+        ("reply", {"plan": {"stance": "fortify"}}, "reply.plan.stance"),
+        ("verdict", {"adopted": False}, "verdict.adopted"),
+        ("end", {"result": "draw"}, "end.result"),
+    ],
+)
+def test_the_first_divergence_is_named(tmp_path, kind, change, named):
+    path, _ = record(tmp_path)
+    records = [json.loads(line) for line in path.read_text().splitlines()]
+    changed = next(record for record in records if record["t"] == kind)
+    changed.update(change)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    found = check(path)
+    assert (found.verdict, found.tick) == ("diverged", changed["tick"])
+    assert named in found.detail
+
+
+def test_a_file_cut_anywhere_verifies_as_far_as_it_goes(tmp_path):
+    path, _ = record(tmp_path)
+    whole = path.read_bytes()
+    for length in range(0, len(whole) - 1, 37):
+        path.write_bytes(whole[:length])
+        found = check(path)
+        assert found.verdict == "incomplete"
+        assert found.records == max(0, whole[: length + 1].count(b"\n") - 1)
+
+
+def test_a_file_saved_again_on_windows_still_verifies(tmp_path):
+    path, _ = record(tmp_path)
+    path.write_text(path.read_text() + "\n", encoding="utf-8-sig", newline="\r\n")
+    assert check(path).verdict == "identical"
+
+
+def test_records_after_the_end_are_a_divergence(tmp_path):
+    path, _ = record(tmp_path)
+    path.write_text(path.read_text() + path.read_text().splitlines()[1] + "\n")
+    assert "goes on after the end" in check(path).detail
+
+
+def test_no_run_overwrites_an_earlier_one(tmp_path):
+    paths = {record(tmp_path)[0] for _ in range(3)}
+    assert len(paths) == 3
+    with pytest.raises(SetupError, match="exists"):
+        JsonlSink(paths.pop())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("hello\n", "not a warcoach replay"),
+        ('{"t": "header", "format": "warcoach-replay", "version": 99}\n', "Upgrade warcoach"),
+    ],
+)
+def test_other_files_are_refused(tmp_path, text, message):
+    (tmp_path / "other").write_text(text)
+    with pytest.raises(SetupError, match=message):
+        read_replay(tmp_path / "other")
