@@ -1,0 +1,54 @@
+"""The `warcoach` command. Each subcommand is a module with a function of its name."""
+
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from ...domain.errors import SetupError
+from .options import expand_groups
+from .output import complain, show_log
+from .play import play
+from .replay import replay
+
+app = typer.Typer(
+    help="Put a language model into a game bot safely, and measure whether it helps.",
+    epilog="Example: warcoach play --race orc --seed 7",
+    no_args_is_help=True,
+    add_completion=False,
+    # Its tracebacks show local variables, and a key may be among them.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (play, replay):
+    app.command()(expand_groups(command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"warcoach {version('warcoach')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    show_log()
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A model may write characters that a Windows code page lacks.
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="warcoach")
+    except SetupError as error:
+        complain(str(error))
+        sys.exit(2)

@@ -1,0 +1,115 @@
+"""`warcoach play`"""
+
+import sys
+from contextlib import ExitStack, closing, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+import typer
+
+from ...application.match import MatchResult, MatchRun
+from ...application.seats import Counsel
+from ...domain.errors import SetupError
+from ...domain.frozen import JsonObject
+from ...domain.game import Setup
+from ..llm import is_model
+from ..settings import Settings
+from ..storage.replay_file import JsonlSink
+from ..wiring import open_game, open_llm
+from .options import MatchOptions
+from .output import clock, emit, plain, say, stderr
+from .timeline import Timeline, summary
+
+_ADD_A_MODEL = "To add one: --llm chat --base-url http://127.0.0.1:1234/v1 --model NAME"
+_NOT_MODELS = {
+    "off": "the rules play alone",
+    "heuristic": "advice comes from the built-in heuristic, a set of offline rules",
+    "fake": "replies come from the fake client, which draws them at random",
+}
+
+
+def play(
+    match: MatchOptions,
+    settings: Settings,
+    side: Annotated[int, typer.Option(help="Your start position or seat: 0 or 1.")] = 0,
+    realtime: Annotated[
+        bool, typer.Option("--realtime", help="Keep to the clock, and ask in the background.")
+    ] = False,
+    speed: Annotated[
+        float | None, typer.Option(help="Like --realtime, but this many times as fast.")
+    ] = None,
+) -> None:
+    """Play one match, and save its replay.
+
+    Example: warcoach play --race orc --llm chat --base-url http://127.0.0.1:1234/v1 --model qwen3
+    """
+    if speed is not None and not speed >= 0.01:
+        raise SetupError(f"--speed must be 0.01 or more, not {speed:g}.")
+    speed = speed or (1.0 if realtime else None)
+    game = open_game(match.game)
+    if settings.llm_name == "heuristic" and not game.info.has_heuristic:
+        settings = attrs.evolve(settings, llm="off")
+    coaching = match.coaching(settings)
+    # A user's bot may print, and with --json standard output holds only JSON.
+    with redirect_stdout(sys.stderr if settings.json else sys.stdout), ExitStack() as opened:
+        setup = game.resolve(match.setup(side))
+        if llm := open_llm(settings):
+            opened.enter_context(closing(llm))
+        file = opened.enter_context(
+            JsonlSink.in_folder(settings.out_folder, f"{setup.game}-seed{setup.seed}")
+        )
+        counsel = Counsel(coaching=coaching, llm=llm, live=speed is not None)
+        sink = _Watched(file, None if settings.json else Timeline())
+        run = opened.enter_context(MatchRun(game, setup, counsel, sink))
+        takes_advice = run.seat.status().state != "off"
+        _introduce(setup, settings if takes_advice else attrs.evolve(settings, llm="off"))
+        if llm and not takes_advice and settings.llm:
+            stderr.print(plain("warning: this bot takes no advice, so --llm is unused.", "yellow"))
+        result = run.finish(speed)
+    if settings.json:
+        emit({**result.to_dict(), "replay": str(file.path), "llm": settings.llm_name})
+    else:
+        _conclude(result, file.path, settings)
+
+
+@attrs.frozen
+class _Watched:
+    file: JsonlSink
+    timeline: Timeline | None
+
+    def write(self, record: JsonObject) -> None:
+        try:
+            self.file.write(record)
+        finally:
+            if self.timeline:
+                self.timeline.show(record)
+
+    def close(self) -> None:
+        self.file.close()
+
+
+def _introduce(setup: Setup, settings: Settings) -> None:
+    details = {"map": setup.map, "opponent": setup.opponent, "seed": setup.seed, **setup.options}
+    shown = (f"{name} {value}" for name, value in details.items() if type(value) in (str, int))
+    say(f"{setup.game}: {', '.join(shown)}", "bold")
+    name = settings.llm_name
+    if is_model(name):
+        say(f"Model: {settings.model or 'the default of the server'}, through {name}.\n")
+        return
+    say(f"No model is in use: {_NOT_MODELS[name]}.", "yellow")
+    say(_ADD_A_MODEL)
+    if name == "heuristic" and settings.base_url:
+        say("The heuristic does not use --base-url.", "yellow")
+
+
+def _conclude(result: MatchResult, replay: Path, settings: Settings) -> None:
+    outcome = result.outcome
+    ending = "by victory" if outcome.ended_by == "victory" else "at the time limit"
+    say()
+    say(f"Result: {outcome.result}, {ending}, after {clock(result.game_seconds)}.", "bold")
+    for line in summary(result.status, is_model=is_model(settings.llm_name)):
+        say(line)
+    if not is_model(settings.llm_name):
+        say(f"No model was used. {_ADD_A_MODEL}", "yellow")
+    say(f"Replay: {replay}")

@@ -1,0 +1,114 @@
+"""A match told as it happens, from its records."""
+
+from collections.abc import Iterator, Mapping
+
+from rich.text import Text
+
+from ...domain.frozen import Json, JsonObject
+from ...domain.plan import Correction, Fault
+from ...domain.status import Status
+from .output import clock, plain, stdout
+
+_MOST_CORRECTIONS = 8
+_STYLES = {
+    "advice": "cyan",
+    "clamped": "yellow",
+    "dropped": "yellow",
+    "veto": "magenta",
+    "failed": "red",
+    "bot": "red",
+}
+
+
+class Timeline:
+    """Prints what is new: advice, a failure or a veto that only repeats is left out."""
+
+    def __init__(self) -> None:
+        self._text_fields: list[str] = []
+        self._latest: dict[str, object] = {}
+
+    def show(self, record: JsonObject) -> None:
+        for label, text in self._lines(record):
+            when = clock(record["game_seconds"]) if label else ""
+            line = Text(f"{when:>6}  ", "dim") + Text(f"{label:<8}", _STYLES.get(label, ""))
+            stdout.print(Text.assemble(line, plain(text, "" if label else "italic")))
+
+    def _lines(self, record: JsonObject) -> Iterator[tuple[str, str]]:
+        match record["t"]:
+            case "header":
+                fields = (record.get("contract") or {}).get("fields", {})
+                self._text_fields = [name for name in fields if fields[name]["kind"] == "text"]
+            case "reply":
+                yield from self._reply(record)
+            case "verdict":
+                if (
+                    self._is_new(f"verdict {record['field']}", record["reason"])
+                    and not record["adopted"]
+                ):
+                    yield "veto", f"{record['field']}: {record['reason']}"
+            case "stale":
+                self._latest.clear()
+                yield "failed", "the last plan is too old, so the rules play alone"
+            case "skipped" if self._is_new("reply", record["reason"]):
+                yield "failed", record["reason"]
+            case "event":
+                yield "game", record["text"]
+            case "notice":
+                yield "bot", record["text"]
+
+    def _reply(self, record: JsonObject) -> Iterator[tuple[str, str]]:
+        plan, failure = record["plan"] or {}, record["reply"]["failure"]
+        advice = {name: value for name, value in plan.items() if name not in self._text_fields}
+        if self._is_new("reply", failure or advice):
+            if plan:
+                said = (f"{name} {_words(value)}" for name, value in advice.items() if value != [])
+                yield "advice", " | ".join(said)
+                yield from (("", f'"{plan[name]}"') for name in self._text_fields if plan.get(name))
+            elif failure:
+                yield "failed", failure
+        corrections = record["corrections"]
+        for made in corrections[:_MOST_CORRECTIONS]:
+            correction = Correction(made["field"], Fault(made["kind"]), made["reason"])
+            yield "dropped" if correction.dropped else "clamped", str(correction)
+        if len(corrections) > _MOST_CORRECTIONS:
+            yield "", f"and {len(corrections) - _MOST_CORRECTIONS} more corrections"
+
+    def _is_new(self, topic: str, value: object) -> bool:
+        new = self._latest.get(topic) != value
+        self._latest[topic] = value
+        return new
+
+
+def _words(value: Json) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{share} {part}" for part, share in value.items())
+    return ", ".join(value) if isinstance(value, list) else str(value)
+
+
+def summary(status: Status, *, is_model: bool) -> Iterator[str]:
+    """The status at the end of a match, in a few lines."""
+    if status.state == "off":
+        return
+    yield (
+        f"Requests: {status.asked} asked, {status.ok} usable, {status.failed} failed "
+        f"({status.timeouts} timed out), {status.cached} from the cache."
+    )
+    yield f"Corrections: {status.clamped} clamped, {status.dropped} dropped."
+    for title, counts in (
+        ("Adopted", status.adopted),
+        ("Vetoed", status.vetoed),
+        ("Turns", status.counters),
+    ):
+        if counts:
+            yield f"{title}: {', '.join(f'{name} {count}' for name, count in counts.items())}."
+    if is_model and status.latency.count:
+        cost = "unknown" if status.cost is None else f"{status.cost:.4f}"
+        tokens = status.tokens
+        used = f"{tokens.input:,} in, {tokens.output:,} out" if tokens.output else "not reported"
+        yield f"Mean latency {status.latency.mean:.2f} s. Tokens: {used}. Cost: {cost}."
+    if status.cached and not status.latency.count:
+        yield "Every reply came from the cache, so this says nothing of the server. See --no-cache."
+    if status.state == "down":
+        yield f"The model is DOWN: {status.last_failure}"
+    for flag, message in status.flags.items():
+        yield f"Advice is {flag.replace('_', ' ')}: {message}."
