@@ -1,0 +1,35 @@
+"""A headless, deterministic RTS with Warcraft III's figures, behind the OpenWar3 bot API."""
+
+from .api.bot import Bot, BotRunner
+from .api.desk import Desk
+from .api.game import Game
+from .api.knowledge import Command, Knowledge
+from .api.loader import BotFileError, load_bot
+from .api.reads import MapInfo
+from .api.values import (
+    ORDER,
+    ORDER_NAME,
+    Event,
+    NotSimulated,
+    Production,
+    Receipt,
+    Status,
+    Tree,
+    Unit,
+    Verdict,
+    code_of,
+    rawcode,
+    unit_table,
+)
+from .maps import MAP_NAMES, GameMap, MapError, load_map, parse_map
+from .match import Match, Outcome
+from .stats import UnitStats, time_to_kill
+from .tables import RACES, RESEARCH, SPELLS, TICK_SECONDS, UNITS, Race, Research, Spell, UnitType
+
+__all__ = [
+    "MAP_NAMES", "ORDER", "ORDER_NAME", "RACES", "RESEARCH", "SPELLS", "TICK_SECONDS", "UNITS",
+    "Bot", "BotFileError", "BotRunner", "Command", "Desk", "Event", "Game", "GameMap", "Knowledge",
+    "MapError", "MapInfo", "Match", "NotSimulated", "Outcome", "Production", "Race", "Receipt",
+    "Research", "Spell", "Status", "Tree", "Unit", "UnitStats", "UnitType", "Verdict",
+    "code_of", "load_bot", "load_map", "parse_map", "rawcode", "time_to_kill", "unit_table",
+]  # fmt: skip

@@ -1,0 +1,97 @@
+"""Where a side hands in commands: each is judged at once, and kept for the next tick."""
+
+from functools import lru_cache
+
+from ..tables import UNITS
+from .books import Books
+from .knowledge import Command, Knowledge
+from .legality import RULES, not_simulated, refusal
+from .values import ORDER, Receipt, Status, Verdict, rawcode
+
+_ORDER_IDS = {
+    "move": ORDER["move"],
+    "attack_move": ORDER["attack"],
+    "attack": ORDER["attack"],
+    "patrol": ORDER["patrol"],
+    "hold": ORDER["hold"],
+    "gather": ORDER["harvest"],
+    "repair": ORDER["repair"],
+    "stop": 0,
+}
+# One answer for the dead, the unseen and what never was, so that asking reveals nothing.
+_NO_SUCH_UNIT = refusal("you see no such unit", Status.BAD_UNIT)
+_NOT_YOURS = refusal("that unit is not yours", Status.NOT_OWNER)
+
+
+class Desk:
+    """A local bot, a remote bot and its referee each use one, and so get the same answers."""
+
+    def __init__(self, know: Knowledge) -> None:
+        self.books = Books(know)
+        self.accepted: list[Command] = []  # in order, since the last `take`
+
+    def submit(self, command: Command) -> list[Receipt]:
+        """One receipt for each of the command's units, whatever its fields hold."""
+        if (refused := _malformed(command)) is not None:
+            return [refused] * len(command.units)
+        books = self.books
+        find, player = books.know.find, books.know.player
+        rule, order = RULES[command.do][0], _order_id(command)
+        receipts, obeying = [], []
+        for addr in command.units:
+            unit = find(addr) if type(addr) is int else None
+            if unit is None:
+                receipt = _NO_SUCH_UNIT
+            elif unit.owner != player:
+                receipt = _NOT_YOURS
+            elif (refused := rule(books, unit, command)) is not None:
+                receipt = refused
+            else:
+                before = after = books.orders.get(addr, unit.order)
+                if order is not None and not (command.queue and before):
+                    after = books.orders[addr] = order
+                receipt = _accepted(before, after)
+                obeying.append(addr)
+            receipts.append(receipt)
+        if obeying:
+            everyone = len(obeying) == len(receipts)
+            self.accepted.append(command if everyone else command._replace(units=tuple(obeying)))
+        return receipts
+
+    def take(self) -> list[Command]:
+        """Hand over the accepted commands and start afresh. Call it once for each tick."""
+        if not self.accepted:
+            return []
+        commands, self.accepted = self.accepted, []
+        self.books.turn_page()
+        return commands
+
+
+@lru_cache(maxsize=1024)
+def _accepted(before: int | None, after: int | None) -> Receipt:
+    return Receipt(Status.ACCEPTED, "", Verdict.ALLOWED, before, after)
+
+
+def _order_id(command: Command) -> int | None:
+    if command.do == "build" and command.code is not None and command.code in UNITS:
+        return rawcode(command.code)
+    return _ORDER_IDS.get(command.do)
+
+
+def _malformed(command: Command) -> Receipt | None:
+    do, _, x, y, target, code, queue, force, on = command
+    if do not in RULES:
+        return not_simulated(f"the command {do[:40]!r}")
+    for field in RULES[do][1]:
+        if getattr(command, field) is None:
+            return refusal(f"{do} needs {field}", Status.BAD_ARGS)
+    for number in (x, y):
+        if number is not None and not (type(number) in (float, int) and -1e9 < number < 1e9):
+            return refusal("x and y must be finite numbers", Status.BAD_ARGS)
+    if target is not None and type(target) is not int:
+        return refusal("the target must be a unit or a tree", Status.BAD_TARGET)
+    if code is not None and not (type(code) is str and len(code) <= 40):
+        return refusal("a code must be a short text", Status.BAD_ARGS)
+    if queue not in (None, "after") or type(force) is not bool or type(on) is not bool:
+        return refusal("queue is 'after' or absent; force and on are booleans", Status.BAD_ARGS)
+    return None

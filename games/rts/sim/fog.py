@@ -1,0 +1,84 @@
+"""The coarse grid that serves for sight and for finding what is near a point."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from itertools import groupby
+from math import isqrt, sqrt
+from typing import Protocol, TypeVar
+
+FOG_CELL = 256
+
+
+class Positioned(Protocol):
+    x: float
+    y: float
+
+
+T = TypeVar("T", bound=Positioned)
+
+
+class Discs(dict[int, int]):
+    """For each cell, the bits of the cells whose centres are within a radius of its own."""
+
+    def __init__(self, cols: int, rows: int, radius: int) -> None:
+        self._cols, self._rows, self._radius = cols, rows, radius
+
+    def __missing__(self, cell: int) -> int:
+        row, col = divmod(cell, self._cols)
+        reach, mask = self._radius // FOG_CELL, 0
+        for y in range(max(0, row - reach), min(self._rows, row + reach + 1)):
+            half = isqrt(self._radius**2 - ((y - row) * FOG_CELL) ** 2) // FOG_CELL
+            left, right = max(0, col - half), min(self._cols - 1, col + half)
+            mask |= (2 << right - left) - 1 << y * self._cols + left
+        self[cell] = mask
+        return mask
+
+
+_shared_discs = lru_cache(maxsize=128)(Discs)
+
+
+@cache
+def _rings(cols: int) -> list[tuple[float, list[int]]]:
+    span = range(-7, 8)
+    steps = sorted((dx * dx + dy * dy, dy * cols + dx) for dx in span for dy in span)
+    return [
+        (sqrt(squared) * FOG_CELL - sqrt(2) * FOG_CELL, [step for _, step in same])
+        for squared, same in groupby(steps, key=lambda step: step[0])
+    ]
+
+
+class FogGrid:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.cols, self.rows = size[0] // FOG_CELL, size[1] // FOG_CELL
+        self.half_width, self.half_height = size[0] / 2, size[1] / 2
+        self.everything = (1 << self.cols * self.rows) - 1
+        # Steps to other cells, nearest first, each group with the least distance it can mean.
+        self.rings = _rings(self.cols)
+
+    def cell(self, x: float, y: float) -> int:
+        row = int((y + self.half_height) / FOG_CELL)
+        return row * self.cols + int((x + self.half_width) / FOG_CELL)
+
+    def discs(self, radius: float) -> Discs:
+        return _shared_discs(self.cols, self.rows, int(radius))
+
+    def cells_near(self, x: float, y: float, radius: float) -> Iterator[int]:
+        x, y = x + self.half_width, y + self.half_height
+        left = max(0, int((x - radius) / FOG_CELL))
+        right = min(self.cols, int((x + radius) / FOG_CELL) + 1)
+        for row in range(max(0, int((y - radius) / FOG_CELL)), int((y + radius) / FOG_CELL) + 1):
+            yield from range(row * self.cols + left, row * self.cols + right)
+
+    def near(
+        self, grids: Iterable[Mapping[int, list[T]]], x: float, y: float, radius: float
+    ) -> list[T]:
+        """Everything in these *grids* whose centre is within *radius* of the point."""
+        cells = list(self.cells_near(x, y, radius))
+        return [
+            thing
+            for grid in grids
+            for cell in cells
+            if cell in grid
+            for thing in grid[cell]
+            if (thing.x - x) * (thing.x - x) + (thing.y - y) * (thing.y - y) <= radius * radius
+        ]

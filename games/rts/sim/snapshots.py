@@ -1,0 +1,49 @@
+"""What a player may read of a unit: all of its own, and the outside of anyone else's."""
+
+from ..api.values import TREE_ADDR, Unit
+from .entity import Entity, Side
+
+_new = tuple.__new__  # twice as fast as calling Unit, and there are many of these
+
+
+def _gold_in(entity: Entity) -> int | None:
+    return (entity.partner or entity).gold if entity.kind.role == "mine" else None
+
+
+def own_unit(entity: Entity) -> Unit:
+    kind, order, index = entity.kind, entity.order, entity.side.index
+    addr, foe = entity.addrs[index], entity.foe
+    task = None
+    if order.target is not None:
+        task = order.target.addrs[index], 0
+    elif order.code == "lumber":
+        task = TREE_ADDR + entity.tree, 0
+    skills: tuple[tuple[str, int, int], ...] = ()
+    points = 0
+    if kind.spells:
+        ranks, times = entity.skills, entity.castable_at
+        skills = tuple([(code, rank, times.get(code, 0)) for code, rank in ranks.items()])
+        points = entity.level - sum(ranks.values()) if kind.is_hero else 0
+    fields = (
+        addr, (addr, 0), kind.code, index, entity.x, entity.y,
+        entity.hp, entity.hp_max, entity.mana, entity.mana_max, True,
+        kind.is_hero, entity.level, entity.xp, points,
+        entity.order_id, task, task, order.id != 0, index, entity.finished,
+        entity.partner and entity.partner.gold, foe and foe.addrs[index],
+        (order.x, order.y), skills,
+    )  # fmt: skip
+    entity.snapshot = unit = _new(Unit, fields)
+    return unit
+
+
+def foreign_unit(entity: Entity, side: Side, in_sight: bool) -> Unit:
+    addr, code = entity.addrs[side.index], entity.kind.code
+    fields = (
+        addr, (addr, 0), code, entity.side.player, entity.x, entity.y,
+        entity.hp, entity.hp_max, entity.mana, entity.mana_max, True,
+        code[0].isupper(), entity.level, None, None,  # a mirror image passes for its hero
+        None, None, None, None, side.index if in_sight else None, entity.finished,
+        _gold_in(entity) if in_sight else None, None,
+        (0.0, 0.0), (),
+    )  # fmt: skip
+    return _new(Unit, fields)

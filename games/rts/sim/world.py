@@ -1,0 +1,152 @@
+"""The state of a match, its clock, and the bookkeeping of who is where."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ParamSpec
+
+from ..api.values import Event
+from ..maps import GameMap
+from ..tables import TICKS_PER_SECOND, TREE_LUMBER, UnitType
+from .entity import CREEPS, Camp, Entity, Side
+from .fog import FogGrid
+from .snapshots import foreign_unit
+
+P = ParamSpec("P")
+Hit = tuple[Entity, Entity, float]  # who strikes, who is struck, and the hp lost
+
+
+class World:
+    def __init__(self, game_map: GameMap) -> None:
+        self.game_map = game_map
+        self.ground = game_map.ground
+        self.fog = FogGrid(game_map.size)
+        self.alarm = self.fog.discs(1400)
+        self.blocked = self.ground.blocked
+        self.tree_life: dict[int, int] = {}  # of the trees that have been cut
+        self.tick = 0
+        self.soonest = 0  # the first tick in which a unit can still be woken
+        self.night = False
+        self.sides = [Side(index) for index in range(4)]
+        self.players = self.sides[:CREEPS]
+        self.spawned = 0
+        self.due: defaultdict[int, list[Entity]] = defaultdict(list)
+        self.timers: defaultdict[int, list[Callable[[], object]]] = defaultdict(list)
+        self.spells: list[Callable[[], None]] = []  # cast in this tick
+        self.hits: list[Hit] = []
+        self.doomed: list[Entity] = []  # to die in this tick with no killer
+        self.recovering: dict[Entity, None] = {}  # short of hp or mana
+        self.casters: dict[Entity, None] = {}  # with an aura, or a spell that casts itself
+        self.corpses: deque[tuple[float, float, int]] = deque(maxlen=100)
+        self.camps_by_cell: dict[int, list[Camp]] = {}
+
+    def seed(self, seed: int) -> None:
+        """Each side has a stream for each kind of chance, so one never shifts another."""
+        for side in self.sides:
+            for name in ("dice", "luck", "loot"):
+                getattr(side, name).seed(f"{seed}/{side.index}/{name}")
+
+    def sleep(self, entity: Entity, ticks: int) -> None:
+        entity.wake = wake = self.tick + ticks
+        self.due[wake].append(entity)
+
+    def rouse(self, entity: Entity) -> None:
+        self.sleep(entity, self.soonest - self.tick)
+
+    def later(self, ticks: int, call: Callable[P, object], *args: P.args, **kw: P.kwargs) -> None:
+        self.timers[self.tick + ticks].append(partial(call, *args, **kw))
+
+    def entities(self) -> list[Entity]:
+        return [entity for side in self.sides for group in side.groups for entity in group]
+
+    def near(self, sides: list[Side], x: float, y: float, radius: float) -> list[Entity]:
+        return self.fog.near([side.cells for side in sides], x, y, radius)
+
+    def hostile_to(self, side: Side) -> list[Side]:
+        return [other for other in self.sides[: CREEPS + 1] if other is not side]
+
+    def create(self, kind: UnitType, side: Side, x: float, y: float) -> Entity:
+        self.spawned += 1
+        entity = Entity(self.spawned, kind, side, x, y, level=kind.level, born_at=self.tick)
+        side.name(entity)
+        return entity
+
+    def show(self, entity: Entity) -> None:
+        """Put *entity* on the map. Other players notice it when they next look."""
+        entity.hidden, entity.snapshot = False, None
+        entity.cell = self.fog.cell(entity.x, entity.y)
+        entity.side.cells.setdefault(entity.cell, []).append(entity)
+        entity.shown = entity.side.bit | (0 if "windwalk" in entity.buffs else 1 << CREEPS)
+        self.tell("unit.appeared", entity)
+
+    def hide(self, entity: Entity) -> None:
+        if entity.hidden:
+            return
+        self.tell("unit.removed", entity)
+        self.conceal(entity)
+        self.leave_cell(entity)
+        self.release_spot(entity)
+        entity.hidden, entity.shown = True, 0
+
+    def conceal(self, entity: Entity) -> None:
+        """Take *entity* out of every other side's sight at once."""
+        if entity.shown & 3 & ~entity.side.bit:
+            for side in self.players:
+                if entity in side.visible:
+                    self.lose_sight(side, entity)
+        entity.shown &= entity.side.bit
+
+    def lose_sight(self, side: Side, entity: Entity) -> None:
+        del side.visible[entity]
+        entity.shown &= ~side.bit
+        if entity.alive:
+            memory = foreign_unit(entity, side, in_sight=False)
+            side.memory[memory.addr] = memory, self.tick
+
+    def leave_cell(self, entity: Entity) -> None:
+        cells = entity.side.cells
+        neighbours = cells[entity.cell]
+        if len(neighbours) == 1:
+            del cells[entity.cell]
+        else:
+            neighbours.remove(entity)
+
+    def release_spot(self, entity: Entity) -> None:
+        if entity.spot:
+            entity.side.spots.discard(entity.spot)
+            entity.spot = 0
+
+    def lumber_in(self, tree: int) -> int:
+        return self.tree_life.get(tree, TREE_LUMBER) if tree in self.ground.trees else 0
+
+    def cut(self, tree: int, lumber: int) -> int:
+        """Take up to *lumber* from a standing tree, and return how much that was."""
+        taken = min(lumber, self.lumber_in(tree))
+        self.tree_life[tree] = left = self.lumber_in(tree) - taken
+        if not left:
+            self.blocked &= ~self.ground.bit(tree)
+        cell = self.fog.cell(*self.ground.trees[tree])
+        for side in self.players:
+            side.unseen_cuts.setdefault(cell, set()).add(tree)
+            side.unseen_cut_cells |= 1 << cell
+        return taken
+
+    def tell(self, kind: str, entity: Entity, source: Entity | None = None, **more: Any) -> None:
+        """Send an event to each listening player who can see *entity*."""
+        for side in self.players:
+            if kind in side.listens and entity.shown & side.bit:
+                if source is not None and source.shown & side.bit:
+                    self.tell_side(side, kind, entity, source_addr=source.addrs[side.index], **more)
+                else:
+                    self.tell_side(side, kind, entity, **more)
+
+    def tell_side(self, side: Side, kind: str, entity: Entity | None, **more: Any) -> None:
+        if kind not in side.listens:
+            return
+        side.events_sent += 1
+        about: tuple[Any, ...] = ()
+        if entity is not None:
+            addr = entity.addrs[side.index]
+            about = addr, (addr, 0), entity.kind.code, entity.side.player, entity.x, entity.y
+        clock = self.tick / TICKS_PER_SECOND
+        side.events.append(Event(side.events_sent, kind, clock, *about, **more))
