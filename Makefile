@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PARTS = $(wildcard *.py) py.typed domain ports adapters application games config
 
-.PHONY: play test lint types
+.PHONY: play test test-model lint types
 
 play: .venv/runtime
 	$(BIN)/warcoach play $(ARGS)
 
 test: .venv/dev
 	$(BIN)/pytest -n auto $(ARGS)
+
+# Needs a model server: make test-model URL=http://127.0.0.1:1234/v1 ARGS="--model qwen3"
+test-model: .venv/runtime
+	$(BIN)/python benchmarks/real_model.py $(if $(URL),--base-url "$(URL)") $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -29,7 +29,7 @@ _MARKS = re.escape(_COMMA + _OPEN_OBJECT + _CLOSE_OBJECT + _OPEN_ARRAY + _CLOSE_
 _SPACE = r"[\s\ufeff\u200b]*+"
 _COMMENT = r"(?:(?://|\#\ )[^\n]{0,300}+(?=\n)|(?>/\*[\s\S]{0,300}?\*/))"
 _GAP = rf"{_SPACE}(?:{_COMMENT}{_SPACE}){{0,8}}+"
-_QUOTED = "|".join(rf"{a}(?:[^{a}{z}\\\n]|\\.)*+[{z}]" for a, z in _QUOTES.items())
+_QUOTED = "|".join(rf"(?<!\\){a}(?:[^{a}{z}\\\n]|\\.)*+[{z}]" for a, z in _QUOTES.items())
 _WORD = r"[^\W\d][\w-]{0,63}+"
 _KEY = rf"(?:(?P<quoted>{_QUOTED})|(?P<bare>{_WORD})){_SPACE}[{_COLON}]"
 
@@ -46,13 +46,14 @@ _stops = {a: re.compile(rf"\\[\s\S]|[{z}{{}}]").search for a, z in _QUOTES.items
 
 # What must follow a quote for it to end its string, and not be one inside it.
 _ends_member = re.compile(
-    rf"{_GAP}(?:[{_COMMA}]{_GAP})*+[{_CLOSE_OBJECT}]|{_SPACE}```"
-    rf"|{_GAP}(?:[{_COMMA}]{_GAP})++{_KEY}|(?=\s){_GAP}(?:{_QUOTED}){_SPACE}[{_COLON}]"
+    rf"{_GAP}(?:[{_COMMA}]{_GAP}){{0,4}}+[{_CLOSE_OBJECT}]|{_SPACE}```"
+    rf"|{_GAP}(?:[{_COMMA}]{_GAP}){{1,4}}+{_KEY}|(?=\s){_GAP}(?:{_QUOTED}){_SPACE}[{_COLON}]"
     rf"|[ \t\r]*+\n{_GAP}{_WORD}[{_COLON}]"
 ).match
 _ends_item = re.compile(
     rf"{_GAP}{_CLOSER}|(?=\s){_GAP}{_OPENER}"
-    rf"|{_GAP}(?:[{_COMMA}]{_GAP})++(?:{_CLOSER}|{_OPENER}|[\w.+-]{{1,400}}+{_SPACE}[{_MARKS}])"
+    rf"|{_GAP}(?:[{_COMMA}]{_GAP}){{1,4}}+"
+    rf"(?:{_CLOSER}|{_OPENER}|[\w.+-]{{1,400}}+{_SPACE}[{_MARKS}])"
 ).match
 # Nothing follows but the start of a key.
 _ends_reply = re.compile(
