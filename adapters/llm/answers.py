@@ -1,0 +1,43 @@
+"""Decide whether what a server said is an answer."""
+
+import json
+
+from ...domain.errors import ProviderError
+from ...domain.exchange import Completion, Prompt
+from .failures import Interrupted, Triage
+from .wires import chatml
+from .wires.base import Ending, Said
+
+
+class OnlyThought(ProviderError):
+    """The model reasoned, and gave no answer."""
+
+
+def completion_of(said: Said, prompt: Prompt, triage: Triage, *, prefilled: bool) -> Completion:
+    if said.ending is Ending.REFUSED:
+        reason = f" ({triage.quote(said.text)})" if said.text else ""
+        raise ProviderError(f"the model refused to answer{reason}; reword the prompt or strategy")
+    if said.ending is Ending.FAILED:
+        raise Interrupted(f"{triage.where} gave up in mid-reply; if that lasts, see its log")
+    at_the_cap = (said.output_tokens or 0) >= prompt.max_tokens
+    cut = said.ending is Ending.CUT or (said.ending is Ending.UNSTATED and at_the_cap)
+    if said.text.strip():
+        text = chatml.with_opening(prompt, said.text) if prefilled else said.text
+    elif said.ending is Ending.FINISHED and _is_one_object(said.thoughts):
+        text = said.thoughts
+    elif said.thoughts or said.thought_unseen:
+        raise OnlyThought(
+            "the model only thought, and gave no answer; turn thinking off on the server, "
+            "use its profile or --llm chatml, or choose a model that does not think"
+        )
+    else:
+        raise ProviderError("the model's reply was empty; run `warcoach doctor`, or change model")
+    return Completion(text, cut, said.input_tokens, said.output_tokens, said.cost)
+
+
+def _is_one_object(thoughts: str) -> bool:
+    """Some servers file a constrained answer as reasoning. With any word around it, it's a draft."""
+    try:
+        return isinstance(json.loads(thoughts, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,216 @@
+"""The client for every profile: one model on one server."""
+
+import json
+import logging
+import math
+import time
+
+import attrs
+
+from ...domain.errors import ProviderError, ProviderTimeout, SetupError
+from ...domain.exchange import Completion, Prompt
+from ...domain.frozen import Json, JsonObject
+from .address import Address
+from .answers import OnlyThought, completion_of
+from .endpoint import Endpoint
+from .failures import Failure, Interrupted, Kind, Triage, parse
+from .keys import SHARED_VARIABLE, key_variable
+from .manner import Manner, nested
+from .pacing import Pacer
+from .profile import Profile, overlay
+from .transport import BrokeOff, Transport, Unreachable, Untrusted
+from .wires import WIRES
+from .wires.base import dig
+from .wires.ollama import PRELOAD_ROUTE
+
+log = logging.getLogger("warcoach.llm")
+
+# Ollama unloads a model after five idle minutes.
+_COLD_AFTER = 240.0
+_GUESS_EVERY = 60.0
+_LONGEST_TIMEOUT = 86_400.0
+
+
+@attrs.define
+class _Call:
+    prompt: Prompt
+    timeout: float
+    deadline: float
+    manner: Manner
+    may_guess: bool = False
+    stepped: bool = False
+
+
+class HttpClient:
+    """*manner* is how the server has turned out to want its requests.
+
+    *thought* says whether the last reply came with reasoning beside its text.
+    """
+
+    def __init__(self, profile: Profile, endpoint: Endpoint) -> None:
+        self._profile = profile
+        self._wire = WIRES[profile.api]
+        self.model = endpoint.model or profile.model
+        self.meter = endpoint.meter
+        base_url = endpoint.base_url or profile.base_url
+        if base_url is None:
+            raise SetupError(
+                f"{endpoint.name} needs --base-url, the server's address, "
+                "as in http://127.0.0.1:1234/v1."
+            )
+        if profile.needs_model and self.model is None:
+            raise SetupError(f"{endpoint.name} needs --model, the model's name on that server.")
+        self.address = Address.parse(base_url, profile.root, self._wire.route)
+        variable = key_variable(profile, base_url)
+        if variable != SHARED_VARIABLE and not (endpoint.api_key or endpoint.offline):
+            raise SetupError(f"{endpoint.name} needs a key: set {variable}.")
+        self._triage = Triage(
+            where=self.address.base, model=self.model, key_variable=variable, key=endpoint.api_key
+        )
+        heat = profile.temperature if endpoint.temperature is None else endpoint.temperature
+        switches = {} if heat is None else nested(self._wire.temperature_field, float(heat))
+        self._is_random = heat != 0
+        self.manner = self._first_manner = Manner.first(profile, switches)
+        self.thought = False
+        self._answered_at = self._guessed_at = -math.inf
+        self._transport = Transport(self.address, _headers(profile, endpoint.api_key))
+        self._pacer = Pacer(self._transport.closed.wait)
+        if profile.preload and not endpoint.offline:
+            load = {**profile.extra, "model": self.model, "stream": False}
+            self._transport.send_and_forget(PRELOAD_ROUTE, _encode(load), profile.warm_up or 300)
+
+    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        now = time.monotonic()
+        call = _Call(prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self.manner)
+        never_answered = self._answered_at == -math.inf
+        call.may_guess = (
+            self._profile.guess and never_answered and now > self._guessed_at + _GUESS_EVERY
+        )
+        return self._pacer.run(lambda: self._negotiate(call), call.deadline)
+
+    def fingerprint(self, prompt: Prompt) -> Json:
+        """All that can change the reply. What the server has refused follows from the rest."""
+        request = self._body(prompt, self._first_manner)
+        route = self.address.url(self._wire.route)
+        sample = prompt.sample if self._is_random else ""
+        profile = self._profile
+        return [route, request, sample, profile.headers, profile.formats, profile.thinking_tokens]
+
+    def models(self, timeout: float) -> list[str]:
+        """The names that the server lists."""
+        data = self._send(self._wire.models_route, None, timeout, time.monotonic() + timeout)
+        listed = data.get("data") or data.get("models")
+        entries = listed if isinstance(listed, list) else []
+        names = (dig(entry, "id") or dig(entry, "name") for entry in entries)
+        return [self._triage.quote(name) for name in names if isinstance(name, str)]
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _negotiate(self, call: _Call) -> Completion:
+        """Ask, more plainly each time that a field is refused. Keep only a manner that worked."""
+        while True:
+            try:
+                completion = self._charge(call)
+            except (Failure, OnlyThought) as error:
+                plainer = self._step_down(call, error)
+                if plainer is None:
+                    raise
+                call.manner = plainer
+                call.stepped = True
+            else:
+                if call.stepped:
+                    self._remember(call.manner)
+                return completion
+
+    def _step_down(self, call: _Call, error: Failure | OnlyThought) -> Manner | None:
+        if isinstance(error, OnlyThought):
+            return call.manner.roomier()
+        # llama-cpp-python reports a request that fails validation as a 500.
+        invalid = error.kind is Kind.INVALID
+        if not (invalid or error.status == 500):
+            return None
+        if named := call.manner.after_refusal(error.said, call.prompt):
+            return named
+        if not (invalid and call.may_guess):
+            return None
+        self._guessed_at = time.monotonic()
+        return call.manner.after_guessing(call.prompt)
+
+    def _remember(self, manner: Manner) -> None:
+        if self.manner.sends_schema and not manner.sends_schema:
+            log.warning(
+                "%s refuses a schema, so replies are checked only afterwards. "
+                "Run `warcoach doctor` to see how many are usable.",
+                self.address.base,
+            )
+        self.manner = manner
+
+    def _charge(self, call: _Call) -> Completion:
+        prompt = call.prompt
+        if call.manner.room:
+            prompt = attrs.evolve(prompt, max_tokens=prompt.max_tokens + call.manner.room)
+        return self.meter.charge(prompt, lambda: self._ask(prompt, call))
+
+    def _ask(self, prompt: Prompt, call: _Call) -> Completion:
+        body = _encode(self._body(prompt, call.manner))
+        cold = time.monotonic() > self._answered_at + _COLD_AFTER
+        linger = self._profile.warm_up if cold else 0.0
+        data = self._send(self._wire.route, body, call.timeout, call.deadline, linger)
+        said = self._wire.read(data)
+        if said is None:
+            raise Failure(
+                f"{self.address.base} sent JSON with no reply in it; check that --llm names this "
+                "kind of server, and that --base-url is its API",
+                Kind.BLOCKED,
+            )
+        self._answered_at = time.monotonic()
+        self.thought = bool(said.thought_unseen or (said.thoughts.strip() and said.text.strip()))
+        return completion_of(said, prompt, self._triage, prefilled=self._wire.prefills)
+
+    def _body(self, prompt: Prompt, manner: Manner) -> JsonObject:
+        named = {} if self.model is None else {"model": self.model}
+        body = overlay({**named, **self._wire.write(prompt)}, manner.fields(prompt))
+        return overlay(body, self._profile.extra)
+
+    def _send(
+        self, route: str, body: bytes | None, timeout: float, deadline: float, linger: float = 0
+    ) -> JsonObject:
+        try:
+            response = self._transport.send(route, body, deadline, linger)
+        except ProviderError as error:
+            failure = self._explain(error, timeout)
+        else:
+            data: JsonObject = parse(response.body)
+            self._triage.check(response, data)
+            return data
+        raise failure
+
+    def _explain(self, error: ProviderError, timeout: float) -> ProviderError:
+        where, detail = self.address.base, self._triage.quote(str(error))
+        if isinstance(error, ProviderTimeout):
+            loading = " (its model may still be loading)" if self._transport.is_lingering else ""
+            return ProviderTimeout(
+                f"no reply from {where} within {timeout:.3g} s{loading}; "
+                "raise --timeout, or use a smaller model"
+            )
+        if isinstance(error, Unreachable):
+            return Failure(f"cannot reach {where} ({detail}); {self._profile.start_hint}")
+        if isinstance(error, Untrusted):
+            remedy = "use http:// if it has no TLS, or put its certificate in SSL_CERT_FILE"
+            return Failure(f"no secure connection to {where} ({detail}); {remedy}", Kind.BLOCKED)
+        if isinstance(error, BrokeOff):
+            return Interrupted(f"{where} broke off ({detail}); see whether the server crashed")
+        return error
+
+
+def _encode(body: JsonObject) -> bytes:
+    return json.dumps(body, separators=(",", ":")).encode()
+
+
+def _headers(profile: Profile, key: str | None) -> dict[str, str]:
+    headers = {"Content-Type": "application/json", "User-Agent": "warcoach", **profile.headers}
+    if key:
+        bearer = profile.key_header.lower() == "authorization"
+        headers[profile.key_header] = f"Bearer {key}" if bearer else key
+    return headers

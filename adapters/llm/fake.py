@@ -1,0 +1,123 @@
+"""A client that is no model: it draws each reply at random from the prompt's schema."""
+
+import json
+import math
+from random import Random
+
+from ...domain.errors import ProviderError
+from ...domain.exchange import Completion, Prompt
+from ...domain.frozen import Json, JsonObject, digest
+
+_TEXT = "Drawn at random; not from a model."
+_SPAN = 100
+_TRIES = 200
+# What `_Draw` meets by construction. Under any other keyword, draws are checked and repeated.
+_MET = frozenset(
+    {"type", "enum", "const", "anyOf", "properties", "required", "additionalProperties"}
+    | {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", "minLength", "maxLength"}
+    | {"minimum", "maximum", "title", "description", "$defs", "$ref"}
+)
+
+
+class FakeClient:
+    """The placebo. Every legal value is as likely as any other, whatever the situation.
+
+    The same prompt and sample give the same reply, in any process.
+    """
+
+    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        if prompt.schema is None:
+            return Completion(_TEXT)
+        seed = digest([[message.content for message in prompt.messages], prompt.sample])
+        draw = _Draw(Random(seed), prompt.schema)
+        for _ in range(_TRIES):
+            try:
+                value = draw.value(prompt.schema)
+            except (IndexError, ValueError, RecursionError):  # This branch has no legal value.
+                continue
+            if draw.sure or _is_valid(value, prompt.schema):
+                return Completion(json.dumps(value))
+        raise ProviderError("the fake client found no value that fits the schema; simplify it")
+
+    def close(self) -> None:
+        pass
+
+
+def _is_valid(value: Json, schema: JsonObject) -> bool:
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(schema).is_valid(value)
+
+
+class _Draw:
+    def __init__(self, random: Random, root: JsonObject) -> None:
+        self._random = random
+        self._root = root
+        self.sure = True
+
+    def value(self, schema: JsonObject) -> Json:
+        self.sure = self.sure and _MET.issuperset(schema)
+        if "$ref" in schema:
+            return self.value(self._follow(schema["$ref"]))
+        if "const" in schema:
+            return schema["const"]
+        if "enum" in schema:
+            return self._random.choice(schema["enum"])
+        if branches := schema.get("anyOf") or schema.get("oneOf"):
+            rest = {word: inner for word, inner in schema.items() if word not in ("anyOf", "oneOf")}
+            return self.value({**rest, **self._random.choice(branches)})
+        kind = schema.get("type", "object" if "properties" in schema else "string")
+        match self._random.choice(kind) if isinstance(kind, list) else kind:
+            case "object":
+                fields = {name: {} for name in schema.get("required", ())} | {
+                    **schema.get("properties", {})
+                }
+                return {name: self.value(inner) for name, inner in fields.items()}
+            case "array":
+                return self._array(schema)
+            case "integer":
+                low, high = _range(schema)
+                return self._random.randint(math.ceil(low), math.floor(high))
+            case "number":
+                low, high = _range(schema)
+                return min(max(float(f"{self._random.uniform(low, high):.6g}"), low), high)
+            case "boolean":
+                return self._random.random() < 0.5
+            case "string":
+                return _TEXT.ljust(schema.get("minLength", 0), ".")[: schema.get("maxLength")]
+        return None
+
+    def _follow(self, reference: str) -> JsonObject:
+        if not reference.startswith("#"):
+            raise ProviderError("the fake client follows no $ref out of the schema; inline it")
+        target = self._root
+        for step in reference.split("/")[1:]:
+            target = target[step]
+        return target
+
+    def _array(self, schema: JsonObject) -> list[Json]:
+        head, item = schema.get("prefixItems", []), schema.get("items", {})
+        least = schema.get("minItems", 0)
+        most = len(head) if item is False else schema.get("maxItems", max(least + 3, len(head)))
+        unique = schema.get("uniqueItems", False)
+        if unique and not head and item and "enum" in item:
+            count = self._random.randint(least, min(most, len(item["enum"])))
+            return self._random.sample(item["enum"], count)
+        self.sure = self.sure and not unique
+        count = self._random.randint(least, min(most, least + _SPAN))
+        values = [self.value(head[at] if at < len(head) else item) for at in range(count)]
+        if unique:  # Free text is always the same, so number it.
+            return [f"{at}{one[1:]}" if _is_filler(one) else one for at, one in enumerate(values)]
+        return values
+
+
+def _is_filler(value: Json) -> bool:
+    return isinstance(value, str) and value != "" and _TEXT.startswith(value.rstrip("."))
+
+
+def _range(schema: JsonObject) -> tuple[float, float]:
+    low = schema.get("minimum", schema.get("exclusiveMinimum"))
+    high = schema.get("maximum", schema.get("exclusiveMaximum"))
+    if low is None:
+        low = 0 if high is None else high - _SPAN
+    return low, low + _SPAN if high is None else high

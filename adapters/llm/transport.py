@@ -1,0 +1,272 @@
+"""HTTP under one total deadline.
+
+httpx limits each read but not the whole, and a name lookup not at all. So a request runs on a
+thread of its own, and the caller, who only waits, cuts its socket when time is up.
+"""
+
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import attrs
+import httpx
+
+from ...domain.errors import ProviderError, ProviderTimeout, SetupError
+from .address import Address
+
+MAX_BODY_BYTES = 2 * 1024 * 1024
+_MOST_IDLE = 32
+_JOIN_SECONDS = 0.05
+
+
+class Unreachable(ProviderError):
+    """No connection was made."""
+
+
+class Untrusted(ProviderError):
+    """TLS could not be set up."""
+
+
+class BrokeOff(ProviderError):
+    """The connection ended before the reply did."""
+
+
+class Closed(ProviderError):
+    def __init__(self, reason: str = "the client is closed; connect again to use it") -> None:
+        super().__init__(reason)
+
+
+@attrs.frozen
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class _Line:
+    """One kept-alive connection, and its socket, so that another thread can cut it."""
+
+    def __init__(self, pool: httpx.HTTPTransport) -> None:
+        self.pool = pool
+        self.is_cut = False
+        self._socket: socket.socket | None = None
+
+    def trace(self, event: str, details: Mapping[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = details["return_value"].get_extra_info("socket")
+            if self.is_cut:
+                self.cut()
+
+    def cut(self) -> None:
+        self.is_cut = True
+        if self._socket is not None:
+            # The plain socket's method: that of a TLS socket is not safe beside a reader.
+            with suppress(OSError):
+                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+
+
+@attrs.define(eq=False)
+class _Flight:
+    request: httpx.Request
+    landed: threading.Event = attrs.field(factory=threading.Event)
+    outcome: Response | Exception = attrs.field(factory=Closed)
+    line: _Line | None = None
+    thread: threading.Thread | None = None
+    abandoned: bool = False
+
+    def abandon(self) -> None:
+        self.abandoned = True
+        if self.line is not None:
+            self.line.cut()
+
+
+class Transport:
+    """Requests to one server, from any threads. It follows no redirect, so a key cannot stray."""
+
+    def __init__(self, address: Address, headers: Mapping[str, str]) -> None:
+        self._address = address
+        self._headers = httpx.Headers({"Accept-Encoding": "identity", **headers})
+        self._urls: dict[str, httpx.URL] = {}
+        self._proxy = _proxy_for(address)
+        # Windows takes two seconds to find that nothing listens on ::1, so try IPv4 first.
+        self._sources = ("127.0.0.1", "::1") if address.host == "localhost" else (None,)
+        self._lock = threading.Lock()
+        self._idle: list[_Line] = []
+        self._flights: set[_Flight] = set()
+        self._patient: tuple[_Flight, threading.Timer] | None = None
+        self.closed = threading.Event()
+        try:
+            self._url("")
+            secure = address.base.startswith("https")
+            # Loading the certificates is slow, and plain HTTP needs none.
+            self._tls = httpx.create_ssl_context() if secure else _trusting_nobody()
+            self._idle.append(self._new_line(self._sources[0]))
+        except (httpx.InvalidURL, UnicodeError):
+            raise SetupError(f"{address.base} is not a valid URL. Correct --base-url.") from None
+        except OSError:
+            raise SetupError("the certificates cannot be read. Correct SSL_CERT_FILE.") from None
+        except ImportError:
+            raise SetupError('a SOCKS proxy needs: pip install "httpx[socks]"') from None
+        except ValueError:
+            raise SetupError("the proxy's address is not usable. Correct HTTPS_PROXY.") from None
+
+    def send(self, route: str, body: bytes | None, deadline: float, linger: float = 0) -> Response:
+        """POST *body*, or GET with None, by *deadline* on the monotonic clock.
+
+        With *linger*, a request that is late is left open for that many seconds more, unless
+        another already is. Hanging up on a server that is loading its model can stop the load.
+        """
+        left = deadline - time.monotonic()
+        if left <= 0:
+            raise ProviderTimeout
+        flight = self._launch(route, body, left + linger)
+        try:
+            if not flight.landed.wait(left):
+                raise ProviderTimeout
+        except BaseException as error:
+            if not (isinstance(error, ProviderTimeout) and self._keep_open(flight, linger)):
+                flight.abandon()
+            raise
+        if isinstance(flight.outcome, Response):
+            return flight.outcome
+        raise flight.outcome
+
+    def send_and_forget(self, route: str, body: bytes, seconds: float) -> None:
+        flight = self._launch(route, body, seconds)
+        if not self._keep_open(flight, seconds):
+            flight.abandon()
+
+    @property
+    def is_lingering(self) -> bool:
+        return self._patient is not None
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed.set()
+            flights, idle, self._idle = list(self._flights), self._idle, []
+        for line in idle:
+            line.pool.close()
+        for flight in flights:
+            flight.abandon()
+            flight.landed.set()
+        for flight in flights:
+            if flight.thread is not None:
+                flight.thread.join(_JOIN_SECONDS)
+
+    def _url(self, route: str) -> httpx.URL:
+        if route not in self._urls:
+            self._urls[route] = httpx.URL(self._address.url(route))
+        return self._urls[route]
+
+    def _new_line(self, source: str | None) -> _Line:
+        return _Line(httpx.HTTPTransport(self._tls, proxy=self._proxy, local_address=source))
+
+    def _launch(self, route: str, body: bytes | None, seconds: float) -> _Flight:
+        # The caller keeps the deadline. These limits only end a thread that cannot be cut.
+        limits = dict.fromkeys(("connect", "read", "write"), seconds + _JOIN_SECONDS)
+        request = httpx.Request(
+            "GET" if body is None else "POST",
+            self._url(route),
+            headers=self._headers,
+            content=body,
+            extensions={"timeout": limits},
+        )
+        flight = _Flight(request)
+        flight.thread = threading.Thread(
+            target=self._fly, args=(flight,), name="warcoach-http", daemon=True
+        )
+        with self._lock:
+            if self.closed.is_set():
+                raise Closed
+            flight.line = self._idle.pop() if self._idle else self._new_line(self._sources[0])
+            flight.thread.start()
+            self._flights.add(flight)
+        return flight
+
+    def _keep_open(self, flight: _Flight, seconds: float) -> bool:
+        with self._lock:
+            if not seconds or self._patient is not None or flight not in self._flights:
+                return False
+            timer = threading.Timer(seconds, flight.abandon)
+            timer.name, timer.daemon = "warcoach-warm-up", True
+            self._patient = (flight, timer)
+            timer.start()
+        return True
+
+    def _fly(self, flight: _Flight) -> None:
+        outcome: Response | Exception
+        try:
+            outcome = self._exchange(flight)
+        except Exception as error:
+            outcome = _translate(error)
+        with self._lock:
+            self._flights.remove(flight)
+            if self._patient is not None and self._patient[0] is flight:
+                self._patient[1].cancel()
+                self._patient = None
+            # Dropped from the flight, so that a late `abandon` cannot cut its next user.
+            line, flight.line = flight.line, None
+            sound = isinstance(outcome, Response) and not (flight.abandoned or self.closed.is_set())
+            if line is not None and sound and len(self._idle) < _MOST_IDLE:
+                self._idle.append(line)
+            elif line is not None:
+                line.pool.close()
+        if not flight.abandoned:
+            flight.outcome = outcome
+        flight.landed.set()
+
+    def _exchange(self, flight: _Flight) -> Response:
+        for source in self._sources[1:]:
+            try:
+                return _fetch(flight)
+            except httpx.ConnectError:
+                flight.line = self._new_line(source)
+        return _fetch(flight)
+
+
+def _fetch(flight: _Flight) -> Response:
+    line = flight.line
+    if line is None or flight.abandoned:
+        raise Closed
+    flight.request.extensions["trace"] = line.trace
+    with closing(line.pool.handle_request(flight.request)) as response:
+        body = bytearray()
+        for chunk in response.iter_bytes():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise ProviderError(
+                    "the reply is over the limit of 2 MiB; check that --base-url is a model server"
+                )
+        return Response(response.status_code, response.headers, bytes(body))
+
+
+def _translate(error: Exception) -> ProviderError:
+    """The library's error is not kept as a cause, since it can quote a header."""
+    if isinstance(error, ProviderError):
+        return error.with_traceback(None)
+    if isinstance(error, httpx.TimeoutException):
+        return ProviderTimeout()
+    detail = str(error) or type(error).__name__
+    if isinstance(error, httpx.ProxyError):
+        return Unreachable(f"the proxy answered: {detail}")
+    if isinstance(error, httpx.ConnectError | UnicodeError):
+        return Untrusted(detail) if "[SSL" in detail else Unreachable(detail)
+    return BrokeOff(detail)
+
+
+def _trusting_nobody() -> ssl.SSLContext:
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _proxy_for(address: Address) -> str | None:
+    scheme, _, rest = address.base.partition("://")
+    if address.is_loopback or proxy_bypass(rest.partition("/")[0]):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
