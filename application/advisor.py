@@ -4,6 +4,7 @@ from typing import Self
 
 from ..domain.contract import Contract
 from ..domain.errors import SetupError
+from ..domain.policy.strategy import StrategySpec
 from ..domain.recording import Coaching, header
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
@@ -29,7 +30,7 @@ class Advisor(Coach):
         every: float = 20.0,
         timeout: float = 8.0,
         *,
-        strategy: str = "",
+        strategy: StrategySpec | str = "",
         sink: ReplaySink | None = None,
         latency: float | None = None,
     ) -> None:
@@ -38,16 +39,16 @@ class Advisor(Coach):
         if llm is not None and not callable(getattr(llm, "complete", None)):
             raise SetupError('llm must be a client, as from connect("heuristic"), or None')
         coaching = Coaching(every=every, timeout=timeout, latency=latency or 0.0, strategy=strategy)
-        live = latency is None
+        text, live = coaching.strategy.text, latency is None
         self._recorder = BackgroundRecorder(sink) if sink is not None and live else Recorder(sink)
         super().__init__(
             courier_for(llm, coaching, live=live),
             contract,
             every=every,
-            strategy=strategy,
+            strategy=text,
             record=self._recorder.write,
         )
-        self._recorder.write(header(contract=contract.to_dict(), every=every, strategy=strategy))
+        self._recorder.write(header(contract=contract.to_dict(), every=every, strategy=text))
 
     def close(self) -> None:
         super().close()

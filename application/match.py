@@ -1,6 +1,7 @@
 """Play one match of any game, and record it."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Self
 
@@ -12,10 +13,12 @@ from ..domain.game import Outcome, Setup
 from ..domain.recording import header
 from ..domain.status import Status
 from ..domain.structuring import unstructure
-from ..ports.game import CoachedMatch, GameFacade
+from ..ports.game import CoachedMatch, GameFacade, Match
 from ..ports.replay import ReplaySink
+from ..ports.turns import TurnMatch
 from .recorder import Recorder
 from .seats import CoachedSeat, Counsel, Seat
+from .turns import TurnSeat
 
 
 @attrs.frozen
@@ -61,7 +64,9 @@ class MatchRun:
     def _seat(self, counsel: Counsel) -> Seat:
         if isinstance(self.match, CoachedMatch):
             return CoachedSeat(self.match, counsel, self._record)
-        raise SetupError(f"{type(self.match).__name__} lacks a method of CoachedMatch")
+        if isinstance(self.match, TurnMatch):
+            return TurnSeat(self.match, counsel, self._record)
+        raise SetupError(f"{type(self.match).__name__} is neither a CoachedMatch nor a TurnMatch")
 
     def step(self) -> None:
         if self._recorder and self.tick % self.seat.steps_per_hash == 0:
@@ -75,10 +80,17 @@ class MatchRun:
             self._record({"t": "notice", "text": text})
         self.tick += 1
 
-    def finish(self, speed: float | None = None) -> MatchResult:
-        """Play to the end: at *speed* times real time, or with None as fast as it goes."""
+    def finish(
+        self, speed: float | None = None, watch: Callable[[Match], None] | None = None
+    ) -> MatchResult:
+        """Play to the end: at *speed* times real time, or with None as fast as it goes.
+
+        *watch* sees the match before each step.
+        """
         started, first_second = time.monotonic(), self.match.game_seconds
         while (outcome := self.match.outcome) is None:
+            if watch:
+                watch(self.match)
             self.step()
             if speed is not None:
                 due = started + (self.match.game_seconds - first_second) / speed

@@ -96,7 +96,7 @@ def _coach(
         courier,
         contract,
         every=coaching.every,
-        strategy=coaching.strategy,
+        strategy=coaching.strategy.text,
         sample=coaching.sample,
         record=record,
     )

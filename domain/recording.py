@@ -9,13 +9,14 @@ from .errors import SetupError
 from .exchange import Reply
 from .frozen import Json, JsonObject
 from .game import Setup
+from .policy.strategy import StrategySpec, as_strategy
 from .structuring import structure
 from .text import shorten
 
 FORMAT = "warcoach-replay"
 VERSION = 1
 
-MAX_STRATEGY_CHARS = 4_000
+MAX_REPAIRS = 10
 _DAY = 86_400
 
 
@@ -24,7 +25,8 @@ class Coaching:
     """How a model takes part in a match. *llm* and *model* are only labels.
 
     *latency* is the game time that a reply takes in headless play. *sample* tells repetitions
-    apart, so that a cache does not pass one off as another.
+    apart, so that a cache does not pass one off as another. *repairs* is how many times a
+    rejected reply goes back in a turn-based game.
     """
 
     llm: str = "off"
@@ -32,7 +34,8 @@ class Coaching:
     every: float = 20.0
     timeout: float = 8.0
     latency: float = 2.0
-    strategy: str = ""
+    strategy: StrategySpec = attrs.field(default=StrategySpec(), converter=as_strategy)
+    repairs: int = 2
     sample: str = ""
 
     def __attrs_post_init__(self) -> None:
@@ -43,8 +46,8 @@ class Coaching:
                 )
         if not 0 <= self.latency <= _DAY:
             raise SetupError(f"latency must be from 0 to {_DAY} seconds, not {self.latency}")
-        if len(self.strategy) > MAX_STRATEGY_CHARS:
-            raise SetupError(f"the strategy is longer than {MAX_STRATEGY_CHARS:,} characters")
+        if not 0 <= self.repairs <= MAX_REPAIRS:
+            raise SetupError(f"repairs must be from 0 to {MAX_REPAIRS}, not {self.repairs}")
 
 
 def header(**details: Json) -> JsonObject:

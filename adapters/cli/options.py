@@ -14,6 +14,7 @@ from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.recording import Coaching
 from ..settings import Settings, option
+from ..storage.strategies import load_strategy
 
 
 @attrs.frozen(kw_only=True)
@@ -24,16 +25,25 @@ class MatchOptions:
     seed: int = option(1, "The same seed gives the same match.", "Match")
     map: str | None = option(None, "A shipped map, or a TOML file.", "Match", "NAME")
     deployment: str | None = option(None, "One of the map's deployments.", "Match", "NAME")
-    opponent: str | None = option(None, "rts: rules, rush, expand, tech, mixed.", "Match", "NAME")
+    opponent: str | None = option(
+        None,
+        "rts: rules, rush, expand, tech, mixed. skirmish: rules or a strategy. "
+        "openspiel: random, mcts.",
+        "Match",
+        "NAME",
+    )
     minutes: float | None = option(None, "The limit in game minutes. rts: 30.", "Match")
     race: str | None = option(None, "human (default), orc, undead or nightelf.", "Match", "NAME")
     enemy_race: str | None = option(None, "Default: orc.", "Match", "NAME")
     bot: str | None = option(None, "Your bot: a file that imports openwar3.", "Match", "FILE")
     enemy_bot: str | None = option(None, "The opponent's bot file.", "Match", "FILE")
     set: list[str] | None = option(None, "Any other option of the game.", "Match", "KEY=VALUE")
-    strategy: str = option("", "A strategy for the model, in plain language.", "Advice", "TEXT")
+    strategy: str = option(
+        "", "Plain language, a TOML file, or berserk, harry, headhunt or hold.", "Advice", "TEXT"
+    )
     every: float = option(20.0, "Game seconds between requests.", "Advice", "SECONDS")
     latency: float = option(2.0, "Game seconds until a reply lands, headless.", "Advice", "SECONDS")
+    repairs: int = option(2, "Second chances for a rejected turn.", "Advice", "COUNT")
 
     @classmethod
     def gather(cls, given: JsonObject) -> "MatchOptions":
@@ -60,7 +70,8 @@ class MatchOptions:
             every=self.every,
             timeout=settings.timeout,
             latency=self.latency,
-            strategy=self.strategy,
+            strategy=load_strategy(self.strategy),
+            repairs=self.repairs,
         )
 
 

@@ -13,6 +13,9 @@ from ...application.seats import Counsel
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup
+from ...domain.policy.strategy import StrategySpec
+from ...ports.game import Match
+from ...ports.turns import TurnMatch
 from ..llm import is_model
 from ..settings import Settings
 from ..storage.replay_file import JsonlSink
@@ -60,13 +63,22 @@ def play(
             JsonlSink.in_folder(settings.out_folder, f"{setup.game}-seed{setup.seed}")
         )
         counsel = Counsel(coaching=coaching, llm=llm, live=speed is not None)
-        sink = _Watched(file, None if settings.json else Timeline())
+        timeline = None if settings.json else Timeline()
+        sink = _Watched(file, timeline)
         run = opened.enter_context(MatchRun(game, setup, counsel, sink))
         takes_advice = run.seat.status().state != "off"
         _introduce(setup, settings if takes_advice else attrs.evolve(settings, llm="off"))
         if llm and not takes_advice and settings.llm:
             stderr.print(plain("warning: this bot takes no advice, so --llm is unused.", "yellow"))
-        result = run.finish(speed)
+        if warning := _unused(
+            coaching.strategy, run.match, asks_a_model=is_model(settings.llm_name)
+        ):
+            stderr.print(plain(f"warning: {warning}", "yellow"))
+        result = run.finish(
+            speed, timeline.draw if timeline and isinstance(run.match, TurnMatch) else None
+        )
+        if timeline:
+            timeline.draw(run.match)
     if settings.json:
         emit({**result.to_dict(), "replay": str(file.path), "llm": settings.llm_name})
     else:
@@ -87,6 +99,15 @@ class _Watched:
 
     def close(self) -> None:
         self.file.close()
+
+
+def _unused(strategy: StrategySpec, match: Match, *, asks_a_model: bool) -> str | None:
+    has_levers = any(strategy.levers())
+    if has_levers and not isinstance(match, TurnMatch):
+        return "this game takes a strategy's text, and none of its levers."
+    if strategy.text.strip() and not (has_levers or asks_a_model):
+        return "only a model reads the text of a strategy, so --strategy is unused."
+    return None
 
 
 def _introduce(setup: Setup, settings: Settings) -> None:

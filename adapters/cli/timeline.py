@@ -6,8 +6,11 @@ from rich.text import Text
 
 from ...domain.frozen import Json, JsonObject
 from ...domain.plan import Correction, Fault
+from ...domain.policy.strategy import StrategySpec
 from ...domain.status import Status
-from .output import clock, plain, stdout
+from ...ports.game import Match
+from ...ports.turns import TurnMatch
+from .output import clock, plain, say, stdout
 
 _MOST_CORRECTIONS = 8
 _STYLES = {
@@ -16,6 +19,8 @@ _STYLES = {
     "dropped": "yellow",
     "veto": "magenta",
     "failed": "red",
+    "invalid": "yellow",
+    "default": "red",
     "bot": "red",
 }
 
@@ -32,6 +37,13 @@ class Timeline:
             when = clock(record["game_seconds"]) if label else ""
             line = Text(f"{when:>6}  ", "dim") + Text(f"{label:<8}", _STYLES.get(label, ""))
             stdout.print(Text.assemble(line, plain(text, "" if label else "italic")))
+
+    def draw(self, match: Match) -> None:
+        """Show the board of a turn-based match once a round, and at the end."""
+        if not isinstance(match, TurnMatch):
+            return
+        if match.outcome or (match.awaits_actions and self._is_new("round", _round(match))):
+            say(f"\n{match.scene().text}\n")
 
     def _lines(self, record: JsonObject) -> Iterator[tuple[str, str]]:
         match record["t"]:
@@ -51,6 +63,8 @@ class Timeline:
                 yield "failed", "the last plan is too old, so the rules play alone"
             case "skipped" if self._is_new("reply", record["reason"]):
                 yield "failed", record["reason"]
+            case "turn":
+                yield from self._turn(record)
             case "event":
                 yield "game", record["text"]
             case "notice":
@@ -73,10 +87,24 @@ class Timeline:
         if len(corrections) > _MOST_CORRECTIONS:
             yield "", f"and {len(corrections) - _MOST_CORRECTIONS} more corrections"
 
+    def _turn(self, record: JsonObject) -> Iterator[tuple[str, str]]:
+        for attempt in record["attempts"]:
+            failure = attempt["reply"]["failure"]
+            if attempt["refusal"]:
+                yield "invalid", attempt["refusal"]["reason"]
+            elif self._is_new("reply", failure) and failure:
+                yield "failed", failure
+        if record["source"] == "fallback":
+            yield "default", f"the game's default policy moves for {record['actor']}"
+
     def _is_new(self, topic: str, value: object) -> bool:
         new = self._latest.get(topic) != value
         self._latest[topic] = value
         return new
+
+
+def _round(match: TurnMatch) -> int:
+    return match.rulebook.turn(match.observe(), StrategySpec()).round
 
 
 def _words(value: Json) -> str:
@@ -93,11 +121,12 @@ def summary(status: Status, *, is_model: bool) -> Iterator[str]:
         f"Requests: {status.asked} asked, {status.ok} usable, {status.failed} failed "
         f"({status.timeouts} timed out), {status.cached} from the cache."
     )
-    yield f"Corrections: {status.clamped} clamped, {status.dropped} dropped."
+    if not status.counters:
+        yield f"Corrections: {status.clamped} clamped, {status.dropped} dropped."
     for title, counts in (
         ("Adopted", status.adopted),
         ("Vetoed", status.vetoed),
-        ("Turns", status.counters),
+        ("Policy", status.counters),
     ):
         if counts:
             yield f"{title}: {', '.join(f'{name} {count}' for name, count in counts.items())}."

@@ -6,7 +6,7 @@ from enum import StrEnum
 import attrs
 
 MOVES = ("move", "run", "step", "withdraw")
-STRIKES = ("attack", "shoot", "full_attack", "charge")
+STRIKES = ("full_attack", "charge", "attack", "shoot")
 CASTS = ("cast", "cast_defensively")
 READY_ACTIONS = ("attack", "shoot", "magic_missile")
 TRIGGERS = ("moves", "attacks", "casts")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from . import spells
 from .attacks import CHARGE_BONUS, NEXT_ATTACK, blow
 from .dice import chance
-from .grid import NAMES, Square, distance
+from .grid import NAMES, Square, distance, in_cone
 from .legality import allowance, foresee, is_melee, kind_refusal, strike_refusal
 from .orders import Order
 from .position import Fighter, Position
@@ -55,7 +55,7 @@ def area_aims(position: Position, spell: str) -> list[Square]:
             for square in ground.in_sight(fighter.at, spells.FIREBALL_RADIUS):
                 gain[square] += worth
         elif fighter.at in squares:
-            gain.update({s: worth for s in squares if spells.in_cone(actor.at, s, fighter.at)})
+            gain.update({s: worth for s in squares if in_cone(actor.at, s, fighter.at)})
     aims = [square for square in squares if spell == "fireball" or square != actor.at]
     return sorted(aims, key=lambda square: -gain.get(square, 0))
 

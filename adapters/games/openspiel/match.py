@@ -1,0 +1,185 @@
+"""An OpenSpiel state behind the turn-based port. Each move counts as one game second."""
+
+import random
+import re
+from collections import Counter, deque
+from collections.abc import Sequence
+from itertools import accumulate
+from types import ModuleType
+from typing import Any, Literal
+
+from ....domain.frozen import digest
+from ....domain.game import Outcome, Scene, Step
+from ....domain.observation import Observation
+from ....domain.policy.actions import Action, ActionResult, Played
+from ....domain.policy.rulebook import Rulebook
+from ....domain.text import one_line
+from .turn import rulebook
+
+MAX_SIGHT_CHARS = 8_000
+
+_UCT, _SEARCH_MEGABYTES = 2.0, 100
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class OpenSpielMatch:
+    """With no *simulations*, the opponent moves at random."""
+
+    def __init__(
+        self,
+        pyspiel: ModuleType,
+        game: Any,
+        *,
+        side: int,
+        seed: int,
+        most_moves: int,
+        simulations: int,
+    ) -> None:
+        self._pyspiel = pyspiel
+        self._game = game
+        self._type = game.get_type()
+        self._open = self._type.information.name == "PERFECT_INFORMATION"
+        self._side = side
+        self._most_moves = most_moves
+        self._simulations = simulations
+        self.state = game.new_initial_state()
+        self._moves = self._turns = 0
+        self._last_moves: deque[str] = deque(maxlen=2)
+        self.reseed(seed)
+        self._draw = _whole(self._defaults)
+        self._roll_chance()
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return rulebook()
+
+    @property
+    def game_seconds(self) -> float:
+        return float(self._moves)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if not self.state.is_terminal():
+            return Outcome("draw", "time") if self._moves >= self._most_moves else None
+        returns = self.state.returns()
+        ours, theirs = returns[self._side], returns[1 - self._side]
+        low, high = self._game.min_utility(), self._game.max_utility()
+        # Partners always tie, so there the margin says how well they did together.
+        lead = 2 * ours - low - high if self._type.utility.name == "IDENTICAL" else ours - theirs
+        result: Literal["win", "loss", "draw"] = (
+            "draw" if ours == theirs else "win" if ours > theirs else "loss"
+        )
+        return Outcome(result, "victory", max(-1.0, min(1.0, lead / (high - low or 1))))
+
+    @property
+    def awaits_actions(self) -> bool:
+        return self.outcome is None and self.state.current_player() == self._side
+
+    def observe(self) -> Observation:
+        facts = {
+            "game": self._type.long_name,
+            "round": self._turns + 1,
+            "actor": f"player {self._side}",
+            "sight": _lines(self._sight()),
+            "last_moves": self._last_moves,
+            "draw": self._draw,
+        }
+        moves = list(self._legal_moves()) if self.awaits_actions else []
+        return Observation(facts, {"move": moves}, brief=self._type.short_name)
+
+    def _sight(self) -> str:
+        """Never str(state), which shows hidden cards. With secrets, the history matters too."""
+        kind = self._type
+        recall = kind.provides_information_state_string and not self._open
+        if recall or not kind.provides_observation_string:
+            return str(self.state.information_state_string(self._side))
+        return str(self.state.observation_string(self._side))
+
+    def _legal_moves(self) -> dict[str, int]:
+        names = {move: self._name(move) for move in self.state.legal_actions()}
+        uses = Counter(names.values())
+        return {
+            name if uses[name] == 1 else f"{name} #{move}": move for move, name in names.items()
+        }
+
+    def _name(self, move: int) -> str:
+        name = self.state.action_to_string(self.state.current_player(), move)
+        return " ".join(one_line(name).split()) or str(move)
+
+    def play(self, actions: Sequence[Action]) -> Played:
+        legal = self._legal_moves() if self.awaits_actions else {}
+        name = actions[0].params.get("move") if len(actions) == 1 else None
+        if (
+            not isinstance(name, str)
+            or name not in legal
+            or actions[0] != Action("play", {"move": name})
+        ):
+            return Played([ActionResult("illegal", refused=True)] * max(1, len(actions)))
+        self._turns += 1
+        self._draw = _whole(self._defaults)
+        self._last_moves.append(f"you {name}")
+        return Played([ActionResult("done")], [f"You play {name}.", *self._apply(legal[name])])
+
+    def advance(self) -> Step:
+        legal = self.state.legal_actions()
+        search = self._simulations and len(legal) > 1
+        move = self._search() if search else legal[_whole(self._opponent) % len(legal)]
+        name = self._name(move)
+        if self._open:
+            self._last_moves.append(f"the opponent {name}")
+        return Step(events=[f"The opponent plays {name}.", *self._apply(move)])
+
+    def _search(self) -> int:
+        pyspiel, seed = self._pyspiel, _whole(self._opponent)
+        rollouts = pyspiel.RandomRolloutEvaluator(1, seed)
+        bot = pyspiel.MCTSBot(
+            self._game, rollouts, _UCT, self._simulations, _SEARCH_MEGABYTES, True, seed, False
+        )
+        return int(bot.step(self.state.clone()))
+
+    def _apply(self, move: int) -> list[str]:
+        self.state.apply_action_with_legality_check(move)
+        self._moves += 1
+        return self._roll_chance()
+
+    def _roll_chance(self) -> list[str]:
+        events = []
+        while self.state.is_chance_node():
+            moves, chances = zip(*self.state.chance_outcomes(), strict=True)
+            drawn = self._chance.random() * sum(chances)
+            move = next(
+                m for m, up_to in zip(moves, accumulate(chances), strict=True) if drawn <= up_to
+            )
+            if self._open:
+                events.append(f"Chance: {self._name(move)}.")
+            self.state.apply_action(move)
+        return events
+
+    def state_hash(self) -> str:
+        return digest([self.state.history(), self._sight()])[:16]
+
+    def reseed(self, seed: int) -> None:
+        # Apart, so that the two arms of a comparison are dealt the same cards.
+        self._chance, self._opponent, self._defaults = (
+            random.Random(f"{stream} {seed}") for stream in ("chance", "opponent", "defaults")
+        )
+
+    def board(self) -> None:
+        return None
+
+    def scene(self) -> Scene:
+        return Scene(text="\n".join(_lines(self._sight())))
+
+    def close(self) -> None:
+        pass
+
+
+def _whole(stream: random.Random) -> int:
+    return int(stream.random() * 2**31)
+
+
+def _lines(text: str) -> list[str]:
+    plain = _COLOUR.sub("", text)
+    cut = len(plain) - MAX_SIGHT_CHARS
+    lines = [one_line(line).rstrip() for line in plain[-MAX_SIGHT_CHARS:].splitlines()]
+    return [f"[{cut} earlier characters not listed]"] * (cut > 0) + [line for line in lines if line]

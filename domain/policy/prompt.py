@@ -1,0 +1,107 @@
+"""Build a policy's prompt. Only its last message changes from turn to turn."""
+
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from ..exchange import Message, Prompt
+from ..text import one_line, shorten
+from .actions import Action, Offer, Refusal, Value, compact
+from .rulebook import Manual, Turn
+from .schema import SCHEMA_VERSION, request_schema
+
+# Raise this when the wording here changes.
+LAYOUT_VERSION = 1
+MAX_NOTE_CHARS = 160
+MAX_ECHO_CHARS = 600
+
+_NOTE_TOKENS = 60
+
+
+def prompt_version(manual: Manual) -> str:
+    return f"{manual.name}/{manual.version}.{LAYOUT_VERSION}"
+
+
+def schema_version(manual: Manual) -> str:
+    return f"{manual.name}/{manual.view_version}.{SCHEMA_VERSION}"
+
+
+def turn_prompt(manual: Manual, turn: Turn, note: str = "", sample: str = "") -> Prompt:
+    lines = [turn.view(), f"Your note: {note}" if note else "", "Legal actions:"]
+    view = "\n".join([*filter(None, lines), *map(offer_line, turn.offers)])
+    return Prompt(
+        messages=(*_prefix(manual, turn), Message("user", view)),
+        schema=request_schema(manual, turn),
+        version=prompt_version(manual),
+        opening='{"actions":[{"kind":"',
+        max_tokens=manual.max_tokens + _NOTE_TOKENS * turn.strategy.notes,
+        observation=turn.observation,
+        sample=sample,
+    )
+
+
+def repair_prompt(prompt: Prompt, said: str, refusal: Refusal) -> Prompt:
+    """The same conversation, with the rejected reply and the reason added."""
+    echo = shorten(one_line(said).strip(), MAX_ECHO_CHARS) or "(nothing)"
+    ask = f"Rejected: {refusal.reason}. Nothing was done. Reply again, from the legal actions."
+    return attrs.evolve(
+        prompt, messages=(*prompt.messages, Message("assistant", echo), Message("user", ask))
+    )
+
+
+def offer_line(offer: Offer) -> str:
+    """One action as the reader takes it, then the other values that it may have.
+
+    >>> print(offer_line(Offer("go", {"to": ["A1", "A2", "A3"]}, shown=2, hints={"A2": "dry"})))
+    {"kind":"go","params":{"to":"A1"}} or to "A2" (dry) [1 more not listed]
+    """
+    line = str(offer.first) + "".join(_hint(offer, value) for value in offer.first.params.values())
+    for name, values in offer.params.items():
+        if isinstance(values, range):
+            line += f" or {name} up to {values[-1]}" * (len(values) > 1)
+            continue
+        if others := values[1 : offer.shown]:
+            line += f" or {name} " + ", ".join(compact(v) + _hint(offer, v) for v in others)
+        if cut := len(values) - 1 - len(others):
+            line += f" [{cut} more not listed]"
+    return one_line(line)
+
+
+def _hint(offer: Offer, value: Value) -> str:
+    return f" ({offer.hints[value]})" if value in offer.hints else ""
+
+
+def _prefix(manual: Manual, turn: Turn) -> Iterator[Message]:
+    strategy = turn.strategy
+    levers = "; ".join(f"{name} {', '.join(words)}" for name, words in strategy.levers())
+    parts = [
+        manual.instructions,
+        _format(manual, notes=strategy.notes),
+        manual.briefs.get(turn.observation.brief or "", ""),
+        turn.setting(),
+        f"The player's strategy, to follow: {strategy.text}" if strategy.text.strip() else "",
+        f"The rules enforce these standing orders: {levers}." if levers else "",
+    ]
+    yield Message("system", "\n\n".join(part.strip() for part in parts if part.strip()))
+    for example in manual.examples:
+        yield Message("user", example.view.strip())
+        yield Message("assistant", _reply(example.actions, notes=strategy.notes))
+
+
+def _format(manual: Manual, *, notes: bool) -> str:
+    count = f"1 to {manual.max_actions} actions, in order" if manual.max_actions > 1 else "1 action"
+    lines = [
+        f'Reply with one JSON object and nothing else. Its "actions" is a list of {count}. '
+        'Each has a "kind" and "params". Copy them from the legal actions.'
+    ]
+    if notes:
+        lines.append(f'Its "note", at most {MAX_NOTE_CHARS} characters, comes back next turn.')
+    for name, kind in manual.actions.items():
+        params = f"({', '.join(kind.params)})" if kind.params else ""
+        lines.append(f"- {name}{params}: {kind.about}".rstrip(": "))
+    return "\n".join(lines)
+
+
+def _reply(actions: Sequence[Action], *, notes: bool) -> str:
+    note = {"note": ""} if notes else {}
+    return compact({"actions": [action.to_dict() for action in actions], **note})

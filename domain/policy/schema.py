@@ -1,0 +1,50 @@
+"""The schema that a request carries: the actions that are legal at this moment."""
+
+from collections.abc import Sequence
+
+from ..fields import object_schema
+from ..frozen import JsonObject
+from .actions import Offer, Value
+from .rulebook import Manual, Turn
+
+# Raise this when the form of a reply changes.
+SCHEMA_VERSION = 1
+MAX_CHOICES = 400
+
+
+def request_schema(manual: Manual, turn: Turn) -> JsonObject:
+    """Strict servers want an object at the root, so the list is under "actions"."""
+    sequels = turn.sequels() if manual.max_actions > 1 else None
+    most = manual.max_actions if sequels is None else 1
+    alone = {"type": "array", "items": _one_of(turn.offers), "minItems": 1, "maxItems": most}
+    longer = [
+        {
+            "type": "array",
+            "prefixItems": [_one_of(step) for step in sequel],
+            "minItems": len(sequel),
+            "maxItems": len(sequel),
+        }
+        for sequel in sequels or ()
+    ]
+    note = {"note": {"type": "string"}} if turn.strategy.notes else {}
+    return object_schema({"actions": _any_of([alone, *longer]), **note})
+
+
+def _any_of(schemas: Sequence[JsonObject]) -> JsonObject:
+    return schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
+
+
+def _one_of(offers: Sequence[Offer]) -> JsonObject:
+    return _any_of([_action(offer) for offer in offers])
+
+
+def _action(offer: Offer) -> JsonObject:
+    params = {name: _values(values) for name, values in offer.params.items()}
+    return object_schema({"kind": _values([offer.kind]), "params": object_schema(params)})
+
+
+def _values(values: Sequence[Value]) -> JsonObject:
+    if isinstance(values, range) and len(values) > MAX_CHOICES:
+        return {"type": "integer", "minimum": values[0], "maximum": values[-1]}
+    kind = "string" if isinstance(values[0], str) else "integer"
+    return {"type": kind, "enum": list(values[:MAX_CHOICES])}
