@@ -61,7 +61,11 @@ class Ground:
         self.trees_by_distance = lru_cache(maxsize=64)(self._sort_trees)
 
     def cell(self, x: float, y: float) -> int:
-        return int((y + self.half_height) / CELL) * self.cols + int((x + self.half_width) / CELL)
+        """A point on an edge falls in the cell that mirrors the one its mirror image falls in."""
+        cols, across, up = self.cols, self.half_width, self.half_height
+        if (y or x) > 0:
+            return int((up + y) / CELL) * cols + int((across + x) / CELL)
+        return self.rows * cols - 1 - int((up - y) / CELL) * cols - int((across - x) / CELL)
 
     def bit(self, cell: int) -> int:
         return 1 << cell + self.cols
@@ -137,11 +141,12 @@ class Ground:
         return points
 
     def _shared_bends(self, start: int, goal: int) -> tuple[int, ...]:
-        """Neighbours share one search, made between the middles of their 3 x 3 blocks."""
-        if self.clear(self.blocked, start, goal):
-            return ()
-        hub, far_hub = self._hub(start), self._hub(goal)
-        return (hub, *self._bends(hub, far_hub), far_hub)
+        """Neighbours share one search, between the middles of their 3 x 3 blocks, if it fits."""
+        bends = self._bends(self._hub(start), self._hub(goal))
+        blocked = self.blocked
+        if bends and self.clear(blocked, start, bends[0]) and self.clear(blocked, bends[-1], goal):
+            return bends
+        return self._bends(start, goal)
 
     def _hub(self, cell: int) -> int:
         row, col = divmod(cell, self.cols)
@@ -204,7 +209,12 @@ class Ground:
         return frozenset(reached)
 
     def _sort_trees(self, x: float, y: float) -> list[int]:
-        return sorted(self.trees, key=lambda cell: self.closeness(cell, x, y))
+        # The order of `closeness`, written out because a map has thousands of trees.
+        keyed = [
+            ((cx - x) * (cx - x) + (cy - y) * (cy - y), cx * cx + cy * cy, cx * y - cy * x, cell)
+            for cell, (cx, cy) in self.trees.items()
+        ]
+        return [key[3] for key in sorted(keyed)]
 
 
 def _block_middle(index: int, count: int) -> int:

@@ -122,7 +122,7 @@ class Game(Reads):
     def build_queue(
         self, worker: UnitRef, plan: Iterable[tuple[str, float, float]]
     ) -> list[Answer]:
-        return _in_sequence(plan, lambda step, queue: self.build(worker, *(*step, queue)))
+        return _in_sequence(plan, lambda s, queue: self.build(worker, s[0], s[1], s[2], queue))
 
     def build_near(
         self,

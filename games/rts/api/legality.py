@@ -128,7 +128,7 @@ def can_build(books: Books, worker: Unit, code: str) -> Receipt | None:
     """Why *worker* cannot build *code* anywhere now, or None."""
     kind = UNITS.get(code)
     if kind is None:
-        return not_simulated(f"the building {code!r}")
+        return _NOT_OFFERED if code in RESEARCH else not_simulated(f"the building {code!r}")
     if not UNITS[worker.type].is_worker or worker.type not in kind.made_by:
         return _NOT_OFFERED
     if not all(map(books.know.tech().get, kind.requires)):

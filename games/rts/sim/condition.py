@@ -5,7 +5,7 @@ from collections import Counter
 from ..placement import Plot, on_blight
 from ..stats import armor_factor, stats_of
 from ..tables import BUILDINGS, FOOD_LIMIT, TICK_SECONDS, TICKS_PER_SECOND
-from .entity import CREEPS, Entity, Side
+from .entity import EXPOSED, Entity, Side
 from .motion import catch_up, halt
 from .world import World
 
@@ -84,7 +84,7 @@ def dispel(world: World, unit: Entity, name: str) -> None:
         return
     refresh(world, unit)
     if name == "windwalk" and not unit.hidden:
-        unit.shown |= 1 << CREEPS
+        unit.shown |= EXPOSED
         if not unit.order.id:
             world.rouse(unit)
 

@@ -7,7 +7,7 @@ from ..ground import distance
 from ..placement import ENTANGLE_RANGE, Plot, site_fault
 from ..tables import ARMY, BUILDINGS, TICK_SECONDS, UNITS, UnitType, ticks
 from .condition import heal, recount, refresh
-from .entity import NEUTRAL, Entity, Order, Side
+from .entity import NEUTRAL, Entity, Order, Side, do_nothing
 from .harvest import ARM
 from .motion import reached
 from .orders import finish, join, leave_post, show_order, spawn
@@ -17,6 +17,7 @@ POWER_RATE, POWER_COST = 0.6, 0.15  # what each extra peasant adds, as shares of
 REPAIR_TIME, REPAIR_COST = 1.5, 0.35  # of a whole building, as shares of making it
 FOUNDATION_HP = 0.1
 CANCEL_REFUND = 0.75
+_ROUNDING = 1e-9  # so that the last share brings hp to exactly its maximum
 _SHIFT = ticks(1)  # work is reckoned this often
 
 
@@ -49,13 +50,9 @@ def _to_site(world: World, worker: Entity) -> None:
     join(worker, building)
     worker.order = order._replace(target=building)
     show_order(world, worker, ORDER["build"])
-    worker.act = _labour
+    worker.act = do_nothing  # the foundation counts its crew, and lets it go when done
     if kind.race != "human":
         world.hide(worker)
-
-
-def _labour(world: World, worker: Entity) -> None:
-    """A builder has nothing to decide: its foundation counts it, and lets it go when done."""
 
 
 def lay_foundation(world: World, kind: UnitType, side: Side, x: float, y: float) -> Entity:
@@ -96,7 +93,8 @@ def _advance(world: World, building: Entity, elapsed: int) -> None:
             rate = 1.0
     done = min(rate * elapsed, whole - building.progress)
     building.progress += done
-    heal(building, building.hp_max * (1 - FOUNDATION_HP) * done / whole + 1e-9 * bool(done))
+    if done:
+        heal(building, building.hp_max * (1 - FOUNDATION_HP) * done / whole + _ROUNDING)
     left = whole - building.progress
     if left < 1e-6:
         _complete(world, building)
@@ -152,7 +150,7 @@ def _to_building(world: World, worker: Entity) -> None:
             world.sleep(worker, _SHIFT)
         else:
             join(worker, building)
-            worker.act = _labour
+            worker.act = do_nothing
 
 
 def _mend(world: World, worker: Entity) -> None:
@@ -161,7 +159,7 @@ def _mend(world: World, worker: Entity) -> None:
     lacking = 1 - building.hp / building.hp_max
     share = min(lacking, _SHIFT / ticks(building.kind.seconds * REPAIR_TIME))
     if building.alive and lacking and _charge(building, REPAIR_COST * share):
-        heal(building, building.hp_max * share + 1e-9)
+        heal(building, building.hp_max * share + _ROUNDING)
         world.sleep(worker, _SHIFT)
     else:
         finish(world, worker)

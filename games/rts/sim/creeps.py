@@ -5,7 +5,7 @@ from random import Random
 from ..ground import distance
 from ..maps import Camp as CampSite
 from ..tables import UNITS, UnitType, ticks
-from .entity import CREEPS, Camp, Entity, Order
+from .entity import CREEPS, EXPOSED, Camp, Entity, Order
 from .fighting import engage
 from .motion import halt, open_point, reached
 from .orders import begin, spawn
@@ -62,7 +62,7 @@ def _intruder(world: World, camp: Camp, present: list[Entity]) -> Entity | None:
         if not (world.night and creep.kind.sleeps):
             for unit in present:
                 near = distance(creep.x, creep.y, unit.x, unit.y) <= AGGRO_RANGE
-                if near and unit.shown & 1 << CREEPS:
+                if near and unit.shown & EXPOSED:
                     return unit
     return None
 
@@ -80,7 +80,7 @@ def _guard(world: World, creep: Entity) -> None:
     assert camp is not None
     if not camp.roused:
         return
-    if creep.foe is None or not creep.foe.shown & 1 << CREEPS:
+    if creep.foe is None or not creep.foe.shown & EXPOSED:
         creep.foe = _nearest_enemy(world, creep)
     strayed = distance(creep.x, creep.y, home.x, home.y)
     bored = strayed > GUARD_RANGE and world.tick - camp.harmed_at > PATIENCE
@@ -95,7 +95,7 @@ def _guard(world: World, creep: Entity) -> None:
 def _nearest_enemy(world: World, creep: Entity) -> Entity | None:
     near = world.near(world.players, creep.x, creep.y, CALL_RANGE)
     return min(
-        (unit for unit in near if unit.shown & 1 << CREEPS),
+        (unit for unit in near if unit.shown & EXPOSED),
         key=lambda unit: distance(creep.x, creep.y, unit.x, unit.y) + unit.lure,
         default=None,
     )

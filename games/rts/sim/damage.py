@@ -12,7 +12,7 @@ from .production import cancel_last
 from .world import World
 
 XP_RANGE = 1200
-_XP_FOR_LEVEL = (0, 200, 500, 900, 1400, 2000, 2700, 3500, 4400, 5400)
+XP_FOR_LEVEL = (0, 200, 500, 900, 1400, 2000, 2700, 3500, 4400, 5400)
 _XP_FROM_UNIT = (25, 40, 60, 85, 115, 150)  # by the victim's level
 _XP_FROM_HERO = (100, 120, 160, 220, 300, 400, 500, 600, 700, 800)
 _CREEP_XP_PERCENT = (80, 70, 60, 50, 0, 0, 0, 0, 0, 0)  # by the hero's level
@@ -112,8 +112,8 @@ def _reward(world: World, killer: Entity, victim: Entity) -> None:
 
 
 def _gain_xp(world: World, hero: Entity, xp: int) -> None:
-    hero.xp, hero.snapshot = min(_XP_FOR_LEVEL[-1], hero.xp + xp), None
-    before, hero.level = hero.level, bisect_right(_XP_FOR_LEVEL, hero.xp)
+    hero.xp, hero.snapshot = min(XP_FOR_LEVEL[-1], hero.xp + xp), None
+    before, hero.level = hero.level, bisect_right(XP_FOR_LEVEL, hero.xp)
     if hero.level > before:
         refresh(world, hero)
         world.tell("hero.levelup", hero, a=before, b=hero.level)

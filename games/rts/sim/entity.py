@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .world import World
 
 CREEPS, NEUTRAL = 2, 3  # indexes of the sides that follow the two players
+EXPOSED = 1 << CREEPS  # creeps have no fog: this bit of `shown` means "not invisible"
 MAX_UNREAD_EVENTS = 4096
 
 # One step of an activity. It runs when its unit wakes, and books the next waking itself.

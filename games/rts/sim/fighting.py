@@ -28,7 +28,8 @@ def find_foe(world: World, unit: Entity, radius: float, provoke: bool) -> Entity
     closest = unit.kind.weapon.min_range if unit.kind.weapon else 0
     best, least, weighed = None, 1e9, 0
     for nearest_possible, steps in world.fog.rings:
-        if nearest_possible > radius or nearest_possible > least or weighed >= _CROWD > least / 50:
+        good_enough = weighed >= _CROWD and least <= radius
+        if good_enough or nearest_possible > radius or nearest_possible > least:
             break
         for step in steps:
             if cell + step in targets:
@@ -64,7 +65,7 @@ def engage(world: World, unit: Entity, foe: Entity, stand: bool = False) -> bool
         return False
     if stand or (fleeing and not unit.spot):
         unit.path = []
-    elif not unit.spot and not claim_spot(world, unit, 2, foe, reach):
+    elif not unit.spot and not claim_spot(world, unit, 2 if reach < 300 else 4, foe, reach):
         unit.foe, unit.shunned = None, foe
         world.sleep(unit, 3)
         return False

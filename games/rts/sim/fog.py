@@ -56,14 +56,17 @@ class FogGrid:
         self.rings = _rings(self.cols)
 
     def cell(self, x: float, y: float) -> int:
-        row = int((y + self.half_height) / FOG_CELL)
-        return row * self.cols + int((x + self.half_width) / FOG_CELL)
+        """Like the ground's cells, these treat both halves of the map alike at their edges."""
+        cols, across, up = self.cols, self.half_width, self.half_height
+        if (y or x) > 0:
+            return int((up + y) / FOG_CELL) * cols + int((across + x) / FOG_CELL)
+        return self.rows * cols - 1 - int((up - y) / FOG_CELL) * cols - int((across - x) / FOG_CELL)
 
     def discs(self, radius: float) -> Discs:
         return _shared_discs(self.cols, self.rows, int(radius))
 
     def cells_near(self, x: float, y: float, radius: float) -> Iterator[int]:
-        x, y = x + self.half_width, y + self.half_height
+        x, y, radius = x + self.half_width, y + self.half_height, radius + 1
         left = max(0, int((x - radius) / FOG_CELL))
         right = min(self.cols, int((x + radius) / FOG_CELL) + 1)
         for row in range(max(0, int((y - radius) / FOG_CELL)), int((y + radius) / FOG_CELL) + 1):

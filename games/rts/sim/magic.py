@@ -10,7 +10,7 @@ from ..api.values import ORDER
 from ..ground import distance
 from ..tables import ARMY, DAMAGE, SPELLS, UNITS, Spell, UnitType, ticks
 from .condition import buff, dispel, drain, heal, refresh, stun
-from .entity import CREEPS, Entity, Order
+from .entity import CREEPS, EXPOSED, Entity, Order, do_nothing
 from .fighting import chill
 from .motion import head_for, open_point, stride
 from .orders import finish, spawn
@@ -76,7 +76,7 @@ def _approach(world: World, caster: Entity) -> None:
     caster.path = []
     cast(world, caster, spell, target or caster, x, y)
     if spell.code == "AHbz":
-        caster.act = _channel
+        caster.act = do_nothing  # until its last wave, a stun or a new order
     else:
         finish(world, caster)
 
@@ -140,11 +140,6 @@ def _mirror_image(c: Casting) -> None:
         image.hp, image.mana = hero.hp, hero.mana
 
 
-def _channel(world: World, caster: Entity) -> None:
-    """Only a stun wakes a channelling caster, and that ends the spell."""
-    finish(world, caster)
-
-
 def _blizzard(c: Casting) -> None:
     c.world.later(ticks(1), _blizzard_wave, c, c.caster.order, int(c.figure("waves")))
 
@@ -188,7 +183,7 @@ def _chain_lightning(c: Casting) -> None:
     while True:
         last = struck[-1]
         c.hurt(last, amount)
-        others = [u for u in c.hostiles_around(last) if u not in struck and u.shown & 1 << CREEPS]
+        others = [u for u in c.hostiles_around(last) if u not in struck and u.shown & EXPOSED]
         if not others or len(struck) == c.figure("targets"):
             return
         struck.append(min(others, key=lambda u: distance(last.x, last.y, u.x, u.y)))

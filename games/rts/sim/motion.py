@@ -9,7 +9,6 @@ from math import ceil, sqrt
 
 from ..ground import distance, ring
 from .entity import Entity
-from .fog import FOG_CELL
 from .world import World
 
 SPOT = 80
@@ -37,8 +36,7 @@ def catch_up(world: World, unit: Entity) -> None:
         x, y, left = to_x, to_y, left - leg
         path.pop()
     unit.x, unit.y, unit.snapshot = x, y, None
-    fog = world.fog
-    cell = int((y + fog.half_height) / FOG_CELL) * fog.cols + int((x + fog.half_width) / FOG_CELL)
+    cell = world.fog.cell(x, y)
     if cell != unit.cell:
         world.leave_cell(unit)
         unit.cell = cell

@@ -1,7 +1,7 @@
 """Fog of war: what each player sees now, and remembers. It advances with the match, not reads."""
 
 from ..tables import ARMY, BUILDINGS, WORKERS
-from .entity import CREEPS, NEUTRAL, Entity, Side
+from .entity import CREEPS, EXPOSED, NEUTRAL, Entity, Side
 from .world import World
 
 LOOK_EVERY = 3  # ticks
@@ -15,8 +15,7 @@ def look(world: World, side: Side) -> None:
     prey = threats = 0
     for other in (world.sides[1 - side.index], world.sides[CREEPS]):
         for cell, present in other.cells.items():
-            if mask >> cell & 1:
-                exposed = [entity for entity in present if entity.shown & 1 << CREEPS]
+            if mask >> cell & 1 and (exposed := [e for e in present if e.shown & EXPOSED]):
                 seen += exposed
                 targets[cell] = targets.get(cell, []) + exposed[:_TARGETS_PER_CELL]
                 prey |= 1 << cell

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec
 from ..api.values import Event
 from ..maps import GameMap
 from ..tables import TICKS_PER_SECOND, TREE_LUMBER, UnitType
-from .entity import CREEPS, Camp, Entity, Side
+from .entity import CREEPS, EXPOSED, Camp, Entity, Side
 from .fog import FogGrid
 from .snapshots import foreign_unit
 
@@ -76,7 +76,7 @@ class World:
         entity.hidden, entity.snapshot = False, None
         entity.cell = self.fog.cell(entity.x, entity.y)
         entity.side.cells.setdefault(entity.cell, []).append(entity)
-        entity.shown = entity.side.bit | (0 if "windwalk" in entity.buffs else 1 << CREEPS)
+        entity.shown = entity.side.bit | (0 if "windwalk" in entity.buffs else EXPOSED)
         self.tell("unit.appeared", entity)
 
     def hide(self, entity: Entity) -> None:
