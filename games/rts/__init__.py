@@ -1,7 +1,7 @@
 """A headless, deterministic RTS with Warcraft III's figures, behind the OpenWar3 bot API."""
 
 from .api.bot import Bot, BotRunner
-from .api.desk import Desk
+from .api.desk import Desk, is_order
 from .api.game import Game
 from .api.knowledge import Command, Knowledge
 from .api.loader import BotFileError, load_bot
@@ -31,5 +31,6 @@ __all__ = [
     "Bot", "BotFileError", "BotRunner", "Command", "Desk", "Event", "Game", "GameMap", "Knowledge",
     "MapError", "MapInfo", "Match", "NotSimulated", "Outcome", "Production", "Race", "Receipt",
     "Research", "Spell", "Status", "Tree", "Unit", "UnitStats", "UnitType", "Verdict",
-    "code_of", "load_bot", "load_map", "parse_map", "rawcode", "time_to_kill", "unit_table",
+    "code_of", "is_order", "load_bot", "load_map", "parse_map", "rawcode", "time_to_kill",
+    "unit_table",
 ]  # fmt: skip

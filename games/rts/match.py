@@ -47,18 +47,19 @@ class Match:
         self.races = races
         self.outcome: Outcome | None = None
         self._last_tick = ticks(minutes * 60)
-        self._world = new_world(game_map, races, seed, swap, full_sight)
-        self._views = [SideView(self._world, side) for side in self._world.players]
+        # The whole truth, for a referee to read. Never hand it to a bot.
+        self.world = new_world(game_map, races, seed, swap, full_sight)
+        self._views = [SideView(self.world, side) for side in self.world.players]
         self._desks = [Desk(view) for view in self._views]
         self._games = [Game(desk) for desk in self._desks]
 
     @property
     def tick(self) -> int:
-        return self._world.tick
+        return self.world.tick
 
     @property
     def seconds(self) -> float:
-        return self._world.tick / TICKS_PER_SECOND
+        return self.world.tick / TICKS_PER_SECOND
 
     def game(self, player: int) -> Game:
         return self._games[player]
@@ -87,7 +88,7 @@ class Match:
         """Advance by one tick. Does nothing once the match is over."""
         if self.outcome is not None:
             return
-        world = self._world
+        world = self.world
         run_tick(world, (self._desks[0].take(), self._desks[1].take()))
         for view in self._views:
             view.forget()
@@ -101,40 +102,40 @@ class Match:
 
     def _end(self, outcome: Outcome) -> None:
         self.outcome = outcome
-        for side, view in zip(self._world.players, self._views, strict=True):
+        for side, view in zip(self.world.players, self._views, strict=True):
             view.final_result = outcome.result(side.index)
-            self._world.tell_side(side, "game.ended", None, extra=view.final_result)
+            self.world.tell_side(side, "game.ended", None, extra=view.final_result)
 
     def reseed(self, seed: int) -> None:
         """Change all chance from now on, and nothing that has already happened."""
-        self._world.seed(seed)
+        self.world.seed(seed)
 
     def state_hash(self) -> str:
-        return report.state_hash(self._world)
+        return report.state_hash(self.world)
 
     def army_value(self, player: int) -> int:
-        return report.army_value(self._world.players[player])
+        return report.army_value(self.world.players[player])
 
     def margin(self, player: int) -> float:
         """From -1 to 1: a victory, or else the lead in the value of units and buildings."""
         if self.outcome is not None and self.outcome.ended_by == "victory":
             return {"win": 1.0, "loss": -1.0, "draw": 0.0}[self.outcome.result(player)]
-        own, other = (report.total_value(self._world.players[p]) for p in (player, 1 - player))
+        own, other = (report.total_value(self.world.players[p]) for p in (player, 1 - player))
         return (own - other) / (own + other or 1)
 
     def leader(self) -> int | None:
         """Who has the stronger army, or failing that more resources; None if neither."""
-        first, second = ((report.army_value(s), s.gold + s.lumber) for s in self._world.players)
+        first, second = ((report.army_value(s), s.gold + s.lumber) for s in self.world.players)
         return None if first == second else int(second > first)
 
     def workers_by_task(self, player: int) -> dict[str, int]:
         """The truth, which no bot is told: those inside mines count, and ghouls cutting lumber."""
-        return report.workers_by_task(self._world.players[player])
+        return report.workers_by_task(self.world.players[player])
 
     def board(self) -> dict[str, Any]:
         """What never changes, as JSON values. `terrain` has rows from the lowest y up."""
-        return {**report.board(self._world), "races": list(self.races)}
+        return {**report.board(self.world), "races": list(self.races)}
 
     def frame(self) -> dict[str, Any]:
         """This moment with no fog, as JSON values. Bit N of `seen_by` is set if player N sees."""
-        return report.frame(self._world)
+        return report.frame(self.world)

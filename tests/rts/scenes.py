@@ -24,7 +24,7 @@ class Scene:
 
     def __init__(self, race="human", enemy="orc", rich=False, field=None, **options):
         self.match = Match(parse_map(FIELD | (field or {})), (race, enemy), **options)
-        self.world = self.match._world
+        self.world = self.match.world
         self.g, self.foe = self.match.game(0), self.match.game(1)
         if rich:
             for side in self.world.players:

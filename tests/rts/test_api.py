@@ -73,7 +73,22 @@ def test_after_goes_right_behind_the_current_order_and_path_makes_up_for_it():
     assert visits(lambda g, unit: g.path(unit, points)) == points
 
 
-def test_a_builder_can_be_sent_back_to_gather_in_the_same_tick():
+def test_an_order_replaced_within_its_tick_is_dropped():
+    scene = Scene()
+    g, (first, second, *_) = scene.g, scene.g.my_workers()
+    g.move([first, second], 0, 0)
+    g.train(scene.hall, "hpea")
+    g.hold(second, queue="after")
+    g.stop(first)
+    assert [(command.do, command.units) for command in scene.match.desk(0).take()] == [
+        ("move", (second.addr,)),
+        ("train", (scene.hall.addr,)),
+        ("hold", (second.addr,)),
+        ("stop", (first.addr,)),
+    ]
+
+
+def test_a_builder_works_through_its_queue_and_then_gathers():
     scene = Scene()
     g, worker = scene.g, scene.g.my_workers()[0]
     assert all(g.build_queue(worker, [("hhou", -2600, -2600), ("hhou", -2400, -2600)]))

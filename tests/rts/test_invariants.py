@@ -159,9 +159,9 @@ def test_random_commands_conserve_resources_and_keep_the_books(race, enemy, seed
 
 def test_in_peace_not_one_coin_is_lost():
     match = Match(load_map("marsh"), ("human", "undead"), minutes=4)
-    start = [wealth(side) for side in match._world.players]
+    start = [wealth(side) for side in match.world.players]
     play(match, ("economy_bot", "economy_bot"))
-    assert [wealth(side) for side in match._world.players] == start
+    assert [wealth(side) for side in match.world.players] == start
     assert match.game(0).tech("hhou") > 0
 
 

@@ -64,7 +64,30 @@ class Desk:
             return []
         commands, self.accepted = self.accepted, []
         self.books.turn_page()
-        return commands
+        return commands if len(commands) == 1 else _without_replaced_orders(commands)
+
+
+def is_order(command: Command) -> bool:
+    """Whether *command* sets what its units are doing, and so can replace or be replaced."""
+    if command.do == "cast":
+        return command.code not in ("windwalk", "unload", "entangle")
+    return command.do in _ORDER_IDS or command.do == "build"
+
+
+def _without_replaced_orders(commands: list[Command]) -> list[Command]:
+    """An order that a later one replaces within the tick leaves no trace on the match."""
+    kept: list[Command] = []
+    replaced: set[int] = set()
+    for command in reversed(commands):
+        if is_order(command):
+            if not replaced.isdisjoint(command.units):
+                units = tuple(addr for addr in command.units if addr not in replaced)
+                command = command._replace(units=units)
+            if command.queue is None:
+                replaced.update(command.units)
+        if command.units:
+            kept.append(command)
+    return kept[::-1]
 
 
 @lru_cache(maxsize=1024)
