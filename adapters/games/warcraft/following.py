@@ -1,0 +1,156 @@
+"""Small rules that act on one field of a plan. Call each every second or two, not every tick."""
+
+from collections.abc import Mapping
+
+from ....domain.plan import Verdict
+from ....games.rts import RESEARCH, UNITS, Game, Unit
+from .describe import outnumbered
+from .holdings import Holdings, role, strength
+from .observation import Observer
+from .offers import expansion_code
+from .sightings import Sightings
+from .workforce import MINE_PLACES, Crew
+
+LEAST_ATTACK_FOOD = 15
+LEAST_CREEPING_FOOD = 9
+_ARRIVED = 400
+_CAMP_RANGE = 800
+_HALL_CLEARANCE = 750
+_SHORT_OF_RESOURCES = (8, 9)  # verdicts
+
+_Point = tuple[float, float]
+
+
+def apply_workers(g: Game, observer: Observer, split: Mapping[str, int]) -> Verdict:
+    """Move idle and surplus gatherers towards *split*, with at most five to a mine.
+
+    Builders are left alone, and so are wisps inside a mine.
+    """
+    own = Holdings(g)
+    if own.race is None or not own.buildings:
+        return Verdict("workers", False, "we have no base")
+    crew = observer.crew(own)
+    wanted = {"gold": min(split["gold"], MINE_PLACES * len(own.mines)), "lumber": split["lumber"]}
+    short = {task: count - crew.count(task) for task, count in wanted.items()}
+    surplus = [unit for task in short for unit in crew.visible[task][: max(0, -short[task])]]
+    ghouls = [unit for unit in crew.soldiers if unit.type == "ugho"]
+    spare = [*crew.visible["idle"], *surplus, *ghouls]
+
+    def take(code: str, count: int) -> list[Unit]:
+        taken = [unit for unit in spare if unit.type == code][: max(0, count)]
+        spare[:] = [unit for unit in spare if unit not in taken]
+        return taken
+
+    for miner in take(own.race.worker, short["gold"]):
+        mine = min(own.mines, key=lambda mine: crew.at_mine[mine.handle])
+        crew.at_mine[mine.handle] += 1
+        g.gather(miner, mine)
+    if choppers := take(own.race.lumberjack, short["lumber"]):
+        home = _home(own)
+        for chopper, tree in zip(choppers, g.trees(home.x, home.y) or (), strict=False):
+            g.gather(chopper, tree)
+    if released := [unit for unit in surplus if unit.type == "ugho"]:
+        g.stop(released)
+    return Verdict("workers", True)
+
+
+def apply_priority(g: Game, observer: Observer, wanted: list[str]) -> Verdict:
+    """Start the first of *wanted* that can be started, and take it off the list.
+
+    It buys nothing further down while it is short of gold or lumber for one.
+    """
+    own = Holdings(g)
+    if own.race is None or not own.buildings:
+        return Verdict("priority", False, "we have no base")
+    for code in wanted:
+        kind = UNITS.get(code)
+        if kind and kind.is_building and not kind.upgrades_from:
+            started = _build(g, own, observer.crew(own), code)
+        else:
+            started = _train(g, own, code)
+        if started:
+            wanted.remove(code)
+        if started is not False:
+            return Verdict("priority", True)
+    return Verdict("priority", False, "none of these can be started now")
+
+
+def apply_posture(g: Game, observer: Observer, posture: str) -> Verdict:
+    """Send the army where *posture* says, unless that would throw it or the base away."""
+    own = Holdings(g)
+    army = observer.crew(own).soldiers
+    if not army or not own.buildings:
+        return Verdict("posture", False, "we have no army" if own.buildings else "we have no base")
+    goal = _goal(g, own, army, posture)
+    if isinstance(goal, str):
+        return Verdict("posture", False, goal)
+    far = [unit for unit in army if g.dist(unit, goal) > _ARRIVED]
+    if posture == "recover":
+        if far:
+            g.move(far, *goal)
+    elif free := [unit for unit in far if g.current_target(unit) is None]:
+        g.attack_move(free, *goal)
+    return Verdict("posture", True)
+
+
+def _home(own: Holdings) -> Unit:
+    halls = sorted(own.halls, key=lambda hall: -UNITS[hall.type].tier)
+    return (halls or own.buildings)[0]
+
+
+def _train(g: Game, own: Holdings, code: str) -> bool | None:
+    """True if it started, None if it waits for gold or lumber, False if it cannot start."""
+    item = UNITS.get(code) or RESEARCH.get(code)
+    if item is None:
+        return False
+    makers = (*item.made_by, getattr(item, "upgrades_from", None))
+    buildings = [building for building in own.finished if building.type in makers]
+    if not buildings:
+        return False
+    maker = min(buildings, key=lambda building: len(g.queue(building) or ()))
+    receipt = g.train(maker, code)
+    if receipt or (role(code) == "hero" and g.revive(maker)):
+        return True
+    return None if receipt is not None and receipt.verdict in _SHORT_OF_RESOURCES else False
+
+
+def _build(g: Game, own: Holdings, crew: Crew, code: str) -> bool | None:
+    assert own.race is not None
+    hands = (unit for task in ("idle", "lumber", "gold") for unit in crew.visible[task])
+    builder = next((unit for unit in hands if unit.type == own.race.worker), None)
+    if builder is None or own.making()[code]:
+        return False
+    if not g.can_afford(code):
+        return None
+    home = _home(own)
+    if code != expansion_code(own.race):
+        return g.build_near(builder, code, home.x, home.y) is not None
+    seen = Sightings(g, own)
+    mine = g.nearest(seen.free_mines, home)
+    if mine is None or any(g.dist(creep, mine) <= _CAMP_RANGE for creep in seen.creeps):
+        return False
+    if role(code) == "mine":
+        return bool(g.build(builder, code, mine.x, mine.y))
+    return g.build_near(builder, code, mine.x, mine.y, min_r=_HALL_CLEARANCE) is not None
+
+
+def _goal(g: Game, own: Holdings, army: list[Unit], posture: str) -> _Point | str:
+    """Where the army should go, or why it should not."""
+    home, seen, ours = _home(own), Sightings(g, own), strength(army)
+    if posture in ("defend", "hold", "recover"):
+        place = (posture != "recover" and g.nearest(seen.raiders, home)) or home
+        return place.x, place.y
+    if seen.raiders:
+        return "our base is under attack"
+    if ours < (LEAST_ATTACK_FOOD if posture == "attack" else LEAST_CREEPING_FOOD):
+        return f"an army of {ours} food is too small"
+    if posture == "attack" and outnumbered(ours, theirs := strength(seen.army)):
+        return f"we have seen {theirs} enemy food against our {ours}"
+    places = {"attack": seen.buildings, "creep": seen.creeps, "expand": seen.free_mines}
+    if posture not in places:
+        return f"{posture!r} is not a posture"
+    if target := g.nearest(places[posture], army[0] if posture == "attack" else home):
+        return target.x, target.y
+    if posture == "attack" and (terrain := g.map()) is not None:
+        return max(terrain.starts, key=lambda start: g.dist(start, home))
+    return f"we know of nowhere to {posture}"

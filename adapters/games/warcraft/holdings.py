@@ -1,0 +1,74 @@
+"""What one side owns at one moment, read once and shared by all that is worked out from it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ....games.rts import RACES, UNITS, Game, Production, Unit
+
+MINE_REACH = 1200
+_USUAL_FOOD = 3  # of a type that is not in our tables
+_NEXT_TIER = {kind.upgrades_from: code for code, kind in UNITS.items() if kind.upgrades_from}
+
+
+def role(code: str) -> str | None:
+    """None for the real game's many types that the simulated one lacks."""
+    return UNITS[code].role if code in UNITS else None
+
+
+def is_soldier(unit: Unit) -> bool:
+    kind = UNITS.get(unit.type)
+    return kind is None or not (kind.is_building or kind.role in ("worker", "militia", "summon"))
+
+
+def strength(units: Iterable[Unit]) -> int:
+    """Their food."""
+    return sum(UNITS[unit.type].food if unit.type in UNITS else _USUAL_FOOD for unit in units)
+
+
+def without_images(units: Iterable[Unit]) -> list[Unit]:
+    """A side has one hero of a type. Any others are its mirror images."""
+    distinct: dict[object, Unit] = {}
+    for unit in sorted(units, key=lambda unit: not unit.is_hero):
+        distinct.setdefault(unit.type if role(unit.type) == "hero" else unit.handle, unit)
+    return list(distinct.values())
+
+
+def beside_any(g: Game, mine: Unit, halls: Iterable[Unit]) -> bool:
+    return any(g.dist(mine, hall) <= MINE_REACH for hall in halls)
+
+
+class Holdings:
+    """Uses only reads that come from the SDK's snapshot, and none that waits for the game."""
+
+    def __init__(self, g: Game) -> None:
+        self.stock = g.resources() or {}
+        self.workers = g.my_workers() or []
+        self.army = without_images(g.my_army() or ())
+        self.buildings = g.my_buildings() or []
+        self.work: Sequence[tuple[Unit, Production]] = g.all_production() or []
+        # `under_construction` is also true of a damaged building.
+        self.foundations = [b for b, work in self.work if work.kind == "construction"]
+        unfinished = {building.handle for building in self.foundations}
+        self.finished = [b for b in self.buildings if b.handle not in unfinished]
+        self.known_mines = g.gold_mines() or []
+
+        races = (UNITS[u.type].race for u in (*self.buildings, *self.workers) if u.type in UNITS)
+        self.race = next((RACES[race] for race in races if race in RACES), None)
+        self.halls = [building for building in self.finished if role(building.type) == "hall"]
+        if self.race and self.race.mine:
+            self.mines = [b for b in self.finished if b.type == self.race.mine]
+        else:
+            plain = (mine for mine in self.known_mines if mine.type == "ngol")
+            self.mines = [mine for mine in plain if beside_any(g, mine, self.halls)]
+
+    def making(self) -> Counter[str]:
+        """Foundations, upgrades and all that is queued, by the code that each will have."""
+        codes: Counter[str] = Counter()
+        for building, work in self.work:
+            if work.kind == "construction":
+                codes[building.type] += 1
+            elif work.kind == "upgrade":
+                codes[_NEXT_TIER.get(building.type, building.type)] += 1
+            else:
+                codes.update(work.queue or ())
+        return codes

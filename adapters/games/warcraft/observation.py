@@ -1,0 +1,120 @@
+"""Observe a match through OpenWar3's `Game`, with nothing that only the simulated game has."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from ....domain.observation import Observation
+from ....games.rts import RESEARCH, UNITS, Event, Game, Unit
+from .describe import describe
+from .holdings import Holdings, role, strength
+from .news import EVENT_KINDS, News
+from .offers import expansion_code, on_offer
+from .sightings import Sightings
+from .survey import Survey
+from .workforce import TASKS, Crew, Workforce
+
+__all__ = ["EVENT_KINDS", "Observer"]
+
+_BASE_RANGE = 1800
+
+
+class Observer:
+    """Call `tick` each tick, `note` for each event, and `observe` when a request is due.
+
+    It gives no order, and never calls `events()`, which would take them from the bot.
+    """
+
+    def __init__(self, g: Game) -> None:
+        self._g = g
+        self._workforce = Workforce(g)
+        self._news = News()
+        self._fallen: set[str] = set()
+
+    def tick(self) -> None:
+        self._workforce.tick()
+
+    def note(self, event: Event) -> None:
+        if event.kind not in EVENT_KINDS:
+            return
+        me = self._g.me()
+        self._news.note(event, me)
+        if event.kind == "unit.died" and event.owner == me and event.handle and event.type:
+            self._workforce.forget(event.handle)
+            if role(event.type) == "hero":
+                self._fallen.add(event.type)
+
+    def observe(self) -> Observation:
+        """Changes nothing. Of the reads that wait for the game it makes one, and one a mine."""
+        return describe(self.survey())
+
+    def crew(self, own: Holdings) -> Crew:
+        return self._workforce.crew(own)
+
+    def survey(self) -> Survey:
+        g = self._g
+        own, now = Holdings(g), g.clock()
+        race, crew, making = own.race, self.crew(own), own.making()
+        army, seen = crew.soldiers, Sightings(g, own)
+        heroes = {unit.type: unit.level or 1 for unit in army if unit.is_hero}
+        codes = [code for code, research in RESEARCH.items() if race and research.race == race.code]
+        levels = g.tech_many(codes) or {}
+        workers = {task: crew.count(task) for task in TASKS}
+        return Survey(
+            race=race.code if race else None,
+            seconds=now,
+            night=g.is_night(),
+            gold=own.stock.get("gold"),
+            lumber=own.stock.get("lumber"),
+            food_used=own.stock.get("food_used"),
+            food_cap=own.stock.get("food_cap"),
+            workers=workers,
+            workforce=sum(workers.values()) + sum(unit.type == "ugho" for unit in army),
+            mines=[g.gold_left(mine) for mine in own.mines],
+            free_mines=len(seen.free_mines),
+            buildings=Counter(building.type for building in own.finished),
+            making=making,
+            food_coming=sum(UNITS[b.type].food_made for b in own.foundations if b.type in UNITS),
+            expanding=race is not None and bool(making[expansion_code(race)] or making["egol"]),
+            research={code: level for code, level in levels.items() if level},
+            heroes=heroes,
+            hero_coming=any(code[0].isupper() and code[0] != "R" for code in making),
+            army=Counter(unit.type for unit in army if not unit.is_hero),
+            army_food=strength(army),
+            army_health=_health(army),
+            army_at=_whereabouts(g, army, own.buildings, seen.buildings),
+            enemy_army=Counter(unit.type for unit in seen.army),
+            enemy_food=strength(seen.army),
+            enemy_seen=None if seen.army_age is None else round(seen.army_age),
+            enemy_base=_enemy_base(seen.buildings),
+            raiders=strength(seen.raiders),
+            creeps=len(seen.creeps),
+            events=self._news.recent(now, heroes),
+            on_offer=on_offer(own, levels, self._fallen),
+        )
+
+
+def _health(army: Sequence[Unit]) -> int | None:
+    known = [unit for unit in army if unit.hp is not None and unit.hp_max]
+    if not known:
+        return None
+    return round(100 * sum(unit.hp for unit in known) / sum(unit.hp_max for unit in known))
+
+
+def _whereabouts(
+    g: Game, army: Sequence[Unit], ours: Sequence[Unit], theirs: Sequence[Unit]
+) -> str | None:
+    def place(unit: Unit) -> str:
+        for name, buildings in (("home", ours), ("enemy base", theirs)):
+            if any(g.dist(unit, b) <= _BASE_RANGE for b in buildings if role(b.type) == "hall"):
+                return name
+        return "field"
+
+    return Counter(map(place, army)).most_common(1)[0][0] if army else None
+
+
+def _enemy_base(buildings: Sequence[Unit]) -> Mapping[str, int] | None:
+    if not buildings:
+        return None
+    tiers = [UNITS[building.type].tier for building in buildings if role(building.type) == "hall"]
+    towers = sum(role(building.type) == "tower" for building in buildings)
+    return {"halls": len(tiers), "tier": max(tiers, default=1), "towers": towers}

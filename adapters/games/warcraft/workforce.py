@@ -1,0 +1,134 @@
+"""Workers by task. The SDK reports no tasks, and leaves out those inside a mine or building."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import attrs
+
+from ....games.rts import ORDER, RESEARCH, UNITS, Game, Unit
+from .holdings import Holdings, is_soldier
+
+Handle = tuple[int, int]
+
+TASKS = ("gold", "lumber", "building", "idle", "other")
+MINE_PLACES = 5
+_BURROW_PLACES = 4
+_HARVEST, _RETURN = ORDER["harvest"], ORDER["returnresources"]
+_LOOK_EVERY = 2.0
+_LONGEST_DIP = 5.0  # between two looks at a worker that goes in and out of a plain mine
+
+
+@attrs.frozen
+class Crew:
+    """*visible* lists, by task, the workers that can take an order. *hidden* counts the rest.
+
+    *at_mine* counts those last seen harvesting from each mine. *soldiers* is the army without
+    summons, militia and ghouls that cut lumber.
+    """
+
+    visible: dict[str, list[Unit]]
+    hidden: Counter[str]
+    at_mine: Counter[Handle]
+    soldiers: list[Unit]
+
+    def count(self, task: str) -> int:
+        return len(self.visible[task]) + self.hidden[task]
+
+
+class Workforce:
+    """Remembers, by handle, what each worker last harvested: one with cargo may not show it."""
+
+    def __init__(self, g: Game) -> None:
+        self._g = g
+        self._looked = -_LOOK_EVERY
+        self._harvests: dict[Handle, tuple[Handle, float]] = {}
+
+    def tick(self) -> None:
+        now = self._g.clock()
+        if now is None or 0 <= now - self._looked < _LOOK_EVERY:
+            return
+        if now < self._looked:
+            self._harvests.clear()
+        self._looked = now
+        for worker in self._g.my_workers() or ():
+            if worker.order == _HARVEST:
+                if target := worker.task_target or worker.order_target:
+                    self._harvests[worker.handle] = target, now
+            elif worker.order not in (_RETURN, None):
+                self._harvests.pop(worker.handle, None)
+
+    def forget(self, handle: Handle) -> None:
+        self._harvests.pop(handle, None)
+
+    def crew(self, own: Holdings) -> Crew:
+        mines = {mine.handle for mine in (*own.known_mines, *own.mines)}
+        depots = {building.handle for building in own.buildings} - mines
+        visible: dict[str, list[Unit]] = {task: [] for task in TASKS}
+        for worker in own.workers:
+            visible[self._task(worker, mines, depots)].append(worker)
+        soldiers = []
+        for unit in own.army:
+            if unit.type == "ugho" and unit.order in (_HARVEST, _RETURN):
+                visible["lumber"].append(unit)
+            elif unit.type == "hmil":
+                visible["other"].append(unit)
+            elif is_soldier(unit):
+                soldiers.append(unit)
+        at_mine = Counter(target for target, _ in self._harvests.values() if target in mines)
+        return Crew(visible, self._hidden(own, at_mine), at_mine, soldiers)
+
+    def _task(self, worker: Unit, mines: Collection[Handle], depots: Collection[Handle]) -> str:
+        if self._g.is_constructing(worker):
+            return "building"
+        order, target = worker.order, worker.task_target or worker.order_target
+        if order == 0 and not worker.has_task:
+            return "idle"
+        if target in mines:
+            return "gold"
+        if order not in (_HARVEST, _RETURN, None):
+            return "other"
+        if target is None or target in depots:
+            if worker.handle not in self._harvests:
+                return "other"
+            target, _ = self._harvests[worker.handle]
+        return "gold" if target in mines else "lumber"
+
+    def _hidden(self, own: Holdings, worked: Collection[Handle]) -> Counter[str]:
+        """Share out the missing workers among the places where one can hide."""
+        race = own.race and own.race.code
+        places = {"building": 0, "gold": 0, "other": 0}
+        if race in ("orc", "nightelf"):
+            places["building"] = sum(site.type != "egol" for site in own.foundations)
+        if race == "nightelf":
+            places["gold"] = MINE_PLACES * len(own.mines)
+        elif race in ("human", "orc"):
+            places["gold"] = len({*worked, *(mine.handle for mine in own.mines)})
+            places["other"] = _BURROW_PLACES * sum(b.type == "otrb" for b in own.finished)
+
+        missing = _unexplained_food(own)
+        if missing is None:
+            missing = places["building"] + self._last_seen_mining(own, worked)
+        hidden: Counter[str] = Counter()
+        for task, room in places.items():
+            hidden[task] = max(0, min(room, missing - hidden.total()))
+        return hidden
+
+    def _last_seen_mining(self, own: Holdings, mines: Collection[Handle]) -> int:
+        in_sight = {unit.handle for unit in (*own.workers, *own.army)}
+        stays_inside = own.race is not None and own.race.mine == "egol"
+        return sum(
+            handle not in in_sight and (stays_inside or self._looked - seen <= _LONGEST_DIP)
+            for handle, (target, seen) in self._harvests.items()
+            if target in mines
+        )
+
+
+def _unexplained_food(own: Holdings) -> int | None:
+    """A hidden worker still eats one food. None if we own something whose food is unknown."""
+    used = own.stock.get("food_used")
+    started = [w.queue[0] for _, w in own.work if w.kind == "queue" and w.queue and not w.blocked]
+    eaters = [unit.type for unit in (*own.workers, *own.army)]
+    eaters += [code for code in started if code not in RESEARCH]
+    if used is None or not all(code in UNITS for code in eaters):
+        return None
+    return used - sum(UNITS[code].food for code in eaters)
