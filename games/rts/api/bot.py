@@ -19,7 +19,7 @@ class Bot:
     linger_s = 0.0  # a simulated match has no window to keep open
     run_stats: dict[str, Any] | None = None
     event_kinds: Collection[str] = EVENT_KINDS  # not in the real SDK: fewer kinds cost less
-    _finished: tuple[str, str] | None = None
+    _finish_request: tuple[str, str] | None = None
 
     def on_start(self, g: Game) -> None:
         """Called once, before the first tick."""
@@ -35,7 +35,7 @@ class Bot:
 
     def finish(self, result: str = "unknown", reason: str = "the bot finished") -> None:
         """End the run after this tick."""
-        self._finished = result, reason
+        self._finish_request = result, reason
 
 
 class BotRunner:
@@ -52,7 +52,7 @@ class BotRunner:
         self._joined: float | None = None
         self._failing_ticks = 0
         self._listens = getattr(self.bot.on_event, "__func__", None) is not Bot.on_event
-        self.bot._finished = None
+        self.bot._finish_request = None
         game.listen(self.bot.event_kinds if self._listens else ())
 
     def tick(self) -> None:
@@ -72,8 +72,8 @@ class BotRunner:
         except (Exception, SystemExit):
             self._record_error()
         self._failing_ticks = self._failing_ticks + 1 if self.errors > errors else 0
-        if bot._finished is not None:
-            self.end(*bot._finished)
+        if bot._finish_request is not None:
+            self.end(*bot._finish_request)
         elif self._failing_ticks >= MAX_FAILING_TICKS:
             self.end("unknown", f"{MAX_FAILING_TICKS} ticks in a row raised an exception")
 

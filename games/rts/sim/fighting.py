@@ -10,6 +10,7 @@ from .motion import claim_spot, head_for, stride
 from .world import World
 
 _CROWD = 6  # having weighed this many, take the best rather than look further
+_BODY = 48
 _FROST_SLOW, _FROST_NUMB = 0.5, 0.25
 
 
@@ -66,14 +67,16 @@ def engage(world: World, unit: Entity, foe: Entity, stand: bool = False) -> bool
     if stand or (fleeing and not unit.spot):
         unit.path = []
     elif not unit.spot and not claim_spot(world, unit, 2 if reach < 300 else 4, foe, reach):
+        # It tries another foe at once, but in the back ranks of a crowd it waits for a gap.
+        world.sleep(unit, 2 if unit.shunned is None else 8)
         unit.foe, unit.shunned = None, foe
-        world.sleep(unit, 3)
         return False
     if unit.path:
         stride(world, unit, 3)
         return False
     struck = unit.ready_at <= now + 1e-9
     if struck:
+        unit.shunned = None
         _strike(world, unit, foe, weapon)
         # Carry the fraction of a tick over, so that the rate of fire is exact.
         unit.ready_at = (unit.ready_at if unit.ready_at > now - 1 else now) + unit.period
@@ -120,18 +123,19 @@ def _also_struck(
 ) -> list[tuple[Entity, float]]:
     sides = world.sides[: CREEPS + 1] if weapon.type == "siege" else world.hostile_to(unit.side)
     radius = weapon.bounce or weapon.splash[-1][0]
-    others = [
-        (distance(foe.x, foe.y, other.x, other.y), other)
-        for other in world.near(sides, foe.x, foe.y, radius)
-        if other is not foe and other is not unit
-    ]
+    near = world.near([foe.side] if weapon.bounce else sides, foe.x, foe.y, radius)
+    others = [other for other in near if other is not foe and other is not unit]
+    others.sort(key=lambda other: distance(foe.x, foe.y, other.x, other.y))
     if weapon.bounce:
-        others = [pair for pair in others if pair[1].side is foe.side]
-        return [(min(others, key=lambda pair: pair[0])[1], 0.5)] if others else []
-    return [
-        (other, next((share for edge, share in weapon.splash if apart <= edge), 0.0))
-        for apart, other in others
-    ]
+        return [(other, 0.5) for other in others[:1]]
+    struck = []
+    for number, other in enumerate(others):
+        # Walkers overlap here, so count each as no nearer than solid bodies could stand.
+        apart = max(distance(foe.x, foe.y, other.x, other.y), _BODY * sqrt(1 + number))
+        if apart > radius:
+            break
+        struck.append((other, next(share for edge, share in weapon.splash if apart <= edge)))
+    return struck
 
 
 def chill(world: World, unit: Entity, duration: int) -> None:

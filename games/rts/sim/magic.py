@@ -269,14 +269,13 @@ def _friends_within(world: World, unit: Entity, radius: float) -> list[Entity]:
 
 def pulse(world: World) -> None:
     """One second of auras, moon wells, and the spells that cast themselves."""
-    slow_pulse = world.tick % ticks(AURA_SECONDS) == 0
+    if priests := [caster for caster in world.casters if caster.kind.code == "hmpr"]:
+        _tend_wounded(world, priests)
+    if world.tick % ticks(AURA_SECONDS):
+        return
     for caster in list(world.casters):
         code = caster.kind.code
-        if code == "hmpr":
-            _tend_wounded(world, caster)
-        elif not slow_pulse:
-            continue
-        elif caster.kind.is_hero:
+        if caster.kind.is_hero:
             _spread_auras(world, caster)
         elif code == "emow" and caster.finished and caster.mana >= 10:
             _replenish(world, caster)
@@ -284,13 +283,19 @@ def pulse(world: World) -> None:
             cast(world, caster, SPELLS["Arai"], caster, caster.x, caster.y)
 
 
-def _tend_wounded(world: World, priest: Entity) -> None:
+def _tend_wounded(world: World, priests: list[Entity]) -> None:
+    """Each priest heals the most badly hurt friend within its reach."""
     spell = SPELLS["Ahea"]
-    if priest.order.id != ORDER["move"] and _can_cast(world, priest, spell):
-        friends = _friends_within(world, priest, _AUTOCAST_RANGE)
-        patient = max(friends, key=lambda friend: friend.hp_max - friend.hp)
-        if patient.hp_max - patient.hp >= spell.effect["heal"][0]:
-            cast(world, priest, spell, patient, patient.x, patient.y)
+    least = spell.effect["heal"][0]
+    wounded = [u for u in world.recovering if u.hp_max - u.hp >= least and u.speed and u.shown]
+    wounded.sort(key=lambda unit: unit.hp - unit.hp_max)
+    for priest in priests:
+        if priest.order.id != ORDER["move"] and _can_cast(world, priest, spell):
+            for unit in wounded:
+                friend = unit.side is priest.side
+                if friend and distance(priest.x, priest.y, unit.x, unit.y) <= _AUTOCAST_RANGE:
+                    cast(world, priest, spell, unit, unit.x, unit.y)
+                    break
 
 
 def _replenish(world: World, well: Entity) -> None:
