@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PARTS = $(wildcard *.py) py.typed domain ports adapters application games config
 
-.PHONY: play test test-model lint types
+.PHONY: play test test-model test-0ad lint types
 
 play: .venv/runtime
 	$(BIN)/warcoach play $(ARGS)
@@ -13,6 +13,10 @@ test: .venv/dev
 # Needs a model server: make test-model URL=http://127.0.0.1:1234/v1 ARGS="--model qwen3"
 test-model: .venv/runtime
 	$(BIN)/python benchmarks/real_model.py $(if $(URL),--base-url "$(URL)") $(ARGS)
+
+# Needs 0 A.D. installed; see docs/0ad.md.
+test-0ad: .venv/dev
+	$(BIN)/pytest tests/zeroad/real_engine.py $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -1,5 +1,9 @@
 """Put a language model into a game bot safely, and measure whether it helps."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from warcoach.adapters.llm import Budget, connect
 from warcoach.adapters.storage.contracts import load_contract
 from warcoach.adapters.storage.replay_file import JsonlSink
 from warcoach.adapters.storage.strategies import load_manual, load_strategy
@@ -23,6 +27,23 @@ from warcoach.ports.llm import LLMClient
 from warcoach.ports.replay import ReplaySink
 from warcoach.ports.turns import TurnMatch
 
+if TYPE_CHECKING:
+    from warcoach.adapters.games.warcraft.coached import (
+        Coached,
+        Observer,
+        apply_posture,
+        apply_priority,
+        apply_workers,
+    )
+else:
+
+    def __getattr__(name):
+        # The Warcraft helpers load its unit tables, which other games should not pay for.
+        if name in __all__:
+            return getattr(import_module("warcoach.adapters.games.warcraft.coached"), name)
+        raise AttributeError(f"module 'warcoach' has no attribute {name!r}")
+
+
 __all__ = [
     "Action",
     "ActionKind",
@@ -30,7 +51,9 @@ __all__ = [
     "Advisor",
     "Allocation",
     "Board",
+    "Budget",
     "Choice",
+    "Coached",
     "CoachedMatch",
     "Completion",
     "Contract",
@@ -46,6 +69,7 @@ __all__ = [
     "Notes",
     "Number",
     "Observation",
+    "Observer",
     "Offer",
     "Outcome",
     "Piece",
@@ -70,7 +94,11 @@ __all__ = [
     "Turn",
     "TurnMatch",
     "Verdict",
+    "apply_posture",
+    "apply_priority",
+    "apply_workers",
     "clamp",
+    "connect",
     "load_contract",
     "load_manual",
     "load_strategy",

@@ -45,6 +45,9 @@ class Settings:
     max_cost: float | None = option(None, "Most money in the whole run.", "Budget")
     input_price: float | None = option(None, "Money for a million input tokens.", "Budget")
     output_price: float | None = option(None, "Money for a million output tokens.", "Budget")
+    allow_game: str | None = option(
+        None, "Let a stored match load this game of your own.", "Match", "MODULE:FACTORY"
+    )
     out: str | None = option(None, "Where results go. Default: warcoach-runs.", "Output", "DIR")
     json: bool = option(False, "Print only JSON, one object a line, the result last.", "Output")
 

@@ -15,7 +15,8 @@ def consult(llm: LLMClient, prompt: Prompt, timeout: float) -> Reply:
         completion = llm.complete(prompt, timeout=timeout)
         if not isinstance(completion, Completion) or not isinstance(completion.text, str):
             raise TypeError("complete() must return a Completion that holds text")
-        return Reply(completion=completion, seconds=round(time.monotonic() - started, 4))
+        seconds = time.monotonic() - started if completion.seconds is None else completion.seconds
+        return Reply(completion=completion, seconds=round(seconds, 4))
     except ProviderError as error:
         failure, timed_out = one_line(str(error)), isinstance(error, ProviderTimeout)
     except Exception as error:

@@ -38,7 +38,10 @@ class Prompt:
 
 @attrs.frozen
 class Completion:
-    """A model's text, unparsed. A count or cost that is not known is None, never 0."""
+    """A model's text, unparsed. A count or cost that is not known is None, never 0.
+
+    *seconds* is how long the request took, from a client that also spent time in a queue.
+    """
 
     text: str
     truncated: bool = False
@@ -46,6 +49,7 @@ class Completion:
     output_tokens: int | None = None
     cost: float | None = None
     cached: bool = False
+    seconds: float | None = None
 
 
 @attrs.frozen(kw_only=True)
