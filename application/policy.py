@@ -1,6 +1,5 @@
 """The policy that a turn-based game embeds."""
 
-import time
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -86,16 +85,19 @@ class Policy:
         return self._monitor.status
 
     def _within_deadline(self) -> Ask | None:
-        llm, deadline = self._llm, time.monotonic() + self._timeout
+        llm, left = self._llm, self._timeout
         if llm is None:
             return None
 
         def ask(prompt: Prompt) -> Reply:
-            left = round(deadline - time.monotonic(), 2)
+            nonlocal left
             if left <= 0:
                 failure = f"the turn's {self._timeout:g} s ran out; raise the timeout"
                 return Reply(failure=failure, timed_out=True)
-            return consult(llm, prompt, left)
+            reply = consult(llm, prompt, left)
+            # Not the clock: time spent queueing for a sweep's limit on requests is not the turn's.
+            left = round(left - reply.seconds, 2)
+            return reply
 
         return ask
 

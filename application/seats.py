@@ -8,6 +8,7 @@ import attrs
 from ..domain.contract import Contract
 from ..domain.frozen import JsonObject
 from ..domain.game import Step
+from ..domain.plan import Plan
 from ..domain.recording import Coaching, Recording
 from ..domain.status import Status
 from ..ports.game import CoachedMatch
@@ -56,16 +57,26 @@ class CoachedSeat:
     ) -> None:
         self._match = match
         self._coach = _coach(match, counsel, record)
+        self._only = counsel.coaching.only
+        self._narrowed: tuple[Plan | None, Plan | None] = None, None
         self.details: JsonObject = {"contract": self._coach and self._coach.contract.to_dict()}
 
     def advance(self) -> Step:
         match, coach = self._match, self._coach
         if coach is None:
             return match.step(None)
-        step = match.step(coach.tick(match.game_seconds, match.observe))
+        step = match.step(self._narrow(coach.tick(match.game_seconds, match.observe)))
         for verdict in step.verdicts:
             coach.judge(verdict)
         return step
+
+    def _narrow(self, plan: Plan | None) -> Plan | None:
+        if self._only is None or plan is None:
+            return plan
+        # A game knows a new plan by its identity.
+        if plan is not self._narrowed[0]:
+            self._narrowed = plan, Plan({k: v for k, v in plan.items() if k == self._only})
+        return self._narrowed[1]
 
     def status(self) -> Status:
         return self._coach.status() if self._coach else Status()

@@ -26,7 +26,8 @@ class Coaching:
 
     *latency* is the game time that a reply takes in headless play. *sample* tells repetitions
     apart, so that a cache does not pass one off as another. *repairs* is how many times a
-    rejected reply goes back in a turn-based game.
+    rejected reply goes back in a turn-based game. With *only*, no other field of a plan reaches
+    the game.
     """
 
     llm: str = "off"
@@ -36,6 +37,7 @@ class Coaching:
     latency: float = 2.0
     strategy: StrategySpec = attrs.field(default=StrategySpec(), converter=as_strategy)
     repairs: int = 2
+    only: str | None = None
     sample: str = ""
 
     def __attrs_post_init__(self) -> None:

@@ -54,7 +54,7 @@ def _check_resolve(game: GameFacade, setup: Setup) -> Setup:
     )
     if game.info.opponents:
         try:
-            game.resolve(attrs.evolve(setup, opponent="no such opponent", files={}))
+            game.resolve(attrs.evolve(setup, opponent="no such opponent"))
         except SetupError:
             return resolved
         raise AssertionError("resolve() must refuse an unknown opponent with SetupError")

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import attrs
 
 from .dice import formula
-from .grid import SQUARES, Square
+from .grid import FEET, SQUARES, Square
 from .ground import Ground, ground_of
 
 MAX_PARTY = 12
@@ -109,6 +109,8 @@ class Character:
         _check_name(self.name)
         if self.name.upper() in SQUARES:
             raise ValueError(f"the name {self.name!r} is also a square's; choose another")
+        if self.speed % FEET:
+            raise ValueError(f"speed is in feet, {FEET} to a square, so it cannot be {self.speed}")
 
     @property
     def attacks(self) -> int:
@@ -118,7 +120,6 @@ class Character:
 @attrs.frozen(kw_only=True)
 class Party:
     characters: Sequence[Character]
-    about: str = ""
 
     def __attrs_post_init__(self) -> None:
         if not 1 <= len(self.characters) <= MAX_PARTY:
@@ -157,7 +158,6 @@ class Map:
     """*places* name squares, so that a strategy can speak of "the bridge"."""
 
     grid: str
-    about: str = ""
     places: Mapping[str, str] = attrs.field(factory=dict)
     deployments: Mapping[str, Deployment] = attrs.field(factory=dict)
 

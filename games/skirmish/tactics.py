@@ -92,10 +92,12 @@ class Tactics:
         if self.target is None or not (order.kind in STRIKES or order.spell in AT_ENEMIES):
             return False
         actor, others = position.actor, attrs.evolve(self, target=None)
+        kinds = {order.kind, "attack", "shoot"} if order.kind in STRIKES else {order.kind}
         return any(
-            self.rank(actor, enemy) < self.rank(actor, target)
-            and not others.refusal(position, attrs.evolve(order, target=enemy.name))
+            not others.refusal(position, Order(kind, spell=order.spell, target=enemy.name))
             for enemy in position.enemies(actor)
+            if self.rank(actor, enemy) < self.rank(actor, target)
+            for kind in kinds
         )
 
     def refusal(self, position: Position, order: Order) -> Reason | None:

@@ -1,6 +1,7 @@
 """Any two-player sequential OpenSpiel game with text observations, behind GameFacade."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -11,6 +12,7 @@ from ....domain.frozen import Json
 from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
 from ....domain.text import one_line, shorten
+from ...extras import require_extra
 from .match import OpenSpielMatch
 
 OPPONENTS = ("random", "mcts")
@@ -112,11 +114,5 @@ def _refusal(name: str, why: str) -> SetupError:
 
 
 def _pyspiel() -> ModuleType:
-    try:
-        import pyspiel
-    except ImportError:
-        raise SetupError(
-            'OpenSpiel games need an extra: pip install "warcoach[openspiel]"'
-        ) from None
-    module: ModuleType = pyspiel
-    return module
+    require_extra("openspiel", "An OpenSpiel game", "pyspiel")
+    return import_module("pyspiel")

@@ -1,9 +1,10 @@
 """The skirmish, behind GameFacade."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import TypeVar
 
 import attrs
 
@@ -17,13 +18,17 @@ from ....games.skirmish.dice import SeededDice
 from ....games.skirmish.position import Fighter
 from ....games.skirmish.scenario import Deployment, Map, Party
 from ...storage.strategies import load_strategy, strategy_names
-from ...storage.toml_file import read_toml
+from ...storage.toml_file import read_toml, shipped
 from .match import SkirmishMatch
 from .turn import rulebook, tactics_of
+
+T = TypeVar("T")
 
 MAPS = ("bridge", "ruins", "hill")
 DEPLOYMENTS = ("lines", "close")
 PARTIES = ("wardens", "raiders")
+
+_MINUTES = DEFAULT_ROUNDS * ROUND_SECONDS / 60
 
 
 @attrs.frozen(kw_only=True)
@@ -34,94 +39,85 @@ class _Options:
     second_party: str = PARTIES[1]
 
 
-@attrs.frozen(kw_only=True)
-class _Files:
-    map: Map
-    deployment: Deployment
-    first_party: Party
-    second_party: Party
-    opponent: StrategySpec
+@attrs.frozen
+class _Scenario:
+    """A resolved setup, and what it stands for."""
 
-    def roster(self) -> list[Fighter]:
-        return muster(self.map.ground, (self.first_party, self.second_party), self.deployment)
+    setup: Setup
+    map: Map
+    roster: Sequence[Fighter]
+    opponent: StrategySpec
 
 
 class SkirmishGame:
     @property
     def info(self) -> GameInfo:
-        opponents = ("rules", *strategy_names())
-        return GameInfo(name="skirmish", maps=MAPS, deployments=DEPLOYMENTS, opponents=opponents)
+        return GameInfo(name="skirmish", maps=MAPS, deployments=DEPLOYMENTS, opponents=_opponents())
 
     def resolve(self, setup: Setup) -> Setup:
-        options = structure(setup.options, _Options, "the options of skirmish")
-        names = {
-            "map": setup.map or MAPS[0],
-            "opponent": setup.opponent or "rules",
-            **attrs.asdict(options),
-        }
-        read = dict(setup.files)
-        if "map" not in read:
-            read["map"] = _read("map", "maps", MAPS, names["map"], Map)
-        deployment = setup.deployment or next(iter(read["map"].get("deployments", ())), None)
-        if "deployment" not in read:
-            read["deployment"] = _deployment(read["map"], deployment)
-        for party in ("first_party", "second_party"):
-            if party not in read:
-                read[party] = _read("party", "parties", PARTIES, names[party], Party)
-        if "opponent" not in read:
-            read["opponent"] = unstructure(self._opponent(names["opponent"]))
-        loaded = structure(read, _Files, "the files of skirmish")
-        rulebook().manual.check(loaded.opponent)
-        try:
-            loaded.roster()
-        except ValueError as error:
-            raise SetupError(f"{deployment} on {names['map']}: {error}.") from None
-        return attrs.evolve(
-            setup,
-            map=names["map"],
-            deployment=deployment,
-            opponent=names["opponent"],
-            minutes=setup.minutes or DEFAULT_ROUNDS * ROUND_SECONDS / 60,
-            options=attrs.asdict(options),
-            files=read,
-        )
-
-    def _opponent(self, name: str) -> StrategySpec:
-        if name not in self.info.opponents and not name.lower().endswith(".toml"):
-            problem = unknown_name("opponent", name, self.info.opponents)
-            raise SetupError(f"{problem} Or give the path of a strategy's TOML file.")
-        return StrategySpec() if name == "rules" else load_strategy(name)
+        return _scenario(setup).setup
 
     def start(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> SkirmishMatch:
-        loaded = structure(setup.files, _Files, "the files of skirmish")
-        roster = loaded.roster()
-        rounds = (
-            max(1, round(setup.minutes * 60 / ROUND_SECONDS)) if setup.minutes else DEFAULT_ROUNDS
-        )
-        battle = Battle.begin(loaded.map.ground, roster, SeededDice(setup.seed), rounds)
-        return SkirmishMatch(
-            battle, roster, loaded.map.places, setup.side, tactics_of(loaded.opponent)
-        )
+        scenario = _scenario(setup)
+        rounds = max(1, round((setup.minutes or _MINUTES) * 60 / ROUND_SECONDS))
+        battle = Battle.begin(scenario.map.ground, scenario.roster, SeededDice(setup.seed), rounds)
+        opponent = tactics_of(scenario.opponent)
+        return SkirmishMatch(battle, scenario.roster, scenario.map.places, setup.side, opponent)
 
 
-def _read(what: str, folder: str, shipped: tuple[str, ...], name: str, kind: type) -> JsonObject:
-    if name in shipped:
-        return _shipped(folder, name)
-    path = Path(name).expanduser()
-    if not (path.suffix or path.exists()):
-        raise SetupError(f"{unknown_name(what, name, shipped)} Or give a TOML file's path.")
-    data = read_toml(path)
-    structure(data, kind, str(path))
-    return data
+def _scenario(setup: Setup) -> _Scenario:
+    options = structure(setup.options, _Options, "the options of skirmish")
+    map_name, opponent_name = setup.map or MAPS[0], setup.opponent or "rules"
+    used: dict[str, JsonObject] = {}
+
+    def load(what: str, name: str, kind: type[T], known: Collection[str]) -> T:
+        key = f"{what} {name}"
+        used[key] = setup.files[key] if key in setup.files else _read(what, name, known)
+        return structure(used[key], kind, name)
+
+    map_ = load("map", map_name, Map, MAPS)
+    start = setup.deployment or next(iter(map_.deployments), None)
+    if start is None:
+        raise SetupError(f"{map_name}: add a [deployments.NAME], or give --deployment FILE.")
+    deployment = map_.deployments.get(start) or load(
+        "deployment", start, Deployment, map_.deployments
+    )
+    parties = [load("party", name, Party, PARTIES) for name in attrs.astuple(options)]
+    opponent = load("opponent", opponent_name, StrategySpec, _opponents())
+    rulebook().manual.check(opponent)
+    try:
+        roster = muster(map_.ground, parties, deployment)
+    except ValueError as error:
+        raise SetupError(f"{start} on {map_name}: {error}.") from None
+    resolved = attrs.evolve(
+        setup,
+        map=map_name,
+        deployment=start,
+        opponent=opponent_name,
+        minutes=setup.minutes or _MINUTES,
+        options=attrs.asdict(options),
+        files=used,
+    )
+    return _Scenario(resolved, map_, roster, opponent)
 
 
 @cache
-def _shipped(folder: str, name: str) -> JsonObject:
-    return freeze_object(read_toml(files("warcoach.games.skirmish") / folder / f"{name}.toml"))
+def _opponents() -> Sequence[str]:
+    return ("rules", *strategy_names())
 
 
-def _deployment(map_: JsonObject, name: str | None) -> JsonObject:
-    own: Mapping[str, JsonObject] = map_.get("deployments", {})
-    if name is None:
-        raise SetupError("the map has no [deployments.NAME]; add one, or give --deployment FILE.")
-    return own[name] if name in own else _read("deployment", "", tuple(own), name, Deployment)
+def _read(what: str, name: str, known: Collection[str]) -> JsonObject:
+    if name in known:
+        return _shipped(what, name)
+    path = Path(name).expanduser()
+    if not (path.suffix or path.is_file()):
+        raise SetupError(f"{unknown_name(what, name, known)} Or give a TOML file's path.")
+    return read_toml(path)
+
+
+@cache
+def _shipped(what: str, name: str) -> JsonObject:
+    if what == "opponent":
+        return {} if name == "rules" else read_toml(shipped("strategies")[name])
+    folder = "maps" if what == "map" else "parties"
+    return read_toml(files("warcoach.games.skirmish") / folder / f"{name}.toml")

@@ -72,7 +72,8 @@ class SkirmishMatch:
     def play(self, actions: Sequence[Action]) -> Played:
         orders = [order_of(action) or Order("") for action in actions] or [Order("end_turn")]
         actor = self.battle.position.actor
-        if reason := self.battle.refusal(orders[0]):
+        out_of_turn = None if actor.side == self._side else Reason.NO_ACTION_LEFT
+        if reason := self.battle.refusal(orders[0]) or out_of_turn:
             return Played([ActionResult(reason.value, refused=True)] * len(orders))
         results = self.battle.perform_all(orders)
         told = self._tell(results)

@@ -1,0 +1,51 @@
+import re
+
+import pytest
+
+from warcoach import SetupError, StrategySpec, load_manual, load_strategy
+
+
+def test_a_strategy_is_a_sentence_a_name_or_a_file(tmp_path):
+    words = "hold the bridge, and shoot their caster first"
+    assert load_strategy(words) == StrategySpec(words)
+    assert load_strategy("attack") == StrategySpec("attack")
+    assert load_strategy("Hold").aggression == "defensive"
+
+    path = tmp_path / "mon plan.toml"
+    text = 'text = "Épargne le feu."\nretreat_below = 1\nforbidden = ["fireball"]\n'
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    expected = StrategySpec("Épargne le feu.", retreat_below=1.0, forbidden=["fireball"])
+    assert load_strategy(str(path)) == load_strategy(path.name, tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ("beserk", "Did you mean 'berserk'?"),
+        ("missing.toml", "missing.toml: cannot be read"),
+        ("word " * 900, "longer than 4,000 characters"),
+    ],
+)
+def test_a_slip_is_not_taken_for_plain_language(given, message):
+    with pytest.raises(SetupError, match=re.escape(message)):
+        load_strategy(given)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            'agression = "defensive"',
+            "plan.toml: unknown key 'agression'. Did you mean 'aggression'?",
+        ),
+        ("retreat_below = 30", "from 0 to 1, such as 0.3"),
+        ("retreat_below = nan", "from 0 to 1"),
+        ('forbidden = "charge"', "expected a list"),
+        ('aggression = "agressive"', "Did you mean 'aggressive'?"),
+        ('forbidden = ["fire ball"]', "Did you mean 'fireball'?"),
+    ],
+)
+def test_a_mistake_in_a_file_is_named(tmp_path, text, message):
+    (tmp_path / "plan.toml").write_text(text)
+    with pytest.raises(SetupError, match=re.escape(message)):
+        load_manual("skirmish").check(load_strategy(tmp_path / "plan.toml"))
