@@ -1,0 +1,145 @@
+"""One RTS match behind the `CoachedMatch` port. The served player is always player 0."""
+
+from collections import deque
+from collections.abc import Collection, Mapping
+from functools import cache
+from typing import Any, cast
+
+from ....domain.contract import Contract
+from ....domain.errors import SetupError
+from ....domain.frozen import Json
+from ....domain.game import Board, Outcome, Scene, Setup, Step
+from ....domain.observation import Observation
+from ....domain.plan import Plan
+from ....games.rts import Desk, Event, Game, Match
+from ...storage.contracts import load_contract
+from ..warcraft.bot import STYLES, ReferenceBot
+from ..warcraft.observation import EVENT_KINDS, Observer
+from .players import QUIET, BotFile, Player, Recorded, Rules
+from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
+from .spectacle import board_of, scene_of
+from .timeline import Timeline
+
+NEWS_TICKS = 20
+MOST_UNREAD_EVENTS = 10_000
+_NOTHING = Step()
+
+
+@cache
+def _warcraft() -> Contract:
+    return load_contract("warcraft")
+
+
+class ObservedGame(Game):
+    """Events come from one cursor. This gives them to the observer too, bot or no bot."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.observer = Observer(self)
+        self._wanted: Collection[str] | None = None  # everything, until a bot says what it wants
+        self._unread: deque[Event] = deque(maxlen=MOST_UNREAD_EVENTS)
+
+    def listen(self, kinds: Collection[str]) -> None:
+        self._wanted = frozenset(kinds)
+        self._unread.extend([event for event in self.events() if event.kind in kinds])
+        super().listen(EVENT_KINDS | self._wanted)
+
+    def events(self) -> list[Event]:
+        events = list(self._unread)
+        self._unread.clear()
+        return events
+
+    def catch_up(self) -> None:
+        for event in super().events():
+            if event.kind in EVENT_KINDS:
+                self.observer.note(event)
+            if self._wanted is None or event.kind in self._wanted:
+                self._unread.append(event)
+        self.observer.tick()
+
+
+class RtsMatch:
+    def __init__(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> None:
+        options, game_map = options_of(setup), map_of(setup)
+        self._size = game_map.size
+        self._match = match = Match(
+            game_map,
+            (options.race, options.enemy_race),
+            setup.seed,
+            swap=setup.side == 1,
+            minutes=setup.minutes or DEFAULT_MINUTES,
+            full_sight=(options.full_sight, False),
+        )
+        self._game = ObservedGame(match.desk(0))
+        self._players = [self._player(player, setup, inputs) for player in (0, 1)]
+        self._timeline = Timeline(self._game, match.game(1))
+        self._game.catch_up()
+
+    def _player(self, player: int, setup: Setup, inputs: Mapping[int, Json] | None) -> Player:
+        name, desk = BOT_OPTIONS[player], self._match.desk(player)
+        game = self._match.game(1) if player else self._game
+        if name in setup.files and inputs is not None:
+            if not all(isinstance(turns, dict) for turns in inputs.values()):
+                raise SetupError("the recorded commands are damaged")
+            game.listen(())
+            return Recorded(desk, {tick: turns.get(name) for tick, turns in inputs.items()})
+        if name in setup.files:
+            label = "the enemy's bot" if player else "your bot"
+            return BotFile(unchanged_bot(setup.files[name]), label, game, desk)
+        if player == 0:
+            return Rules(ReferenceBot(vetoes=options_of(setup).vetoes), game)
+        style = style_of(setup)
+        return Recorded(desk, {}) if style == "idle" else Rules(ReferenceBot(STYLES[style]), game)
+
+    @property
+    def game_seconds(self) -> float:
+        return self._match.seconds
+
+    @property
+    def contract(self) -> Contract | None:
+        return _warcraft() if self._players[0].takes_advice else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if (ended := self._match.outcome) is None:
+            return None
+        result, ended_by = cast("Any", (ended.result(0), ended.ended_by))
+        return Outcome(result, ended_by, self._match.margin(0))
+
+    def step(self, plan: Plan | None) -> Step:
+        match = self._match
+        if match.outcome is not None:
+            return _NOTHING
+        tick = match.tick
+        ours, theirs = self._players[0].play(tick, plan), self._players[1].play(tick, None)
+        match.step()
+        self._game.catch_up()
+        # On a tick when the bots read too, so that all share one snapshot.
+        events = self._timeline.news() if match.tick % NEWS_TICKS == 5 else ()
+        if ours is QUIET and theirs is QUIET and not events and match.outcome is None:
+            return _NOTHING
+        notices = [*ours.notices, *theirs.notices]
+        if match.outcome is not None:
+            for index, player in enumerate(self._players):
+                notices += player.end(match.outcome.result(index))
+        records = zip(BOT_OPTIONS, (ours.record, theirs.record), strict=True)
+        inputs = {name: record for name, record in records if record} or None
+        return Step(ours.verdicts, events, inputs, notices)
+
+    def observe(self) -> Observation:
+        return self._game.observer.observe()
+
+    def state_hash(self) -> str:
+        return self._match.state_hash()
+
+    def reseed(self, seed: int) -> None:
+        self._match.reseed(seed)
+
+    def board(self) -> Board:
+        return board_of(self._match)
+
+    def scene(self) -> Scene:
+        return scene_of(self._match, self._size)
+
+    def close(self) -> None:
+        pass

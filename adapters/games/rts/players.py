@@ -1,0 +1,173 @@
+"""Who gives a side's commands: the reference bot, a user's file, or a recording of one."""
+
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
+
+import attrs
+
+from ....domain.errors import SetupError
+from ....domain.frozen import Json, JsonObject
+from ....domain.plan import Plan, Verdict
+from ....games.rts import BotFileError, BotRunner, Command, Desk, Game, load_bot
+from ..warcraft.bot import ReferenceBot
+
+MOST_TRACEBACKS = 5  # different ones; the rest are counted
+
+
+@attrs.frozen
+class Turn:
+    """*record* is what a replay needs to take this turn again, or None if it needs nothing."""
+
+    verdicts: Sequence[Verdict] = ()
+    record: Json = None
+    notices: Sequence[str] = ()
+
+
+QUIET = Turn()
+
+
+class Player(Protocol):
+    @property
+    def takes_advice(self) -> bool: ...
+
+    @property
+    def errors(self) -> int:
+        """How many exceptions its code has raised."""
+        ...
+
+    def play(self, tick: int, plan: Plan | None) -> Turn: ...
+
+    def end(self, result: str) -> Sequence[str]:
+        """The last notices."""
+        ...
+
+
+class Rules:
+    takes_advice = True
+    errors = 0
+
+    def __init__(self, bot: ReferenceBot, game: Game) -> None:
+        self._bot, self._runner = bot, BotRunner(bot, game, strict=True)
+        self._plan: Plan | None = None
+
+    def play(self, tick: int, plan: Plan | None) -> Turn:
+        if plan is not self._plan:
+            self._plan = plan
+            self._bot.on_advice(self._runner.game, plan)
+        self._runner.tick()
+        verdicts = self._bot.take_verdicts()
+        return Turn(verdicts) if verdicts else QUIET
+
+    def end(self, result: str) -> Sequence[str]:
+        return ()
+
+
+class Recorded:
+    """Repeats recorded turns, by tick. With none it is the idle opponent."""
+
+    takes_advice = True
+    errors = 0
+
+    def __init__(self, desk: Desk, turns: Mapping[int, Json]) -> None:
+        self._desk, self._turns = desk, turns
+
+    def play(self, tick: int, plan: Plan | None) -> Turn:
+        record = self._turns.get(tick)
+        if record is None:
+            return QUIET
+        try:
+            return _take_turn(self._desk, record)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise SetupError(f"the recorded commands of tick {tick} are damaged: {error}") from None
+
+    def end(self, result: str) -> Sequence[str]:
+        return ()
+
+
+class BotFile:
+    """A user's bot. Whatever it raises becomes a notice, and the match goes on."""
+
+    def __init__(self, path: str, label: str, game: Game, desk: Desk) -> None:
+        self._label, self._game, self._desk = label, game, desk
+        try:
+            bot_class = load_bot(path)
+        except BotFileError as error:
+            raise SetupError(str(error)) from None
+        try:
+            self._runner = BotRunner(bot_class, game)
+        except (Exception, SystemExit) as error:
+            raise SetupError(f"{path}: {bot_class.__name__}() raised {error!r}") from None
+        self._on_advice = getattr(self._runner.bot, "on_advice", None)
+        self.takes_advice = callable(self._on_advice)
+        self._plan: Plan | None = None
+        self._verdicts: list[Json] = []
+        self._tracebacks: list[str] = []
+        self._notices: list[str] = []
+        self._errors = 0  # outside the hooks that the runner guards
+
+    @property
+    def errors(self) -> int:
+        return self._errors + self._runner.errors
+
+    def play(self, tick: int, plan: Plan | None) -> Turn:
+        runner = self._runner
+        if runner.reason is not None:
+            return QUIET
+        if plan is not self._plan and runner.ticks and self.takes_advice:
+            self._plan = plan
+            self._guarded(self._advise)
+        if not self._guarded(runner.tick):
+            runner.end("unknown", "on_start raised an exception")
+        self._collect_notices()
+        if runner.reason is not None:
+            self._notices.append(f"{self._label} has stopped: {runner.reason}")
+        # Handing the commands in again makes a live turn and its replay one and the same path.
+        given = {"commands": [c.to_json() for c in self._desk.take()], "verdicts": self._verdicts}
+        record = {key: value for key, value in given.items() if value}
+        notices, self._notices, self._verdicts = self._notices, [], []
+        return attrs.evolve(_take_turn(self._desk, record), notices=notices)
+
+    def end(self, result: str) -> Sequence[str]:
+        self._runner.end(result)
+        self._collect_notices()
+        if self.errors:
+            self._notices.append(f"{self._label} raised {self.errors} exception(s) in all")
+        return self._notices
+
+    def _advise(self) -> None:
+        """`on_advice` may answer, for each field, True to adopt it or a reason to veto it."""
+        assert self._on_advice is not None
+        answer = self._on_advice(self._game, self._plan)
+        if self._plan is not None and isinstance(answer, Mapping):
+            self._verdicts = [
+                [field, said is True, said if isinstance(said, str) else ""]
+                for field, said in answer.items()
+                if field in self._plan
+            ]
+
+    def _guarded(self, call: Callable[[], None]) -> bool:
+        try:
+            call()
+        except (Exception, SystemExit):
+            self._errors += 1
+            self._report(traceback.format_exc())
+            return False
+        return True
+
+    def _collect_notices(self) -> None:
+        if self._runner.traceback:
+            self._report(self._runner.traceback)
+        while self._game.messages:
+            self._notices.append(f"{self._label} says: {self._game.messages.popleft()[1]}")
+
+    def _report(self, text: str) -> None:
+        if text not in self._tracebacks and len(self._tracebacks) < MOST_TRACEBACKS:
+            self._tracebacks.append(text)
+            self._notices.append(f"{self._label} raised an exception.\n{text.rstrip()}")
+
+
+def _take_turn(desk: Desk, record: JsonObject) -> Turn:
+    for command in record.get("commands", ()):
+        desk.submit(Command.from_json(command))
+    return Turn([Verdict(*verdict) for verdict in record.get("verdicts", ())], record or None)

@@ -1,0 +1,120 @@
+"""What a setup may say for the RTS, its defaults, and the files that it names."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+
+from ....domain.errors import SetupError, unknown_name
+from ....domain.frozen import JsonObject
+from ....domain.game import Setup
+from ....domain.structuring import structure
+from ....games.rts import MAP_NAMES, RACES, GameMap, MapError, load_map, parse_map
+from ....games.rts.api.loader import MAX_FILE_BYTES
+from ....games.rts.match import MAX_MINUTES
+
+MIXED = ("rush", "expand", "tech")
+OPPONENTS = ("rules", *MIXED, "mixed", "idle")
+DEFAULT_MINUTES = 30.0
+BOT_OPTIONS = ("bot", "enemy_bot")  # by player
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """*vetoes* and *full_sight* are the served player's."""
+
+    race: str = "human"
+    enemy_race: str = "orc"
+    bot: str | None = None
+    enemy_bot: str | None = None
+    vetoes: bool = True
+    full_sight: bool = False
+
+
+def options_of(setup: Setup) -> Options:
+    options: Options = structure(setup.options, Options, "options of the rts game")
+    return options
+
+
+def resolve(setup: Setup) -> Setup:
+    options = options_of(setup)
+    _check("race", options.race, list(RACES))
+    _check("race", options.enemy_race, list(RACES))
+    _check("opponent", setup.opponent or OPPONENTS[0], OPPONENTS)
+    if setup.deployment is not None:
+        raise SetupError("the rts game has no deployments; the side picks a start position")
+    if (setup.minutes or 0) > MAX_MINUTES:
+        raise SetupError(f"an rts match lasts at most {MAX_MINUTES} minutes")
+    if options.enemy_bot and setup.opponent not in (None, OPPONENTS[0]):
+        raise SetupError(f"give an enemy bot file or the opponent {setup.opponent!r}, not both")
+    map_name = setup.map or MAP_NAMES[0]
+    files = {} if map_name in MAP_NAMES else {"map": _map_file(map_name, setup.files)}
+    for name in BOT_OPTIONS:
+        if path := getattr(options, name):
+            files[name] = _stored(setup.files, name, path) or _bot_file(path)
+    return attrs.evolve(
+        setup,
+        map=map_name,
+        opponent=setup.opponent or OPPONENTS[0],
+        minutes=setup.minutes or DEFAULT_MINUTES,
+        options={key: value for key, value in attrs.asdict(options).items() if value is not None},
+        files=files,
+    )
+
+
+def map_of(setup: Setup) -> GameMap:
+    try:
+        if "map" in setup.files:
+            return parse_map(setup.files["map"].get("content"), str(setup.map))
+        return load_map(setup.map or MAP_NAMES[0])
+    except MapError as error:
+        raise SetupError(str(error)) from None
+
+
+def style_of(setup: Setup) -> str:
+    """The opponent's style. The mixed opponent takes each of the three in turn, by seed."""
+    return MIXED[setup.seed % len(MIXED)] if setup.opponent == "mixed" else str(setup.opponent)
+
+
+def unchanged_bot(stored: JsonObject) -> str:
+    """The path of a bot file, if it still holds what it did when the setup was resolved."""
+    path = str(stored.get("path"))
+    if _bot_file(path)["sha256"] != stored.get("sha256"):
+        raise SetupError(f"{path} has changed since this match was set up. Start a new match.")
+    return path
+
+
+def _check(what: str, name: str, known: Sequence[str]) -> None:
+    if name not in known:
+        raise SetupError(unknown_name(what, name, known))
+
+
+def _stored(files: JsonObject, name: str, source: str) -> JsonObject | None:
+    entry = files.get(name)
+    return entry if isinstance(entry, dict) and entry.get("source") == source else None
+
+
+def _map_file(source: str, files: JsonObject) -> JsonObject:
+    if stored := _stored(files, "map", source):
+        return stored
+    path = Path(source).expanduser()
+    if not path.suffix and len(path.parts) == 1 and not path.is_file():
+        raise SetupError(f"{unknown_name('map', source, MAP_NAMES)} Or give a TOML file's path.")
+    try:
+        return {"source": source, "content": load_map(path).to_dict()}
+    except MapError as error:
+        raise SetupError(str(error)) from None
+
+
+def _bot_file(source: str) -> JsonObject:
+    """Only the path and a hash: code is never copied into a replay."""
+    path = Path(source).expanduser().resolve()
+    try:
+        with path.open("rb") as file:
+            code = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise SetupError(f"the bot file {source} cannot be read: {error.strerror}.") from None
+    if len(code) > MAX_FILE_BYTES:
+        raise SetupError(f"{source}: a bot file may have at most {MAX_FILE_BYTES:,} bytes.")
+    return {"source": source, "path": str(path), "sha256": hashlib.sha256(code).hexdigest()}

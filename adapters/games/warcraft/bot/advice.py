@@ -1,0 +1,198 @@
+"""Checks a plan against the limits of the moment, and turns what is left into biases."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import attrs
+
+from .....domain.frozen import Json
+from .....domain.plan import Verdict
+from .....games.rts import RESEARCH, UNITS
+from .army import Army
+from .base import MINE_PLACES, Base
+from .economy import Economy
+from .intel import Intel
+from .measures import food_of, health
+from .planning import FOOD_LIMIT, Planner, is_soldier
+from .purchasing import missing_for
+from .strategy import FULL_FOOD, Posture, Strategy
+
+SMALLEST_ATTACK = 12  # food
+MOST_TOWERS = 4
+
+
+@attrs.define
+class Biases:
+    """What the layers take from a plan. The defaults change nothing."""
+
+    miners: int | None = None
+    lumberjacks: int | None = None
+    priority: Sequence[str] = ()
+    posture: Posture | None = None
+    avoid: Sequence[str] = ()
+
+
+@attrs.frozen
+class Review:
+    """With *vetoes* off, only the impossible is refused, however foolish the rest is."""
+
+    base: Base
+    intel: Intel
+    army: Army
+    economy: Economy
+    planner: Planner
+    strategy: Strategy
+    vetoes: bool
+
+    def of(self, plan: Mapping[str, Json]) -> tuple[Biases, list[Verdict]]:
+        biases = Biases()
+        checks: dict[str, Callable[[Json, Biases], tuple[bool, str]]] = {
+            "workers": self._workers,
+            "priority": self._priority,
+            "posture": self._posture,
+            "avoid": self._avoid,
+        }
+        verdicts = [
+            Verdict(field, *check(plan[field], biases))
+            for field, check in checks.items()
+            if plan.get(field)
+        ]
+        return biases, verdicts
+
+    def _workers(self, split: Mapping[str, int], biases: Biases) -> tuple[bool, str]:
+        base = self.base
+        places = MINE_PLACES * len(base.mines)
+        gold, lumber = split.get("gold", places), split.get("lumber", self.planner.lumberjacks)
+        if not places:
+            return False, "there is no mine to work"
+        if self.vetoes:
+            if gold < min(places, len(self.economy.workers) - 2) and base.gold < 600:
+                return False, f"gold is short, and {gold} miners would leave places empty"
+            if (
+                base.race.code == "undead"
+                and lumber > self.planner.lumberjacks
+                and base.lumber > 250
+            ):
+                return False, "there is lumber enough, and the ghouls are needed in the army"
+        biases.miners, biases.lumberjacks = min(gold, places) if self.vetoes else gold, lumber
+        if biases.miners < gold:
+            return True, f"the mines have room for {places}; the others cut lumber"
+        return True, f"{gold} on gold, the others on lumber"
+
+    def _priority(self, codes: Sequence[str], biases: Biases) -> tuple[bool, str]:
+        biases.priority, refused = _sift(codes, self._fault_in_making)
+        return _summary("making {} first", biases.priority, refused)
+
+    def _avoid(self, notes: Sequence[str], biases: Biases) -> tuple[bool, str]:
+        codes = [note for note in notes if note in UNITS or note in RESEARCH]
+        if not codes:
+            return False, "it names no code, and the rules cannot read prose"
+        biases.avoid, refused = _sift(codes, self._fault_in_avoiding)
+        return _summary("making no {}", biases.avoid, refused)
+
+    def _posture(self, name: str, biases: Biases) -> tuple[bool, str]:
+        if name not in tuple(Posture):
+            return False, "there is no such posture"
+        posture = Posture(name)
+        fault = self._impossible(posture) or (self.vetoes and self._reckless(posture))
+        if fault:
+            return False, f"{posture}: {fault}"
+        biases.posture = posture
+        return True, posture.value
+
+    def _impossible(self, posture: Posture) -> str | None:
+        if not self.army.soldiers and posture in (Posture.ATTACK, Posture.CREEP):
+            return "there is no army"
+        if posture is Posture.EXPAND and self.strategy.next_mine is None:
+            return "no free mine is known"
+        if posture is Posture.CREEP and not self.strategy.camp_to_clear():
+            return "no camp nearby can be beaten"
+        return None
+
+    def _reckless(self, posture: Posture) -> str | None:
+        strategy, army, intel = self.strategy, self.army, self.intel
+        if strategy.outmatched and posture is not Posture.RECOVER:
+            return "the army is escaping from a stronger one"
+        if strategy.raided and not strategy.outmatched and posture is not Posture.DEFEND:
+            return "the base is under attack"
+        if posture is Posture.ATTACK:
+            if food_of(army.soldiers) < SMALLEST_ATTACK:
+                return "the army is too small"
+            if army.strength < 0.9 * intel.known_strength:
+                return "the enemy's army is stronger"
+        elif self.base.food_used >= FULL_FOOD and not (strategy.raided or strategy.outmatched):
+            return "the army is at its full size, so waiting only helps the enemy"
+        if posture is Posture.EXPAND and not strategy.can_expand():
+            return "the creeps at the next mine are too strong"
+        if posture is Posture.RECOVER and not strategy.outmatched and health(army.soldiers) > 0.9:
+            return "the army is not hurt"
+        return None
+
+    def _fault_in_making(self, code: str) -> str | None:
+        base = self.base
+        item = UNITS.get(code) or RESEARCH.get(code)
+        if item is None or item.race != base.race.code:
+            return "is not of this race"
+        if code in RESEARCH and base.level(code) >= len(RESEARCH[code].gold):
+            return "is at its last level"
+        if need := missing_for(code, base):
+            return f"needs {need}"
+        if code == base.expansion_code and self.strategy.next_mine is None:
+            return "has no free mine to go to"
+        return self._waste_in_making(code) if self.vetoes else None
+
+    def _waste_in_making(self, code: str) -> str | None:
+        base, race, planner = self.base, self.base.race, self.planner
+        role = UNITS[code].role if code in UNITS else "research"
+        if code == race.farm:
+            enough = planner.spare_food > 12 or base.food_cap >= FOOD_LIMIT
+            return "is not needed: there is food to spare" if enough else None
+        if code == race.worker:
+            enough = len(self.economy.workers) >= planner.workers_wanted + 2
+            return "would have no work" if enough else None
+        if role in ("caster", "siege"):
+            helpers = [u for u in self.army.soldiers if UNITS[u.type].role in ("caster", "siege")]
+            return "would lack cover" if 3 * len(helpers) >= len(self.army.soldiers) else None
+        if is_soldier(code) or role == "hero":
+            return None
+        if self.strategy.raided and role != "tower":
+            return "must wait: the base is under attack"
+        if code == base.expansion_code and (base.mines_coming or base.lasting_mines > 2):
+            return "is one mine too many"
+        if code == race.barracks and base.count(code) > 1 + len(base.mines):
+            return "would stand idle on this income"
+        if role == "tower" and base.count(code) >= MOST_TOWERS:
+            return "is one tower too many"
+        if role != "tower" and food_of(self.army.soldiers) < SMALLEST_ATTACK:
+            return "must wait for an army"
+        return None
+
+    def _fault_in_avoiding(self, code: str) -> str | None:
+        base, race = self.base, self.base.race
+        if not self.vetoes:
+            return None
+        if code == race.farm and self.planner.spare_food < 6:
+            return "is needed: food is running out"
+        if code == race.worker and len(self.economy.workers) < self.planner.workers_wanted - 1:
+            return "is needed: there are too few workers"
+        if code in (race.altar, race.barracks) and not base.count(code):
+            return "is needed: there is none"
+        if code == base.expansion_code and not base.lasting_mines:
+            return "is needed: the gold is running out"
+        if code in race.heroes and not any(u.is_hero for u in self.army.soldiers):
+            return "is needed: there is no hero"
+        if is_soldier(code) and self.planner.trainable() == [code]:
+            return "is the only soldier that can be trained"
+        return None
+
+
+def _sift(
+    codes: Sequence[str], fault_in: Callable[[str], str | None]
+) -> tuple[list[str], list[str]]:
+    faults = {code: fault_in(code) for code in codes}
+    kept = [code for code, fault in faults.items() if fault is None]
+    return kept, [f"{code} {fault}" for code, fault in faults.items() if fault]
+
+
+def _summary(doing: str, kept: Sequence[str], refused: Sequence[str]) -> tuple[bool, str]:
+    done = [doing.format(", ".join(kept))] if kept else []
+    return bool(kept), "; ".join([*done, *refused])

@@ -1,0 +1,137 @@
+"""What the bot has seen of the enemy and the creeps, and where it has looked."""
+
+import attrs
+
+from .....games.rts import UNITS, Game, Unit
+from .base import Base
+from .measures import ARMED_BUILDINGS, FIGHTERS, Spot, gap, middle, strength, within
+
+MEMORY_SECONDS = 240
+CAMP_RADIUS = 700
+STRENGTH_A_CREEP_LEVEL = 27
+ENEMY_GROWTH = 2.2  # strength a second that an enemy out of sight is taken to add
+RAID_RADIUS = 1100
+
+
+@attrs.define
+class Camp:
+    spot: Spot
+    strength: float
+    cleared: bool = False
+
+
+class Intel:
+    def __init__(self, g: Game, base: Base) -> None:
+        self._g, self._base = g, base
+        self.enemy_start = Spot(-base.start.x, -base.start.y)
+        self.in_sight: list[Unit] = []
+        self.fighters: list[Unit] = []  # in sight
+        self.raiders: list[Unit] = []  # in sight, by our buildings
+        self.buildings: list[Unit] = []  # as last seen
+        self.known_strength = 0.0
+        self.camps: list[Camp] = []
+        self._looked: dict[Spot, float] = {}
+        self._contact = 120.0  # when most of the enemy's army was last in sight
+        self._has_map = False
+        self._walks: dict[Spot, float] = {}
+
+    @property
+    def likely_strength(self) -> float:
+        """The army that we remember, and what the enemy may have added since we saw it."""
+        unseen_for = min(150.0, max(0.0, self._g.clock() - self._contact))
+        return self.known_strength + ENEMY_GROWTH * unseen_for
+
+    def look(self) -> None:
+        self.in_sight = self._g.enemies()
+        self.fighters = fighters = [u for u in self.in_sight if u.type in FIGHTERS]
+        self.raiders = []
+        if fighters and self._base.buildings:
+            first = fighters[0]
+            spread = max([gap(first, u) for u in fighters]) + RAID_RADIUS
+            raided = within(self._base.buildings, first, spread)
+            self.raiders = [u for u in fighters if within(raided, u, RAID_RADIUS)] if raided else []
+
+    def review(self, army: list[Unit]) -> None:
+        """The slow part: go through all that is remembered."""
+        g, now = self._g, self._g.clock()
+        self._has_map = self._has_map or self._read_map()
+        seen = g.last_seen("enemy")
+        self.buildings = [u for u, _, _ in seen if UNITS[u.type].is_building]
+        soldiers = [
+            (u, age)
+            for u, _, age in seen
+            if u.type in FIGHTERS and age < (MEMORY_SECONDS if UNITS[u.type].food else 20)
+        ]
+        self.known_strength = strength(u for u, _ in soldiers)
+        fresh = [u for u, age in soldiers if age < 6]
+        if len(fresh) > 2 and strength(fresh) > 0.6 * self.known_strength:
+            self._contact = now
+        if army:
+            self._review_camps(army)
+            for spot in self._looked:
+                if within(army[::3], spot, 600):
+                    self._looked[spot] = now
+
+    def defences_at(self, spot: Spot) -> float:
+        return strength(b for b in within(self.buildings, spot, 1000) if b.type in ARMED_BUILDINGS)
+
+    def least_known_place(self, near: Spot) -> Spot:
+        """Where to look for the enemy's last buildings."""
+        places = self._looked or {self.enemy_start: 0.0}
+        return min(places, key=lambda spot: places[spot] + gap(spot, near) / 270)
+
+    def free_mines(self) -> list[Spot]:
+        """Mines that nobody is known to hold, those on our side of the map first."""
+        base = self._base
+        taken = [*base.buildings, *self.buildings]
+        free = [
+            spot
+            for spot, mine in base.known_mines.items()
+            if mine.type == "ngol" and not self._is_held(spot, taken)
+        ]
+        return sorted(free, key=lambda spot: self.walk(spot) - gap(spot, self.enemy_start) / 2)
+
+    def guards_of(self, mine: Spot) -> Camp | None:
+        guards = (c for c in self.camps if not c.cleared and gap(c.spot, mine) < 1000)
+        return next(guards, None)
+
+    def walk(self, spot: Spot) -> float:
+        if spot not in self._walks:
+            start = self._base.start
+            self._walks[spot] = self._g.path_distance(start, spot) or gap(start, spot)
+        return self._walks[spot]
+
+    def _is_held(self, mine: Spot, buildings: list[Unit]) -> bool:
+        return any(
+            b.type not in ("unpl", "unp1", "unp2") or b.owner != self._g.me()
+            for b in within(buildings, mine, 1200)
+            if UNITS[b.type].role == "hall"
+        )
+
+    def _read_map(self) -> bool:
+        if (chart := self._g.map()) is None:
+            return False
+        home = self._base.start
+        self.enemy_start = max((Spot(*s) for s in chart.starts), key=lambda s: gap(s, home))
+        # The minimap shows every camp and its level, but the real SDK does not pass them on.
+        for x, y, level in getattr(chart, "camps", ()):
+            self.camps.append(Camp(Spot(x, y), level * STRENGTH_A_CREEP_LEVEL))
+        left, right, bottom, top = chart.bounds
+        grid = [
+            Spot(left + (right - left) * i / 16, bottom + (top - bottom) * j / 16)
+            for i in range(1, 16, 2)
+            for j in range(1, 16, 2)
+        ]
+        self._looked = {spot: 0.0 for spot in grid if chart.walkable(*spot)}
+        self._looked |= dict.fromkeys(self._base.known_mines, -100.0) | {self.enemy_start: -200.0}
+        return True
+
+    def _review_camps(self, army: list[Unit]) -> None:
+        creeps = self._g.creeps()
+        for creep in () if hasattr(self._g.map(), "camps") else creeps:
+            if all(gap(camp.spot, creep) > 2 * CAMP_RADIUS for camp in self.camps):
+                pack = within(creeps, creep, CAMP_RADIUS)
+                self.camps.append(Camp(middle(pack), strength(pack)))
+        for camp in self.camps:
+            if not camp.cleared and within(army, camp.spot, 400):
+                camp.cleared = not within(creeps, camp.spot, 1100)

@@ -1,0 +1,179 @@
+"""The build order: what the bot wishes for now, most urgent first."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from .....games.rts import RESEARCH, UNITS, Unit
+from .base import MINE_PLACES, Base
+from .construction import Construction
+from .economy import Economy
+from .purchasing import makers_of, missing_for
+from .styles import DOCTRINES, Style
+
+FOOD_LIMIT = 100
+RICH = 650  # gold that the buildings we have cannot spend
+_FRONT_LINE = {
+    race: [c for c, k in UNITS.items() if k.race == race and k.role in ("melee", "ranged", "heavy")]
+    for race in DOCTRINES
+}
+
+
+def is_soldier(code: str) -> bool:
+    return code in UNITS and UNITS[code].kind == "unit"
+
+
+class Planner:
+    def __init__(self, style: Style, base: Base, economy: Economy, builders: Construction) -> None:
+        self._style, self._base, self._economy, self._builders = style, base, economy, builders
+        self._doctrine = DOCTRINES[base.race.code]
+        self._army: Counter[str] = Counter()
+        self._avoided: Sequence[str] = ()
+
+    @property
+    def lumberjacks(self) -> int:
+        base = self._base
+        usual = self._doctrine.lumberjacks + self._style.extra_lumberjacks
+        if base.lumber > 400:
+            return 1
+        if base.lumber > 250:
+            return max(1, usual - 1)
+        return usual + (base.lumber < 100 and base.gold > 500) + (len(base.mines) > 1)
+
+    @property
+    def workers_wanted(self) -> int:
+        base = self._base
+        mines = min(max(1, base.lasting_mines, len(base.mines)), 3)
+        if base.race.lumberjack != base.race.worker:
+            return MINE_PLACES * mines + 1
+        early = 2 if base.mines_coming else 0  # the last ones are trained as the mine opens
+        return MINE_PLACES * mines + self.lumberjacks + 1 - early
+
+    @property
+    def wants_expansion(self) -> bool:
+        base, style = self._base, self._style
+        wanted = 1 + (base.food_used >= style.expansion)
+        return base.lasting_mines < wanted and base.expansion_code not in self._builders.unpaid
+
+    @property
+    def spare_food(self) -> int:
+        """Food that is free, or will be once what is being built stands."""
+        base = self._base
+        coming = [b.type for b in base.foundations if b.type == base.race.farm]
+        coming += [code for code in self._builders.unpaid if code == base.race.farm]
+        return base.food_cap + sum(UNITS[code].food_made for code in coming) - base.food_used
+
+    def trainable(self) -> list[str]:
+        """The front-line soldiers whose buildings stand."""
+        base = self._base
+        return [code for code in _FRONT_LINE[base.race.code] if missing_for(code, base) is None]
+
+    def wishes(
+        self,
+        army: Sequence[Unit],
+        heroes: Sequence[str],
+        *,
+        advised: Sequence[str],
+        avoided: Sequence[str],
+        calm: bool,
+    ) -> Iterator[str]:
+        """Lazy, so that each wish counts what was bought before it."""
+        self._army, self._avoided = Counter([unit.type for unit in army]), avoided
+        return (code for code in self._wishes(advised, heroes, calm) if code not in avoided)
+
+    def _wishes(self, advised: Sequence[str], heroes: Sequence[str], calm: bool) -> Iterator[str]:
+        yield from self._essentials(advised, heroes)
+        yield from self._advised(advised)
+        if calm:
+            yield from self._investments(heroes)
+        yield from self._soldiers(self._doctrine.mixes[max(0, self._base.tier - 1)])
+        if self._base.gold > RICH / 2 or self._base.food_used < 26:
+            yield from self._soldiers(dict.fromkeys(self.trainable(), 1))
+        if self._base.gold > RICH:
+            yield from self._luxuries()
+
+    def _count(self, code: str) -> int:
+        return self._base.count(code) + self._builders.unpaid.count(code) + self._army[code]
+
+    def _reach(self, code: str, count: int = 1) -> Iterator[str]:
+        """Wish for *code* until there are *count*, or first for whatever it needs."""
+        base = self._base
+        have = base.level(code) + 9 * base.coming[code] if code in RESEARCH else self._count(code)
+        if have >= count:
+            return
+        need = missing_for(code, base)
+        if need is None:
+            yield code
+        elif UNITS[need].role != "hall":
+            yield from self._reach(need)
+
+    def _essentials(self, advised: Sequence[str], heroes: Sequence[str]) -> Iterator[str]:
+        base, race = self._base, self._base.race
+        if base.standing[race.altar] and not base.coming.keys() & race.heroes:
+            first = [code for code in (*advised, *self._doctrine.heroes) if code in race.heroes]
+            first = [code for code in first if code not in self._avoided]
+            yield from [code for code in heroes or first[:1] if not self._army[code]][:1]
+        margin = 5 + 4 * len(base.mines[1:]) + 3 * (base.gold > 500)
+        margin += 4 if not heroes and not base.coming.keys() & race.heroes else 0
+        if self.spare_food < margin and self.spare_food + base.food_used < FOOD_LIMIT:
+            yield race.farm
+        for _ in base.halls:
+            if len(self._economy.workers) + base.coming[race.worker] < self.workers_wanted:
+                yield race.worker
+        yield from self._reach(race.altar)
+        yield from self._reach(race.barracks)
+        if not base.lasting_mines and self.wants_expansion:
+            yield base.expansion_code
+        if race.code == "undead":
+            yield from self._reach(race.halls[0])
+
+    def _advised(self, codes: Sequence[str]) -> Iterator[str]:
+        soldiers = [code for code in codes if is_soldier(code)]
+        for code in codes:
+            if not is_soldier(code):
+                if not self._base.coming[code]:
+                    yield code
+            elif code == soldiers[0]:
+                shares = {each: len(soldiers) - rank for rank, each in enumerate(soldiers)}
+                yield from self._soldiers(shares)
+
+    def _investments(self, heroes: Sequence[str]) -> Iterator[str]:
+        base, race, style, doctrine = self._base, self._base.race, self._style, self._doctrine
+        food = base.food_used
+        if self.wants_expansion:
+            yield base.expansion_code
+        if food >= style.second_barracks:
+            yield from self._reach(race.barracks, 2)
+        for hall, due in zip(race.halls[1:], (style.tier_2, style.tier_3), strict=True):
+            if food >= due:
+                yield from self._reach(hall)
+        if 0 < len(heroes) < base.tier and not base.coming.keys() & race.heroes:
+            yield from [code for code in doctrine.heroes if code not in heroes][:1]
+        if food >= 18:
+            for code in doctrine.mixes[max(0, base.tier - 1)]:
+                if need := missing_for(code, base):
+                    yield from self._reach(need)
+        yield from self._reach(doctrine.tower, sum(food >= due for due in style.towers))
+        if food >= style.research:
+            for code in doctrine.research:
+                yield from self._reach(code, min(base.tier, 1 + (food - style.research) // 12))
+
+    def _soldiers(self, shares: Mapping[str, int]) -> Iterator[str]:
+        """For each building that trains them, the unit that is furthest below its share."""
+        base = self._base
+        ready = [c for c in shares if c not in self._avoided and missing_for(c, base) is None]
+        for _ in range(base.standing[base.race.barracks] or 1):
+            fullness = {code: (self._count(code) + 1) / shares[code] for code in ready}
+            limit = min(fullness.values(), default=0) + 1
+            due = sorted(
+                (code for code in ready if fullness[code] <= limit), key=fullness.__getitem__
+            )
+            yield from {makers_of(code): code for code in reversed(due)}.values()
+
+    def _luxuries(self) -> Iterator[str]:
+        base, race = self._base, self._base.race
+        if base.food_used < FOOD_LIMIT - 10:
+            yield from self._reach(race.barracks, 1 + 2 * len(base.mines))
+        for code in self._doctrine.research:
+            yield from self._reach(code, base.tier)
+        for hall in race.halls[1:]:
+            yield from self._reach(hall)

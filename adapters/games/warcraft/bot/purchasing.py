@@ -1,0 +1,103 @@
+"""Spends the stock on a list of wishes. A wish that must wait keeps its price from later ones."""
+
+from collections.abc import Iterable
+
+from .....games.rts import RESEARCH, UNITS, Game, Unit
+from .base import Base
+from .construction import Construction
+from .measures import Spot
+
+QUEUE_AHEAD_SECONDS = 2.5
+REVIVAL_GOLD = 260  # about: it depends on the hero's level
+
+
+def makers_of(code: str) -> tuple[str, ...]:
+    """The buildings that train, research or turn into *code*; none for what a worker builds."""
+    if code in RESEARCH:
+        return RESEARCH[code].made_by
+    kind = UNITS[code]
+    if kind.upgrades_from:
+        return (kind.upgrades_from,)
+    return () if kind.is_building else kind.made_by
+
+
+def missing_for(code: str, base: Base) -> str | None:
+    """A building that must stand before *code* can be made."""
+    if research := RESEARCH.get(code):
+        needs = research.requires[min(base.level(code), len(research.requires) - 1)]
+    else:
+        needs = UNITS[code].requires
+    for need in (*makers_of(code)[:1], *needs):
+        if not base.standing[need]:
+            return need
+    return None
+
+
+class Purchasing:
+    def __init__(self, g: Game, base: Base, construction: Construction) -> None:
+        self._g, self._base, self._construction = g, base, construction
+        self.heroes: list[str] = []  # ever trained, so to be revived and not trained again
+        self._gold = self._lumber = self._food = 0
+        self._free: list[Unit] = []
+
+    def spend(self, wishes: Iterable[str], next_mine: Spot | None) -> list[str]:
+        """Buy what can be bought, and return it."""
+        base, bought = self._base, []
+        unpaid = [UNITS[code] for code in self._construction.unpaid]
+        self._gold = base.gold - sum(kind.gold for kind in unpaid)
+        self._lumber = base.lumber - sum(kind.lumber for kind in unpaid)
+        self._food = base.food_cap - base.food_used
+        self._free = [b for b in base.finished if b.handle not in base.work or self._frees_soon(b)]
+        for code in wishes:
+            if missing_for(code, base) is None and self._buy(code, next_mine):
+                bought.append(code)
+                base.coming[code] += bool(makers_of(code))
+            if self._gold < 30:
+                break
+        return bought
+
+    def _frees_soon(self, building: Unit) -> bool:
+        work = self._base.work[building.handle]
+        return len(work.queue) == 1 and (work.remaining or 99) < QUEUE_AHEAD_SECONDS
+
+    def _buy(self, code: str, next_mine: Spot | None) -> bool:
+        makers = makers_of(code)
+        if not makers:
+            return self._build(code, next_mine)
+        maker = next((b for b in self._free if b.type in makers), None)
+        food = UNITS[code].food if code in UNITS else 0
+        if maker is None or (food and food > self._food) or not self._set_aside(code):
+            return False
+        self._free.remove(maker)
+        if not (self._g.revive(maker) if code in self.heroes else self._g.train(maker, code)):
+            return False
+        self._food -= food
+        if code in UNITS and UNITS[code].is_building:
+            self._base.upgrading[maker.handle] = code
+        return True
+
+    def _build(self, code: str, next_mine: Spot | None) -> bool:
+        expands = code == self._base.expansion_code
+        if not self._construction.can_start(code) or (expands and next_mine is None):
+            return False
+        return self._set_aside(code) and self._construction.start(
+            code, next_mine if expands else None
+        )
+
+    def _set_aside(self, code: str) -> bool:
+        """Reserve the price and say whether it was there. Gold does not wait for lumber."""
+        gold, lumber = self._price(code)
+        has_lumber = not lumber or lumber <= self._lumber
+        self._lumber -= lumber
+        if has_lumber:
+            self._gold -= gold
+        return has_lumber and (not gold or self._gold >= 0)
+
+    def _price(self, code: str) -> tuple[int, int]:
+        if research := RESEARCH.get(code):
+            level = self._base.level(code)
+            return research.gold[level], research.lumber[level]
+        kind = UNITS[code]
+        if code in self.heroes:
+            return REVIVAL_GOLD, 0
+        return (0, 0) if kind.is_hero and not self.heroes else (kind.gold, kind.lumber)
