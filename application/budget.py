@@ -56,8 +56,9 @@ class Meter:
 
     ledger: Ledger | None = None
     prices: Prices | None = None
-    # With no prices, the best guess at the next cost is the highest reported so far.
-    _dearest: float = attrs.field(default=0.0, init=False)
+    # With no prices, the best guess at the next cost is the highest reported so far. It starts
+    # just above nothing, so that a cap of 0 lets no request through.
+    _dearest: float = attrs.field(default=1e-12, init=False)
 
     def charge(self, prompt: Prompt, request: Callable[[], Completion]) -> Completion:
         if self.ledger is None:

@@ -2,6 +2,8 @@
 
 import attrs
 
+from .errors import ProviderError, ProviderTimeout
+
 _FIRST_PAUSE = 2.0
 LONGEST_PAUSE = 60.0
 MOST_SKIPS = 32
@@ -19,6 +21,7 @@ class Outage:
 
     failures: int = 0
     reason: str = ""
+    timed_out: bool = False
     paused_until: float = 0.0
     skips_left: int = 0
     held_until: float = 0.0
@@ -29,11 +32,14 @@ class Outage:
     def skipped(self) -> "Outage":
         return attrs.evolve(self, skips_left=self.skips_left - 1)
 
-    def failed(self, now: float, reason: str, retry_after: float | None = None) -> "Outage":
+    def failed(
+        self, now: float, error: ProviderError, retry_after: float | None = None
+    ) -> "Outage":
         scale = 2 ** min(self.failures - 1, 16) if self.failures else 0
         return Outage(
             failures=self.failures + 1,
-            reason=reason,
+            reason=str(error),
+            timed_out=isinstance(error, ProviderTimeout),
             paused_until=now + min(_FIRST_PAUSE * scale, LONGEST_PAUSE),
             skips_left=min(scale, MOST_SKIPS),
             held_until=now + min(retry_after or 0.0, LONGEST_HOLD),

@@ -1,6 +1,7 @@
 """Caps on a whole run, and the rule that keeps them."""
 
 import math
+from typing import Any
 
 import attrs
 
@@ -12,7 +13,7 @@ _BYTES_A_TOKEN = 2.5
 _TOKENS_A_MESSAGE = 8
 
 
-def _not_negative(_: object, field: "attrs.Attribute[object]", value: object) -> None:
+def _not_negative(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
     if value is None:
         return
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
@@ -60,10 +61,7 @@ class Budget:
     max_cost: float | None = attrs.field(default=None, validator=_not_negative)
 
     def refusal(self, used: Spend, wanted: Spend) -> str | None:
-        """Why a request that may take *wanted* must not be made, or None if it fits.
-
-        >>> Budget(max_requests=2).refusal(Spend(requests=1), Spend(requests=1))
-        """
+        """Why a request that may take *wanted* must not be made, or None if it fits."""
         after = used + wanted
         if self.max_requests is not None and after.requests > self.max_requests:
             return f"the budget of {self.max_requests} requests is spent; raise --max-requests"

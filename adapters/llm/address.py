@@ -1,5 +1,6 @@
 """A server's address, as users type it."""
 
+import re
 from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
 
@@ -50,7 +51,7 @@ class Address:
         parts = _split(url)
         path = parts.path.rstrip("/")
         if path.endswith(route):
-            path = path.removesuffix(route)
+            path = path.removesuffix(route).removesuffix("/chat")
         elif not root:  # An API at the top of its server, for which users still type these.
             path = path.removesuffix("/v1").removesuffix("/api")
         elif not path:
@@ -59,6 +60,12 @@ class Address:
 
     def url(self, route: str) -> str:
         return f"{self.base}{route}?{self.query}" if self.query else self.base + route
+
+    @property
+    def shareable(self) -> str | None:
+        """The URL for a settings file, or None if its query may hold a secret."""
+        harmless = not self.query or re.fullmatch(r"api-version=[\w-]+", self.query)
+        return self.url("") if harmless else None
 
     @property
     def host(self) -> str:

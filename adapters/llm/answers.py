@@ -23,9 +23,9 @@ def completion_of(said: Said, prompt: Prompt, triage: Triage, *, prefilled: bool
     cut = said.ending is Ending.CUT or (said.ending is Ending.UNSTATED and at_the_cap)
     if said.text.strip():
         text = chatml.with_opening(prompt, said.text) if prefilled else said.text
-    elif said.ending is Ending.FINISHED and _is_one_object(said.thoughts):
+    elif _is_misfiled(said):
         text = said.thoughts
-    elif said.thoughts or said.thought_unseen:
+    elif has_reasoning(said):
         raise OnlyThought(
             "the model only thought, and gave no answer; turn thinking off on the server, "
             "use its profile or --llm chatml, or choose a model that does not think"
@@ -35,9 +35,15 @@ def completion_of(said: Said, prompt: Prompt, triage: Triage, *, prefilled: bool
     return Completion(text, cut, said.input_tokens, said.output_tokens, said.cost)
 
 
-def _is_one_object(thoughts: str) -> bool:
-    """Some servers file a constrained answer as reasoning. With any word around it, it's a draft."""
+def has_reasoning(said: Said) -> bool:
+    return bool(said.thought_unseen or said.thoughts.strip()) and not _is_misfiled(said)
+
+
+def _is_misfiled(said: Said) -> bool:
+    """Some servers file a constrained answer as reasoning. With words around it, it is a draft."""
+    if said.text.strip() or said.ending is not Ending.FINISHED:
+        return False
     try:
-        return isinstance(json.loads(thoughts, strict=False), dict)
+        return isinstance(json.loads(said.thoughts, strict=False), dict)
     except (ValueError, RecursionError):
         return False

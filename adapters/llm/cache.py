@@ -121,6 +121,7 @@ class CachedClient:
     """Answers from *folder* if it can. *fingerprint* gives all that can change a prompt's reply.
 
     A failure is never stored. With *only*, a miss fails and *inner* is never asked.
+    *unnamed* means that the server picks the model, so a change of model cannot be seen.
     """
 
     def __init__(
@@ -130,6 +131,7 @@ class CachedClient:
         fingerprint: Callable[[Prompt], Json],
         *,
         only: bool = False,
+        unnamed: bool = False,
         max_bytes: int = MAX_BYTES,
     ) -> None:
         replies = folder / "replies"
@@ -145,6 +147,7 @@ class CachedClient:
         self.inner = inner
         self._fingerprint = fingerprint
         self._only = only
+        self._owes_warning = unnamed and not only
         self._store = _Store(replies, max_bytes, may_reset=not only)
         # One thread owns the one connection, and a caller can stop waiting for a locked file.
         self._keeper = ThreadPoolExecutor(1, thread_name_prefix="warcoach-cache")
@@ -153,6 +156,12 @@ class CachedClient:
         deadline = time.monotonic() + timeout
         key = digest([FORMAT, self._fingerprint(prompt)])
         if hit := self._within(timeout if self._only else timeout / 2, self._store.get, key):
+            if self._owes_warning:
+                self._owes_warning = False
+                log.warning(
+                    "replies are coming from the cache, and no --model is named. If the server "
+                    "now runs another model, name it, or use --no-cache."
+                )
             return attrs.evolve(hit, cached=True)
         if self._only:
             raise ProviderError("this request is not in the cache; run without --cache-only")

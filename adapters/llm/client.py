@@ -11,7 +11,7 @@ from ...domain.errors import ProviderError, ProviderTimeout, SetupError
 from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import Json, JsonObject
 from .address import Address
-from .answers import OnlyThought, completion_of
+from .answers import OnlyThought, completion_of, has_reasoning
 from .endpoint import Endpoint
 from .failures import Failure, Interrupted, Kind, Triage, parse
 from .keys import SHARED_VARIABLE, key_variable
@@ -42,10 +42,7 @@ class _Call:
 
 
 class HttpClient:
-    """*manner* is how the server has turned out to want its requests.
-
-    *thought* says whether the last reply came with reasoning beside its text.
-    """
+    """Learns how its server wants to be asked. The public attributes are for `doctor`."""
 
     def __init__(self, profile: Profile, endpoint: Endpoint) -> None:
         self._profile = profile
@@ -70,8 +67,8 @@ class HttpClient:
         heat = profile.temperature if endpoint.temperature is None else endpoint.temperature
         switches = {} if heat is None else nested(self._wire.temperature_field, float(heat))
         self._is_random = heat != 0
-        self.manner = self._first_manner = Manner.first(profile, switches)
-        self.thought = False
+        self._manner = self._first_manner = Manner.first(profile, switches)
+        self.thought = self.has_responded = False
         self._answered_at = self._guessed_at = -math.inf
         self._transport = Transport(self.address, _headers(profile, endpoint.api_key))
         self._pacer = Pacer(self._transport.closed.wait)
@@ -81,7 +78,7 @@ class HttpClient:
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         now = time.monotonic()
-        call = _Call(prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self.manner)
+        call = _Call(prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self._manner)
         never_answered = self._answered_at == -math.inf
         call.may_guess = (
             self._profile.guess and never_answered and now > self._guessed_at + _GUESS_EVERY
@@ -95,6 +92,10 @@ class HttpClient:
         sample = prompt.sample if self._is_random else ""
         profile = self._profile
         return [route, request, sample, profile.headers, profile.formats, profile.thinking_tokens]
+
+    @property
+    def sends_schema(self) -> bool:
+        return self._manner.sends_schema
 
     def models(self, timeout: float) -> list[str]:
         """The names that the server lists."""
@@ -126,11 +127,14 @@ class HttpClient:
     def _step_down(self, call: _Call, error: Failure | OnlyThought) -> Manner | None:
         if isinstance(error, OnlyThought):
             return call.manner.roomier()
-        # llama-cpp-python reports a request that fails validation as a 500.
+        # Some servers answer 500 to a schema that they cannot turn into a grammar.
         invalid = error.kind is Kind.INVALID
         if not (invalid or error.status == 500):
             return None
-        if named := call.manner.after_refusal(error.said, call.prompt):
+        said = error.said
+        if self.model and "think" in self.model.lower():  # Its name is no complaint.
+            said = said.replace(self.model.lower(), "")
+        if named := call.manner.after_refusal(said, call.prompt):
             return named
         if not (invalid and call.may_guess):
             return None
@@ -138,13 +142,13 @@ class HttpClient:
         return call.manner.after_guessing(call.prompt)
 
     def _remember(self, manner: Manner) -> None:
-        if self.manner.sends_schema and not manner.sends_schema:
+        if self._manner.sends_schema and not manner.sends_schema:
             log.warning(
                 "%s refuses a schema, so replies are checked only afterwards. "
                 "Run `warcoach doctor` to see how many are usable.",
                 self.address.base,
             )
-        self.manner = manner
+        self._manner = manner
 
     def _charge(self, call: _Call) -> Completion:
         prompt = call.prompt
@@ -165,7 +169,7 @@ class HttpClient:
                 Kind.BLOCKED,
             )
         self._answered_at = time.monotonic()
-        self.thought = bool(said.thought_unseen or (said.thoughts.strip() and said.text.strip()))
+        self.thought = has_reasoning(said)
         return completion_of(said, prompt, self._triage, prefilled=self._wire.prefills)
 
     def _body(self, prompt: Prompt, manner: Manner) -> JsonObject:
@@ -181,6 +185,7 @@ class HttpClient:
         except ProviderError as error:
             failure = self._explain(error, timeout)
         else:
+            self.has_responded = True
             data: JsonObject = parse(response.body)
             self._triage.check(response, data)
             return data

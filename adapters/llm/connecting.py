@@ -42,7 +42,7 @@ def connect(
     if isinstance(cache, bool):
         raise SetupError("cache must be a folder, or None for no cache.")
     provider = find_provider(name, profiles)
-    meter = make_meter(provider.profile, budget, input_price, output_price)
+    meter = _meter(provider.profile, budget, input_price, output_price)
     endpoint = Endpoint(
         name=name,
         base_url=base_url or None,
@@ -53,20 +53,22 @@ def connect(
         meter=meter,
     )
     bare = provider.factory(endpoint)
-    client = guard(bare, endpoint)
+    client = _guard(bare, endpoint)
     if cache is None:
         return client
     from .cache import CachedClient
 
     fingerprint = getattr(bare, "fingerprint", lambda prompt: _fingerprint(endpoint, prompt))
+    unnamed = provider.profile is not None and not (model or provider.profile.model)
+    folder = Path(cache).expanduser()
     try:
-        return CachedClient(client, Path(cache).expanduser(), fingerprint, only=cache_only)
+        return CachedClient(client, folder, fingerprint, only=cache_only, unnamed=unnamed)
     except SetupError:
         client.close()
         raise
 
 
-def guard(client: LLMClient, endpoint: Endpoint) -> LLMClient:
+def _guard(client: LLMClient, endpoint: Endpoint) -> LLMClient:
     """Give any provider's client the budget, and keep the key out of what it says."""
     meter = endpoint.meter
     if (meter.ledger or meter.prices) and getattr(client, "meter", None) is not meter:
@@ -74,13 +76,15 @@ def guard(client: LLMClient, endpoint: Endpoint) -> LLMClient:
     return RedactedClient(client, endpoint.api_key) if endpoint.api_key else client
 
 
-def make_meter(
+def _meter(
     profile: Profile | None,
     budget: Budget | Ledger | None,
     input_price: float | None,
     output_price: float | None,
 ) -> Meter:
     ledger = LocalLedger(budget) if isinstance(budget, Budget) else budget
+    if ledger is not None and not hasattr(ledger, "reserve"):
+        raise SetupError("budget must be a Budget, as in Budget(max_requests=100), or a ledger.")
     if profile is not None:
         input_price = profile.input_price if input_price is None else input_price
         output_price = profile.output_price if output_price is None else output_price

@@ -6,7 +6,7 @@ from ...application.budget import Meter
 from ...domain.errors import SetupError
 
 
-def _temperature(_: object, __: object, value: object) -> None:
+def _temperature(_: object, __: object, value: float | None) -> None:
     if value is not None and not (isinstance(value, int | float) and 0 <= value <= 2):
         raise SetupError(f"temperature must be from 0 to 2, not {value!r}.")
 

@@ -50,9 +50,8 @@ class Interrupted(ProviderError):
     """The model may have worked, but its reply did not arrive. Worth another try."""
 
 
-_QUOTA = re.compile(
-    r"insufficient.(quota|balance|credit)|credit.balance|spend.limit|billing.hard|perday|per.day"
-)
+_QUOTA = re.compile(r"insufficient.(quota|balance|credit)|credit.balance|spend.limit|billing.hard")
+_DAILY = re.compile(r"per.?day")
 _BAD_KEY = re.compile(r"(invalid|incorrect).api.key|api.key.(is.)?(not.valid|invalid|expired)")
 _TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|(prompt|input) is too long")
 _FILTERED = re.compile(r"content.filter|content.management|moderation|flagged")
@@ -122,7 +121,7 @@ class Triage:
     def _judge(self, status: int, said: str, retry_after: float | None) -> tuple[Kind, str, str]:
         if 300 <= status < 400:
             return Kind.BLOCKED, f"{self.where} redirects", "give its final address as --base-url"
-        if _QUOTA.search(said) or (status == 402 and retry_after is None):
+        if _is_spent(status, said, retry_after):
             return Kind.BLOCKED, "the quota or credit is spent", "add credit, or wait for its reset"
         if status in (402, 429):
             wait = f"it asks for {retry_after:.3g} s; " if retry_after else ""
@@ -148,8 +147,16 @@ class Triage:
         return Kind.INVALID, "the request was refused", "run `warcoach doctor`, or try a profile"
 
 
+def _is_spent(status: int, said: str, retry_after: float | None) -> bool:
+    if status == 402:
+        return retry_after is None
+    return bool(_QUOTA.search(said) or (status == 429 and _DAILY.search(said)))
+
+
 def _meant_status(status: int, error: Json, said: str) -> int:
     """An error inside a 200 may carry its true status as its code."""
+    if status == 500 and "validation error" in said:  # llama-cpp-python's word for a 422.
+        return 422
     if status >= 300:
         return status
     code = str(dig(error, "code"))

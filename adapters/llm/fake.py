@@ -7,6 +7,7 @@ from random import Random
 from ...domain.errors import ProviderError
 from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import Json, JsonObject, digest
+from .schemas import fits
 
 _TEXT = "Drawn at random; not from a model."
 _SPAN = 100
@@ -32,21 +33,15 @@ class FakeClient:
         draw = _Draw(Random(seed), prompt.schema)
         for _ in range(_TRIES):
             try:
-                value = draw.value(prompt.schema)
+                text = json.dumps(draw.value(prompt.schema))
             except (IndexError, ValueError, RecursionError):  # This branch has no legal value.
                 continue
-            if draw.sure or _is_valid(value, prompt.schema):
-                return Completion(json.dumps(value))
+            if draw.sure or fits(text, prompt.schema):
+                return Completion(text)
         raise ProviderError("the fake client found no value that fits the schema; simplify it")
 
     def close(self) -> None:
         pass
-
-
-def _is_valid(value: Json, schema: JsonObject) -> bool:
-    from jsonschema import Draft202012Validator
-
-    return Draft202012Validator(schema).is_valid(value)
 
 
 class _Draw:
@@ -69,10 +64,9 @@ class _Draw:
         kind = schema.get("type", "object" if "properties" in schema else "string")
         match self._random.choice(kind) if isinstance(kind, list) else kind:
             case "object":
-                fields = {name: {} for name in schema.get("required", ())} | {
-                    **schema.get("properties", {})
-                }
-                return {name: self.value(inner) for name, inner in fields.items()}
+                fields = schema.get("properties", {})
+                names = dict.fromkeys([*fields, *schema.get("required", ())])
+                return {name: self.value(fields.get(name, {})) for name in names}
             case "array":
                 return self._array(schema)
             case "integer":

@@ -1,9 +1,9 @@
 """Find the key for a server, and keep it out of everything else."""
 
-import json
 import os
+import re
 from fnmatch import fnmatchcase
-from urllib.parse import quote
+from functools import lru_cache
 
 import attrs
 
@@ -50,12 +50,19 @@ def _clean(key: str, source: str) -> str | None:
 
 
 def redact(text: str, key: str | None) -> str:
-    """Hide *key*, also as JSON or a URL would spell it."""
-    if key:
-        escaped = json.dumps(key)[1:-1]
-        for spelling in (key, escaped, escaped.replace("/", "\\/"), quote(key, safe="")):
-            text = text.replace(spelling, "[key]")
-    return text
+    """Hide *key*, also as JSON, HTML or a URL would spell it. A short one only as a whole word."""
+    return _finder(key).sub("[key]", text) if key else text
+
+
+@lru_cache(maxsize=8)
+def _finder(key: str) -> re.Pattern[str]:
+    pattern = "".join(char if char.isalnum() else _spellings(char) for char in key)
+    return re.compile(pattern if len(key) >= _SHORTEST_SECRET else rf"(?<!\w){pattern}(?!\w)")
+
+
+def _spellings(char: str) -> str:
+    code = ord(char)
+    return rf"(?i:\\?{re.escape(char)}|(?:\\u00|%){code:02x}|&#(?:{code}|x{code:02x});)"
 
 
 @attrs.frozen

@@ -73,6 +73,7 @@ class Manner:
         return None
 
     def _steps(self, prompt: Prompt, said: str) -> Iterator[tuple[Sequence[str], "Manner"]]:
+        words: Sequence[str]
         for name in self.switches:
             rest = {other: value for other, value in self.switches.items() if other != name}
             about_thinking = "think" in name or "reason" in name

@@ -57,7 +57,9 @@ class Pacer:
                 raise NotServed(f"{outage.reason} (not asked again for {hold:.0f} s)")
             if outage.blocks(now):
                 self._outage = outage.skipped()
-                raise NotServed(f"{outage.reason} (not asked this time, after repeated failures)")
+                # It counts as the failure that it stands in for, so a slow model stays "late".
+                kind = ProviderTimeout if outage.timed_out else NotServed
+                raise kind(f"{outage.reason} (not asked this time, after repeated failures)")
         if hold > 0:
             self._pause(hold)
         return outage
@@ -68,7 +70,7 @@ class Pacer:
                 self._outage = Outage()
             # Calls that were in flight together count as one failure.
             elif self._outage.failures <= before.failures:
-                self._outage = self._outage.failed(self._clock(), str(error), _asked_wait(error))
+                self._outage = self._outage.failed(self._clock(), error, _asked_wait(error))
 
     def _wait(self, state: tenacity.RetryCallState) -> float:
         asked = _asked_wait(state.outcome.exception() if state.outcome else None)

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 import attrs
 
+from ...domain.budget import Prices
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject, freeze_object
 from ...domain.structuring import structure
@@ -77,6 +78,7 @@ class Profile:
         for name, value in {self.key_header: "key", **self.headers}.items():
             if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
                 raise SetupError(f"the header {name!r} needs a plain ASCII name and value")
+        Prices(self.input_price or 0, self.output_price or 0)
         if self.base_url is not None:
             origin_of(self.base_url)
 

@@ -1,5 +1,6 @@
-"""Cut a JSON schema down to what a server accepts. The result never forbids a legal reply."""
+"""JSON schemas: cut one down to what a server accepts, and check a reply against one."""
 
+import json
 from collections.abc import Collection
 
 from ...domain.frozen import Json, JsonObject
@@ -16,11 +17,13 @@ OPTIONAL_KEYWORDS = (
     "prefixItems",
 )
 _PORTABLE = frozenset({"type", "enum", "required", "additionalProperties", "description", "$ref"})
+# llama-cpp-python nests its grammar once for each repetition, and crashes past a depth of 256.
+_LONGEST_COUNT = 240
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
 def narrow(schema: JsonObject, keywords: Collection[str]) -> JsonObject:
-    """Keep the keywords that every server takes, and those in *keywords*.
+    """Keep the keywords that every server takes, and those in *keywords*. Legal stays legal.
 
     >>> narrow({"const": 3, "maximum": 9}, ())
     {'enum': [3], 'type': 'integer'}
@@ -38,7 +41,7 @@ def narrow(schema: JsonObject, keywords: Collection[str]) -> JsonObject:
             kept[word] = [narrow(inner, keywords) for inner in value]
         elif word == "const":
             kept["enum"] = [value]
-        elif word in _PORTABLE or word in keywords:
+        elif word in _PORTABLE or (word in keywords and not _is_long_count(word, value)):
             kept[word] = value
     if "prefixItems" in kept and "prefixItems" not in keywords:
         rest = [kept["items"]] if "items" in kept else []
@@ -51,8 +54,22 @@ def narrow(schema: JsonObject, keywords: Collection[str]) -> JsonObject:
     return kept
 
 
+def _is_long_count(word: str, value: Json) -> bool:
+    return word.endswith(("Items", "Length")) and bool(value > _LONGEST_COUNT)
+
+
 def _any_of(schemas: list[JsonObject]) -> JsonObject:
     distinct: list[JsonObject] = []
     for schema in schemas:
         distinct += [one for one in schema.get("anyOf", [schema]) if one not in distinct]
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+
+
+def fits(text: str, schema: JsonObject) -> bool:
+    """Whether *text* is JSON that meets *schema*."""
+    from jsonschema import Draft202012Validator
+
+    try:
+        return Draft202012Validator(schema).is_valid(json.loads(text))
+    except (ValueError, RecursionError):
+        return False

@@ -81,8 +81,8 @@ class _Flight:
 
     def abandon(self) -> None:
         self.abandoned = True
-        if self.line is not None:
-            self.line.cut()
+        if line := self.line:
+            line.cut()
 
 
 class Transport:
@@ -92,7 +92,7 @@ class Transport:
         self._address = address
         self._headers = httpx.Headers({"Accept-Encoding": "identity", **headers})
         self._urls: dict[str, httpx.URL] = {}
-        self._proxy = _proxy_for(address)
+        self._proxy = proxy_for(address)
         # Windows takes two seconds to find that nothing listens on ::1, so try IPv4 first.
         self._sources = ("127.0.0.1", "::1") if address.host == "localhost" else (None,)
         self._lock = threading.Lock()
@@ -263,7 +263,7 @@ def _trusting_nobody() -> ssl.SSLContext:
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _proxy_for(address: Address) -> str | None:
+def proxy_for(address: Address) -> str | None:
     scheme, _, rest = address.base.partition("://")
     if address.is_loopback or proxy_bypass(rest.partition("/")[0]):
         return None

@@ -46,5 +46,7 @@ def with_opening(prompt: Prompt, text: str) -> str:
     """Put the prefill back, unless the model began afresh, as it does behind a chat template."""
     start = opening(prompt)
     first_key = "".join(start.partition(":")[0].split())
-    afresh = "".join(text[:200].split()).startswith((first_key, "```", "<think>"))
+    # Within a text or a key, an object's start can only be a new reply.
+    new_object = '{"' if start.endswith('"') else first_key
+    afresh = "".join(text[:200].split()).startswith((new_object, "```", "<think>"))
     return text if afresh else start + text

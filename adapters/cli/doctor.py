@@ -1,0 +1,169 @@
+"""`warcoach doctor`"""
+
+import json
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import attrs
+import typer
+
+from ...application.doctor import Checkup, Doctor
+from ...application.probes import ProbeResult
+from ...domain.doctor import Finding
+from ...domain.errors import SetupError
+from ...domain.frozen import Json, JsonObject
+from ...domain.probes import sample
+from ...domain.recording import Coaching
+from ..llm import is_model
+from ..llm.layers import innermost
+from ..llm.schemas import fits
+from ..settings import SETTINGS_FILE, Settings
+from ..storage.contracts import load_contract
+from ..storage.probes import load_probes
+from ..wiring import open_llm
+from .output import emit, say
+
+if TYPE_CHECKING:
+    from ..llm.client import HttpClient
+
+_PATIENCE = 120.0
+_STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red", "unknown": "dim"}
+
+
+def doctor(
+    settings: Settings,
+    probes: Annotated[
+        str, typer.Option(metavar="NAME", help="A shipped probe set, or a TOML file.")
+    ] = "warcraft",
+    count: Annotated[int, typer.Option(min=0, help="How many probes to ask; 0 for all.")] = 10,
+    every: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The interval that you mean to play with.")
+    ] = 20.0,
+    strategy: Annotated[str, typer.Option(metavar="TEXT", help="As for play.")] = "",
+) -> None:
+    """Try a model server with real requests, and say what works and what to change.
+
+    Each request may take the --timeout that you set, or else 120 s. Exits 1 if a check fails.
+
+    Example: warcoach doctor --llm ollama --model qwen3
+    """
+    if settings.cache_only:
+        raise SetupError("doctor makes real requests, so it cannot go with --cache-only.")
+    coaching = Coaching(every=every, timeout=settings.timeout, strategy=strategy)
+    probe_set = load_probes(probes)
+    contract = load_contract(probe_set.contract)
+    chosen = sample(probe_set.probes, count or len(probe_set.probes))
+    llm = open_llm(attrs.evolve(settings, no_cache=True))
+    if llm is None:
+        raise SetupError("--llm off leaves nothing to try. Give a provider, such as --llm ollama.")
+    with closing(llm):
+        server = _server_behind(innermost(llm))
+        if not settings.json:
+            _introduce(settings, server, len(chosen))
+        checkup = Doctor(
+            llm=llm,
+            server=server,
+            fits=fits,
+            watch=_emit_step if settings.json else _show_step,
+            timeout=coaching.timeout,
+            every=coaching.every,
+            patience=_PATIENCE if settings.timeout == Settings().timeout else settings.timeout,
+        ).examine(contract, chosen, strategy)
+    advised = _settings_to_use(settings, server, checkup)
+    interval = checkup.timing.interval(every) if checkup.timing else every
+    if settings.json:
+        emit(_result(checkup, settings, advised, interval))
+    else:
+        _conclude(checkup, settings, advised, interval if interval > every else None)
+    if not checkup.works:
+        raise typer.Exit(1)
+
+
+def _server_behind(client: object) -> "HttpClient | None":
+    from ..llm.client import HttpClient
+
+    return client if isinstance(client, HttpClient) else None
+
+
+def _introduce(settings: Settings, server: "HttpClient | None", count: int) -> None:
+    name = settings.llm_name
+    if not is_model(name):
+        say(
+            f"No model is in use: {name} is offline, and these figures are not a model's.", "yellow"
+        )
+    where = f" at {server.address.base}" if server else ""
+    say(f"Trying {name}{where} with {count + 1} requests.\n", "bold")
+
+
+def _show_step(step: Finding | ProbeResult) -> None:
+    if isinstance(step, Finding):
+        label = step.check.replace("_", " ")
+        say(f"{step.verdict:<8}{label:<17}{step.detail}", _STYLES[step.verdict])
+    else:
+        say(f"{'':<8}{step.seconds:6.2f} s  {step.probe.name}: {step.why or 'right'}", "dim")
+
+
+def _emit_step(step: Finding | ProbeResult) -> None:
+    if isinstance(step, Finding):
+        emit({"t": "check", **attrs.asdict(step)})
+    else:
+        outcome = {"passed": step.passed, "why": step.why, "seconds": round(step.seconds, 3)}
+        emit({"t": "probe", "name": step.probe.name, **outcome})
+
+
+def _settings_to_use(
+    settings: Settings, server: "HttpClient | None", checkup: Checkup
+) -> JsonObject:
+    if not (checkup.works and is_model(settings.llm_name)):
+        return {}
+    listed = checkup.listed or ()
+    advised: dict[str, Json] = {
+        "llm": settings.llm_name,
+        "profiles": settings.profiles,
+        "base_url": server.address.shareable if server else None,
+        "model": settings.model or (listed[0] if len(listed) == 1 else None),
+        "temperature": settings.temperature,
+        "timeout": checkup.timing.timeout(settings.timeout) if checkup.timing else None,
+    }
+    return {name: value for name, value in advised.items() if value is not None}
+
+
+def _cost(checkup: Checkup) -> float | None:
+    costs = [result.completion.cost for result in checkup.results if result.completion]
+    return sum(filter(None, costs)) / len(costs) if costs and None not in costs else None
+
+
+def _result(checkup: Checkup, settings: Settings, advised: JsonObject, every: float) -> JsonObject:
+    return {
+        "t": "result",
+        "ok": checkup.works,
+        "llm": settings.llm_name,
+        "is_model": is_model(settings.llm_name),
+        "checks": {finding.check: finding.verdict for finding in checkup.findings},
+        "problems": [one.detail for one in checkup.findings if one.verdict in ("warn", "fail")],
+        "asked": len(checkup.results),
+        "usable": sum(result.plan is not None for result in checkup.results),
+        "passed": sum(result.passed for result in checkup.results),
+        "latency": attrs.asdict(checkup.timing) if checkup.timing else None,
+        "cost_per_request": _cost(checkup),
+        "settings": advised,
+        "every": every,
+    }
+
+
+def _conclude(
+    checkup: Checkup, settings: Settings, advised: JsonObject, slower: float | None
+) -> None:
+    if not is_model(settings.llm_name):
+        say("\nTo try a model: warcoach doctor --base-url http://127.0.0.1:1234/v1 --model NAME")
+        return
+    if not checkup.works:
+        say("\nIt does not work yet. Fix what failed, and run this again.", "bold red")
+        return
+    cost = _cost(checkup)
+    say(f"\nCost of a request: {'unknown' if cost is None else f'{cost:.3g}'}")
+    say(f"\nSettings to use, for {SETTINGS_FILE}:\n", "bold")
+    for name, value in advised.items():
+        say(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+    if slower:
+        say(f"\nIn real time, also ask less often: --every {slower:g}")

@@ -1,0 +1,1 @@
+"""What `warcoach.testing` offers to the suites of users."""

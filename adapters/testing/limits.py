@@ -1,0 +1,65 @@
+"""Check a plan against its contract, without the clamp's own code."""
+
+from collections.abc import Iterator
+
+from ...domain.contract import Contract
+from ...domain.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
+from ...domain.frozen import Json, JsonObject
+from ...domain.observation import Observation
+
+
+def check_plan(plan: JsonObject | None, contract: Contract, observation: Observation) -> None:
+    """Fail unless every field of *plan* is within its limits at this moment. None passes."""
+    if problems := list(_problems(plan or {}, contract, observation)):
+        raise AssertionError("; ".join(problems))
+
+
+def _problems(plan: JsonObject, contract: Contract, observation: Observation) -> Iterator[str]:
+    for name, value in plan.items():
+        field = contract.fields.get(name)
+        if field is None:
+            yield f"{name!r} is not a field of the contract"
+        elif not _is_within(value, name, field, observation):
+            now = observation.options.get(name, observation.totals.get(name))
+            limit = "" if now is None else f" (now: {now})"
+            yield f"{name} is {value!r}, but must be {field.rule()}{limit}"
+        elif isinstance(field, Notes) and field.vetoes is not None and field.vetoes in plan:
+            picked = plan[field.vetoes]
+            for note in value:
+                if note.strip() in (picked if isinstance(picked, list) else [picked]):
+                    yield f"{field.vetoes} holds {note!r}, which {name} vetoes"
+
+
+def _is_within(value: Json, name: str, field: Field, observation: Observation) -> bool:
+    match field:
+        case Choice():
+            return value in field.offered(name, observation)
+        case Ranking():
+            offered = field.offered(name, observation)
+            known = isinstance(value, list) and all(one in offered for one in value)
+            return known and len(set(value)) == len(value) <= field.at_most
+        case Allocation():
+            return _is_allocation(value, field, observation.totals.get(name))
+        case Number():
+            kinds = (int,) if field.whole else (int, float)
+            return type(value) in kinds and field.range[0] <= value <= field.range[1]
+        case Notes():
+            texts = isinstance(value, list) and all(_is_text(one, field) for one in value)
+            return texts and len(value) <= field.at_most
+        case Text():
+            return _is_text(value, field)
+
+
+def _is_text(value: Json, field: Text | Notes) -> bool:
+    return isinstance(value, str) and len(value) <= field.max_length
+
+
+def _is_allocation(value: Json, field: Allocation, total: int | None) -> bool:
+    if not isinstance(value, dict) or value.keys() != field.parts.keys():
+        return False
+    short = total is not None and total < sum(low for low, _ in field.parts.values())
+    in_range = all(
+        type(value[part]) is int and (0 if short else low) <= value[part] <= high
+        for part, (low, high) in field.parts.items()
+    )
+    return in_range and (total is None or sum(value.values()) <= total)

@@ -1,0 +1,180 @@
+"""Hypothesis strategies, derived from any contract."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from hypothesis import strategies as st
+
+from ...domain.contract import Contract
+from ...domain.exchange import Completion
+from ...domain.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
+from ...domain.frozen import Json, JsonObject, freeze
+from ...domain.observation import Observation
+from ...domain.plan import Plan
+
+_WRAPPINGS = (
+    "{}",
+    "```json\n{}\n```",
+    "Here is my plan:\n{}\nGood luck!",
+    "<think>\nLet me see.\n</think>\n\n{}",
+    "<think>Perhaps {}",
+    "\ufeff{}<|im_end|>",
+)
+_WORDS = st.characters(categories=("L", "N", "P"))
+
+
+def json_values() -> st.SearchStrategy[Json]:
+    """Anything that `json.loads` can return, NaN and huge numbers included."""
+    scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=12)
+    return st.recursive(
+        scalars | st.just(10**400),
+        lambda inner: (
+            st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=6), inner, max_size=4)
+        ),
+        max_leaves=6,
+    )
+
+
+@st.composite
+def observations(
+    draw: st.DrawFn,
+    contract: Contract,
+    *,
+    options: Mapping[str, Sequence[str]] | None = None,
+    facts: st.SearchStrategy[JsonObject] | None = None,
+) -> Observation:
+    """Moments with any limits: few options or none, and totals from 0 to more than enough.
+
+    *options* gives all that a field can ever name. By default that is what the contract lists,
+    labels or shows in its examples.
+    """
+    offered, totals = {}, {}
+    for name, field in contract.fields.items():
+        if isinstance(field, Allocation):
+            totals[name] = draw(st.integers(0, sum(high for _, high in field.parts.values()) + 2))
+        elif isinstance(field, Choice | Ranking):
+            pool = (options or {}).get(name) or _known_options(contract, name, field)
+            if not field.options or draw(st.booleans()):
+                offered[name] = draw(st.lists(st.sampled_from(pool), unique=True, max_size=12))
+    brief = draw(st.sampled_from([None, *contract.briefs]))
+    return Observation({} if facts is None else draw(facts), offered, totals, brief)
+
+
+def _known_options(contract: Contract, name: str, field: Choice | Ranking) -> Sequence[str]:
+    shown = [one for example in contract.examples for one in example.options.get(name, ())]
+    known = field.options or list(dict.fromkeys([*shown, *field.labels]))
+    return known or [f"{name}-{number}" for number in range(1, 7)]
+
+
+@st.composite
+def plans(draw: st.DrawFn, contract: Contract, observation: Observation) -> Plan | None:
+    """What `tick` can give your rules at this moment: a legal plan, a part of one, or None."""
+    plan: dict[str, Json] = {}
+    vetoed: dict[str | None, list[str]] = {}
+    # Notes go first, since they may veto options of another field.
+    for name, field in sorted(contract.fields.items(), key=lambda f: not isinstance(f[1], Notes)):
+        legal = _legal(contract, name, observation, vetoed.get(name, ()))
+        if not legal.is_empty and draw(st.integers(0, 3)):
+            plan[name] = draw(legal)
+            if isinstance(field, Notes):
+                vetoed.setdefault(field.vetoes, []).extend(plan[name])
+    if all(plan.get(name, []) == [] for name in contract.advice_fields):
+        return None
+    return Plan({name: freeze(plan[name]) for name in contract.fields if name in plan})
+
+
+def _legal(
+    contract: Contract, name: str, observation: Observation, vetoed: Sequence[str] = ()
+) -> st.SearchStrategy[Json]:
+    match field := contract.fields[name]:
+        case Choice():
+            return _one_of(field.offered(name, observation), vetoed)
+        case Ranking():
+            option = _one_of(field.offered(name, observation), vetoed)
+            if option.is_empty:
+                return st.builds(list)
+            return st.lists(option, unique=True, max_size=field.at_most)
+        case Allocation():
+            return _allocations(field, observation.totals.get(name))
+        case Number():
+            low, high = field.range
+            return st.integers(int(low), int(high)) if field.whole else st.floats(low, high)
+        case Notes():
+            note = _texts(field) | _vetoes(contract, field, observation)
+            return st.lists(note, unique=True, max_size=field.at_most)
+        case Text():
+            return _texts(field)
+
+
+def _one_of(options: Sequence[str], without: Sequence[str] = ()) -> st.SearchStrategy[str]:
+    left = [option for option in options if option not in without]
+    return st.sampled_from(left) if left else st.nothing()
+
+
+def _texts(field: Text | Notes) -> st.SearchStrategy[str]:
+    return st.text(_WORDS, min_size=1, max_size=min(field.max_length, 40))
+
+
+def _vetoes(contract: Contract, field: Notes, observation: Observation) -> st.SearchStrategy[str]:
+    target = contract.fields.get(field.vetoes or "")
+    if not isinstance(target, Choice | Ranking):
+        return st.nothing()
+    offered = target.offered(field.vetoes or "", observation)
+    return _one_of([option for option in offered if len(option) <= field.max_length])
+
+
+@st.composite
+def _allocations(draw: st.DrawFn, field: Allocation, total: int | None) -> dict[str, int]:
+    shares = field.floors(total)
+    for part in draw(st.permutations(list(shares))):
+        room = field.parts[part][1] - shares[part]
+        spare = room if total is None else total - sum(shares.values())
+        shares[part] += draw(st.integers(0, min(room, spare)))
+    return shares
+
+
+def raw_plans(contract: Contract, observation: Observation) -> st.SearchStrategy[Json]:
+    """What a model's JSON may hold before any clamp: right, nearly right, or anything at all."""
+    fields = {
+        name: st.one_of(_legal(contract, name, observation), _near(field, name, observation))
+        for name, field in contract.fields.items()
+    }
+    anything = json_values()
+    loose = {name: value | anything for name, value in fields.items()}
+    return st.one_of(
+        st.fixed_dictionaries(fields),
+        st.fixed_dictionaries({}, optional={**loose, "no such field": anything}),
+        anything,
+    )
+
+
+def _near(field: Field, name: str, observation: Observation) -> st.SearchStrategy[Json]:
+    match field:
+        case Choice() | Ranking():
+            known = _one_of([*field.offered(name, observation), *field.options])
+            option = known | known.map(str.upper) | st.text(max_size=6)
+            if isinstance(field, Choice):
+                return option
+            return st.lists(option, max_size=field.at_most + 3)
+        case Allocation():
+            return st.fixed_dictionaries({p: _around(*ends) for p, ends in field.parts.items()})
+        case Number():
+            return _around(*field.range)
+        case Notes() | Text():
+            text = st.text(max_size=20) | st.just("x" * (field.max_length + 1))
+            return text if isinstance(field, Text) else st.lists(text, max_size=field.at_most + 2)
+
+
+def _around(low: float, high: float) -> st.SearchStrategy[Json]:
+    near = st.integers(int(low) - 3, int(high) + 3)
+    return st.one_of(near, near.map(str), near.map(lambda n: n + 0.5), st.floats(), st.booleans())
+
+
+@st.composite
+def replies(draw: st.DrawFn, contract: Contract, observation: Observation) -> Completion:
+    """A raw plan as a model sends it: bare, fenced, among prose or reasoning, or cut short."""
+    body = json.dumps(draw(raw_plans(contract, observation)), ensure_ascii=draw(st.booleans()))
+    text = draw(st.sampled_from(_WRAPPINGS)).format(body)
+    if draw(st.integers(0, 3)) < 3:
+        return Completion(text)
+    return Completion(text[: draw(st.integers(0, len(text)))], truncated=True)

@@ -1,0 +1,145 @@
+"""Try a model with real requests, and say what works."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import attrs
+
+from ..domain import doctor
+from ..domain.contract import Contract
+from ..domain.doctor import Finding, Timing
+from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout
+from ..domain.exchange import Message, Prompt
+from ..domain.fields import object_schema
+from ..domain.frozen import JsonObject
+from ..domain.probes import Probe
+from ..domain.prompt import Prompter
+from ..ports.llm import LLMClient
+from .budget import NotServed
+from .probes import ProbeResult, run_probes
+
+# The words do not give the answer away, so only an enforced schema can produce it.
+_SCHEMA_TEST = Prompt(
+    messages=(Message("user", 'Reply with a JSON object that names any colour under "colour".'),),
+    schema=object_schema({"colour": {"type": "string", "enum": ["zq-7-umber"]}}),
+    opening='{"colour": "',
+)
+_THINKS_ALOUD = re.compile(r"</?think(?:ing)?>|<\|channel\|>analysis")
+_EMPTY_THOUGHT = re.compile(r"<think>\s*</think>")
+_FAILURES_IN_A_ROW = 3
+
+
+class Server(Protocol):
+    """What a client can tell of its server, beyond the replies."""
+
+    @property
+    def model(self) -> str | None: ...
+
+    @property
+    def has_responded(self) -> bool: ...
+
+    @property
+    def sends_schema(self) -> bool: ...
+
+    @property
+    def thought(self) -> bool:
+        """Whether the last reply came with reasoning outside its text."""
+        ...
+
+    def models(self, timeout: float) -> Sequence[str]: ...
+
+
+@attrs.frozen
+class Checkup:
+    findings: Sequence[Finding]
+    results: Sequence[ProbeResult] = ()
+    timing: Timing | None = None
+    listed: Sequence[str] | None = None
+
+    @property
+    def works(self) -> bool:
+        return all(finding.verdict != "fail" for finding in self.findings)
+
+
+@attrs.frozen(kw_only=True)
+class Doctor:
+    """*patience* limits each request here; *timeout* and *every* are those meant for play.
+
+    *fits* says whether a text is JSON that meets a schema. *watch* sees each step as it ends.
+    """
+
+    llm: LLMClient
+    server: Server | None
+    fits: Callable[[str, JsonObject], bool]
+    watch: Callable[[Finding | ProbeResult], None]
+    timeout: float
+    every: float
+    patience: float
+
+    def examine(self, contract: Contract, probes: Sequence[Probe], strategy: str = "") -> Checkup:
+        listed = self._list_models()
+        first = self._first_contact(listed)
+        self._report(first)
+        if any(finding.verdict == "fail" for finding in first):
+            return Checkup(first, listed=listed)
+        results, thought = self._probe(contract, probes, strategy)
+        seconds = [result.seconds for result in results if result.completion]
+        timing = Timing.of(seconds) if seconds else None
+        problems = [result.why for result in results if result.plan is None]
+        asked = len(results)
+        later = [
+            doctor.judge_thinking(thought, asked)
+            if thought or seconds
+            else Finding("thinking_off", "unknown", "no reply came"),
+            doctor.judge_latency(timing, self.timeout, self.every),
+            doctor.judge_usable(asked - len(problems), asked, "".join(problems[-1:])),
+            doctor.judge_score(sum(result.passed for result in results), asked),
+        ]
+        self._report(later)
+        return Checkup([*first, *later], results, timing, listed)
+
+    def _report(self, findings: Sequence[Finding]) -> None:
+        for finding in findings:
+            self.watch(finding)
+
+    def _list_models(self) -> Sequence[str] | None:
+        try:
+            return self.server.models(self.timeout) if self.server else None
+        except ProviderError:  # Many servers have no list. The first request tells the rest.
+            return None
+
+    def _first_contact(self, listed: Sequence[str] | None) -> list[Finding]:
+        server = self.server
+        model = server.model if server else None
+        reachable = Finding("reachable", "ok", "it responds")
+        try:
+            text = self.llm.complete(_SCHEMA_TEST, timeout=self.patience).text
+        except (NotServed, ProviderTimeout, BudgetSpent) as error:
+            if not (server and server.has_responded):
+                return [Finding("reachable", "fail", str(error))]
+            found = doctor.judge_model(model, listed, answered=False)
+            return [reachable, found, Finding("answers", "fail", str(error))]
+        except ProviderError as error:
+            schema = Finding("schema_honoured", "unknown", str(error))
+        else:
+            honoured = self.fits(text, _SCHEMA_TEST.schema or {})
+            schema = doctor.judge_schema(server is None or server.sends_schema, honoured)
+        found = doctor.judge_model(model, listed, answered=True)
+        return [reachable, found, schema] if server else [schema]
+
+    def _probe(
+        self, contract: Contract, probes: Sequence[Probe], strategy: str
+    ) -> tuple[list[ProbeResult], int]:
+        results: list[ProbeResult] = []
+        thought = failures = 0
+        prompt_for = Prompter(contract, strategy).prompt
+        for result in run_probes(self.llm, prompt_for, contract, probes, self.patience):
+            self.watch(result)
+            results.append(result)
+            text = _EMPTY_THOUGHT.sub("", result.completion.text) if result.completion else ""
+            thought += bool(_THINKS_ALOUD.search(text) or (self.server and self.server.thought))
+            failures = 0 if result.completion else failures + 1
+            if failures == _FAILURES_IN_A_ROW:
+                break
+        return results, thought

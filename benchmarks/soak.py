@@ -1,0 +1,109 @@
+"""Many requests under mixed faults: no exception, and flat memory, threads and sockets.
+
+    pip install psutil
+    python benchmarks/soak.py
+
+Several advisors, each with one long-lived client, ask a loopback server that fails three times
+in ten. Only requests that are really sent count, not the calls skipped during a pause.
+"""
+
+import argparse
+import gc
+import logging
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+from stub_server import stub_server
+
+import warcoach
+from warcoach.adapters.llm import Budget, LocalLedger, connect
+
+STAGES = 10
+MOST_GROWTH_MIB = 5
+CONTRACT = warcoach.load_contract("warcraft")
+
+
+class Strict:
+    """The advisor would absorb a stray exception, so they are counted here, beneath it."""
+
+    def __init__(self, llm, strays):
+        self.llm, self.strays = llm, strays
+
+    def complete(self, prompt, *, timeout):
+        try:
+            return self.llm.complete(prompt, timeout=timeout)
+        except Exception as error:
+            if not isinstance(error, warcoach.ProviderError):
+                self.strays.append(repr(error))
+            raise
+
+
+class Bot:
+    def __init__(self, url, ledger, strays):
+        self.llm = connect("chat", base_url=url, api_key="soak-test-key", budget=ledger)
+        self.advisor = warcoach.Advisor(Strict(self.llm, strays), CONTRACT, 20, 0.5, latency=0)
+        self.ledger, self.now = ledger, 0
+
+    def observe(self):
+        options = {"priority": ["hpea", "hhou"]}
+        return warcoach.Observation({"minute": self.now // 60}, options, {"workers": 9}, "human")
+
+    def play_until(self, requests):
+        while self.ledger.used.requests < requests:
+            self.now += 20
+            self.advisor.tick(self.now, self.observe)
+
+
+def usage():
+    gc.collect()
+    process = psutil.Process()
+    handles = process.num_handles() if psutil.WINDOWS else process.num_fds()
+    return process.memory_info().rss / 2**20, threading.active_count(), handles
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--requests", type=int, default=100_000)
+    parser.add_argument("--bots", type=int, default=16)
+    options = parser.parse_args()
+    logging.getLogger("warcoach").setLevel(logging.ERROR)
+    strays, rows, ledger = [], [], LocalLedger(Budget())
+    threading.excepthook = lambda crash: strays.append(repr(crash.exc_value))
+    with stub_server(faults=True) as url:
+        at_rest = usage()[1:]
+        bots = [Bot(url, ledger, strays) for _ in range(options.bots)]
+        print("requests  memory MiB  threads  open files and sockets")
+        with ThreadPoolExecutor(len(bots)) as pool:
+            for stage in range(1, STAGES + 1):
+                goal = options.requests * stage // STAGES
+                list(pool.map(Bot.play_until, bots, [goal] * len(bots)))
+                time.sleep(0.2)
+                rows.append(usage())
+                print("{:8}{:12.1f}{:9}{:8}".format(ledger.used.requests, *rows[-1]), flush=True)
+        totals = Counter()
+        for bot in bots:
+            status = bot.advisor.status().to_dict()
+            totals.update({key: status[key] for key in ("asked", "ok", "failed", "timeouts")})
+            bot.llm.close()
+        time.sleep(0.2)
+        left = [after - before for after, before in zip(usage()[1:], at_rest, strict=True)]
+    growth = rows[-1][0] - rows[1][0]
+    print(f"decisions: {dict(totals)}")
+    print(f"exceptions: {len(strays)} {strays[:3]}")
+    print(f"memory since the second stage: {growth:+.1f} MiB")
+    print(f"left after close: {left[0]} threads, {left[1]} files and sockets")
+    # A bot has its own thread and a socket, and may be holding one request open for a cold model.
+    crowded = any(
+        now > rest + 3 * len(bots)
+        for row in rows
+        for now, rest in zip(row[1:], at_rest, strict=True)
+    )
+    sys.exit(bool(strays) or growth > MOST_GROWTH_MIB or crowded or max(left) > 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr("warcoach.adapters.llm.pacing._FIRST_WAIT", 0.001)

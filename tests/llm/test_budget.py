@@ -1,0 +1,109 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+from warcoach import SetupError
+from warcoach.adapters.llm import Budget, LocalLedger, connect
+from warcoach.domain.budget import Spend, estimate_input_tokens
+from warcoach.domain.errors import BudgetSpent
+from warcoach.tests.llm.asking import ANSWER, PROMPT, ask, failure_of, served
+from warcoach.tests.llm.server import HANG, chat, error
+
+AT_MOST = estimate_input_tokens(PROMPT) + PROMPT.max_tokens
+PRICES = {"input_price": 1000, "output_price": 5000}
+
+
+def costing(cost):
+    reply = chat(ANSWER)
+    reply.body["usage"]["cost"] = cost
+    return reply
+
+
+def replies_until_spent(llm):
+    for count in range(100):
+        try:
+            ask(llm)
+        except BudgetSpent:
+            return count
+    raise AssertionError("the budget was never spent")
+
+
+def test_threads_never_pass_the_cap_on_requests():
+    with served(ANSWER, budget=Budget(max_requests=7)) as (server, llm):
+        with ThreadPoolExecutor(8) as pool:
+            assert sum(pool.map(replies_until_spent, [llm] * 8)) == 7
+        assert "--max-requests" in str(failure_of(llm))
+    assert len(server.requests) == 7
+
+
+def test_retries_count_as_requests_but_use_no_tokens():
+    ledger = LocalLedger(Budget(max_requests=2))
+    with served(error(503, "busy"), budget=ledger) as (server, llm):
+        assert isinstance(failure_of(llm), BudgetSpent)
+    assert len(server.requests) == 2 and ledger.used == Spend(requests=2)
+
+
+def test_a_request_is_made_only_if_its_worst_case_fits():
+    ledger = LocalLedger(Budget(max_tokens=AT_MOST + 2 * 120))
+    with served(ANSWER, budget=ledger) as (_, llm):
+        assert replies_until_spent(llm) == 3
+    assert ledger.used.tokens == 360
+
+
+@pytest.mark.parametrize("line", [chat(ANSWER, usage=None), HANG])
+def test_usage_that_is_never_reported_is_charged_in_full(line):
+    ledger = LocalLedger(Budget(max_tokens=10**6))
+    with served(line, budget=ledger) as (_, llm), suppress(Exception):
+        ask(llm, timeout=0.2)
+    assert ledger.used.tokens == AT_MOST
+
+
+def test_money_from_the_users_prices():
+    ledger = LocalLedger(Budget(max_cost=2))
+    with served(ANSWER, budget=ledger, **PRICES) as (_, llm):
+        assert ask(llm).cost == pytest.approx(0.2)
+        replies_until_spent(llm)
+    assert 1 < ledger.used.cost <= 2
+
+
+def test_money_from_the_providers_report():
+    with served(costing(0.1), name="openrouter", budget=Budget(max_cost=0.3)) as (_, llm):
+        assert replies_until_spent(llm) == 3
+
+
+def test_a_money_cap_of_nothing_allows_no_unpriced_request():
+    with served(costing(0.1), name="openrouter", budget=Budget(max_cost=0)) as (_, llm):
+        assert replies_until_spent(llm) == 0
+
+
+def test_a_provider_that_stops_reporting_costs_ends_the_run():
+    with served(ANSWER, name="openrouter", budget=Budget(max_cost=5)) as (_, llm):
+        assert ask(llm).cost is None
+        assert "did not report a cost" in str(failure_of(llm))
+
+
+def test_clients_of_any_kind_share_a_ledger():
+    ledger = LocalLedger(Budget(max_requests=3))
+    ask(connect("fake", budget=ledger))
+    assert replies_until_spent(connect("fake", budget=ledger)) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"budget": Budget(max_cost=1)}, "needs a price"),
+        ({"input_price": 1}, "both"),
+        ({"input_price": -1, "output_price": 1}, "input_price must be"),
+        ({"budget": 5}, "Budget"),
+    ],
+)
+def test_setup_mistakes(options, words):
+    with pytest.raises(SetupError, match=words), served(ANSWER, **options):
+        pass
+
+
+@pytest.mark.parametrize("cap", [-1, float("nan"), "5", True])
+def test_a_cap_is_a_plain_number(cap):
+    with pytest.raises(SetupError, match="max_cost"):
+        Budget(max_cost=cap)
