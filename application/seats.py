@@ -15,20 +15,22 @@ from ..ports.game import CoachedMatch
 from ..ports.llm import LLMClient
 from .advisor import courier_for
 from .coach import Coach
-from .couriers import RecordedCourier
+from .couriers import Courier, RecordedCourier
 
 
 @attrs.frozen(kw_only=True)
 class Counsel:
     """Where replies come from: a client, or a recording of one. With neither, rules play alone.
 
-    *live* asks in the background, as play in real time needs.
+    *live* asks in the background, as play in real time needs. A *courier* carries a coached
+    match's requests in place of the usual one, as in a fork.
     """
 
     coaching: Coaching = Coaching()
     llm: LLMClient | None = None
     live: bool = False
     recording: Recording | None = None
+    courier: Courier | None = None
 
 
 class Seat(Protocol):
@@ -92,7 +94,9 @@ def _coach(
     coaching, recording = counsel.coaching, counsel.recording
     if recording is None:
         contract = match.contract
-        courier = contract and courier_for(counsel.llm, coaching, live=counsel.live)
+        courier = contract and (
+            counsel.courier or courier_for(counsel.llm, coaching, live=counsel.live)
+        )
     else:
         # The recorded contract, since the user's may have changed or be on another machine.
         declared = recording.header.get("contract")

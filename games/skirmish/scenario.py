@@ -1,6 +1,7 @@
 """What users write: characters, parties, maps and deployments. A bad value raises ValueError."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -32,8 +33,14 @@ def _number(default: int, low: int = -20, high: int = 50) -> int:
     return attrs.field(default=default, validator=_within(low, high))
 
 
+def _composed(name: str) -> str:
+    """Some editors save an accent apart from its letter, and a model would not."""
+    return unicodedata.normalize("NFC", name)
+
+
 def _check_name(name: str) -> None:
-    if not _NAME.fullmatch(name):
+    without_accents = "".join(c for c in name if not unicodedata.category(c).startswith("M"))
+    if not _NAME.fullmatch(without_accents) or len(name) > 2 * len(without_accents) + 2:
         raise ValueError(
             f"the name {name[:40]!r} must start with a letter, and have at most 24 letters, "
             "digits, spaces, hyphens or apostrophes"
@@ -91,7 +98,7 @@ class Magic:
 class Character:
     """*armour* sums armour, shield and hide. *dexterity* is a modifier, and *speed* is in feet."""
 
-    name: str
+    name: str = attrs.field(converter=_composed)
     hp: int = attrs.field(validator=_within(1, 9999))
     armour: int = _number(0, 0)
     dexterity: int = _number(0, -5)

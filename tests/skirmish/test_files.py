@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 import attrs
 import pytest
@@ -68,6 +69,11 @@ def test_a_match_on_own_files_needs_them_no_more_once_resolved(own, tmp_path):
         file.unlink()
     check_game(GAME, setup)
     assert [piece.label for piece in GAME.start(setup).scene().pieces] == ["Zoé", "Zoé 2"]
+
+
+def test_an_accent_saved_apart_from_its_letter_is_the_same_name(own):
+    setup = own(party_text=unicodedata.normalize("NFD", PARTY))
+    assert GAME.start(setup).observe().facts["actor"] in ("Zoé", "Zoé 2")
 
 
 def test_a_deployment_may_be_a_file_of_its_own(own, tmp_path):

@@ -9,15 +9,15 @@ from typing import TypeVar
 import attrs
 
 from ....domain.errors import SetupError, unknown_name
-from ....domain.frozen import Json, JsonObject, freeze_object
+from ....domain.frozen import Json, JsonObject
 from ....domain.game import GameInfo, Setup
 from ....domain.policy.strategy import StrategySpec
-from ....domain.structuring import structure, unstructure
+from ....domain.structuring import structure
 from ....games.skirmish.battle import DEFAULT_ROUNDS, ROUND_SECONDS, Battle, muster
 from ....games.skirmish.dice import SeededDice
 from ....games.skirmish.position import Fighter
 from ....games.skirmish.scenario import Deployment, Map, Party
-from ...storage.strategies import load_strategy, strategy_names
+from ...storage.strategies import strategy_names
 from ...storage.toml_file import read_toml, shipped
 from .match import SkirmishMatch
 from .turn import rulebook, tactics_of
