@@ -8,10 +8,15 @@ from typing import Annotated
 import typer
 
 from ...domain.errors import SetupError
+from .compare import compare
+from .export import export
+from .fork import fork
 from .options import expand_groups
 from .output import complain, show_log
 from .play import play
 from .replay import replay
+from .report import report
+from .sweep import sweep
 
 app = typer.Typer(
     help="Put a language model into a game bot safely, and measure whether it helps.",
@@ -23,7 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (play, replay):
+for command in (play, replay, fork, compare, sweep, report, export):
     app.command()(expand_groups(command))
 
 
