@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ...domain.errors import SetupError
+from .arena import arena
 from .compare import compare
 from .export import export
 from .fork import fork
@@ -30,6 +31,7 @@ app = typer.Typer(
 
 for command in (play, replay, fork, compare, sweep, report, export):
     app.command()(expand_groups(command))
+app.add_typer(arena, name="arena")
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,40 @@
+"""What the referee tells a bot's process through its environment."""
+
+import json
+import os
+from collections.abc import Mapping
+
+import attrs
+
+from ...domain.structuring import structure
+from ..settings import Settings
+
+URL = "WARCOACH_ARENA_URL"
+SOCKET = "WARCOACH_ARENA_SOCKET"
+_SETTINGS = "WARCOACH_ARENA_SETTINGS"
+_STRATEGY = "WARCOACH_ARENA_STRATEGY"
+
+# Output arrives as it is written, and a set of texts has the same order in every match.
+PYTHON = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
+
+
+def model_environment(settings: Settings, strategy: str, processes: int) -> Mapping[str, str]:
+    """A budget is for the whole run, so each of the *processes* that may use it gets a share."""
+    parts = max(1, processes)
+    requests, tokens, cost = settings.max_requests, settings.max_tokens, settings.max_cost
+    share = attrs.evolve(
+        settings,
+        max_requests=requests and requests // parts,
+        max_tokens=tokens and tokens // parts,
+        max_cost=cost and cost / parts,
+    )
+    return {_SETTINGS: json.dumps(attrs.asdict(share)), _STRATEGY: strategy}
+
+
+def bot_settings() -> Settings:
+    """In a bot's process: the model flags of the command that started it, or the defaults."""
+    return structure(json.loads(os.environ.get(_SETTINGS, "{}")), Settings, _SETTINGS)
+
+
+def bot_strategy() -> str:
+    return os.environ.get(_STRATEGY, "")

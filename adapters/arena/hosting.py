@@ -1,0 +1,57 @@
+"""A hosted ladder: the HTTP service, and behind it a thread that keeps the games going."""
+
+import logging
+import socket
+import threading
+from collections.abc import Callable
+
+import uvicorn
+
+from ...application.arena.ladder import Ladder
+from ...domain.arena.league import Played
+from ...domain.text import describe_error
+from .league import League
+from .pool import MatchPool
+from .service import ladder_service
+
+log = logging.getLogger("warcoach")
+
+_LOOK_SECONDS = 5.0  # for what other processes change, such as a token that is issued again
+
+
+def host(
+    league: League, pool: MatchPool, bound: socket.socket, on_game: Callable[[Played], None]
+) -> None:
+    """Serve on *bound* until interrupted. A game that is cut short is played after a restart."""
+    news, stopping = threading.Event(), threading.Event()
+
+    def keep_playing(ladder: Ladder) -> None:
+        while not stopping.is_set():
+            try:
+                news.clear()
+                if not ladder.fill([*league.local, *league.store.latest_uploads()]):
+                    news.wait(_LOOK_SECONDS)
+                elif game := ladder.collect(0.5):
+                    on_game(game)
+            except Exception as error:
+                log.warning("A game is put off until the next start: %s", describe_error(error))
+                stopping.wait(_LOOK_SECONDS)
+
+    config = uvicorn.Config(
+        ladder_service(league.store, news.set),
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    games = threading.Thread(target=keep_playing, args=(league.ladder(pool),), daemon=True)
+    games.start()
+    try:
+        uvicorn.Server(config).run([bound])
+    finally:
+        stopping.set()
+        news.set()
+        games.join()

@@ -1,0 +1,85 @@
+"""A ladder on this machine: its store, its bots and the processes that play its games."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+
+import attrs
+
+from ...application.arena.ladder import Ladder
+from ...domain.arena.league import Fixture, LadderRules, Report, Schedule
+from ...domain.arena.ratings import Standings, standings
+from ...domain.errors import SetupError
+from ...domain.frozen import digest
+from ..storage.ladder import LadderStore, name_in
+from .backends import open_backend
+from .bots import Bot
+from .match import MatchPlan
+from .pool import MatchPool
+from .sandbox import Sandbox
+
+
+def read_standings(store: LadderStore) -> Standings:
+    games = store.games()  # before the bots, so that none of a game's bots can be missing
+    return standings(store.bots(), games)
+
+
+def enter_bots(store: LadderStore, bots: Sequence[Bot], game: str, model: str) -> dict[str, Bot]:
+    """By label. A bot is a new version once its file, its command or its *model* has changed."""
+    names = [bot.name for bot in bots]
+    for bot in bots:
+        if bot.kind == "remote":
+            raise SetupError("a remote bot plays friendly games only: use `warcoach arena match`.")
+        if names.count(bot.name) > 1:
+            raise SetupError(f"two bots are called {bot.name!r}. Name one, as in other=BOT.")
+    version = open_backend(game).info.version
+    return {store.enter(bot.name, _fingerprint(bot, version, model)): bot for bot in bots}
+
+
+def _fingerprint(bot: Bot, game_version: str, model: str) -> str:
+    besides = {"file": model, "cmd": bot.source}.get(bot.kind, game_version)
+    return digest([bot.kind, besides, *map(_hash_of, bot.files)])
+
+
+def _hash_of(path: str) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+@attrs.frozen(kw_only=True)
+class League:
+    """*local* bots run as they are. Any other label is an upload, and runs in the *sandbox*."""
+
+    store: LadderStore
+    rules: LadderRules
+    schedule: Schedule
+    local: Mapping[str, Bot]
+    extra_environment: Mapping[str, str] = attrs.field(factory=dict)
+    sandbox: Sandbox | None = None
+
+    def ladder(self, pool: MatchPool) -> Ladder:
+        def start(fixture: Fixture) -> Future[Report]:
+            return pool.start(self._plan(fixture))
+
+        return Ladder(self.schedule, self.store.games(), start, self.store.add_game, pool.jobs)
+
+    def _plan(self, fixture: Fixture) -> MatchPlan:
+        return MatchPlan(
+            setup=self.rules.setup(fixture),
+            terms=self.rules.terms,
+            bots=[self._bot(fixture.first), self._bot(fixture.second)],
+            folder=self.store.folder / "replays",
+            label=f"{name_in(fixture.first)}-{name_in(fixture.second)}",
+            rated=True,
+            extra_environment=self.extra_environment,
+            sandbox=self.sandbox,
+        )
+
+    def _bot(self, label: str) -> Bot:
+        if label in self.local:
+            return attrs.evolve(self.local[label], name=label)
+        return Bot(label, "upload", archive=self.store.archive(label))

@@ -1,0 +1,156 @@
+"""One live match: start the bots, let them in, referee, record, and clear up."""
+
+import asyncio
+import os
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+
+import attrs
+
+from ...application.arena.conduct import conduct
+from ...application.arena.referee import Referee
+from ...application.arena.replay import arena_header
+from ...application.arena.seat import Seat
+from ...application.recorder import Recorder
+from ...domain.arena.league import Report
+from ...domain.arena.terms import SLOTS, Terms
+from ...domain.errors import SetupError
+from ...domain.game import Setup
+from ..storage.replay_file import JsonlSink
+from . import environment
+from .addresses import LOOPBACK, name_from_afar, name_from_here
+from .backends import open_backend
+from .bots import Bot
+from .gate import Gate
+from .processes import BotLog, BotProcess
+from .sandbox import Sandbox
+
+JOIN_SECONDS = 120.0
+# After the end: for `on_end` to run, and for the last output to arrive.
+_PYTHON_LEAVES_SECONDS, _OTHERS_LEAVE_SECONDS, _EXIT_SECONDS = 10.0, 0.5, 2.0
+
+Ready = Callable[[Sequence[str | None]], None]
+
+
+@attrs.frozen(kw_only=True)
+class MatchPlan:
+    """The replay and the logs go in *folder*. *extra_environment* is for bots outside the sandbox."""
+
+    setup: Setup
+    terms: Terms
+    bots: Sequence[Bot]
+    folder: Path
+    label: str = "arena"
+    rated: bool = False
+    listen: str = LOOPBACK
+    port: int = 0
+    join_seconds: float = JOIN_SECONDS
+    extra_environment: Mapping[str, str] = attrs.field(factory=dict)
+    sandbox: Sandbox | None = None
+
+
+def run_match(plan: MatchPlan, on_ready: Ready | None = None) -> Report:
+    """*on_ready* gets the join URL of each `remote` slot, and None for the others."""
+    return asyncio.run(_LiveMatch(plan).run(on_ready))
+
+
+class _LiveMatch:
+    def __init__(self, plan: MatchPlan) -> None:
+        self._plan = plan
+        self._backend = open_backend(plan.setup.game)
+        self._logs: list[BotLog] = []
+        self._processes: list[BotProcess] = []
+        self._port = 0
+
+    async def run(self, on_ready: Ready | None) -> Report:
+        plan = self._plan
+        with ExitStack() as opened:
+            referee = opened.enter_context(Referee(self._backend, plan.setup, plan.terms))
+            seats = [Seat(referee.hello(s), plan.terms, partial(self._note, s)) for s in SLOTS]
+            async with AsyncExitStack() as serving:
+                gate = await serving.enter_async_context(Gate(seats))
+                if any(bot.kind not in ("upload", "idle") for bot in plan.bots):
+                    self._port = await gate.listen(plan.listen, plan.port)
+                sink = opened.enter_context(JsonlSink.in_folder(plan.folder, plan.label))
+                recorder, names = Recorder(sink), [bot.name for bot in plan.bots]
+                version = self._backend.info.version
+                recorder.write(arena_header(referee, version, names, rated=plan.rated))
+                for slot in SLOTS:
+                    path = sink.path.with_suffix(f".{slot + 1}.log")
+                    self._logs.append(opened.enter_context(closing(BotLog(path))))
+                for slot in SLOTS:
+                    await self._launch(slot, seats[slot], gate, opened)
+                if on_ready:
+                    on_ready([self._join_url(slot, gate) for slot in SLOTS])
+                await asyncio.gather(*(seat.arrival(plan.join_seconds) for seat in seats))
+                await conduct(referee, seats, recorder.write)
+                await asyncio.gather(*map(_see_off, seats, plan.bots))
+            deadline = time.monotonic() + _EXIT_SECONDS
+            for process in self._processes:
+                await asyncio.to_thread(process.wait, deadline - time.monotonic())
+            status = [attrs.asdict(seat.conduct) for seat in seats]
+            recorder.write({**referee.closing_record(), "status": status})
+            return self._report(referee, seats, sink.path)
+
+    def _note(self, slot: int, text: str) -> None:
+        self._logs[slot].note(text)
+
+    def _join_url(self, slot: int, gate: Gate) -> str | None:
+        if self._plan.bots[slot].kind != "remote":
+            return None
+        return gate.url(slot, name_from_afar(self._plan.listen), self._port)
+
+    async def _launch(self, slot: int, seat: Seat, gate: Gate, opened: ExitStack) -> None:
+        plan, bot, log = self._plan, self._plan.bots[slot], self._logs[slot]
+        if bot.kind == "idle":
+            seat.stay_idle()
+        if bot.kind in ("idle", "remote"):
+            return
+        loop = asyncio.get_running_loop()
+
+        def on_exit(code: int) -> None:
+            if code:
+                log.note(f"The bot's process ended with code {code}.")
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(partial(seat.vacate, crashed=code != 0))
+
+        url = gate.url(slot, name_from_here(plan.listen), self._port or 80)
+        runner = self._backend.bot_runner
+        if bot.kind == "upload":
+            if plan.sandbox is None:
+                raise SetupError("uploaded code runs only inside the sandbox.")
+            cell = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="warcoach-")))
+            await gate.listen_at(cell / "socket")
+            process = plan.sandbox.start(bot.archive, runner, url, cell, log, on_exit)
+        else:
+            told = {**environment.PYTHON, **plan.extra_environment, environment.URL: url}
+            try:
+                process = BotProcess(bot.command(runner, url), {**os.environ, **told}, log, on_exit)
+            except OSError as error:
+                raise SetupError(f"the bot {bot.name} cannot be started: {error}") from None
+        opened.callback(process.stop)
+        self._processes.append(process)
+
+    def _report(self, referee: Referee, seats: Sequence[Seat], replay: Path) -> Report:
+        assert referee.decision is not None
+        return Report(
+            winner=referee.decision.winner,
+            ended_by=referee.decision.ended_by,
+            game_seconds=referee.game_ms / 1000,
+            state_hash=referee.field.state_hash(),
+            map=referee.setup.map or "",
+            races=[referee.hello(slot)["race"] for slot in SLOTS],
+            replay=str(replay),
+            logs=[str(log.path) for log in self._logs],
+            errors=[seat.conduct.errors for seat in seats],
+            skipped=[seat.conduct.skipped for seat in seats],
+            faults=[seat.conduct.faults for seat in seats],
+        )
+
+
+async def _see_off(seat: Seat, bot: Bot) -> None:
+    await seat.departure(_PYTHON_LEAVES_SECONDS if bot.is_python else _OTHERS_LEAVE_SECONDS)

@@ -1,0 +1,196 @@
+"""Uploaded code runs here: in bubblewrap, as one process, with no network and no writable disk."""
+
+import errno
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import attrs
+
+from ...domain.errors import SetupError
+from ...domain.text import one_line
+from . import environment
+from .processes import BotLog, BotProcess
+from .uploads import unpack
+
+_MIB = 1024 * 1024
+_NOBODY = 65534
+_TOOLS = ("bwrap", "prlimit", "setpriv", "nice")
+_SYSTEM_PATH = "/usr/bin:/bin"
+_BOT, _SOCKET = "/bot", "/run/arena.sock"
+_PACKAGE = Path(__file__).parents[2]
+# Not the whole of it: in a checkout, the database may lie beside these.
+_PACKAGE_PARTS = ("domain", "ports", "application", "adapters", "games", "config")
+_CLONE_THREAD = 0x10000
+_FORBIDDEN_CALLS = (
+    *("fork", "vfork"),
+    # Memory that the limit on address space does not count:
+    *("memfd_create", "memfd_secret", "shmget", "msgget", "semget", "mq_open"),
+    # Wide doors into the kernel that no bot needs:
+    *("io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "ptrace", "keyctl", "add_key"),
+)
+_ENVIRONMENT = {
+    **environment.PYTHON,
+    environment.SOCKET: _SOCKET,
+    "PATH": _SYSTEM_PATH,
+    "HOME": "/tmp",
+    # Each thread would otherwise set aside much of the address space.
+    "MALLOC_ARENA_MAX": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+Mount = tuple[Path, str]  # what is shown, read-only, and where
+
+
+@attrs.frozen(kw_only=True)
+class Sandbox:
+    """The limits of one bot in one match. It cannot start processes, so they are its totals."""
+
+    memory_mib: int = 512
+    cpu_seconds: int = 300
+    disk_mib: int = 16
+    threads: int = 16
+
+    def __attrs_post_init__(self) -> None:
+        for name, value in attrs.asdict(self).items():
+            if not 0 < value <= 1_000_000:
+                raise SetupError(f"{name} must be from 1 to 1,000,000, not {value}.")
+
+    def check(self, runner: str, secrets: Sequence[Path] = ()) -> None:
+        """Raise SetupError unless bots can run here, with none of *secrets* in their sight."""
+        if sys.platform != "linux":
+            raise _unavailable("it needs Linux")
+        for tool in _TOOLS:
+            _tool(tool)
+        for secret in secrets:
+            for shown, _ in _runtime():
+                if secret.resolve().is_relative_to(shown.resolve()):
+                    raise SetupError(
+                        f"{secret} lies inside {shown}, which every bot can read. "
+                        "Give another folder to --out, and keep TMPDIR outside it."
+                    )
+        with _filter() as rules:
+            trial = subprocess.run(
+                self._command(["-c", f"import {runner}.__main__"], [], rules),
+                env=_ENVIRONMENT,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                pass_fds=[rules],
+                check=False,
+            )
+        if trial.returncode:
+            said = trial.stderr.decode(errors="replace").strip().splitlines()
+            raise _unavailable(f"a trial failed: {one_line(said[-1]) if said else 'no output'}")
+
+    def start(
+        self,
+        archive: bytes,
+        runner: str,
+        url: str,
+        cell: Path,
+        log: BotLog,
+        on_exit: Callable[[int], None],
+    ) -> BotProcess:
+        """*cell* is this bot's own temporary folder, with the referee's socket in it."""
+        main = unpack(archive, cell / "bot")
+        mounts = [(cell / "bot", _BOT), (cell / "socket", _SOCKET)]
+        with _filter() as rules:
+            command = self._command(["-m", runner, f"{_BOT}/{main}"], mounts, rules)
+            told = {**_ENVIRONMENT, environment.URL: url}
+            return BotProcess(command, told, log, on_exit, [rules])
+
+    def _command(self, python: Sequence[str], own: Sequence[Mount], rules: int) -> list[str]:
+        as_nobody, mounts = _leave_root([*_runtime(), *own])
+        return [
+            *as_nobody,
+            *(_tool("nice"), "-n", "10", _tool("bwrap")),
+            *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+            *("--die-with-parent", "--new-session", "--hostname", "arena", "--seccomp", str(rules)),
+            *("--proc", "/proc", "--dev", "/dev"),
+            *("--size", str(self.disk_mib * _MIB), "--tmpfs", "/tmp"),
+            *_links(),
+            *(word for source, place in mounts for word in ("--ro-bind", str(source), place)),
+            *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", _BOT if own else "/"),
+            _tool("prlimit"),
+            f"--as={self.memory_mib * _MIB}",
+            f"--cpu={self.cpu_seconds}",
+            f"--nproc={self.threads + 1}",  # one is bubblewrap's own
+            *("--nofile=64", "--core=0"),
+            *(sys.executable, "-P", "-B", "-s", *python),
+        ]
+
+
+def _unavailable(why: str) -> SetupError:
+    return SetupError(
+        f"uploaded code runs only in a sandbox, and there is none here: {why}. Hosting needs Linux "
+        "with user namespaces, bubblewrap 0.8 or later, util-linux and libseccomp "
+        "(apt-get install bubblewrap libseccomp2)."
+    )
+
+
+def _tool(name: str) -> str:
+    if (path := shutil.which(name)) is None:
+        raise _unavailable(f"{name} is not installed")
+    return path
+
+
+def _top_folders() -> list[Path]:
+    return [Path("/", name) for name in ("bin", "lib", "lib64")]
+
+
+def _links() -> list[str]:
+    links = [path for path in _top_folders() if path.is_symlink()]
+    return [word for path in links for word in ("--symlink", str(path.readlink()), str(path))]
+
+
+def _runtime() -> list[Mount]:
+    """The system's programs and libraries, this Python and warcoach's code."""
+    pythons = (Path(sys.base_prefix), Path(sys.prefix), Path(sys.executable).resolve().parents[1])
+    wanted = [Path("/usr"), *(path for path in _top_folders() if not path.is_symlink()), *pythons]
+    wanted += [*_PACKAGE.glob("*.py"), *(_PACKAGE / part for part in _PACKAGE_PARTS)]
+    shown: list[Path] = []
+    for path in wanted:
+        if path.exists() and not any(path.is_relative_to(other) for other in shown):
+            shown.append(path)
+    return [(path, str(path)) for path in shown]
+
+
+def _leave_root(mounts: Sequence[Mount]) -> tuple[list[str], Sequence[Mount]]:
+    """Root is exempt from the limit on threads, so the sandbox is made by another user.
+
+    That user may not be able to reach the mounts, so an outer layer first gathers them in /tmp.
+    """
+    if os.geteuid() != 0:
+        return [], mounts
+    gathered = [(Path("/tmp", str(number)), place) for number, (_, place) in enumerate(mounts)]
+    command = [_tool("bwrap"), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]
+    command += ["--die-with-parent", "--tmpfs", "/tmp", "--chdir", "/"]
+    for (source, _), (stage, _) in zip(mounts, gathered, strict=True):
+        command += ["--ro-bind", str(source), str(stage)]
+    command += [_tool("setpriv"), f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups"]
+    return command, gathered
+
+
+@contextmanager
+def _filter() -> Iterator[int]:
+    """The descriptor of a seccomp filter that allows threads, and no other process."""
+    try:
+        import pyseccomp as seccomp
+    except (ImportError, RuntimeError, OSError) as error:
+        raise _unavailable(f"pyseccomp cannot be loaded ({error})") from None
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+    denied = seccomp.ERRNO(errno.EPERM)
+    for call in _FORBIDDEN_CALLS:
+        rules.add_rule(denied, call)
+    rules.add_rule(denied, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
+    # A filter cannot read the flags of clone3. Told that there is none, libc uses clone.
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    with tempfile.TemporaryFile() as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        yield file.fileno()

@@ -1,0 +1,59 @@
+"""The flags that the Arena's commands share."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+import attrs
+
+from ...domain.arena.terms import Terms
+from ...domain.frozen import JsonObject
+from ..arena.environment import model_environment
+from ..settings import Settings, option
+from ..storage.strategies import load_strategy
+from ..wiring import open_llm
+
+GAME = "rts"
+BOT_HELP = "rules, idle, a Python file or cmd:COMMAND. NAME=BOT gives it a name."
+
+
+@attrs.frozen(kw_only=True)
+class RefereeOptions:
+    minutes: float | None = option(None, "The limit in game minutes. Default: 30.", "Referee")
+    tick_ms: int = option(200, "Game time between observations.", "Referee", "MS")
+    actions_per_tick: int = option(32, "A bot's budget; the rest are cut off.", "Referee", "N")
+    actions_per_minute: int | None = option(None, "A further budget.", "Referee", "N")
+    wait: float | None = option(
+        None,
+        "How long lockstep waits for an act. Default: 30, or twice --timeout if that is more.",
+        "Referee",
+        "SECONDS",
+    )
+    time_bank: float | None = option(
+        None, "How long lockstep waits for a bot in a whole match.", "Referee", "SECONDS"
+    )
+    strategy: str = option("", "For bots that use the model, in plain language.", "Model", "TEXT")
+
+    @classmethod
+    def gather(cls, given: JsonObject) -> Self:
+        return cls(**given)
+
+    def terms(self, settings: Settings, *, lockstep: bool) -> Terms:
+        return Terms(
+            lockstep=lockstep,
+            tick_ms=self.tick_ms,
+            actions_per_tick=self.actions_per_tick,
+            actions_per_minute=self.actions_per_minute,
+            wait_seconds=max(30.0, 2 * settings.timeout) if self.wait is None else self.wait,
+            bank_seconds=self.time_bank,
+        )
+
+    def environment(self, settings: Settings, processes: int) -> Mapping[str, str]:
+        """Tries the model's settings here, where a mistake is seen, and not in a bot's log."""
+        if llm := open_llm(settings):
+            llm.close()
+        return model_environment(settings, load_strategy(self.strategy).text, processes)
+
+
+def ladder_folder(settings: Settings, *, hosted: bool) -> Path:
+    return settings.out_folder / ("host" if hosted else "ladder")

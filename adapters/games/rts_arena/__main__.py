@@ -1,0 +1,38 @@
+"""The process of a Python bot. Its argument is `rules` or a file; the referee keeps its output."""
+
+import logging
+import os
+import sys
+import traceback
+from functools import partial
+
+from ....domain.errors import SetupError
+from ...arena import environment
+from ...arena.client import play_slot
+from .contestant import RtsContestant
+
+
+class _Lines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("warning: " if record.levelno >= logging.WARNING else "") + super().format(record)
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Lines())
+    log = logging.getLogger("warcoach")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    bot = sys.argv.pop(1)
+    url, socket_path = os.environ[environment.URL], os.environ.get(environment.SOCKET)
+    try:
+        play_slot(url, partial(RtsContestant, bot), socket_path)
+    except SetupError as error:
+        if (loading := error.__context__) and loading.__cause__:
+            traceback.print_exception(loading.__cause__)
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,169 @@
+"""The RTS behind the referee's port."""
+
+from collections.abc import Sequence
+
+from ....domain.arena.decision import Strength
+from ....domain.arena.messages import Action
+from ....domain.arena.orders import Result
+from ....domain.arena.sight import Thing
+from ....domain.arena.terms import SLOTS
+from ....domain.frozen import JsonObject
+from ....domain.game import Board, Scene, Setup
+from ....games.rts import RACES, UNITS, Command, Match, Receipt, Status
+from ....games.rts.match import MAX_MINUTES
+from ....games.rts.sim.snapshots import foreign_unit, own_unit
+from ....games.rts.tables import BUILDINGS, CREEP_PLAYER, NEUTRAL_PLAYER
+from ..rts import RtsGame
+from ..rts.setups import map_of, options_of, resolve
+from ..rts.spectacle import board_of, scene_of
+from . import actions, wire
+
+_LISTS = {CREEP_PLAYER: "creeps", NEUTRAL_PLAYER: "mines"}
+_SEEN_BY = ((False, False), (True, False), (False, True), (True, True))
+_WIDEST_SEARCH = 1100
+_TYPES = {
+    code: {
+        "name": kind.name,
+        "kind": kind.kind,
+        "role": kind.role,
+        "race": kind.race,
+        "gold": kind.gold,
+        "lumber": kind.lumber,
+        "food": kind.food,
+        "madeBy": kind.made_by,
+        "requires": kind.requires,
+    }
+    for code, kind in UNITS.items()
+}
+
+
+class RtsArena:
+    info = RtsGame.info
+    races = tuple(RACES)
+    step_ms = wire.STEP_MS
+    bot_runner = __package__
+
+    def resolve(self, setup: Setup) -> Setup:
+        return resolve(setup)
+
+    def start(self, setup: Setup) -> "RtsField":
+        return RtsField(setup)
+
+
+class RtsField:
+    def __init__(self, setup: Setup) -> None:
+        options, self._map = options_of(setup), map_of(setup)
+        races = options.race, options.enemy_race
+        self.match = Match(self._map, races, setup.seed, setup.side == 1, MAX_MINUTES)
+        self._mines = [self.match.game(slot).gold_mines() for slot in SLOTS]
+        self._searched: set[int] = set()  # the slots that have used build_near in this tick
+
+    def briefing(self, slot: int) -> JsonObject:
+        board, trees = self.match.board(), self._map.ground.trees
+        return {
+            "race": self.match.races[slot],
+            "map": {
+                **{key: board[key] for key in ("name", "bounds", "cell", "terrain")},
+                "starts": self._map.starts,
+                "mines": [
+                    {"id": mine.addr, "x": mine.x, "y": mine.y} for mine in self._mines[slot]
+                ],
+                "camps": [camp._asdict() for camp in self._map.camps],
+                "trees": [
+                    {"id": wire.tree_id(cell), "x": x, "y": y} for cell, (x, y) in trees.items()
+                ],
+                "source": self._map.to_dict(),
+            },
+            "types": _TYPES,
+        }
+
+    def things(self) -> Sequence[Thing]:
+        world = self.match.world
+        onlooker = world.players[0]  # the outside of a thing is the same from either side
+        things = []
+        for entity in world.entities():
+            if seen := entity.shown & 3:
+                player = entity.side.player
+                owned = player in SLOTS
+                thing = Thing(
+                    player if owned else None,
+                    (entity.addrs[0], entity.addrs[1]),
+                    _SEEN_BY[seen],
+                    wire.inside(entity.snapshot or own_unit(entity)) if owned else {},
+                    wire.outside(foreign_unit(entity, onlooker, True)),
+                    _LISTS.get(player, "visibleEnemies"),
+                )
+                things.append(thing)
+        return things
+
+    def report(self, slot: int) -> JsonObject:
+        know = self.match.desk(slot).books.know
+        at_work = (know.production(building.addr) for building in know.own(BUILDINGS))
+        return {
+            "res": wire.stock_out(know.stock()),
+            "creeps": [],
+            "mines": [],
+            "remembered": [
+                {"id": addr, **wire.outside(unit), "seenMs": tick * wire.STEP_MS}
+                for addr, (unit, tick) in know.remembered().items()
+            ],
+            "trees": [[wire.tree_id(cell), life] for cell, life in know.tree_life().items()],
+            "production": [wire.production_out(work) for work in at_work if work],
+            "tech": dict(know.tech()),
+            "fallenHeroes": [wire.fallen_out(hero) for hero in know.fallen()],
+            # The referee alone says that the match is over, and how.
+            "events": [wire.event_out(e) for e in know.drain_events() if e.kind != "game.ended"],
+        }
+
+    def lane(self, action: Action) -> str:
+        return actions.lane(action)
+
+    def command(self, slot: int, action: Action) -> Result:
+        try:
+            commands = actions.commands(action)
+        except ValueError as error:
+            return Result(False, Receipt(Status.BAD_ARGS, str(error)).reason)
+        if action.do == "build_near":
+            return self._build_near(slot, commands[0], action.params)
+        desk = self.match.desk(slot)
+        receipts = [receipt for command in commands for receipt in desk.submit(command)]
+        telling = next((receipt for receipt in receipts if not receipt), receipts[0])
+        return Result(any(receipts), telling.reason)
+
+    def _build_near(self, slot: int, command: Command, params: JsonObject) -> Result:
+        near = params.get("min_r", 450)
+        x, y, far = command.x, command.y, params.get("max_r", 1500)
+        numbers = all(type(n) in (int, float) and abs(n) < 1e6 for n in (x, y, near, far))
+        if not numbers or not isinstance(command.code, str) or command.code not in UNITS:
+            return Result(False, "bad_args: build_near needs a building's code, x and y")
+        if slot in self._searched:
+            return Result(False, "over_budget: one build_near a tick")
+        self._searched.add(slot)
+        far = min(far, near + _WIDEST_SEARCH)
+        game = self.match.game(slot)
+        if game.build_near(command.units[0], command.code, x or 0, y or 0, near, far):
+            return Result(True, "accepted")
+        return Result(False, "rejected: it cannot build that now, or no site is free")
+
+    def step(self) -> None:
+        self._searched.clear()
+        self.match.step()
+
+    def buildings(self, slot: int) -> int:
+        return len(self.match.world.players[slot].groups[BUILDINGS])
+
+    def strength(self, slot: int) -> Strength:
+        stock = self.match.desk(slot).books.know.stock()
+        return Strength(self.match.army_value(slot), stock.gold + stock.lumber)
+
+    def state_hash(self) -> str:
+        return self.match.state_hash()
+
+    def board(self) -> Board:
+        return board_of(self.match)
+
+    def scene(self) -> Scene:
+        return scene_of(self.match, self._map.size)
+
+    def close(self) -> None:
+        pass

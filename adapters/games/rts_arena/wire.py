@@ -1,0 +1,152 @@
+"""The engine's values as JSON and back. Nothing is rounded, so a bot reads what it would locally."""
+
+from ....domain.frozen import Json, JsonObject
+from ....games.rts import ORDER_NAME, Event, Production, Unit
+from ....games.rts.api.knowledge import FallenHero, Stock
+from ....games.rts.api.values import TREE_ADDR
+from ....games.rts.tables import TICKS_PER_SECOND
+
+STEP_MS = 1000 // TICKS_PER_SECOND
+_EVENT_KEYS = {
+    "a": "a",
+    "b": "b",
+    "value": "value",
+    "extra": "extra",
+    "source_addr": "source",
+    "done_code": "doneCode",
+    "done_kind": "doneKind",
+}
+
+
+def _owner_out(player: int) -> int:
+    """The bot API numbers the players from 0 and the wire from 1. Neutral owners are higher."""
+    return player + (player < 2)
+
+
+def _owner_in(owner: int) -> int:
+    return owner - (owner <= 2)
+
+
+def tree_id(cell: int) -> int:
+    return TREE_ADDR + cell
+
+
+def tree_cell(addr: int) -> int:
+    return addr - TREE_ADDR
+
+
+def outside(unit: Unit) -> dict[str, Json]:
+    return {
+        "type": unit.type,
+        "owner": _owner_out(unit.owner),
+        "x": unit.x,
+        "y": unit.y,
+        "hp": unit.hp,
+        "hpMax": unit.hp_max,
+        "mana": unit.mana,
+        "manaMax": unit.mana_max,
+        "hero": unit.is_hero,
+        "level": unit.level,
+        "finished": unit.finished,
+        "gold": unit.gold,
+    }
+
+
+def inside(unit: Unit) -> JsonObject:
+    told = outside(unit)
+    # An order with no name is the code of a building.
+    told["order"] = ORDER_NAME.get(unit.order, "build") if unit.order else None
+    told["orderId"] = unit.order
+    told["busy"] = unit.has_task
+    told["task"] = unit.task_target and unit.task_target[0]
+    told["target"] = unit.target
+    told["goal"] = unit.goal
+    if unit.skills or unit.is_hero:
+        told["xp"], told["skillPoints"] = unit.xp, unit.skill_points
+        told["skills"] = [
+            {"code": code, "rank": rank, "readyMs": ready * STEP_MS}
+            for code, rank, ready in unit.skills
+        ]
+    return told
+
+
+def foreign_unit(told: JsonObject, viewer: int | None) -> Unit:
+    addr = told["id"]
+    return Unit(
+        addr, (addr, 0), told["type"], _owner_in(told["owner"]), told["x"], told["y"],
+        told["hp"], told["hpMax"], told["mana"], told["manaMax"], True, told["hero"], told["level"],
+        None, None, None, None, None, None,
+        viewer, told["finished"], told["gold"], None, (0.0, 0.0), (),
+    )  # fmt: skip
+
+
+def own_unit(told: JsonObject) -> Unit:
+    task = None if told["task"] is None else (told["task"], 0)
+    skills = told.get("skills", ())
+    return foreign_unit(told, _owner_in(told["owner"]))._replace(
+        xp=told.get("xp", 0),
+        skill_points=told.get("skillPoints", 0),
+        order=told["orderId"],
+        order_target=task,
+        task_target=task,
+        has_task=told["busy"],
+        target=told["target"],
+        goal=tuple(told["goal"]),
+        skills=tuple((s["code"], s["rank"], s["readyMs"] // STEP_MS) for s in skills),
+    )
+
+
+def stock_out(stock: Stock) -> JsonObject:
+    return {
+        "gold": stock.gold,
+        "lumber": stock.lumber,
+        "food": [stock.food_used, stock.food_cap],
+        "gathered": [stock.gold_gathered, stock.lumber_gathered],
+    }
+
+
+def stock_in(told: JsonObject) -> Stock:
+    return Stock(told["gold"], told["lumber"], *told["food"], *told["gathered"])
+
+
+def production_out(work: Production) -> JsonObject:
+    return {**work._asdict(), "building": work.building[0]}
+
+
+def production_in(told: JsonObject) -> Production:
+    return Production(**told)._replace(building=(told["building"], 0), queue=list(told["queue"]))
+
+
+def fallen_out(hero: FallenHero) -> JsonObject:
+    addr, code, level, died, reviving = hero
+    return {
+        "id": addr,
+        "type": code,
+        "level": level,
+        "diedMs": died * STEP_MS,
+        "reviving": reviving,
+    }
+
+
+def fallen_in(told: JsonObject) -> FallenHero:
+    died = told["diedMs"] // STEP_MS
+    return FallenHero(told["id"], told["type"], told["level"], died, told["reviving"])
+
+
+def event_out(event: Event) -> JsonObject:
+    told: dict[str, Json] = {"kind": event.kind, "gameMs": round(event.clock * 1000)}
+    if event.owner is not None:
+        owner = _owner_out(event.owner)
+        told.update(id=event.addr, type=event.type, owner=owner, x=event.x, y=event.y)
+    for field, key in _EVENT_KEYS.items():
+        if value := getattr(event, field):
+            told[key] = value
+    return told
+
+
+def event_in(told: JsonObject, seq: int) -> Event:
+    more = {field: told[key] for field, key in _EVENT_KEYS.items() if key in told}
+    if "id" in told:
+        more.update(addr=told["id"], handle=(told["id"], 0), type=told["type"])
+        more.update(owner=_owner_in(told["owner"]), x=told["x"], y=told["y"])
+    return Event(seq, told["kind"], told["gameMs"] // STEP_MS / TICKS_PER_SECOND, **more)

@@ -1,0 +1,154 @@
+"""The referee of one match, apart from clocks and sockets: observations out, acts in."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from ...domain.arena.decision import Decision, knockout, on_points
+from ...domain.arena.messages import Act, Action
+from ...domain.arena.orders import Result, Spending, actions_left, admit, spend
+from ...domain.arena.sight import Thing, owned_ids, sight
+from ...domain.arena.terms import PROTOCOL, SLOTS, Terms
+from ...domain.errors import SetupError
+from ...domain.frozen import JsonObject
+from ...domain.game import Setup
+from ...ports.arena import ArenaBackend
+
+TICKS_PER_HASH = 25
+
+# One for each slot; None if it missed the tick.
+Acts = Sequence[Act | None]
+
+
+def steps_per_tick(backend: ArenaBackend, terms: Terms) -> int:
+    steps, rest = divmod(terms.tick_ms, backend.step_ms)
+    if rest:
+        raise SetupError(f"tick-ms must be a multiple of {backend.step_ms}, not {terms.tick_ms}.")
+    return steps
+
+
+class Referee:
+    def __init__(self, backend: ArenaBackend, setup: Setup, terms: Terms) -> None:
+        self.setup = backend.resolve(setup)
+        self.terms = terms
+        self.tick = 0
+        self.decision: Decision | None = None
+        self._steps = steps_per_tick(backend, terms)
+        steps = round((self.setup.minutes or 0) * 60_000 / backend.step_ms)
+        self.limit_ms = max(1, steps) * backend.step_ms
+        self.field = backend.start(self.setup)
+        self._spending: list[Spending] = [(), ()]
+        self._results: list[list[Result]] = [[], []]
+        self._things: Sequence[Thing] | None = None
+        self._observations: dict[int, JsonObject] = {}
+
+    @property
+    def game_ms(self) -> int:
+        return self.tick * self.terms.tick_ms
+
+    def hello(self, slot: int) -> JsonObject:
+        return {
+            "t": "hello",
+            "protocol": PROTOCOL,
+            "me": slot + 1,
+            "game": self.setup.game,
+            "timeLimitMs": self.limit_ms,
+            **self.terms.announce(),
+            **self.field.briefing(slot),
+        }
+
+    def observe(self, slot: int) -> JsonObject:
+        if slot not in self._observations:
+            self._observations[slot] = {
+                "t": "obs",
+                "tick": self.tick,
+                "gameMs": self.game_ms,
+                "me": slot + 1,
+                "deadlineMs": round(self.terms.deadline_seconds * 1000),
+                "actionsLeft": self._actions_left(slot),
+                **self.field.report(slot),
+                **sight(self._truth(), slot),
+                "results": [{"ok": ok, "reason": reason} for ok, reason in self._results[slot]],
+            }
+        return self._observations[slot]
+
+    def farewell(self, slot: int) -> JsonObject:
+        assert self.decision is not None
+        return {
+            "t": "end",
+            "winner": self.decision.winner,
+            "endedBy": self.decision.ended_by,
+            "result": self.decision.result(slot),
+            "last": self.observe(slot),
+        }
+
+    def play(self, acts: Acts) -> JsonObject:
+        """Advance by one tick, and return its record."""
+        record = self._stamp("tick")
+        if self.tick % TICKS_PER_HASH == 0:
+            record["hash"] = self.field.state_hash()
+        seen = [_summary(self.observe(slot)) for slot in SLOTS]
+        self.advance(acts)
+        record["slots"] = [{**seen[s], **_account(acts[s], self._results[s])} for s in SLOTS]
+        return record
+
+    def advance(self, acts: Acts) -> None:
+        """`play` without the record, which saves making the observations."""
+        self._results = [self._carry_out(slot, act) for slot, act in enumerate(acts)]
+        for _ in range(self._steps):
+            self.field.step()
+        self.tick += 1
+        self._things = None
+        self._observations.clear()
+        self.decision = knockout([self.field.buildings(slot) for slot in SLOTS])
+        if self.decision is None and self.game_ms >= self.limit_ms:
+            self.decision = on_points([self.field.strength(slot) for slot in SLOTS])
+
+    def closing_record(self) -> JsonObject:
+        assert self.decision is not None
+        return {
+            **self._stamp("end"),
+            "winner": self.decision.winner,
+            "ended_by": self.decision.ended_by,
+            "state_hash": self.field.state_hash(),
+        }
+
+    def _carry_out(self, slot: int, act: Act | None) -> list[Result]:
+        if act is None or not act.actions:
+            return []
+        owned = owned_ids(self._truth(), slot)
+        rulings = admit(act, owned, self._actions_left(slot), self.field.lane)
+        self._spending[slot] = spend(self.terms, self._spending[slot], self.game_ms, act)
+        return [self.field.command(slot, r) if isinstance(r, Action) else r for r in rulings]
+
+    def _actions_left(self, slot: int) -> int:
+        return actions_left(self.terms, self._spending[slot], self.game_ms)
+
+    def _truth(self) -> Sequence[Thing]:
+        if self._things is None:
+            self._things = self.field.things()
+        return self._things
+
+    def _stamp(self, kind: str) -> dict[str, object]:
+        return {"t": kind, "tick": self.tick, "game_seconds": self.game_ms / 1000}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.field.close()
+
+
+def _summary(observation: JsonObject) -> JsonObject:
+    counts = {name: len(observation[name]) for name in ("units", "visibleEnemies")}
+    return {"res": observation["res"], **counts}
+
+
+def _account(act: Act | None, results: Sequence[Result]) -> JsonObject:
+    """A missed tick has null for its actions, and a malformed action is told by its reason."""
+    if act is None or not act.actions:
+        return {"actions": None if act is None else []}
+    return {
+        "actions": [a.to_json() if isinstance(a, Action) else a.reason for a in act.actions],
+        "results": [result.reason for result in results[: len(act.actions)]],
+        "cut": act.cut,
+    }

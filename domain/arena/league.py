@@ -1,0 +1,98 @@
+"""The values of a ladder. A bot is known by a label, its name and version, as in `rules@1`."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Literal, NamedTuple
+
+import attrs
+
+from ..errors import SetupError
+from ..game import Setup
+from .terms import Terms
+
+
+@attrs.frozen(kw_only=True)
+class Report:
+    """How a match went. Each sequence is by slot, and *winner* is 1, 2 or None.
+
+    *errors* counts a bot's exceptions, *skipped* the ticks that it missed, and *faults* the
+    messages of its that were dropped.
+    """
+
+    winner: int | None
+    ended_by: Literal["victory", "time"]
+    game_seconds: float
+    state_hash: str
+    map: str
+    races: Sequence[str]
+    replay: str
+    logs: Sequence[str]
+    errors: Sequence[int]
+    skipped: Sequence[int]
+    faults: Sequence[int]
+
+
+class Fixture(NamedTuple):
+    """One game. It and its `swapped` make a block: the same match, played from both sides."""
+
+    round: int
+    first: str
+    second: str
+
+    @property
+    def swapped(self) -> "Fixture":
+        return Fixture(self.round, self.second, self.first)
+
+
+@attrs.frozen
+class Played:
+    id: int
+    fixture: Fixture
+    report: Report
+
+    @property
+    def score(self) -> float:
+        """Of the first bot."""
+        return {1: 1.0, 2: 0.0, None: 0.5}[self.report.winner]
+
+
+@attrs.frozen(kw_only=True)
+class LadderRules:
+    """What must stay the same for a ladder's games to be comparable."""
+
+    game: str
+    seed: int
+    minutes: float
+    maps: Sequence[str]
+    races: Sequence[str]
+    terms: Terms
+
+    def setup(self, fixture: Fixture) -> Setup:
+        """The same for both games of a block, and no guide to any other block's."""
+        pair = sorted((fixture.first, fixture.second))
+        chance = Random(f"{self.seed}/{fixture.round}/{pair[0]}/{pair[1]}")
+        return Setup(
+            game=self.game,
+            seed=chance.getrandbits(48),
+            map=chance.choice(self.maps),
+            minutes=self.minutes,
+            options={"race": chance.choice(self.races), "enemy_race": chance.choice(self.races)},
+        )
+
+
+@attrs.frozen
+class Schedule:
+    """*games* is for each pair in a round robin, and for each bot in rated matchmaking."""
+
+    pairing: Literal["round-robin", "rated"] = "round-robin"
+    games: int = 20
+
+    def __attrs_post_init__(self) -> None:
+        if not 2 <= self.games <= 10_000 or self.games % 2:
+            raise SetupError(
+                f"games must be an even number from 2 to 10,000, so that sides can be swapped, "
+                f"not {self.games}."
+            )
+
+    def most_games(self, bots: int) -> int:
+        return self.games * (bots * (bots - 1) // 2 if self.pairing == "round-robin" else bots)

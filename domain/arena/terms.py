@@ -1,0 +1,82 @@
+"""The terms of a match, and the rules of time. In code the slots are 0 and 1; bots see 1 and 2."""
+
+import attrs
+
+from ..errors import SetupError
+from ..frozen import JsonObject
+
+PROTOCOL = 1
+SLOTS = (0, 1)
+
+MAX_MESSAGE_BYTES = 256 * 1024
+MAX_ACTIONS = 1000  # the highest budget, and the most results that an act gets
+MAX_ORDERS = 1000  # in one tick: each unit of an action counts, once for each step
+ACT_BYTES_PER_MINUTE = 2 * 1024 * 1024  # acts are recorded, so this bounds the replay
+MAX_TIMEOUTS = 3
+_DEADLINE_SHARE = 0.9
+_DAY = 86_400
+
+
+@attrs.frozen(kw_only=True)
+class Terms:
+    """In lockstep a tick waits *wait_seconds* for a slot, and a whole match *bank_seconds*."""
+
+    lockstep: bool = False
+    tick_ms: int = 200
+    actions_per_tick: int = 32
+    actions_per_minute: int | None = None
+    wait_seconds: float = 30.0
+    bank_seconds: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        for name, value, most in (
+            ("tick-ms", self.tick_ms, 60_000),
+            ("actions-per-tick", self.actions_per_tick, MAX_ACTIONS),
+            ("actions-per-minute", self.actions_per_minute, 1_000_000),
+            ("wait", self.wait_seconds, _DAY),
+            ("time-bank", self.bank_seconds, _DAY),
+        ):
+            if value is not None and not 0 < value <= most:
+                raise SetupError(f"{name} must be above 0 and at most {most:,}, not {value:g}.")
+
+    @property
+    def deadline_seconds(self) -> float:
+        return self.wait_seconds if self.lockstep else self.tick_ms * _DEADLINE_SHARE / 1000
+
+    def announce(self) -> JsonObject:
+        return {
+            "lockstep": self.lockstep,
+            "tickMs": self.tick_ms,
+            "limits": {
+                "actionsPerTick": self.actions_per_tick,
+                "actionsPerMinute": self.actions_per_minute,
+                "ordersPerTick": MAX_ORDERS,
+                "messageBytes": MAX_MESSAGE_BYTES,
+                "timeBankMs": self.bank_seconds and round(self.bank_seconds * 1000),
+            },
+        }
+
+
+@attrs.frozen
+class Patience:
+    """How a slot has used the referee's time. *absent*: it has sent no act since a timeout."""
+
+    waited: float = 0.0
+    timeouts: int = 0
+    absent: bool = False
+
+    def allowance(self, terms: Terms) -> float:
+        """Seconds to wait for its next act. A silent bot costs a lockstep match one timeout."""
+        if not terms.lockstep:
+            return terms.deadline_seconds
+        if self.absent or self.timeouts >= MAX_TIMEOUTS:
+            return 0.0
+        if terms.bank_seconds is None:
+            return terms.wait_seconds
+        return max(0.0, min(terms.wait_seconds, terms.bank_seconds - self.waited))
+
+    def after(self, seconds: float, *, timed_out: bool) -> "Patience":
+        return Patience(self.waited + seconds, self.timeouts + timed_out, self.absent or timed_out)
+
+    def heard(self) -> "Patience":
+        return Patience(self.waited, self.timeouts) if self.absent else self

@@ -1,0 +1,87 @@
+"""The way from the referee to a game. The simulated one fills it, and a real one could."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from ..domain.arena.decision import Strength
+from ..domain.arena.messages import Action
+from ..domain.arena.orders import Result
+from ..domain.arena.sight import Thing
+from ..domain.frozen import JsonObject
+from ..domain.game import Board, GameInfo, Scene, Setup
+
+
+class Field(Protocol):
+    """One match between slots 0 and 1. It stands still between steps, and keeps no time limit."""
+
+    def briefing(self, slot: int) -> JsonObject:
+        """What *slot* may know before the match: its race and the map, but never the seed."""
+        ...
+
+    def things(self) -> Sequence[Thing]:
+        """All that is on the map, unfiltered. What nobody sees or owns may be left out."""
+        ...
+
+    def report(self, slot: int) -> JsonObject:
+        """The rest of an observation: `res`, and all else that *slot* alone knows.
+
+        Called at most once between steps, so it may hand over the events since the last call.
+        """
+        ...
+
+    def lane(self, action: Action) -> str:
+        """Of a unit's actions in one tick that share a lane, only the last counts."""
+        ...
+
+    def command(self, slot: int, action: Action) -> Result:
+        """Judge an action for units that *slot* owns, by what it knows, for the coming step.
+
+        Never raises, whatever the parameters hold.
+        """
+        ...
+
+    def step(self) -> None: ...
+
+    def buildings(self, slot: int) -> int: ...
+
+    def strength(self, slot: int) -> Strength: ...
+
+    def state_hash(self) -> str:
+        """Of the game alone, and the same in any process."""
+        ...
+
+    def board(self) -> Board | None: ...
+
+    def scene(self) -> Scene:
+        """Side 0 is slot 0."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class ArenaBackend(Protocol):
+    """A game's fixed rules. The options `race` and `enemy_race` of a setup are by slot."""
+
+    @property
+    def info(self) -> GameInfo: ...
+
+    @property
+    def races(self) -> Sequence[str]: ...
+
+    @property
+    def step_ms(self) -> int:
+        """The game time of one `Field.step`. A tick is a whole number of them."""
+        ...
+
+    @property
+    def bot_runner(self) -> str:
+        """The module that `python -m` runs to play `rules` or a bot file."""
+        ...
+
+    def resolve(self, setup: Setup) -> Setup:
+        """As `GameFacade.resolve`. The result has a time limit."""
+        ...
+
+    def start(self, setup: Setup) -> Field:
+        """The same setup and commands give the same match."""
+        ...
