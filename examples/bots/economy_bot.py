@@ -12,12 +12,11 @@ RACES = {
     "unpl": ("uaco", "ugho", "uzig"),
     "etol": ("ewsp", "ewsp", "emow"),
 }
-MINERS = 5
+MINERS, CUTTERS, GHOUL_CUTTERS = 5, 5, 3
 
 
 class EconomyBot(Bot):
     name = "economy"
-    lumberjacks = 5
 
     def on_start(self, g):
         self.home = g.my_buildings(RACES)[0]
@@ -35,17 +34,19 @@ class EconomyBot(Bot):
         stock = g.resources()
         if stock["food_cap"] < min(100, stock["food_used"] + 5) and not self.rising(g, self.farm):
             self.build(g, self.farm)
-        wanted = MINERS + (self.lumberjacks if self.lumberjack == self.worker else 1)
         hall = g.unit(self.home.handle)
-        staff = len(self.miners | self.cutters | {w.handle for w in g.my_workers()})
-        if self.lumberjack != self.worker:
-            staff = len(g.my_workers())
-        if hall and staff < wanted and not g.queue(hall):
+        if hall and not g.queue(hall) and self.short_of_workers(g):
             g.train(hall, self.worker)
+
+    def short_of_workers(self, g):
+        if self.worker == "uaco":  # acolytes never vanish, and one spare is enough to build
+            return len(g.my_workers()) <= MINERS
+        everyone = self.miners | self.cutters | {worker.handle for worker in g.my_workers()}
+        return len(everyone) < MINERS + CUTTERS
 
     def employ(self, g):
         idle = g.idle_workers()
-        if self.lumberjack != self.worker and len(self.cutters) < 3:
+        if self.lumberjack == "ugho" and len(self.cutters) < GHOUL_CUTTERS:
             idle += [u for u in g.units("me", [self.lumberjack]) if not u.has_task]
         for unit in idle:
             mine = g.nearest(g.gold_mines(), self.home)
