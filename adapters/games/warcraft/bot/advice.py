@@ -102,7 +102,7 @@ class Review:
     def _impossible(self, posture: Posture) -> str | None:
         if not self.army.soldiers and posture in (Posture.ATTACK, Posture.CREEP):
             return "there is no army"
-        if posture is Posture.EXPAND and self.strategy.next_mine is None:
+        if posture is Posture.EXPAND and not (self.strategy.next_mine or self.base.mines_coming):
             return "no free mine is known"
         if posture is Posture.CREEP and not self.strategy.camp_to_clear():
             return "no camp nearby can be beaten"
@@ -121,7 +121,7 @@ class Review:
                 return "the enemy's army is stronger"
         elif self.base.food_used >= FULL_FOOD and not (strategy.raided or strategy.outmatched):
             return "the army is at its full size, so waiting only helps the enemy"
-        if posture is Posture.EXPAND and not strategy.can_expand():
+        if posture is Posture.EXPAND and not (strategy.can_expand() or self.base.mines_coming):
             return "the creeps at the next mine are too strong"
         if posture is Posture.RECOVER and not strategy.outmatched and health(army.soldiers) > 0.9:
             return "the army is not hurt"

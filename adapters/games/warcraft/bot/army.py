@@ -27,7 +27,7 @@ class Army:
         self.everyone = self._g.my_army()
         owner, away = self._roster.owner, (Owner.ECONOMY, Owner.SCOUTING)
         self.soldiers = soldiers = [u for u in self.everyone if owner(u) not in away]
-        self.strength = strength(soldiers)
+        self.strength = strength(u for u in soldiers if u.type != "hmil")
         self.body = within(soldiers, self.centre, BODY_RADIUS)
         if 3 * len(self.body) < len(soldiers):
             median = Spot(median_low(u.x for u in soldiers), median_low(u.y for u in soldiers))

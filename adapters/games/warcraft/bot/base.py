@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from .....games.rts import RACES, RESEARCH, UNITS, Game, Production, Unit
+from .....games.rts import RACES, UNITS, Game, Production, Unit
 from .....games.rts.api.values import Handle
 from .measures import Spot, gap, within
 
@@ -51,8 +51,7 @@ class Base:
         return self._levels[research]
 
     def note_finished(self, code: str | None) -> None:
-        if code in RESEARCH:
-            self._levels.pop(code, None)
+        self._levels.pop(code or "", None)
 
     def survey(self) -> None:
         g = self._g

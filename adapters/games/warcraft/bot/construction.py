@@ -77,7 +77,10 @@ class Construction:
         if mine:
             return mine, 750
         if UNITS[code].role == "tower":
-            return towards(home, front, 350), 0
+            guarded = [b for b in self._base.buildings if UNITS[b.type].role == "tower"]
+            posts = [b for b in self._base.finished if UNITS[b.type].role in ("hall", "mine")]
+            post = min(posts, key=lambda b: len(within(guarded, b, 1400)), default=home)
+            return towards(post, front, 250), 0
         return home, 320
 
     def _mend(self) -> None:

@@ -69,7 +69,7 @@ class Intel:
         if army:
             self._review_camps(army)
             for spot in self._looked:
-                if within(army[::3], spot, 600):
+                if within(army[::3], spot, 800):
                     self._looked[spot] = now
 
     def defences_at(self, spot: Spot) -> float:
@@ -79,6 +79,14 @@ class Intel:
         """Where to look for the enemy's last buildings."""
         places = self._looked or {self.enemy_start: 0.0}
         return min(places, key=lambda spot: places[spot] + gap(spot, near) / 270)
+
+    def unscouted_mine(self) -> Spot | None:
+        """The mine that the enemy would expand to, if we have not been there lately."""
+        mines = sorted(self._base.known_mines, key=lambda spot: gap(spot, self.enemy_start))
+        others = [spot for spot in mines if gap(spot, self.enemy_start) > 2000]
+        now = self._g.clock()
+        stale = others and now > 330 and now - self._looked.get(others[0], now) > 200
+        return others[0] if stale and not within(self.buildings, others[0], 1200) else None
 
     def free_mines(self) -> list[Spot]:
         """Mines that nobody is known to hold, those on our side of the map first."""

@@ -32,12 +32,12 @@ class Planner:
     @property
     def lumberjacks(self) -> int:
         base = self._base
-        usual = self._doctrine.lumberjacks + self._style.extra_lumberjacks
+        usual = self._doctrine.lumberjacks
         if base.lumber > 400:
             return 1
         if base.lumber > 250:
             return max(1, usual - 1)
-        return usual + (base.lumber < 100 and base.gold > 500) + (len(base.mines) > 1)
+        return usual + (len(base.mines) > 1)
 
     @property
     def workers_wanted(self) -> int:
@@ -51,8 +51,9 @@ class Planner:
     @property
     def wants_expansion(self) -> bool:
         base, style = self._base, self._style
-        wanted = 1 + (base.food_used >= style.expansion)
-        return base.lasting_mines < wanted and base.expansion_code not in self._builders.unpaid
+        wanted = 1 + sum(base.food_used >= due for due in style.expansions)
+        under_way = base.mines_coming or base.expansion_code in self._builders.unpaid
+        return base.lasting_mines < wanted and not under_way
 
     @property
     def spare_food(self) -> int:
@@ -112,8 +113,9 @@ class Planner:
             first = [code for code in (*advised, *self._doctrine.heroes) if code in race.heroes]
             first = [code for code in first if code not in self._avoided]
             yield from [code for code in heroes or first[:1] if not self._army[code]][:1]
-        margin = 5 + 4 * len(base.mines[1:]) + 3 * (base.gold > 500)
-        margin += 4 if not heroes and not base.coming.keys() & race.heroes else 0
+        margin = UNITS[race.farm].seconds // 7 + 4 * len(base.mines[1:]) + 3 * (base.gold > 400)
+        if not heroes and not base.coming.keys() & race.heroes:
+            margin = 9 if base.count(race.barracks) else 0
         if self.spare_food < margin and self.spare_food + base.food_used < FOOD_LIMIT:
             yield race.farm
         for _ in base.halls:
@@ -141,14 +143,14 @@ class Planner:
         food = base.food_used
         if self.wants_expansion:
             yield base.expansion_code
-        if food >= style.second_barracks:
+        if food >= style.second_barracks or (base.gold > 450 and heroes):
             yield from self._reach(race.barracks, 2)
         for hall, due in zip(race.halls[1:], (style.tier_2, style.tier_3), strict=True):
             if food >= due:
                 yield from self._reach(hall)
         if 0 < len(heroes) < base.tier and not base.coming.keys() & race.heroes:
             yield from [code for code in doctrine.heroes if code not in heroes][:1]
-        if food >= 18:
+        if food >= 14:
             for code in doctrine.mixes[max(0, base.tier - 1)]:
                 if need := missing_for(code, base):
                     yield from self._reach(need)

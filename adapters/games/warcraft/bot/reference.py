@@ -88,7 +88,7 @@ class ReferenceBot(Bot):
         self._reflexes.give_back()
         self._army.muster()
         if beat % MEMORY_BEATS == 1:
-            self._intel.review(self._army.soldiers)
+            self._intel.review(self._army.everyone)
             self._strategy.next_mine = next(iter(self._intel.free_mines()), None)
         self._strategy.assess()
         if runs_base:

@@ -46,7 +46,7 @@ class Scouting:
             for u in self._roster.owned_by(Owner.ARMY, self._army.soldiers)
             if UNITS[u.type].kind == "unit" and UNITS[u.type].speed >= 270
         ]
-        if len(spare) < 3:
+        if len(spare) < 2:
             return
         scout = min(spare, key=lambda u: u.hp * UNITS[u.type].food)
         mines = sorted(self._base.known_mines, key=lambda spot: gap(spot, intel.enemy_start))

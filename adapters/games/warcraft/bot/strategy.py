@@ -11,9 +11,9 @@ from .styles import Style
 
 BATTLE_RADIUS = 1300
 RETREAT_SECONDS = 14
-RETREAT_ODDS = 0.8
 CREEP_ODDS = 1.35
 FULL_FOOD = 90
+MILITIA = 350  # the strength of a town's peasants
 
 
 class Posture(StrEnum):
@@ -56,14 +56,16 @@ class Strategy:
         self.overrun = self.raided and raid > 0.9 * strength(
             within(army.soldiers, intel.raiders[0], 1500)
         )
-        if self._foes and not within(base.halls[:1], army.centre, 1100):
+        if gap(base.home, army.centre) < 900:
+            self._outmatched_until = 0.0  # there is nowhere left to run
+        elif self._foes:
             here = Spot(self._foes[0].x, self._foes[0].y)
             theirs = strength(within(intel.fighters, here, BATTLE_RADIUS)) + intel.defences_at(here)
             towers = [
                 b for b in within(base.finished, army.centre, 700) if b.type in ARMED_BUILDINGS
             ]
             ours = strength([*within(army.soldiers, army.centre, 1600), *towers])
-            if ours < RETREAT_ODDS * theirs:
+            if ours < self._style.nerve * theirs:
                 self._outmatched_until = self._g.clock() + RETREAT_SECONDS
                 self._wary_until = self._g.clock() + 3 * RETREAT_SECONDS
 
@@ -142,13 +144,16 @@ class Strategy:
         if not self._foes or strength(self._foes) < 0.15 * self._army.strength:
             return None
         foe = closest(self._foes, self._army.centre)
-        if self.posture in (Posture.DEFEND, Posture.HOLD) and foe not in self._intel.raiders:
-            return foe if gap(foe, self._army.centre) < 650 else None
-        return foe
+        if self.posture is Posture.ATTACK or foe in self._intel.raiders:
+            return foe
+        our_half = gap(foe, self._base.home) < gap(foe, self._intel.enemy_start)
+        return foe if our_half and gap(foe, self._army.centre) < 750 else None
 
     def _goal(self, posture: Posture) -> Spot:
         intel, base = self._intel, self._base
         if posture is Posture.ATTACK:
+            if not self._foes and (mine := intel.unscouted_mine()):
+                return mine
             if not intel.buildings:
                 return intel.least_known_place(self._army.centre)
             target = min(intel.buildings, key=self._remoteness)
@@ -157,14 +162,20 @@ class Strategy:
             return self._holding_at
         if posture is Posture.CREEP and (camp := self.camp_to_clear()):
             return camp.spot
+        outposts = [b for b in base.buildings if UNITS[b.type].role in ("hall", "mine")]
+        if posture is Posture.EXPAND and base.mines_coming and outposts:
+            return towards(outposts[-1], intel.enemy_start, 200)
         if posture is Posture.EXPAND and self.next_mine:
             guards = intel.guards_of(self.next_mine)
             return guards.spot if guards else towards(self.next_mine, base.home, 500)
-        return towards(base.home, intel.enemy_start, 450)
+        outpost = max(outposts, key=lambda b: gap(b, base.home), default=base.home)
+        between = towards(base.home, outpost, gap(base.home, outpost) / 2)
+        return towards(between, intel.enemy_start, 450)
 
     def _remoteness(self, building: Unit) -> float:
         income = UNITS[building.type].role in ("hall", "mine")
-        return gap(building, self._army.centre) - (900 if income else 0)
+        outpost = gap(building, self._intel.enemy_start) > 2000
+        return gap(building, self._army.centre) - income * (3500 if outpost else 600)
 
     def _resting_place(self) -> Spot:
         wells = [b for b in self._base.finished if b.type == "emow"]
@@ -178,7 +189,10 @@ class Strategy:
             return
         hall = base.halls[0]
         close = within(self._intel.raiders, hall, 1000)
-        if self.overrun and len(close) > 1:
+        # Militia who cannot turn the fight would only die sooner.
+        helpers = within(self._army.soldiers, hall, 1500)
+        hopeless = base.race.code == "human" and strength(close) > strength(helpers) + MILITIA
+        if self.overrun and len(close) > 1 and not hopeless:
             if self._alarm is None or now > self._alarm[1]:
                 g.call_to_arms(hall)
                 self._alarm = hall, now + 10

@@ -20,7 +20,7 @@ class Doctrine:
 
 DOCTRINES: Mapping[str, Doctrine] = {
     "human": Doctrine(
-        heroes=("Hamg", "Hmkg", "Hpal"),
+        heroes=("Hamg", "Hpal", "Hmkg"),
         mixes=({"hfoo": 1}, {"hfoo": 3, "hmpr": 1}, {"hkni": 2, "hmpr": 1}),
         research=("Rhar", "Rhme"),
         tower="hgtw",
@@ -28,18 +28,14 @@ DOCTRINES: Mapping[str, Doctrine] = {
     ),
     "orc": Doctrine(
         heroes=("Ofar", "Obla"),
-        mixes=(
-            {"ogru": 3, "ohun": 2},
-            {"ogru": 4, "ohun": 3, "oshm": 1},
-            {"otau": 4, "ohun": 3, "oshm": 1},
-        ),
+        mixes=({"ogru": 1}, {"ogru": 5, "oshm": 1}, {"otau": 3, "ogru": 2, "oshm": 1}),
         research=("Rome", "Roar"),
         tower="owtw",
         lumberjacks=3,
     ),
     "undead": Doctrine(
         heroes=("Ulic", "Udea"),
-        mixes=({"ugho": 1}, {"ugho": 5, "unec": 1}, {"uabo": 3, "ugho": 3, "unec": 1}),
+        mixes=({"ugho": 1}, {"ugho": 1}, {"uabo": 1, "ugho": 1}),
         research=("Ruar", "Rume"),
         tower="uzg1",
         lumberjacks=2,
@@ -73,39 +69,47 @@ class Style:
 
     second_barracks: int
     research: int
-    expansion: int
+    expansions: tuple[int, ...]
     tier_2: int
     tier_3: int
     towers: tuple[int, ...] = ()
     attack: int
     odds: float = 1.15  # how much stronger than the enemy it wants to be before it attacks
-    extra_lumberjacks: int = 0
-    pounce: float = 1.8  # the odds at which it attacks before its time
+    pounce: float = 1.2  # the odds at which it attacks before its time
+    nerve: float = 0.8  # the odds below which it runs from a fight
 
 
 STYLES: Mapping[str, Style] = {
-    "rules": Style(second_barracks=24, research=40, expansion=44, tier_2=48, tier_3=70, attack=60),
+    "rules": Style(
+        second_barracks=32, research=44, expansions=(24, 62), tier_2=42, tier_3=66, attack=60
+    ),
     "rush": Style(
-        second_barracks=16,
-        research=48,
-        expansion=62,
-        tier_2=66,
+        second_barracks=22,
+        research=44,
+        expansions=(46,),
+        tier_2=54,
         tier_3=NEVER,
-        attack=28,
-        odds=0.9,
-        extra_lumberjacks=-1,
+        attack=26,
+        odds=1.0,
+        pounce=1.0,
     ),
     "expand": Style(
-        second_barracks=36, research=46, expansion=24, tier_2=50, tier_3=70, towers=(40,), attack=78
+        second_barracks=36,
+        research=46,
+        expansions=(18, 50),
+        tier_2=52,
+        tier_3=72,
+        towers=(34,),
+        attack=72,
+        pounce=1.5,
     ),
     "tech": Style(
         second_barracks=44,
-        research=32,
-        expansion=54,
+        research=36,
+        expansions=(36, 70),
         tier_2=20,
-        tier_3=38,
+        tier_3=52,
         towers=(26,),
-        attack=66,
-        extra_lumberjacks=2,
+        attack=56,
     ),
 }
