@@ -62,7 +62,12 @@ def usage():
     gc.collect()
     process = psutil.Process()
     handles = process.num_handles() if psutil.WINDOWS else process.num_fds()
-    return process.memory_info().rss / 2**20, threading.active_count(), handles
+    return (
+        process.memory_info().rss / 2**20,
+        sys.getallocatedblocks(),
+        threading.active_count(),
+        handles,
+    )
 
 
 def main():
@@ -74,23 +79,25 @@ def main():
     strays, rows, ledger = [], [], LocalLedger(Budget())
     threading.excepthook = lambda crash: strays.append(repr(crash.exc_value))
     with stub_server(faults=True) as url:
-        at_rest = usage()[1:]
+        at_rest = usage()[2:]
         bots = [Bot(url, ledger, strays) for _ in range(options.bots)]
-        print("requests  memory MiB  threads  open files and sockets")
+        print("requests  memory MiB  Python blocks  threads  open files and sockets")
         with ThreadPoolExecutor(len(bots)) as pool:
             for stage in range(1, STAGES + 1):
                 goal = options.requests * stage // STAGES
                 list(pool.map(Bot.play_until, bots, [goal] * len(bots)))
                 time.sleep(0.2)
                 rows.append(usage())
-                print("{:8}{:12.1f}{:9}{:8}".format(ledger.used.requests, *rows[-1]), flush=True)
+                print(
+                    "{:8}{:12.1f}{:15}{:9}{:8}".format(ledger.used.requests, *rows[-1]), flush=True
+                )
         totals = Counter()
         for bot in bots:
             status = bot.advisor.status().to_dict()
             totals.update({key: status[key] for key in ("asked", "ok", "failed", "timeouts")})
             bot.llm.close()
         time.sleep(0.2)
-        left = [after - before for after, before in zip(usage()[1:], at_rest, strict=True)]
+        left = [after - before for after, before in zip(usage()[2:], at_rest, strict=True)]
     growth = rows[-1][0] - rows[1][0]
     print(f"decisions: {dict(totals)}")
     print(f"exceptions: {len(strays)} {strays[:3]}")
@@ -100,7 +107,7 @@ def main():
     crowded = any(
         now > rest + 3 * len(bots)
         for row in rows
-        for now, rest in zip(row[1:], at_rest, strict=True)
+        for now, rest in zip(row[2:], at_rest, strict=True)
     )
     sys.exit(bool(strays) or growth > MOST_GROWTH_MIB or crowded or max(left) > 0)
 

@@ -235,14 +235,19 @@ def _fetch(flight: _Flight) -> Response:
         raise Closed
     flight.request.extensions["trace"] = line.trace
     with closing(line.pool.handle_request(flight.request)) as response:
-        body = bytearray()
+        _check_size(int(response.headers.get("content-length", 0)))
+        chunks, size = [], 0
         for chunk in response.iter_bytes():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise ProviderError(
-                    "the reply is over the limit of 2 MiB; check that --base-url is a model server"
-                )
-        return Response(response.status_code, response.headers, bytes(body))
+            chunks.append(chunk)
+            _check_size(size := size + len(chunk))
+        return Response(response.status_code, response.headers, b"".join(chunks))
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise ProviderError(
+            "the reply is over the limit of 2 MiB; check that --base-url is a model server"
+        )
 
 
 def _translate(error: Exception) -> ProviderError:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from hypothesis import strategies as st
 
@@ -23,6 +24,7 @@ _WRAPPINGS = (
 _WORDS = st.characters(categories=("L", "N", "P"))
 
 
+@cache
 def json_values() -> st.SearchStrategy[Json]:
     """Anything that `json.loads` can return, NaN and huge numbers included."""
     scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=12)
@@ -111,6 +113,7 @@ def _one_of(options: Sequence[str], without: Sequence[str] = ()) -> st.SearchStr
     return st.sampled_from(left) if left else st.nothing()
 
 
+@cache
 def _texts(field: Text | Notes) -> st.SearchStrategy[str]:
     return st.text(_WORDS, min_size=1, max_size=min(field.max_length, 40))
 
@@ -165,6 +168,7 @@ def _near(field: Field, name: str, observation: Observation) -> st.SearchStrateg
             return text if isinstance(field, Text) else st.lists(text, max_size=field.at_most + 2)
 
 
+@cache
 def _around(low: float, high: float) -> st.SearchStrategy[Json]:
     near = st.integers(int(low) - 3, int(high) + 3)
     return st.one_of(near, near.map(str), near.map(lambda n: n + 0.5), st.floats(), st.booleans())

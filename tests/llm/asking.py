@@ -31,9 +31,11 @@ PATIENT = 30
 
 @contextmanager
 def served(*script, name="chat", **options):
-    with ModelServer(*script) as server:
-        with closing(connect(name, base_url=server.url, **{"model": "m", **options})) as llm:
-            yield server, llm
+    with (
+        ModelServer(*script) as server,
+        closing(connect(name, base_url=server.url, **{"model": "m", **options})) as llm,
+    ):
+        yield server, llm
 
 
 def ask(llm, prompt=PROMPT, timeout=PATIENT):

@@ -87,10 +87,12 @@ def test_cache_only_needs_no_key_and_no_network(tmp_path):
         )
         with closing(connect("own", api_key="secret-key", **options)) as llm:
             ask(llm)
-    with ModelServer(reply, port=server.port) as watcher:
-        with closing(connect("own", cache_only=True, **options)) as llm:
-            assert ask(llm).text == ANSWER
-            assert "not in the cache" in str(failure_of(llm, saying("new")))
+    with (
+        ModelServer(reply, port=server.port) as watcher,
+        closing(connect("own", cache_only=True, **options)) as llm,
+    ):
+        assert ask(llm).text == ANSWER
+        assert "not in the cache" in str(failure_of(llm, saying("new")))
     assert watcher.connections == 0
 
 

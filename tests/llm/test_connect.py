@@ -43,9 +43,11 @@ def test_the_heavy_libraries_load_only_when_needed():
 )
 def test_an_address_as_people_type_it(name, typed, path):
     both = {"choices": [{"text": ANSWER}], "response": ANSWER}
-    with ModelServer(Http(200, both)) as server:
-        with closing(connect(name, base_url=server.origin + typed, model="m")) as llm:
-            ask(llm)
+    with (
+        ModelServer(Http(200, both)) as server,
+        closing(connect(name, base_url=server.origin + typed, model="m")) as llm,
+    ):
+        ask(llm)
     assert path in [request.path for request in server.requests]
 
 

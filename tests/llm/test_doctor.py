@@ -2,10 +2,12 @@ import json
 import tomllib
 
 import pytest
+from typer import Typer
 from typer.testing import CliRunner
 
 from warcoach import Message, Prompt, SetupError
-from warcoach.adapters.cli import app
+from warcoach.adapters.cli.doctor import doctor as command
+from warcoach.adapters.cli.options import expand_groups
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.settings import Settings
 from warcoach.domain.doctor import Timing, judge_latency
@@ -18,8 +20,6 @@ HOLD = '{"posture": "hold"}'
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # The command would otherwise take over the package's log for all later tests.
-    monkeypatch.setattr("warcoach.adapters.cli.show_log", lambda: None)
 
 
 def obedient(request):
@@ -28,7 +28,9 @@ def obedient(request):
 
 
 def doctor(*flags):
-    return CliRunner().invoke(app, ["doctor", "--count", "4", *flags], catch_exceptions=False)
+    app = Typer()
+    app.command()(expand_groups(command))
+    return CliRunner().invoke(app, ["--count", "4", *flags], catch_exceptions=False)
 
 
 def examine(server, *flags):

@@ -119,14 +119,18 @@ def test_a_key_stays_with_its_address_when_a_profile_is_extended(tmp_path, monke
 
 
 def test_a_redirect_is_not_followed():
-    with ModelServer(ANSWER) as other:
-        with served(Http(307, "", {"Location": other.url}), api_key=KEY) as (_, llm):
-            assert "redirects" in str(failure_of(llm))
+    with (
+        ModelServer(ANSWER) as other,
+        served(Http(307, "", {"Location": other.url}), api_key=KEY) as (_, llm),
+    ):
+        assert "redirects" in str(failure_of(llm))
     assert other.connections == 0
 
 
 def test_a_query_is_sent_but_never_shown():
-    with ModelServer(error(404, "no")) as server:
-        with closing(connect("chat", base_url=f"{server.url}?token={SECRET_PART}")) as llm:
-            assert SECRET_PART not in str(failure_of(llm))
+    with (
+        ModelServer(error(404, "no")) as server,
+        closing(connect("chat", base_url=f"{server.url}?token={SECRET_PART}")) as llm,
+    ):
+        assert SECRET_PART not in str(failure_of(llm))
     assert server.requests[0].path == f"/v1/chat/completions?token={SECRET_PART}"
