@@ -23,7 +23,7 @@ from warcoach.domain.probes import FORMAT, Probe
 from warcoach.games.rts import MAP_NAMES, RACES, UNITS, BotRunner, Match, Race, load_map
 
 SHIPPED = Path(__file__).parent.parent / "config" / "probes" / "warcraft.toml"
-MOST_MATCHES = 21  # for one race
+MOST_MATCHES = 56  # for one race
 LOOK_EVERY_TICKS = 25
 HEADER = """\
 # Obvious situations from matches of the simulated game, written by benchmarks/harvest_probes.py.
@@ -76,7 +76,7 @@ def _troubles(s: Survey, race: Race) -> Iterator[tuple[str, dict, dict]]:
         calm.append("attack")
     elif s.enemy_food > s.army_food:
         calm.append("defend")
-    if s.food_used >= s.food_cap and s.food_cap < 100 and not s.food_coming:
+    if s.food_cap - s.food_used < 2 and s.food_cap < 100 and not s.food_coming:
         yield "food blocked", {"priority": [race.farm], "posture": calm}, {}
     dry = None not in s.mines and sum(s.mines) <= 1200
     if dry and s.free_mines and not s.expanding and s.army_food >= 10:

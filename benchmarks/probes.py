@@ -19,9 +19,11 @@ from statistics import mean, median
 import attrs
 
 import warcoach
+from warcoach.adapters.llm.scripted import ScriptedClient
 from warcoach.adapters.storage.probes import load_probes
 from warcoach.application.probes import ProbeResult, run_probes
-from warcoach.domain.exchange import Message, Prompt
+from warcoach.domain.exchange import Completion, Message, Prompt
+from warcoach.domain.frozen import digest
 from warcoach.domain.probes import Probe
 from warcoach.domain.prompt import Prompter
 
@@ -81,6 +83,23 @@ def random_score(probes: Sequence[Probe], draws: int = 300) -> float:
     return sum(draw(probe) for probe in probes for _ in range(draws)) / draws
 
 
+def ask(llm, prompt_for: Arm, probe: Probe, timeout: float, log: Path | None) -> ProbeResult:
+    """Unlike the response cache, the log keeps the seconds that each reply took."""
+    key = digest([message.content for message in prompt_for(probe.observation).messages])
+    lines = log.read_text(encoding="utf-8").splitlines() if log and log.exists() else []
+    if kept := next((entry for entry in map(json.loads, lines) if entry["key"] == key), None):
+        earlier = ScriptedClient([Completion(**kept["reply"])])
+        (result,) = run_probes(earlier, prompt_for, CONTRACT, [probe])
+        return attrs.evolve(result, seconds=kept["seconds"])
+    (result,) = run_probes(llm, prompt_for, CONTRACT, [probe], timeout)
+    if log and result.completion:
+        reply = attrs.asdict(result.completion)
+        entry = {"key": key, "probe": probe.name, "seconds": result.seconds, "reply": reply}
+        with log.open("a", encoding="utf-8") as file:
+            print(json.dumps(entry), file=file)
+    return result
+
+
 def share(passed: float, total: int) -> str:
     return f"{passed:.3g} of {total} ({passed / total:.0%})"
 
@@ -91,8 +110,8 @@ def summary(results: Sequence[ProbeResult]) -> Iterator[str]:
     if replies and all(reply.input_tokens and reply.output_tokens for reply in replies):
         yield f"{mean(reply.input_tokens for reply in replies):.0f} tokens in"
         yield f"{mean(reply.output_tokens for reply in replies):.0f} out"
-    if fresh := [r.seconds for r in results if r.completion and not r.completion.cached]:
-        yield f"median {median(fresh):.1f} s, slowest {max(fresh):.1f} s"
+    if seconds := [r.seconds for r in results if r.completion]:
+        yield f"median {median(seconds):.1f} s, slowest {max(seconds):.1f} s"
     if missed := Counter(result.probe.kind for result in results if not result.passed):
         yield f"missed {dict(missed)}"
 
@@ -106,7 +125,7 @@ def main() -> None:
     parser.add_argument("--arms", nargs="+", default=["view", "raw"], choices=list(arms(())))
     parser.add_argument("--probes", default="warcraft", help="another harvest, for tuning")
     parser.add_argument("--race", help="only this race's probes")
-    parser.add_argument("--log", type=Path, help="append each reply to this JSONL file")
+    parser.add_argument("--log", type=Path, help="keeps one model's replies, so a run can resume")
     args = parser.parse_args()
     probes = [p for p in load_probes(args.probes).probes if args.race in (None, p.brief)]
 
@@ -117,16 +136,10 @@ def main() -> None:
     llm = warcoach.connect(args.llm, base_url=args.base_url, model=args.model)
     for arm in args.arms:
         results = []
-        for result in run_probes(llm, arms(probes)[arm], CONTRACT, probes, args.timeout):
-            results.append(result)
-            print(f"  {arm}, {result.probe.name}: {result.why or 'right'}", flush=True)
-            if args.log:
-                with args.log.open("a", encoding="utf-8") as log:
-                    reply = result.completion and attrs.asdict(result.completion)
-                    entry = {"arm": arm, "probe": result.probe.name, "why": result.why}
-                    print(
-                        json.dumps({**entry, "seconds": result.seconds, "reply": reply}), file=log
-                    )
+        prompt_for = arms(probes)[arm]
+        for probe in probes:
+            results.append(ask(llm, prompt_for, probe, args.timeout, args.log))
+            print(f"  {arm}, {probe.name}: {results[-1].why or 'right'}", flush=True)
         print(f"{arm}:", "; ".join(summary(results)))
     llm.close()
 

@@ -1,16 +1,37 @@
-"""A coach added to a bot that only gathers. The advice builds its army and sends it out.
+"""A coach added to a bot that trains an army but leaves it at home.
 
-warcoach play --bot examples/coached_bot.py --race orc
+warcoach play --bot examples/coached_bot.py --race orc --opponent idle
 """
 
 from bots.economy_bot import EconomyBot
 from openwar3 import run
 
 import warcoach
-from warcoach.adapters.games.warcraft.coached import Coached
+
+# By starting hall: a barracks, and the soldier that it trains.
+TROOPS = {
+    "htow": ("hbar", "hfoo"),
+    "ogre": ("obar", "ogru"),
+    "unpl": ("usep", "ugho"),
+    "etol": ("eaom", "earc"),
+}
 
 
-class CoachedBot(Coached, EconomyBot):
+class HomeGuard(EconomyBot):
+    """An ordinary bot, which knows nothing of coaches."""
+
+    def on_tick(self, g):
+        super().on_tick(g)
+        barracks, soldier = TROOPS[self.home.type]
+        built = g.my_buildings([barracks])
+        if not built:
+            self.build(g, barracks)
+        for building in built:
+            if not g.queue(building):
+                g.train(building, soldier)
+
+
+class CoachedBot(warcoach.Coached, HomeGuard):
     name = "coached"
 
 

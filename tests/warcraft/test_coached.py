@@ -14,7 +14,7 @@ from warcoach.adapters.games.warcraft.coached import (
 from warcoach.adapters.llm.scripted import ScriptedClient
 from warcoach.domain.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner, load_bot
-from warcoach.tests.rts.scenes import HOME, Scene
+from warcoach.tests.rts.scenes import HOME, SPARE_MINE, Scene
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "coached_bot.py"
 CONTRACT = load_contract("warcraft")
@@ -39,7 +39,7 @@ def headless(llm, base=Miner, **settings):
 
 def play(scene, bot, seconds, game=None):
     runner = BotRunner(bot, game or scene.g, strict=True)
-    for _ in range(seconds * 5):
+    while scene.match.seconds < seconds and scene.match.outcome is None:
         runner.tick()
         scene.match.step()
     return runner
@@ -115,13 +115,14 @@ def test_a_posture_moves_the_army(posture, place):
     assert all(scene.g.dist(soldier, place) < 900 for soldier in soldiers)
 
 
-def test_creeping_goes_to_a_camp_that_has_been_seen():
+def test_creeping_goes_to_a_camp_that_has_been_seen_and_then_to_a_free_mine():
     scene = Scene()
     army(scene)
-    assert "nowhere to creep" in apply_posture(scene.g, Observer(scene.g), "creep").reason
     gnoll = scene.put("ngno", 700, -500, player=2)
     loop(scene, 20, lambda g, observer: apply_posture(g, observer, "creep"))
     assert not gnoll.alive
+    loop(scene, 20, lambda g, observer: apply_posture(g, observer, "creep"))
+    assert scene.g.dist(scene.g.my_army()[0], SPARE_MINE) < 900
 
 
 @pytest.mark.parametrize(
@@ -216,12 +217,10 @@ def test_mistakes_in_the_class_are_refused_at_once():
         type("Misspelt", (Coached, Miner), {"follows": ["postur"]})
 
 
-def test_the_example_gains_an_army_from_its_coach():
-    scene = Scene("orc")
-
-    def coach(prompt):
-        offered = prompt.observation.options["priority"]
-        return {"priority": [c for c in ("oalt", "Obla", "ogru", "obar") if c in offered][:1]}
-
-    play(scene, headless(ScriptedClient([coach]), load_bot(EXAMPLE)), 480)
-    assert scene.g.my_heroes() and len(scene.g.my_army()) >= 3
+@pytest.mark.parametrize("race", RACES)
+def test_the_example_marches_only_when_coached(race):
+    alone, coached = Scene(race), Scene(race)
+    play(alone, load_bot(EXAMPLE), 540)
+    play(coached, headless(ScriptedClient([{"posture": "attack"}]), load_bot(EXAMPLE)), 540)
+    assert alone.match.outcome is None
+    assert coached.match.outcome.winner == 0

@@ -146,7 +146,8 @@ def _goal(g: Game, own: Holdings, army: list[Unit], posture: str) -> _Point | st
         return f"an army of {ours} food is too small"
     if posture == "attack" and outnumbered(ours, theirs := strength(seen.army)):
         return f"we have seen {theirs} enemy food against our {ours}"
-    places = {"attack": seen.buildings, "creep": seen.creeps, "expand": seen.free_mines}
+    camps = seen.creeps or seen.free_mines  # most mines are guarded
+    places = {"attack": seen.buildings, "creep": camps, "expand": seen.free_mines}
     if posture not in places:
         return f"{posture!r} is not a posture"
     if target := g.nearest(places[posture], army[0] if posture == "attack" else home):
