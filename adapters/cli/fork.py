@@ -1,0 +1,236 @@
+"""`warcoach fork`"""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+import typer
+
+from ...application.study.branch import ASKED, THEN, Change
+from ...application.study.fork import KEEP, Fork, Forker
+from ...domain.errors import SetupError, unknown_name
+from ...domain.exchange import Completion, Reply
+from ...domain.frozen import Json, JsonObject
+from ...domain.study import wording
+from ...domain.study.forks import Script, Worth
+from ...domain.text import shorten
+from ..llm import LocalLedger, is_model
+from ..settings import Settings, option
+from ..storage.replay_file import JsonlSink, read_replay
+from ..study.crew import Scale, adviser_of, budget_of, check_heuristic, open_runner
+from ..wiring import stored_games
+from .output import clock, emit, say
+from .studies import note, progress_bar, show_table
+
+MAX_SEEDS = 10_000
+_PLAY_ON = ("off", "heuristic", "fake", "llm")
+
+
+@attrs.frozen(kw_only=True)
+class Forking:
+    decision: int | None = option(None, "Which one. Without it, they are listed.", "Fork", "N")
+    rank: bool = option(False, "Rank every decision by what it won or lost.", "Fork")
+    ask: bool = option(False, "Put the answer of --llm in its place. Default: none.", "Fork")
+    keep: bool = option(False, "Change nothing.", "Fork")
+    then: str | None = option(
+        None,
+        "Who plays on: off, heuristic, fake, or llm for --llm. "
+        "Default: the match's own adviser, or the rules if that was a model.",
+        "Fork",
+        "NAME",
+    )
+    seeds: int | None = option(None, "How many to play on. Default: 40, or 12 to rank.", "Fork")
+    seed: int = option(1, "Picks those seeds.", "Fork")
+    run_bots: bool = option(False, "Run the bot files that the replay names.", "Fork")
+
+    def __attrs_post_init__(self) -> None:
+        if self.seeds is not None and not 1 <= self.seeds <= MAX_SEEDS:
+            raise SetupError(f"--seeds must be from 1 to {MAX_SEEDS:,}, not {self.seeds}.")
+        if self.then not in (None, *_PLAY_ON):
+            raise SetupError(f"--then: {unknown_name('name', self.then, _PLAY_ON)}")
+        if self.rank and (self.decision is not None or self.keep):
+            raise SetupError("--rank changes every decision, so leave out --decision and --keep.")
+
+    @classmethod
+    def gather(cls, given: JsonObject) -> "Forking":
+        return cls(**given)
+
+    def change(self, text: str | None) -> Change:
+        if self.ask + self.keep + (text is not None) > 1:
+            raise SetupError("give only one of --with, --ask and --keep.")
+        if text is not None and self.decision is None:
+            raise SetupError("--with needs --decision N.")
+        if text is not None:
+            return Change("replace", [Reply(completion=Completion(text))])
+        return KEEP if self.keep else Change("ask" if self.ask else "replace")
+
+    def advisers(self, script: Script, settings: Settings) -> dict[str, Settings]:
+        own = script.coaching.llm
+        then = self.then or ("off" if is_model(own) else own)
+        if (self.ask or then == "llm") and not (settings.llm or settings.base_url):
+            raise SetupError("--ask and --then llm need --llm.")
+        return {
+            ASKED: settings if self.ask else attrs.evolve(settings, llm="off"),
+            THEN: settings if then == "llm" else attrs.evolve(settings, llm=then),
+        }
+
+
+def fork(
+    file: Annotated[Path, typer.Argument(help="A replay.")],
+    forking: Forking,
+    settings: Settings,
+    scale: Scale,
+    replacement: Annotated[
+        str | None,
+        typer.Option(
+            "--with",
+            help="Put this plan, or these actions, in its place.",
+            metavar="JSON",
+            rich_help_panel="Fork",
+        ),
+    ] = None,
+) -> None:
+    """Change one decision of a match, play on over many seeds, and see what it was worth.
+
+    Example: warcoach fork match.jsonl --decision 7 --with '{"posture": "attack"}'
+    """
+    change, recording = forking.change(replacement), read_replay(file)
+    script = Script.of(recording)
+    game = stored_games(settings)(script.setup.game)
+    if recording.inputs and not forking.run_bots:
+        raise SetupError(
+            "this match had a bot file, and a fork has to run it. If you trust the files that "
+            "the replay names, add --run-bots."
+        )
+    numbers = _numbers(script, forking)
+    advisers = forking.advisers(script, settings)
+    check_heuristic(game, *advisers.values())
+    if forking.ask or forking.then == "llm":
+        script = attrs.evolve(
+            script, coaching=attrs.evolve(script.coaching, timeout=settings.timeout)
+        )
+    elif numbers and is_model(settings.llm_name):
+        note("--llm is not used. Add --ask for its answer at the decision.", "yellow")
+    seeds = forking.seeds or (12 if forking.rank else 40)
+    matches = 1 + len(numbers) * (1 + 2 * seeds)
+    with (
+        open_runner(advisers, scale, LocalLedger(budget_of(settings)), matches) as runner,
+        progress_bar("matches", matches) as tick,
+    ):
+        forker = Forker(script, runner, forking.run_bots, tick)
+        forks = forker.forks(numbers, change)
+        if forking.rank:
+            forks = [one for one in forks if one.choice != one.decision.choice]
+        elif forks and forks[0].problem and (forking.ask or replacement is not None):
+            raise SetupError(f"the replacement cannot be used: {forks[0].problem}")
+        worths = forker.weigh(forks, seeds, forking.seed) if forks else {}
+    then = adviser_of(advisers[THEN]).label
+    if forking.rank:
+        other = adviser_of(settings).label if forking.ask else "none"
+        _show_ranking(forks, worths, len(numbers), other, then, settings)
+    elif forks:
+        _show_fork(script, forks[0], worths[numbers[0]], then, settings)
+    else:
+        _show_decisions(script, settings)
+
+
+def _numbers(script: Script, forking: Forking) -> Sequence[int]:
+    known = list(script.decisions)
+    if not known and (forking.rank or forking.decision is not None):
+        raise SetupError("this match has no decision to fork: nothing advised it.")
+    if forking.decision is None:
+        return known if forking.rank else []
+    if forking.decision not in known:
+        raise SetupError(
+            f"there is no decision {forking.decision} to change. They run from {known[0]} to "
+            f"{known[-1]}; leave out --decision for the list."
+        )
+    return [forking.decision]
+
+
+def _shown(choice: Json, most: int = 400) -> str:
+    return "none" if choice is None else shorten(json.dumps(choice, ensure_ascii=False), most)
+
+
+def _show_decisions(script: Script, settings: Settings) -> None:
+    decisions = script.decisions.values()
+    if settings.json:
+        listed = [
+            {"decision": d.number, "game_seconds": d.asked_at, "choice": d.choice}
+            for d in decisions
+        ]
+        emit({"reproduced": True, "state_hash": script.final_hash, "decisions": listed})
+        return
+    for decision in decisions:
+        say(f"{decision.number:4} {clock(decision.asked_at):>6}  {_shown(decision.choice, 200)}")
+    say(f"With no change, the match repeats exactly: a {script.result}.", "green")
+    say("Add --decision N to change one, or --rank to weigh them all.")
+
+
+def _facts(one: Fork, worth: Worth) -> JsonObject:
+    return {
+        "decision": one.decision.number,
+        "game_seconds": one.decision.asked_at,
+        "was": one.decision.choice,
+        "now": one.choice,
+        **attrs.asdict(worth),
+    }
+
+
+def _show_fork(script: Script, one: Fork, worth: Worth, then: str, settings: Settings) -> None:
+    ending, number = one.same_dice, one.decision.number
+    with JsonlSink.in_folder(settings.out_folder, f"{script.setup.game}-fork{number}") as sink:
+        for line in ending.replay.splitlines():
+            sink.write(json.loads(line))
+    identical = ending.state_hash == script.final_hash
+    if settings.json:
+        same_dice = {"result": ending.outcome.result, "state_hash": ending.state_hash}
+        extra = {"identical": identical, "corrections": one.corrections, "then": then}
+        emit({**_facts(one, worth), **same_dice, **extra, "replay": str(sink.path)})
+        return
+    say(f"Decision {number}, at {clock(one.decision.asked_at)}", "bold")
+    say(f"  was: {_shown(one.decision.choice)}\n  now: {_shown(one.choice)}")
+    for correction in one.corrections:
+        say(f"  corrected: {correction}", "yellow")
+    say(
+        f"Winning chance: {worth.kept:.0%} as played, {worth.changed:.0%} changed: "
+        f"{wording.points(worth.difference)} points (95% interval {wording.span(worth.interval)}) "
+        f"over {wording.counted(worth.seeds, 'seed')}.",
+        "bold",
+    )
+    say(f"Final lead: {wording.points(worth.lead_difference)} points. Played on by {then}.")
+    outcome = "the match repeats exactly" if identical else f"a {ending.outcome.result}"
+    say(f"With the match's own dice: {outcome} (it was a {script.result}). Replay: {sink.path}")
+
+
+def _show_ranking(
+    forks: Sequence[Fork],
+    worths: Mapping[int, Worth],
+    decisions: int,
+    other: str,
+    then: str,
+    settings: Settings,
+) -> None:
+    """A decision won what its replacement would have lost."""
+    weighed = [(one, worths[one.decision.number]) for one in forks]
+    weighed.sort(key=lambda pair: (pair[1].difference, pair[1].lead_difference))
+    if settings.json:
+        ranking = [{**_facts(one, worth), "won": 0.0 - worth.difference} for one, worth in weighed]
+        emit({"ranking": ranking, "unchanged": decisions - len(forks), "then": then})
+        return
+    say(f"Points of winning chance that each decision won, against {other} in its place.", "bold")
+    rows = [
+        [
+            f"{one.decision.number} at {clock(one.decision.asked_at)}",
+            _shown(one.decision.choice, 100),
+            wording.points(-worth.difference),
+            wording.span((-worth.interval[1], -worth.interval[0])),
+            wording.points(-worth.lead_difference),
+        ]
+        for one, worth in weighed
+    ]
+    show_table([["Decision", "Choice", "Won", "Interval", "Lead"], *rows] if rows else [], labels=2)
+    say(f"\nPlayed on by {then}. Left out, as the same either way: {decisions - len(forks)}.")
+    say("The ends of a ranking owe much to luck. Confirm one with --decision N --seed 2.")

@@ -1,0 +1,68 @@
+"""`warcoach report`"""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+import typer
+
+from ...application.study.commentary import comment
+from ...domain.study import wording
+from ...domain.study.commentary import Commentary
+from ...domain.study.summary import Summary, summarise
+from ..extras import require_extra
+from ..llm import is_model
+from ..settings import Settings
+from ..storage.results import GAMES_FILE, Results
+from ..study.crew import adviser_of
+from ..wiring import open_llm
+from .output import emit, say
+from .studies import note, show_verdict
+
+# A paragraph takes far longer to write than the plans for which --timeout has its default.
+_LEAST_TIMEOUT = 120.0
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(help="The --out folder of a sweep or comparison.")],
+    settings: Settings,
+    language: Annotated[
+        str, typer.Option(help="Of the commentary that --llm adds: en, fr, or any by its name.")
+    ] = "en",
+) -> None:
+    """Write a report as one HTML file, and as Markdown, CSV and JSON, in the folder's report/.
+
+    Example: warcoach report first-sweep
+    """
+    require_extra("report", "warcoach report", "matplotlib", "jinja2")
+    results = Results(folder)
+    summary = summarise(results.standing())
+    if results.damaged_lines:
+        damage = f"{GAMES_FILE} has {wording.counted(results.damaged_lines, 'damaged line')}."
+        summary = attrs.evolve(summary, notes=[*summary.notes, damage])
+    commentary = _commentary(summary, settings, language)
+    from ..study.report import write_report
+
+    target = settings.out_folder if settings.out else folder / "report"
+    files = write_report(target, results, summary, commentary)
+    if settings.json:
+        written = commentary and attrs.asdict(commentary)
+        emit({**summary.to_dict(), "commentary": written, "files": [str(file) for file in files]})
+        return
+    show_verdict(summary)
+    say(f"\nReport: {files[0]}", "bold")
+    say(f"Beside it: {', '.join(file.name for file in files[1:])}")
+
+
+def _commentary(summary: Summary, settings: Settings, language: str) -> Commentary | None:
+    if not is_model(settings.llm_name) or not (llm := open_llm(settings)):
+        if settings.llm not in (None, "off"):
+            note(f"No commentary: {settings.llm} is not a model.", "yellow")
+        return None
+    timeout = _LEAST_TIMEOUT if settings.timeout == Settings().timeout else settings.timeout
+    with closing(llm):
+        commentary = comment(summary, llm, adviser_of(settings).label, language, timeout)
+    if commentary.rejected:
+        note(f"The commentary was rejected: {commentary.rejected}", "yellow")
+    return commentary

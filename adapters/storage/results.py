@@ -1,0 +1,236 @@
+"""A study's folder. Its files only grow, so it can be read while it is written.
+
+study.json      the format's version and the Study
+games.jsonl     a GameRecord a line, in the order in which the games finished
+replays/        a replay for each game, written before its line
+spending.jsonl  what each request reserved and used, so that a budget outlives a run
+lock            held by the run that writes here
+"""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO, Self, TypeVar
+
+import attrs
+
+from ...domain.budget import Spend
+from ...domain.errors import SetupError
+from ...domain.frozen import Json, JsonObject
+from ...domain.structuring import structure, unstructure
+from ...domain.study.design import Study
+from ...domain.study.records import GameRecord
+from ...domain.study.standing import Standing
+from ...domain.text import quote
+
+T = TypeVar("T")
+
+FORMAT = "warcoach-study"
+VERSION = 1
+STUDY_FILE = "study.json"
+GAMES_FILE = "games.jsonl"
+SPENDING_FILE = "spending.jsonl"
+MAX_STUDY_BYTES = 64 * 1024 * 1024
+
+_LOCK_FILE = "lock"
+_REPLAYS_A_FOLDER = 1000
+_LONGEST_LINE = 64 * 1024
+
+
+class Results:
+    """Reads a study's folder. Raises SetupError if it holds none."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.study = _read_study(self.folder / STUDY_FILE)
+        self.damaged_lines = 0
+
+    def games(self) -> Iterator[GameRecord]:
+        """Skips a line that is damaged, and counts it; one still being written is not damage."""
+        self.damaged_lines = 0
+        for record in _lines(self.folder / GAMES_FILE, GameRecord):
+            if record is None:
+                self.damaged_lines += 1
+            elif 0 <= record.index < self.study.games:
+                yield record
+
+    def standing(self) -> Standing:
+        return Standing(self.study, self.games())
+
+    def spent(self) -> Spend:
+        """All that the budget was charged, over every run, including games that do not count."""
+        total = sum(filter(None, _lines(self.folder / SPENDING_FILE, Spend)), Spend())
+        return attrs.evolve(total, cost=max(0.0, round(total.cost, 9)))
+
+    def replay_path(self, index: int) -> Path:
+        """It is missing for a game that took its worker down with it."""
+        return self.folder / "replays" / f"{index // _REPLAYS_A_FOLDER:03}" / f"{index:06}.jsonl"
+
+    def is_running(self) -> bool:
+        address = f"{(self.folder / _LOCK_FILE).resolve().as_uri()}?mode=ro"
+        try:
+            with closing(sqlite3.connect(address, timeout=0, uri=True)) as database:
+                database.execute("PRAGMA schema_version")
+        except sqlite3.Error as error:
+            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        return False
+
+
+class ResultsWriter(Results):
+    """Begins *study* in *folder*, or resumes it there. Each write is flushed at once."""
+
+    def __init__(self, folder: Path, study: Study) -> None:
+        self._spending_lock = threading.Lock()
+        with _writing(folder), ExitStack() as opened:
+            folder.mkdir(parents=True, exist_ok=True)
+            opened.enter_context(closing(_lock(folder)))
+            _claim(folder, study)
+            self._games = opened.enter_context(_appending(folder / GAMES_FILE))
+            self._spending = opened.enter_context(_appending(folder / SPENDING_FILE))
+            super().__init__(folder)
+            self._opened = opened.pop_all()
+
+    def keep(self, record: GameRecord, replay: bytes) -> None:
+        path = self.replay_path(record.index)
+        with _writing(self.folder):
+            if replay:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(replay)
+            _append(self._games, record)
+
+    def charge(self, spend: Spend) -> None:
+        """Safe from any thread. A request that outlives the run keeps its reservation."""
+        with self._spending_lock:
+            if not self._spending.closed:
+                _append(self._spending, spend)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._spending_lock:
+            self._opened.close()
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SetupError(f"{folder}: results cannot be written here: {error.strerror}.") from None
+
+
+def _lock(folder: Path) -> sqlite3.Connection:
+    """SQLite's lock works on every system, and ends with its process however that dies."""
+    try:
+        database = sqlite3.connect(folder / _LOCK_FILE, timeout=1.0, isolation_level=None)
+        database.execute("PRAGMA journal_mode = OFF")
+        database.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise SetupError(f"{folder}: another run is writing here.") from None
+        raise SetupError(f"{folder / _LOCK_FILE}: cannot be locked: {error}.") from None
+    return database
+
+
+def _claim(folder: Path, study: Study) -> None:
+    path = folder / STUDY_FILE
+    earlier = _read_study(path) if path.exists() else None
+    if earlier:
+        # The most pairs that a comparison may play is a cap, like its budget.
+        pairs = study.pairs if study.kind == earlier.kind == "compare" else earlier.pairs
+        was = _plain(attrs.evolve(earlier, name=study.name, pairs=pairs))
+        if change := _first_change(was, _plain(study), ""):
+            raise SetupError(
+                f"{folder} holds the results of a different spec: {change}. "
+                "Give another --out, or go back to that spec to resume it."
+            )
+    elif (folder / GAMES_FILE).exists():
+        raise SetupError(f"{folder} has a {GAMES_FILE} but no {STUDY_FILE}. Give another --out.")
+    if earlier is None or earlier.pairs != study.pairs:
+        draft = path.with_suffix(".part")
+        stored = {"format": FORMAT, "version": VERSION, "study": _plain(study)}
+        draft.write_text(json.dumps(stored) + "\n", encoding="utf-8")
+        draft.replace(path)
+
+
+def _plain(study: Study) -> Json:
+    return json.loads(json.dumps(unstructure(study)))
+
+
+def _first_change(was: Json, now: Json, path: str) -> str | None:
+    parts: Sequence[tuple[str, Json, Json]]
+    if was == now:
+        return None
+    if isinstance(was, dict) and isinstance(now, dict):
+        parts = [(f"{path}.{key}", was.get(key), now.get(key)) for key in {**was, **now}]
+    elif isinstance(was, list) and isinstance(now, list):
+        if len(was) != len(now):
+            return f"it has {len(was)} {path[1:]}, and this one has {len(now)}"
+        parts = [(f"{path}[{at + 1}]", was[at], now[at]) for at in range(len(was))]
+    else:
+        return f"{path[1:]} is {quote(was)} there, and {quote(now)} here"
+    return next(filter(None, (_first_change(old, new, at) for at, old, new in parts)), None)
+
+
+def _read_study(path: Path) -> Study:
+    try:
+        if path.stat().st_size > MAX_STUDY_BYTES:
+            raise SetupError(f"{path}: larger than the limit of 64 MiB.")
+        text = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        raise SetupError(
+            f"{path.parent}: has no {STUDY_FILE}. Give the --out folder of a sweep or comparison."
+        ) from None
+    except OSError as error:
+        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+    try:
+        stored: JsonObject = json.loads(text)
+    except (ValueError, RecursionError):
+        raise SetupError(f"{path}: is damaged: it is not JSON.") from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise SetupError(f"{path}: is not a warcoach study.")
+    if stored.get("version") != VERSION:
+        raise SetupError(
+            f"{path}: has format {quote(stored.get('version'))}, and this warcoach reads "
+            f"format {VERSION}. Upgrade warcoach."
+        )
+    return structure(stored.get("study"), Study, str(path))
+
+
+def _lines(path: Path, kind: type[T]) -> Iterator[T | None]:
+    try:
+        with path.open("rb") as file:
+            while line := file.readline(_LONGEST_LINE):
+                if line.strip() and (line.endswith(b"\n") or len(line) == _LONGEST_LINE):
+                    yield _parse(line, kind)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+def _parse(line: bytes, kind: type[T]) -> T | None:
+    try:
+        return structure(json.loads(line, parse_constant=str), kind)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _appending(path: Path) -> BinaryIO:
+    """Opens *path* without the unfinished line that a killed run may have left."""
+    file = path.open("a+b")
+    start = file.seek(max(0, path.stat().st_size - _LONGEST_LINE))
+    file.truncate(start + file.read().rfind(b"\n") + 1)
+    return file
+
+
+def _append(file: BinaryIO, value: GameRecord | Spend) -> None:
+    """Defaults are left out, which halves the time that a long list takes to read."""
+    plain = attrs.asdict(value, filter=lambda field, kept: kept != field.default)
+    file.write(json.dumps(plain, separators=(",", ":")).encode() + b"\n")
+    file.flush()

@@ -1,0 +1,1 @@
+"""Where the games of a study run, and how its results are drawn."""

@@ -1,0 +1,147 @@
+"""Run tasks on a Dask cluster. Its workers need warcoach installed, and nothing else of ours."""
+
+import logging
+import pickle
+import threading
+import uuid
+from collections.abc import Generator, Iterable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from itertools import islice
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+import attrs
+import distributed
+
+from ...domain.errors import SetupError
+from ...domain.text import describe_error
+from ...ports.runner import Lost, Task
+from .desk import Desk
+from .workshop import Answer, Kit, Request, perform
+
+T = TypeVar("T")
+log = logging.getLogger("warcoach")
+
+_CONNECT_SECONDS = 10
+_CHECK_SECONDS = 2.0
+# Dask's API is only partly annotated.
+dask: Any = distributed
+
+
+class _Abandoned(BaseException):
+    """The run that wanted this task is over."""
+
+
+@attrs.frozen
+class ClusterRunner:
+    """Dask plays a game again if its worker dies, and gives up on one that keeps killing them."""
+
+    kit: Kit
+    desk: Desk
+    address: str
+
+    def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | Lost]]:
+        waiting, in_hand = iter(tasks), dict[Any, int]()
+        done: SimpleQueue[Any] = SimpleQueue()
+        with self._connect() as client:
+            requests = dask.Queue(f"warcoach-{uuid.uuid4().hex}", client=client)
+            threading.Thread(target=self._attend, args=(client, requests), daemon=True).start()
+            remote = partial(_perform, self.kit, requests.name, version("warcoach"))
+            if not client.nthreads():
+                log.warning("%s has no workers yet. Waiting for one.", self.address)
+            while True:
+                for number, task in islice(waiting, max(0, self._room(client) - len(in_hand))):
+                    # As bytes, or Dask would search the task for its own kinds of value.
+                    future = client.submit(
+                        remote, pickle.dumps(task), key=f"warcoach-{uuid.uuid4().hex}"
+                    )
+                    in_hand[future] = number
+                    future.add_done_callback(done.put)
+                if not in_hand:
+                    return
+                with suppress(Empty):
+                    future = done.get(timeout=_CHECK_SECONDS)
+                    yield in_hand.pop(future), self._result(future)
+
+    def _connect(self) -> Any:
+        try:
+            return dask.Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise SetupError(
+                f"no Dask scheduler answers at {self.address} ({describe_error(error)}). "
+                "Start one with `dask scheduler`, and give the address that it prints."
+            ) from None
+
+    def _room(self, client: Any) -> int:
+        """Workers come and go. Games that queue for a model are not begun far ahead of it."""
+        try:
+            room = 2 * max(1, sum(client.nthreads().values()))
+        except Exception as error:
+            raise self._gone(error) from None
+        return min(room, 2 * self.desk.in_flight) if self.desk.clients else room
+
+    def _result(self, future: Any) -> Any:
+        try:
+            result = future.result()
+        except dask.KilledWorker:
+            return Lost("it killed one worker after another")
+        except (CancelledError, OSError) as error:
+            raise self._gone(error) from None
+        except Exception as error:
+            raise SetupError(
+                f"a worker could not run the task ({describe_error(error)}). "
+                "Install the same warcoach, and the same games, on every worker."
+            ) from None
+        if isinstance(result, SetupError):
+            raise result
+        return result
+
+    def _gone(self, error: BaseException) -> SetupError:
+        return SetupError(
+            f"the scheduler at {self.address} is gone ({describe_error(error)}). "
+            "The finished games are kept."
+        )
+
+    def _attend(self, client: Any, requests: Any) -> None:
+        """Pass the workers' requests to the desk, until the client closes."""
+
+        def deliver(inbox: str, answer: Answer) -> None:
+            with suppress(Exception, CancelledError):
+                dask.Queue(inbox, client=client).put(pickle.dumps(answer))
+
+        with suppress(Exception, CancelledError):
+            while True:
+                inbox, request = pickle.loads(requests.get())
+                self.desk.ask(request, partial(deliver, inbox))
+
+
+def _perform(kit: Kit, requests: str, wanted_version: str, task: bytes) -> object:
+    """Runs in a worker. Each try has an inbox of its own, so it gets no earlier try's reply."""
+    if version("warcoach") != wanted_version:
+        return SetupError(
+            f"a worker has warcoach {version('warcoach')}, and this is {wanted_version}. "
+            "Install the same one everywhere."
+        )
+    worker = dask.get_worker()
+    key, queues = worker.get_current_task(), list[Any]()
+
+    def relay(request: Request) -> Answer:
+        if not queues:
+            names = (requests, f"{requests}-{uuid.uuid4().hex}")
+            queues.extend(dask.Queue(name, client=dask.get_client()) for name in names)
+        outbox, inbox = queues
+        outbox.put(pickle.dumps((inbox.name, request)))
+        while worker.state.tasks[key].state == "executing":
+            with suppress(TimeoutError):
+                answer: Answer = pickle.loads(inbox.get(timeout=_CHECK_SECONDS))
+                return answer
+        raise _Abandoned
+
+    try:
+        return perform(pickle.loads(task), kit, relay)
+    finally:
+        for queue in queues:
+            queue.close()

@@ -1,0 +1,1 @@
+"""Many matches: compare, sweep, fork, commentary and export."""

@@ -1,0 +1,94 @@
+"""Design a comparison: its arms, and the questions asked of them."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Literal
+
+import attrs
+
+from ...domain.errors import SetupError
+from ...domain.game import Setup
+from ...domain.recording import Coaching
+from ...domain.study.design import PLACEBO, Adviser, Arm, Question, Study
+from ...ports.game import CoachedMatch, GameFacade
+
+RULES = Adviser(name="off", llm="off")
+
+
+@attrs.frozen(kw_only=True)
+class Extras:
+    """Arms besides the two that are compared. Each is held against the baseline."""
+
+    placebo: bool = False
+    by_field: bool = False
+    latencies: Sequence[float] = ()
+
+
+def arm_of(adviser: Adviser, coaching: Coaching, strategy: str, name: str = "") -> Arm:
+    return Arm(
+        name=name or adviser.label,
+        adviser=adviser,
+        strategy=strategy,
+        coaching=attrs.evolve(coaching, llm=adviser.llm, model=adviser.model),
+    )
+
+
+def design_comparison(
+    game: GameFacade,
+    setup: Setup,
+    tested: Arm,
+    baseline: Arm,
+    *,
+    pairs: int,
+    margin: float = 0.1,
+    measure: Literal["result", "lead"] = "result",
+    extras: Extras = Extras(),
+) -> Study:
+    ground = game.resolve(setup)
+    fields = _advice_fields(game, ground, tested, extras)
+    if tested.strategy != baseline.strategy:
+        tested, baseline = (_varied(arm, f"strategy {arm.strategy}") for arm in (tested, baseline))
+    arms, questions = [tested, baseline], [Question("main", 0, 1)]
+
+    def add(kind: Literal["placebo", "field", "latency"], arm: Arm) -> None:
+        questions.append(Question(kind, len(arms), 1))
+        arms.append(arm)
+
+    if extras.placebo:
+        add("placebo", arm_of(Adviser(name=PLACEBO, llm="fake"), tested.coaching, tested.strategy))
+        questions.append(Question("placebo", 0, len(arms) - 1))
+    for field in fields if extras.by_field else ():
+        add("field", _varied(tested, f"only {field}", attrs.evolve(tested.coaching, only=field)))
+    for seconds in sorted(set(extras.latencies) - {tested.coaching.latency}):
+        late = attrs.evolve(tested.coaching, latency=seconds)
+        add("latency", _varied(tested, f"{seconds:g} s late", late))
+    return Study(
+        kind="compare",
+        name=f"{tested.name} against {baseline.name}",
+        game_version=game.info.version,
+        seed=setup.seed,
+        pairs=pairs,
+        arms=tuple(arms),
+        grounds=(ground,),
+        questions=tuple(questions),
+        margin=margin,
+        measure=measure,
+    )
+
+
+def _varied(arm: Arm, how: str, coaching: Coaching | None = None) -> Arm:
+    return attrs.evolve(arm, name=f"{arm.name}, {how}", coaching=coaching or arm.coaching)
+
+
+def _advice_fields(game: GameFacade, ground: Setup, tested: Arm, extras: Extras) -> Sequence[str]:
+    with closing(game.start(ground)) as match:
+        if not isinstance(match, CoachedMatch):
+            if extras.by_field or extras.latencies:
+                raise SetupError(
+                    f"--by-field and --latencies are for games that take advice. In {ground.game} "
+                    "the model picks actions, and a turn waits for it."
+                )
+            return ()
+        if match.contract is None and tested.adviser != RULES:
+            raise SetupError("this bot takes no advice, so no adviser can change how it plays.")
+        return match.contract.advice_fields if match.contract else ()

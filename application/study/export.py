@@ -1,0 +1,45 @@
+"""A replay's decisions as chat examples for fine-tuning."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from ...domain.contract import Contract
+from ...domain.exchange import Message
+from ...domain.observation import Observation
+from ...domain.policy.actions import compact
+from ...domain.prompt import Prompter
+from ...domain.recording import Recording
+from ...domain.structuring import structure
+
+
+def conversations(recording: Recording) -> Iterator[Sequence[Message]]:
+    """Each prompt that brought a usable reply, then that reply as the game took it.
+
+    So a plan is the clamped one, and a repaired turn shows only the answer that was accepted.
+    """
+    yield from _advice(recording)
+    prefix: Sequence[Message] = ()
+    for record in recording.records:
+        if record["t"] == "prefix":
+            prefix = structure(record["messages"], list[Message], recording.source)
+        elif record["t"] == "turn" and record["source"] == "model":
+            answer = compact({"actions": record["actions"]})
+            yield [*prefix, Message("user", record["view"]), Message("assistant", answer)]
+
+
+def _advice(recording: Recording) -> Iterator[Sequence[Message]]:
+    if not (declared := recording.header.get("contract")):
+        return
+    contract = Contract.from_dict(declared, f"{recording.source}: contract")
+    embedded = "coaching" not in recording.header
+    strategy = (
+        recording.header.get("strategy", "") if embedded else recording.coaching.strategy.text
+    )
+    prompter = Prompter(contract, strategy)
+    asks = {record["decision"]: record for record in recording.of_type("ask")}
+    for record in recording.of_type("reply"):
+        if plan := record["plan"]:
+            ask = asks[record["decision"]]
+            prefix = prompter.prompt(Observation(**ask["observation"])).messages[:-1]
+            answer = json.dumps(plan, ensure_ascii=False)
+            yield [*prefix, Message("user", ask["view"]), Message("assistant", answer)]

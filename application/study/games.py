@@ -1,0 +1,146 @@
+"""One game of a study, as a task for any worker."""
+
+import json
+import traceback
+
+import attrs
+
+from ...domain.errors import BudgetSpent, SetupError
+from ...domain.exchange import Completion, Prompt
+from ...domain.frozen import JsonObject
+from ...domain.game import Setup
+from ...domain.recording import Coaching
+from ...domain.status import Status
+from ...domain.study.records import GameRecord, Usage
+from ...domain.text import describe_error, shorten
+from ...ports.llm import LLMClient
+from ...ports.runner import Workshop
+from ..match import MatchRun
+from ..seats import Counsel
+
+
+@attrs.frozen
+class Finished:
+    record: GameRecord
+    replay: bytes = b""
+
+
+@attrs.frozen
+class Unfunded:
+    """The budget ran out midway. Played on by the rules, the game would not measure its arm."""
+
+    reason: str
+
+
+class OutOfBudget(BaseException):
+    """Not an Exception, since the core would take one for a failed request and play on."""
+
+
+class Transcript:
+    """A replay in memory, to be sent back with its result."""
+
+    def __init__(self) -> None:
+        self.records: list[JsonObject] = []
+
+    def write(self, record: JsonObject) -> None:
+        self.records.append(record)
+
+    def close(self) -> None:
+        pass
+
+    def to_bytes(self) -> bytes:
+        lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in self.records)
+        return "".join(lines).encode()
+
+
+class Billed:
+    """Adds up what one game's replies took, and breaks the game off when the budget is spent."""
+
+    def __init__(self, inner: LLMClient) -> None:
+        self._inner = inner
+        self.usage = Usage()
+
+    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        try:
+            reply = self._inner.complete(prompt, timeout=timeout)
+        except BudgetSpent as error:
+            raise OutOfBudget(str(error)) from None
+        timed = reply.seconds is not None and not reply.cached
+        self.usage += Usage(
+            cached=int(reply.cached),
+            input_tokens=reply.input_tokens or 0,
+            output_tokens=reply.output_tokens or 0,
+            uncounted=int(reply.output_tokens is None),
+            cost=reply.cost or 0.0,
+            unpriced=int(reply.cost is None),
+            timed=int(timed),
+            seconds=(reply.seconds or 0.0) * timed,
+        )
+        return reply
+
+    def close(self) -> None:
+        pass
+
+
+@attrs.frozen(kw_only=True)
+class PlayGame:
+    index: int
+    setup: Setup
+    coaching: Coaching
+    adviser: str
+    game_version: str
+
+    def __call__(self, workshop: Workshop) -> Finished | Unfunded:
+        game = workshop.game(self.setup.game)
+        if game.info.version != self.game_version:
+            raise SetupError(
+                f"a worker has version {game.info.version} of {self.setup.game}, and the study "
+                f"needs version {self.game_version}. Install the same one everywhere."
+            )
+        client = workshop.client(self.adviser)
+        llm = Billed(client) if client else None
+        transcript, run = Transcript(), None
+        try:
+            run = MatchRun(game, self.setup, Counsel(coaching=self.coaching, llm=llm), transcript)
+            with run:
+                result = run.finish()
+            record = GameRecord(
+                index=self.index,
+                result=result.outcome.result,
+                lead=round(result.outcome.margin, 6),
+                game_seconds=result.game_seconds,
+                state_hash=result.state_hash,
+            )
+        except OutOfBudget as stop:
+            return Unfunded(str(stop))
+        except (Exception, SystemExit) as error:
+            if run is None and isinstance(error, SetupError):
+                raise
+            record = GameRecord(index=self.index, result="crash", error=describe_error(error))
+            _note_crash(transcript)
+        if run and llm:
+            status = run.seat.status()
+            failure = status.last_failure and shorten(status.last_failure, 300)
+            record = attrs.evolve(record, failure=failure, usage=llm.usage + _conduct(status))
+        return Finished(record, transcript.to_bytes())
+
+
+def _note_crash(transcript: Transcript) -> None:
+    if transcript.records:
+        stamp = {key: transcript.records[-1].get(key, 0) for key in ("tick", "game_seconds")}
+        transcript.write({"t": "notice", **stamp, "text": traceback.format_exc(limit=-8)})
+
+
+def _conduct(status: Status) -> Usage:
+    """How the replies fared. An advisor's fallback is a request that brought no plan."""
+    invalid = status.latency.count + status.cached - status.ok
+    return Usage(
+        requests=status.asked,
+        usable=status.ok,
+        invalid=invalid,
+        unanswered=status.failed - invalid,
+        repairs=status.counters.get("repairs", 0),
+        fallbacks=status.counters.get("fallbacks", status.failed),
+        clamps=status.clamped,
+        dropped=status.dropped,
+    )

@@ -1,0 +1,54 @@
+"""Design a sweep: every model with every strategy, on every map, deployment and opponent."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import attrs
+
+from ...domain.game import Setup
+from ...domain.policy.strategy import StrategySpec
+from ...domain.recording import Coaching
+from ...domain.study.design import Adviser, Study
+from ...domain.study.spec import SweepSpec
+from ...ports.game import GameFacade
+from .compare import arm_of
+
+
+def design_sweep(
+    game: GameFacade,
+    name: str,
+    spec: SweepSpec,
+    strategies: Mapping[str, StrategySpec],
+    timeouts: Mapping[Adviser, float],
+) -> Study:
+    """*timeouts* has each adviser that takes part."""
+    pace = Coaching(every=spec.every, latency=spec.latency, repairs=spec.repairs)
+    arms = [
+        arm_of(
+            adviser,
+            attrs.evolve(pace, strategy=strategy, timeout=timeout),
+            label,
+            f"{adviser.label}, strategy {label}",
+        )
+        for adviser, timeout in timeouts.items()
+        for label, strategy in (strategies or {"none": StrategySpec()}).items()
+    ]
+    base = Setup(game=spec.game, seed=spec.seed, minutes=spec.minutes, options=spec.options)
+    axes = map(_or_default, (spec.maps, spec.deployments, spec.opponents))
+    grounds = [
+        game.resolve(attrs.evolve(base, map=place, deployment=deployment, opponent=opponent))
+        for place, deployment, opponent in product(*axes)
+    ]
+    return Study(
+        kind="sweep",
+        name=name,
+        game_version=game.info.version,
+        seed=spec.seed,
+        pairs=spec.pairs,
+        arms=tuple(arms),
+        grounds=tuple(grounds),
+    )
+
+
+def _or_default(levels: Sequence[str]) -> Sequence[str | None]:
+    return levels or [None]

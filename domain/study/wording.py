@@ -1,0 +1,185 @@
+"""A summary in words, the same in the terminal, the report and the console."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from .balance import Finding
+from .statistics import Interval
+from .summary import CellSummary, Effect, Summary
+
+Table: TypeAlias = list[list[str]]
+
+UNKNOWN = "-"
+MEASURES = {"result": "win rate", "lead": "final lead"}
+
+
+def points(difference: float) -> str:
+    """
+    >>> points(0.123), points(-0.0001)
+    ('+12.3', '+0.0')
+    """
+    return f"{100 * difference:+z.1f}"
+
+
+def span(interval: Interval) -> str:
+    return f"{points(interval[0])} to {points(interval[1])}"
+
+
+def percent(rate: float | None) -> str:
+    return UNKNOWN if rate is None else f"{rate:.0%}"
+
+
+def money(cost: float | None) -> str:
+    return UNKNOWN if cost is None else f"{cost:,.2f}" if cost >= 1 else f"{cost:.4f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def headline(summary: Summary) -> str:
+    if summary.effects:
+        return _answer(summary.effects[0], summary.margin)
+    found = [finding for finding in summary.balance if finding.stands_out]
+    if not found:
+        return f"No side, map or strategy stands out in {counted(summary.games, 'game')}."
+    return f"Unbalanced: {finding_sentence(found[0])}"
+
+
+def about(summary: Summary) -> str:
+    kind = "Comparison" if summary.effects else f"Sweep {summary.name}"
+    cells, games = counted(len(summary.cells), "cell"), counted(summary.games, "game")
+    return f"{kind}, in {summary.game}: {cells}, {games}."
+
+
+def capitalised(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
+
+
+def _answer(effect: Effect, margin: float) -> str:
+    arm, baseline = effect.arm, effect.baseline
+    return {
+        "helps": f"Helps: {arm} against {baseline}.",
+        "hurts": f"Hurts: {arm} against {baseline}.",
+        "equivalent": f"Equivalent within {100 * margin:g} points: {arm} and {baseline}.",
+        "undecided": f"Undecided: {arm} against {baseline}.",
+    }[effect.verdict]
+
+
+def details(summary: Summary) -> Iterator[str]:
+    """The sentences that follow the headline."""
+    if summary.effects:
+        yield from _evidence(summary, summary.effects[0])
+    elif not summary.finished:
+        yield (
+            f"Only {summary.games:,} of {summary.planned_games:,} games are played, "
+            "so every finding is provisional."
+        )
+    if any(cell.is_model for cell in summary.cells):
+        yield _bill(summary)
+    yield from summary.notes
+
+
+def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
+    other = next(name for key, name in MEASURES.items() if key != summary.measure)
+    yield (
+        f"{MEASURES[summary.measure].capitalize()}: {points(main.difference)} points "
+        f"(95% interval {span(main.interval)}) over {counted(summary.pairs, 'pair')}."
+    )
+    yield (
+        f"{other.capitalize()}: {points(main.other_difference)} points "
+        f"({span(main.other_interval)})."
+    )
+    if main.more_pairs:
+        yield (
+            f"About {_roughly(main.more_pairs):,} more pairs would settle it, "
+            "if they go like these."
+        )
+
+
+def _roughly(count: int) -> int:
+    return round(count, 2 - len(str(count)))
+
+
+def _bill(summary: Summary) -> str:
+    usage = summary.usage
+    tokens = f"{usage.input_tokens + usage.output_tokens:,} tokens"
+    cost = "unknown (set --input-price and --output-price)"
+    return (
+        f"Cost: {cost if summary.cost is None else money(summary.cost)}, "
+        f"for {counted(usage.requests, 'request')} ({usage.cached:,} from the cache) "
+        f"and {'unreported tokens' if usage.uncounted else tokens}."
+    )
+
+
+def finding_sentence(finding: Finding) -> str:
+    return (
+        f"{finding.subject} scores {abs(100 * finding.difference):.1f} points "
+        f"{'more' if finding.difference >= 0 else 'less'} than {finding.rivals} "
+        f"({span(finding.interval)})."
+    )
+
+
+def effects_table(summary: Summary) -> Table:
+    return [
+        ["Arm", "Against", "Points", "Interval", "Verdict"],
+        *(
+            [e.arm, e.baseline, points(e.difference), span(e.interval), e.verdict]
+            for e in summary.effects
+        ),
+    ]
+
+
+def cell_labels(summary: Summary) -> Table:
+    """A column for each thing that differs between cells, headed by its name."""
+    factors = ("adviser", "strategy", "map", "deployment", "opponent")
+    varying = [name for name in factors if len({getattr(c, name) for c in summary.cells}) > 1]
+    names = ["arm"] if summary.effects or not varying else varying
+    rows = ([str(getattr(cell, name)) for name in names] for cell in summary.cells)
+    return [[name.capitalize() for name in names], *rows]
+
+
+_Column: TypeAlias = tuple[str, Callable[[CellSummary], str]]
+
+_RESULTS: Sequence[_Column] = (
+    ("W-D-L", lambda c: f"{c.wins}-{c.draws}-{c.losses}"),
+    ("Win rate", lambda c: percent(c.win_rate)),
+    ("±3σ", lambda c: f"{100 * c.interval[0]:.0f}-{c.interval[1]:.0%}"),  # noqa: RUF001
+    ("Crashes", lambda c: str(c.crashes)),
+)
+_REPLIES: Sequence[_Column] = (
+    ("Requests", lambda c: f"{c.requests:,}"),
+    ("Invalid", lambda c: percent(c.invalid_rate)),
+    ("Repairs", lambda c: f"{c.repairs:,}"),
+    ("Fallbacks", lambda c: f"{c.fallbacks:,}"),
+    ("Clamps", lambda c: f"{c.clamps:,}"),
+)
+_BILL: Sequence[_Column] = (
+    ("Tokens", lambda c: UNKNOWN if (tokens := total_tokens(c)) is None else f"{tokens:,}"),
+    ("Latency", lambda c: UNKNOWN if c.latency is None else f"{c.latency:.2f} s"),
+    ("Cost", lambda c: money(c.cost)),
+)
+
+
+def total_tokens(cell: CellSummary) -> int | None:
+    return None if cell.input_tokens is None else cell.input_tokens + (cell.output_tokens or 0)
+
+
+def results_table(summary: Summary) -> Table:
+    return _table(summary, _RESULTS)
+
+
+def usage_table(summary: Summary) -> Table:
+    """Empty if nothing was ever asked."""
+    if not any(cell.requests for cell in summary.cells):
+        return []
+    return _table(summary, [*_REPLIES, *(_BILL if summary.usage.requests else ())])
+
+
+def _table(summary: Summary, columns: Sequence[_Column]) -> Table:
+    head, *labels = cell_labels(summary)
+    rows = (
+        [*label, *(show(cell) for _, show in columns)]
+        for label, cell in zip(labels, summary.cells, strict=True)
+    )
+    return [[*head, *(title for title, _ in columns)], *rows]
