@@ -10,6 +10,7 @@ import typer
 from ...domain.errors import SetupError
 from .arena import arena
 from .compare import compare
+from .doctor import doctor
 from .export import export
 from .fork import fork
 from .options import expand_groups
@@ -29,7 +30,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (play, replay, fork, compare, sweep, report, export):
+for command in (play, doctor, replay, fork, compare, sweep, report, export):
     app.command()(expand_groups(command))
 app.add_typer(arena, name="arena")
 

@@ -1,0 +1,61 @@
+"""The code of the core's pages, run as it stands on them."""
+
+import asyncio
+import shlex
+import sys
+from contextlib import closing
+
+import pytest
+
+from warcoach import connect, load_contract
+from warcoach.testing import check_game
+from warcoach.tests.core.command import warcoach
+from warcoach.tests.llm.server import ModelServer
+from warcoach.tests.pages import blocks, load
+
+
+@pytest.mark.parametrize("page", ["advisor.md", "contracts.md"])
+def test_the_python_of_a_page_runs(page, tmp_path, capsys):
+    (code,) = blocks(page, "python")
+    load(code, tmp_path)
+    assert capsys.readouterr().out
+
+
+def test_the_contract_on_its_page_loads(tmp_path):
+    (tmp_path / "colony.toml").write_text(blocks("contracts.md", "toml")[0])
+    assert list(load_contract(tmp_path / "colony.toml").fields) == ["stance", "crew", "build"]
+
+
+@pytest.fixture
+def guide(tmp_path, monkeypatch):
+    loop, live, facade = blocks("embedding.md", "python")
+    (tmp_path / "colony.py").write_text(loop)
+    (tmp_path / "colony_game.py").write_text(facade)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield load("\n".join([loop, live, facade]), tmp_path)
+    del sys.modules["colony"]
+
+
+def test_the_coached_loop(guide):
+    status = guide["run"](connect("fake"))
+    assert (status.asked, status.adopted) == (9, {"crew": 9})
+
+
+def test_several_advisors_share_a_client_under_asyncio(guide):
+    with (
+        ModelServer({"crew": {"farm": 3, "guard": 3}}) as server,
+        closing(connect("chat", base_url=server.url)) as llm,
+    ):
+        statuses = asyncio.run(guide["main"](llm))
+    assert [(status.state, status.failed) for status in statuses] == [("ok", 0)] * 3
+
+
+def test_the_facade_conforms_and_every_command_works_on_it(guide, tmp_path):
+    check_game(guide["ColonyGame"]())
+    for line in blocks("embedding.md", "sh")[0].splitlines():
+        words = [
+            next(tmp_path.glob(word)) if "*" in word else word for word in shlex.split(line)[1:]
+        ]
+        warcoach(*words, cwd=tmp_path)
+    refused = warcoach("replay", next(tmp_path.glob("runs/*.jsonl")), cwd=tmp_path, exits=2)
+    assert "--allow-game" in refused.stderr
