@@ -70,6 +70,7 @@ class Doctor:
     """
 
     llm: LLMClient
+    is_model: bool
     server: Server | None
     fits: Callable[[str, JsonObject], bool]
     watch: Callable[[Finding | ProbeResult], None]
@@ -79,7 +80,7 @@ class Doctor:
 
     def examine(self, contract: Contract, probes: Sequence[Probe], strategy: str = "") -> Checkup:
         listed = self._list_models()
-        first = self._first_contact(listed)
+        first = self._first_contact(listed) if self.is_model else []
         self._report(first)
         if any(finding.verdict == "fail" for finding in first):
             return Checkup(first, listed=listed)
@@ -88,11 +89,12 @@ class Doctor:
         timing = Timing.of(seconds) if seconds else None
         problems = [result.why for result in results if result.plan is None]
         asked = len(results)
-        later = [
-            doctor.judge_thinking(thought, asked)
-            if thought or seconds
-            else Finding("thinking_off", "unknown", "no reply came"),
+        of_a_model = [
+            doctor.judge_thinking(thought, len(seconds), asked),
             doctor.judge_latency(timing, self.timeout, self.every),
+        ]
+        later = [
+            *(of_a_model if self.is_model else ()),
             doctor.judge_usable(asked - len(problems), asked, "".join(problems[-1:])),
             doctor.judge_score(sum(result.passed for result in results), asked),
         ]

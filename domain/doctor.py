@@ -68,9 +68,11 @@ def judge_schema(sent: bool, honoured: bool) -> Finding:
     return Finding("schema_honoured", "warn", f"{cause}; {remedy}")
 
 
-def judge_thinking(thought: int, asked: int) -> Finding:
+def judge_thinking(thought: int, answered: int, asked: int) -> Finding:
+    if not (thought or answered):
+        return Finding("thinking_off", "unknown", "no reply came")
     if not thought:
-        return Finding("thinking_off", "ok", f"no reasoning in {asked} replies")
+        return Finding("thinking_off", "ok", f"no reasoning in {answered} replies")
     return Finding(
         "thinking_off",
         "warn",
@@ -106,4 +108,4 @@ def judge_score(passed: int, asked: int) -> Finding:
     score = f"{passed} of {asked} obvious situations were answered well"
     if passed >= asked * _FAIR_SCORE:
         return Finding("probe_score", "ok", score)
-    return Finding("probe_score", "warn", f"{score}; try a larger model")
+    return Finding("probe_score", "warn", f"{score}; a larger model may do better")

@@ -62,6 +62,7 @@ def doctor(
             _introduce(settings, server, len(chosen))
         checkup = Doctor(
             llm=llm,
+            is_model=is_model(settings.llm_name),
             server=server,
             fits=fits,
             watch=_emit_step if settings.json else _show_step,
@@ -92,7 +93,7 @@ def _introduce(settings: Settings, server: "HttpClient | None", count: int) -> N
             f"No model is in use: {name} is offline, and these figures are not a model's.", "yellow"
         )
     where = f" at {server.address.base}" if server else ""
-    say(f"Trying {name}{where} with {count + 1} requests.\n", "bold")
+    say(f"Trying {name}{where} on {count} probes.\n", "bold")
 
 
 def _show_step(step: Finding | ProbeResult) -> None:

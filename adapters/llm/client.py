@@ -51,10 +51,8 @@ class HttpClient:
         self.meter = endpoint.meter
         base_url = endpoint.base_url or profile.base_url
         if base_url is None:
-            raise SetupError(
-                f"{endpoint.name} needs --base-url, the server's address, "
-                "as in http://127.0.0.1:1234/v1."
-            )
+            host = "https://HOST" if profile.key_origins else "http://127.0.0.1:1234"
+            raise SetupError(f"{endpoint.name} needs --base-url, as in {host}{profile.root}.")
         if profile.needs_model and self.model is None:
             raise SetupError(f"{endpoint.name} needs --model, the model's name on that server.")
         self.address = Address.parse(base_url, profile.root, self._wire.route)
@@ -158,6 +156,7 @@ class HttpClient:
 
     def _ask(self, prompt: Prompt, call: _Call) -> Completion:
         body = _encode(self._body(prompt, call.manner))
+        self.thought = False
         cold = time.monotonic() > self._answered_at + _COLD_AFTER
         linger = self._profile.warm_up if cold else 0.0
         data = self._send(self._wire.route, body, call.timeout, call.deadline, linger)

@@ -1,9 +1,7 @@
 """The guides' code, run as it stands on the page."""
 
 import re
-import runpy
 from contextlib import closing
-from pathlib import Path
 
 import attrs
 import pytest
@@ -13,19 +11,9 @@ from warcoach.adapters.llm import provider_names
 from warcoach.adapters.llm.profile import Profile, load_profiles
 from warcoach.tests.llm.asking import ANSWER, KEY, ask, install
 from warcoach.tests.llm.server import ModelServer
+from warcoach.tests.pages import ROOT, blocks, load
 
-ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "provider"
-
-
-def blocks(page, language):
-    text = (ROOT / "docs" / page).read_text("utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-
-
-def load(code, folder):
-    (folder / "guide.py").write_text(code, "utf-8")
-    return runpy.run_path(str(folder / "guide.py"))
 
 
 def test_the_profile_in_add_a_provider(tmp_path, monkeypatch):
