@@ -1,0 +1,111 @@
+"""Find and start the engine, headless and on a free loopback port."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+
+from ....domain.errors import SetupError
+from ....domain.text import one_line
+from . import keeper
+
+PROGRAM_VARIABLE = "PYROGENESIS"
+_HOST = "127.0.0.1"
+_START_SECONDS = 120
+_LAST_WORDS = 400
+_FLAGS = (
+    "-autostart-nonvisual",
+    # Without a first map the engine exits. Each match replaces it.
+    "-autostart=random/mainland",
+    "-autostart-size=128",
+    "-autostart-disable-replay",
+    "-quickstart",
+    "-nosound",
+    # Nothing may leave the machine.
+    "-conf=userreport.enabledversion:0",
+    "-conf=userreport.url_upload:",
+    "-conf=lobby.server:",
+    "-conf=lobby.stun.enabled:false",
+)
+
+
+def find_program() -> str:
+    """Only the environment names the program: a setup may come from a stranger's replay."""
+    named = os.environ.get(PROGRAM_VARIABLE)
+    found = shutil.which(named or "pyrogenesis")
+    if found is None and not named:
+        found = shutil.which("/usr/games/pyrogenesis")
+    if found is None:
+        problem = f"{PROGRAM_VARIABLE} is {named!r}, which is no program" if named else None
+        raise SetupError(
+            f"{problem or '0 A.D. is not installed'}. To install version 0.0.26 on Debian 12, run: "
+            "sudo apt-get install --no-install-recommends 0ad. "
+            f"If it is elsewhere, set {PROGRAM_VARIABLE} to the path of pyrogenesis."
+        )
+    return os.path.abspath(found)  # noqa: PTH100 (a link must keep its name)
+
+
+class EngineProcess:
+    """An engine of our own, listening at *address*."""
+
+    def __init__(self) -> None:
+        program, port = find_program(), _free_port()
+        self.address = f"{_HOST}:{port}"
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        home = tempfile.mkdtemp(prefix="warcoach-0ad-")
+        command = [program, f"--rl-interface={self.address}", *_FLAGS]
+        self._keeper = subprocess.Popen(
+            [sys.executable, "-I", "-S", keeper.__file__, home, *command],
+            stdin=subprocess.PIPE,
+            stdout=self._log,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,
+        )
+        try:
+            self._await_port(port)
+        except BaseException:
+            self.close()
+            raise
+
+    def _await_port(self, port: int) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while self._keeper.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection((_HOST, port), timeout=1):
+                return
+            time.sleep(0.1)
+        raise SetupError(f"0 A.D. did not start. {self.last_words()}")
+
+    def pause(self) -> None:
+        """An idle engine spins on a whole core, which a local model needs."""
+        self._tell(keeper.PAUSE)
+
+    def resume(self) -> None:
+        self._tell(keeper.RESUME)
+
+    def _tell(self, order: bytes) -> None:
+        assert self._keeper.stdin is not None
+        with suppress(OSError):  # If the engine is gone, the next request says so.
+            self._keeper.stdin.write(order)
+
+    def last_words(self) -> str:
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_WORDS))
+        words = one_line(self._log.read().decode(errors="replace"))
+        return f"Its last output: {words or 'none'}"
+
+    def close(self) -> None:
+        assert self._keeper.stdin is not None
+        self._keeper.stdin.close()
+        self._keeper.terminate()  # A forked child of ours may hold the pipe open.
+        self._keeper.wait()
+        self._log.close()
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((_HOST, 0))
+        return int(probe.getsockname()[1])

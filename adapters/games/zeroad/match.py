@@ -1,0 +1,122 @@
+"""One match against Petra, behind CoachedMatch."""
+
+import random
+from collections.abc import Sequence
+
+from ....domain.contract import Contract
+from ....domain.frozen import Json, digest
+from ....domain.game import Board, Outcome, Piece, Scene, Step
+from ....domain.observation import Observation
+from ....domain.plan import Plan
+from .bot import Bot
+from .catalog import FIGHTERS, RESOURCES
+from .engine import TURN_SECONDS, Engine, EngineError
+from .memory import Memory
+from .observation import observe
+from .view import Place, Thing, View
+
+TURNS_PER_STEP = 10
+_CELL_METRES = 8
+_DRAW_MARGIN = 0.1
+_MOST_DRAWS = 1_000_000
+
+
+class ZeroAdMatch:
+    """Takes over *engine*, in which the match has just begun."""
+
+    def __init__(self, engine: Engine, contract: Contract, minutes: float) -> None:
+        self.contract = contract
+        self._engine = engine
+        self._limit = minutes * 60
+        self._memory = Memory(View.parse(self._ask("look")))
+        self._bot = Bot(self._memory, self._find_site)
+        self._sides: Json = None
+
+    @property
+    def game_seconds(self) -> float:
+        return self._memory.view.seconds
+
+    @property
+    def outcome(self) -> Outcome | None:
+        state = self._memory.view.state
+        if state != "active":
+            return (
+                Outcome("win", "victory", 1.0)
+                if state == "won"
+                else Outcome("loss", "victory", -1.0)
+            )
+        if self.game_seconds < self._limit:
+            return None
+        ours, theirs = map(_worth, self._truth())
+        margin = round((ours - theirs) / max(ours + theirs, 1), 4)
+        if abs(margin) < _DRAW_MARGIN:
+            return Outcome("draw", "time", margin)
+        return Outcome("win" if margin > 0 else "loss", "time", margin)
+
+    def step(self, plan: Plan | None) -> Step:
+        with self._engine.awake():
+            decision = self._bot.decide(plan)
+            self._engine.advance(decision.commands, TURNS_PER_STEP)
+            view = View.parse(self._engine.ask("look"))
+        if abs(view.seconds - self.game_seconds - TURNS_PER_STEP * TURN_SECONDS) > 0.01:
+            raise EngineError("the clock of 0 A.D. jumped: something else is stepping the engine.")
+        self._sides = None
+        return Step(decision.verdicts, [*decision.news, *self._memory.update(view)])
+
+    def observe(self) -> Observation:
+        return observe(self._memory, self._bot.army.away)
+
+    def state_hash(self) -> str:
+        return digest([self.game_seconds, self._truth()])[:16]
+
+    def reseed(self, seed: int) -> None:
+        self._ask("reseed", random.Random(seed).randint(1, _MOST_DRAWS))
+
+    def board(self) -> Board:
+        return Board(self._ask("ground", _CELL_METRES))
+
+    def scene(self) -> Scene:
+        sides = self._truth()
+        pieces = [
+            _piece(Thing(**thing), side, self._memory.view.size)
+            for side in (0, 1)
+            for thing in sides[side]["things"]
+        ]
+        gauges = {one: [int(side["stock"][one]) for side in sides] for one in RESOURCES}
+        return Scene(pieces, {**gauges, "population": [side["population"] for side in sides]})
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _truth(self) -> Json:
+        """Both sides without fog. It never reaches the bot or the observation."""
+        if self._sides is None:
+            self._sides = self._ask("truth")
+        return self._sides
+
+    def _ask(self, name: str, *arguments: Json) -> Json:
+        with self._engine.awake():
+            return self._engine.ask(name, *arguments)
+
+    def _find_site(self, template: str, places: Sequence[Place]) -> Place | None:
+        found: Place | None = self._engine.ask("site", template, places)
+        return found
+
+
+def _worth(side: Json) -> float:
+    return float(sum(thing["worth"] * thing["health"] for thing in side["things"]))
+
+
+def _piece(thing: Thing, side: int, size: float) -> Piece:
+    return Piece(
+        id=thing.id,
+        label=thing.code,
+        kind="building" if thing.building else "unit" if thing.code in FIGHTERS else "worker",
+        side=side,
+        x=thing.at[0] / _CELL_METRES,
+        y=(size - thing.at[1]) / _CELL_METRES,
+        radius=max(thing.radius, 2) / _CELL_METRES,
+        health=thing.health,
+        sight=thing.sight / _CELL_METRES,
+        seen_by=(side,) if thing.in_fog else (0, 1),
+    )
