@@ -10,6 +10,7 @@ from pathlib import Path
 import attrs
 import typer
 from rich import box
+from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
@@ -145,7 +146,7 @@ def show_table(rows: wording.Table, labels: int) -> None:
         table.add_row(*map(plain, row))
     say()
     # In a pipe there is no screen to fit.
-    stdout.print(table, width=None if stdout.is_terminal else 400, soft_wrap=False, crop=False)
+    (stdout if stdout.is_terminal else Console(width=400)).print(table)
 
 
 def show_estimate(

@@ -166,20 +166,24 @@ def total_tokens(cell: CellSummary) -> int | None:
 
 
 def results_table(summary: Summary) -> Table:
-    return _table(summary, _RESULTS)
+    return _table(summary, _RESULTS, lambda cell: True)
 
 
 def usage_table(summary: Summary) -> Table:
     """Empty if nothing was ever asked."""
     if not any(cell.requests for cell in summary.cells):
         return []
-    return _table(summary, [*_REPLIES, *(_BILL if summary.usage.requests else ())])
+    columns = [*_REPLIES, *(_BILL if summary.usage.requests else ())]
+    return _table(summary, columns, lambda cell: cell.requests > 0)
 
 
-def _table(summary: Summary, columns: Sequence[_Column]) -> Table:
+def _table(
+    summary: Summary, columns: Sequence[_Column], shown: Callable[[CellSummary], bool]
+) -> Table:
     head, *labels = cell_labels(summary)
     rows = (
         [*label, *(show(cell) for _, show in columns)]
         for label, cell in zip(labels, summary.cells, strict=True)
+        if shown(cell)
     )
     return [[*head, *(title for title, _ in columns)], *rows]

@@ -1,0 +1,142 @@
+import json
+import random
+
+import attrs
+import pytest
+
+from warcoach import Completion, ProviderError, Setup, SetupError
+from warcoach.application.study.compare import RULES, Extras, arm_of, design_comparison
+from warcoach.application.study.conduct import conduct
+from warcoach.domain.recording import Coaching
+from warcoach.domain.study import wording
+from warcoach.domain.study.design import Adviser
+from warcoach.domain.study.standing import Standing
+from warcoach.domain.study.summary import summarise
+from warcoach.tests.core.toy import FORTIFY, GROW, Answers
+from warcoach.tests.llm.server import ModelServer
+from warcoach.tests.study.toys import VALLEY, InlineRunner, Valley, run, run_json
+
+MODEL = Adviser(name="sage", llm="chat", model="sage")
+
+
+def compare(client, pairs=100, minutes=2.0, **choices):
+    arms = (arm_of(adviser, Coaching(), "none") for adviser in (MODEL, RULES))
+    setup = Setup(game=VALLEY, minutes=minutes)
+    standing = Standing(design_comparison(Valley(), setup, *arms, pairs=pairs, **choices))
+    records = []
+    conduct(standing, InlineRunner(sage=client), lambda record, _: records.append(record))
+    return standing, summarise(standing), records
+
+
+def test_it_stops_as_soon_as_a_gain_is_clear_and_gives_the_cost():
+    _, summary, records = compare(Answers(Completion(GROW, False, 100, 10, cost=0.01)))
+    (effect,) = summary.effects
+    assert effect.verdict == "helps"
+    assert 0 < effect.interval[0] < effect.difference <= effect.interval[1]
+    assert len(records) < 4 * (summary.pairs + 1) < 60
+    assert summary.cost == pytest.approx(0.01 * summary.usage.requests)
+    assert compare(Answers(GROW), pairs=summary.pairs - 1)[1].effects[0].more_pairs == 1
+
+
+def test_advice_that_changes_nothing_is_equivalent():
+    effect = compare(Answers(FORTIFY), margin=0.3)[1].effects[0]
+    assert (effect.verdict, effect.difference) == ("equivalent", 0)
+
+
+def test_the_final_lead_can_decide_where_nobody_wins():
+    assert compare(Answers(GROW), 30, minutes=1.0)[1].effects[0].verdict == "undecided"
+    by_lead = compare(Answers(GROW), minutes=1.0, measure="lead")[1].effects[0]
+    assert (by_lead.verdict, by_lead.other_difference) == ("helps", 0)
+
+
+def test_the_order_of_finishing_and_games_past_the_answer_change_nothing():
+    standing, summary, records = compare(Answers(GROW))
+    late = [attrs.evolve(records[0], index=index) for index in range(200, 240)]
+    shuffled = random.Random(1).sample(records + late, len(records) + len(late))
+    assert summarise(Standing(standing.study, shuffled)) == summary
+
+
+def test_extra_arms_show_the_field_that_matters_and_what_latency_costs():
+    plan = json.dumps({"stance": "grow", "crew": {"farm": 3, "mine": 1}})
+    extras = Extras(placebo=True, by_field=True, latencies=[200])
+    summary = compare(Answers(plan), margin=0.4, extras=extras)[1]
+    verdicts = {e.arm: e.verdict for e in summary.effects if e.kind in ("field", "latency")}
+    assert verdicts == {
+        "sage, only stance": "helps",
+        "sage, only crew": "equivalent",
+        "sage, 200 s late": "equivalent",
+    }
+    over_rules, under_model = (e for e in summary.effects if e.kind == "placebo")
+    assert over_rules.arm == under_model.baseline == "the placebo (no model)"
+    assert 0 < over_rules.difference < summary.effects[0].difference
+
+
+def test_a_model_that_never_answers_is_not_called_equivalent():
+    standing, summary, _ = compare(Answers(ProviderError("refused")), margin=0.9)
+    assert standing.gave_up
+    assert (summary.effects[0].verdict, summary.pairs) == ("undecided", 5)
+    assert "100%" in summary.warnings[0]
+    assert "refused" in summary.warnings[0]
+
+
+def test_failures_are_counted_by_kind_and_said_first(tmp_path):
+    with ModelServer(*["no idea", GROW] * 40) as server:
+        words = ["--game", VALLEY, "--base-url", server.url, "--no-cache", "--out", tmp_path]
+        assert run("compare", *words, "--pairs", 2).startswith("Warning: ")
+        result = run_json("compare", *words, "--pairs", 2)
+    assert next(iter(result)) == "warnings"
+    assert result["cells"][0]["invalid_rate"] == pytest.approx(0.5, abs=0.1)
+    assert result["cells"][0]["fallbacks"] == result["usage"]["invalid"]
+    assert (result["verdict"], result["pairs"]) == ("undecided", 2)
+
+
+def test_two_models_and_then_more_pairs_in_the_same_folder(tmp_path):
+    with ModelServer(lambda request: GROW if request.body["model"] == "a" else FORTIFY) as server:
+        words = ["compare", "--game", VALLEY, "--minutes", 2, "--base-url", server.url]
+        words += ["--model", "b", "--against-model", "a", "--out", tmp_path, "--workers", 1]
+        assert run_json(*words, "--pairs", 2)["more_pairs"] > 0
+        result = run_json(*words)
+    assert (result["verdict"], result["arm"], result["baseline"]) == ("hurts", "b", "a")
+
+
+def test_two_strategies_reach_the_model(tmp_path):
+    def obey(request):
+        return GROW if "Grow fast" in request.body["messages"][0]["content"] else FORTIFY
+
+    with ModelServer(obey) as server:
+        result = run_json(
+            *("compare", "--game", VALLEY, "--minutes", 2, "--base-url", server.url),
+            *("--strategy", "Grow fast.", "--against-strategy", "Dig in.", "--pairs", 2),
+            *("--out", tmp_path, "--workers", 1),
+        )
+    assert result["difference"] > 0.5
+    assert result["baseline"].endswith("strategy Dig in.")
+
+
+def test_random_legal_play_hurts_in_the_skirmish(tmp_path):
+    said = run("compare", "--game", "skirmish", "--llm", "fake", "--out", tmp_path)
+    assert said.startswith("Hurts: random replies (no model) against rules alone.")
+    assert "No model took part" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--game", "skirmish"], "has no heuristic"),
+        (["--game", "skirmish", "--llm", "fake", "--by-field"], "games that take advice"),
+        (["--game", VALLEY, "--llm", "fake", "--margin", 10], "0.1 for 10 points"),
+        (["--game", VALLEY, "--llm", "fake", "--pairs", 0], "pairs must be 1 or more"),
+        (["--game", VALLEY, "--llm", "fake", "--latencies", "soon"], "game seconds"),
+        (["--game", VALLEY, "--llm", "fake", "--against-model", "x"], "needs a server"),
+        (["--game", VALLEY, "--llm", "chat"], "needs --base-url"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_no_folder(tmp_path, words, message):
+    with pytest.raises(SetupError, match=message):
+        run("compare", *words, "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_stand_in_is_never_shown_as_a_model():
+    assert Adviser(name="gpt", llm="fake").label == "random replies (no model)"
+    assert "Cost: unknown" in "".join(wording.details(compare(Answers(GROW), pairs=1)[1]))

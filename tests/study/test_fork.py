@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from warcoach import JsonlSink, ProviderError, Setup, SetupError
+from warcoach.adapters.storage.replay_file import read_replay
+from warcoach.adapters.wiring import open_game
+from warcoach.application.match import play
+from warcoach.application.seats import Counsel
+from warcoach.application.study.branch import Change
+from warcoach.application.study.fork import KEEP, Forker
+from warcoach.domain.recording import Coaching
+from warcoach.domain.study.forks import Script
+from warcoach.tests.core.toy import FORTIFY, GROW, Answers
+from warcoach.tests.llm.server import ModelServer
+from warcoach.tests.study.toys import VALLEY, InlineRunner, run, run_json
+
+OWN = ("--allow-game", VALLEY, "--workers", 1)
+
+
+def record(folder, llm, game=VALLEY, name="chat", speed=None, **setup):
+    counsel = Counsel(coaching=Coaching(llm=name), llm=llm, live=speed is not None)
+    with JsonlSink.in_folder(folder, "match") as sink:
+        play(open_game(game), Setup(game=game, **setup), counsel, sink, speed)
+    return sink.path
+
+
+@pytest.fixture
+def match(tmp_path):
+    """At this length, 20 seconds of growth decide most matches."""
+    return record(tmp_path, Answers(FORTIFY, GROW, FORTIFY), seed=3, minutes=2.1)
+
+
+def forker(path):
+    return Forker(Script.of(read_replay(path)), InlineRunner(then=Answers(FORTIFY)))
+
+
+@pytest.mark.parametrize("speed", [None, 1000])
+def test_no_change_reproduces_the_match_at_every_decision(tmp_path, speed):
+    llm = Answers(GROW, ProviderError("busy"), "what?", FORTIFY, GROW)
+    forking = forker(record(tmp_path, llm, speed=speed))
+    forks = forking.forks(list(forking.script.decisions), KEEP)
+    assert {one.same_dice.state_hash for one in forks} == {forking.script.final_hash}
+    assert forking.weigh(forks[:1], 5, 1)[1].difference == 0
+
+
+def test_taking_away_the_one_good_plan_costs_most_of_the_winning_chance(match):
+    forking = forker(match)
+    worths = forking.weigh(forking.forks([2, 4], Change()), 40, 1)
+    assert worths[2].interval[1] < -0.15
+    assert 0 < worths[2].changed < worths[2].kept < 1
+    assert worths[4].difference == 0
+
+
+def test_other_advice_is_clamped_weighed_and_saved_as_a_replay(match, tmp_path):
+    plan = json.dumps({"stance": "grow", "crew": {"farm": 99, "mine": 0}})
+    found = run_json("fork", match, "--decision", 3, "--with", plan, "--out", tmp_path, *OWN)
+    assert found["was"] == {"stance": "fortify"}
+    assert found["now"] == {"stance": "grow", "crew": {"farm": 6, "mine": 0}}
+    assert found["corrections"]
+    assert found["difference"] > 0
+    assert run_json("replay", found["replay"], *OWN[:2])["state_hash"] == found["state_hash"]
+
+
+def test_another_model_is_asked_once(match, tmp_path):
+    with ModelServer(GROW) as server:
+        words = ["--decision", 1, "--ask", "--base-url", server.url, "--no-cache", "--seeds", 5]
+        found = run_json("fork", match, *words, "--out", tmp_path, *OWN)
+    assert (found["now"], found["then"], len(server.requests)) == (
+        json.loads(GROW),
+        "rules alone",
+        1,
+    )
+
+
+def test_the_ranking_puts_the_decisive_decision_first(match):
+    ranking = run_json("fork", match, "--rank", *OWN)["ranking"]
+    assert (ranking[0]["decision"], ranking[0]["won"] > 0.3) == (2, True)
+    assert ranking[-1]["won"] <= 0
+
+
+def test_a_turn_takes_another_action_and_refuses_an_illegal_one(tmp_path):
+    path = record(tmp_path, None, "skirmish", "off")
+    words = ["fork", path, "--decision", 2, "--seeds", 1, "--workers", 1, "--out", tmp_path]
+    found = run_json(*words, "--with", '[{"kind": "end_turn"}]')
+    assert found["now"] == [{"kind": "end_turn", "params": {}}] != found["was"]
+    assert run_json("replay", found["replay"])["state_hash"] == found["state_hash"]
+    with pytest.raises(SetupError, match=r"cannot be used: .*fly"):
+        run(*words, "--with", '[{"kind": "fly"}]')
+
+
+def test_a_replay_that_cannot_be_trusted_or_repeated_is_refused(match):
+    with pytest.raises(SetupError, match="--allow-game"):
+        run("fork", match)
+    with pytest.raises(SetupError, match="no decision 99"):
+        run("fork", match, "--decision", 99, *OWN)
+    text = match.read_text()
+    match.write_text(text + '{"t":"inputs","tick":1,"game_seconds":1,"inputs":{}}\n')
+    with pytest.raises(SetupError, match="--run-bots"):
+        run("fork", match, *OWN)
+    match.write_text(text.replace('"seed":3', '"seed":4'))
+    with pytest.raises(SetupError, match="does not repeat"):
+        forker(match).forks([], KEEP)
+    match.write_text(text[:-30])
+    with pytest.raises(SetupError, match="only a whole match"):
+        forker(match)
