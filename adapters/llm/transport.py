@@ -4,6 +4,7 @@ httpx limits each read but not the whole, and a name lookup not at all. So a req
 thread of its own, and the caller, who only waits, cuts its socket when time is up.
 """
 
+import mmap
 import socket
 import ssl
 import threading
@@ -236,11 +237,12 @@ def _fetch(flight: _Flight) -> Response:
     flight.request.extensions["trace"] = line.trace
     with closing(line.pool.handle_request(flight.request)) as response:
         _check_size(int(response.headers.get("content-length", 0)))
-        chunks, size = [], 0
-        for chunk in response.iter_bytes():
-            chunks.append(chunk)
-            _check_size(size := size + len(chunk))
-        return Response(response.status_code, response.headers, b"".join(chunks))
+        # Mapped, since malloc would keep an oversized body's memory in each thread's arena.
+        with mmap.mmap(-1, MAX_BODY_BYTES) as body:
+            for chunk in response.iter_bytes():
+                _check_size(body.tell() + len(chunk))
+                body.write(chunk)
+            return Response(response.status_code, response.headers, body[: body.tell()])
 
 
 def _check_size(size: int) -> None:
