@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from warcoach.adapters.llm import Budget, connect
 from warcoach.adapters.storage.contracts import load_contract
+from warcoach.adapters.storage.live_publisher import publish
 from warcoach.adapters.storage.replay_file import JsonlSink
 from warcoach.adapters.storage.strategies import load_manual, load_strategy
 from warcoach.application.advisor import Advisor
@@ -102,5 +103,6 @@ __all__ = [
     "load_contract",
     "load_manual",
     "load_strategy",
+    "publish",
     "read_plan",
 ]

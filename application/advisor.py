@@ -39,6 +39,7 @@ class Advisor(Coach):
         if llm is not None and not callable(getattr(llm, "complete", None)):
             raise SetupError('llm must be a client, as from connect("heuristic"), or None')
         coaching = Coaching(every=every, timeout=timeout, latency=latency or 0.0, strategy=strategy)
+        self.llm = llm
         text, live = coaching.strategy.text, latency is None
         self._recorder = BackgroundRecorder(sink) if sink is not None and live else Recorder(sink)
         super().__init__(

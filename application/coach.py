@@ -33,7 +33,8 @@ class _Arrival:
 class Coach:
     """The advisor's logic, for any courier. With no courier it is off.
 
-    All but `status` belongs to the game's thread. A courier's thread only leaves an arrival.
+    All but `status` and `last_exchange` belongs to the game's thread. A courier's thread only
+    leaves an arrival.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Coach:
         sample: str = "",
     ) -> None:
         self.contract = contract
+        self.closed = False
         self._courier = courier
         self._prompter = Prompter(contract, strategy)
         self._record = record
@@ -99,11 +101,15 @@ class Coach:
         fresh = plan is not None and math.isfinite(age)
         return attrs.evolve(self._monitor.status, plan=plan, plan_age=age if fresh else None)
 
+    def last_exchange(self) -> Status:
+        """As `status`, but its plan is what the last reply came to, in force or not."""
+        return self._monitor.status
+
     def close(self) -> None:
         """Stop at once. A request in flight is abandoned, and the client stays open."""
         if self._courier is not None:
             self._courier.close()
-        self._courier, self._plan = None, None
+        self._courier, self._plan, self.closed = None, None, True
 
     def _advance(self, courier: Courier, now: float, observe: Callable[[], Observation]) -> None:
         if self._schedule.went_back(self._now, now):
@@ -159,7 +165,7 @@ class Coach:
             reason = f"unusable reply: {'; '.join(map(str, reading.corrections[-3:]))}"
             self._monitor.failed(reason, reply, reading.corrections, down=not covered)
         else:
-            self._monitor.succeeded(reply, reading.corrections)
+            self._monitor.succeeded(reply, reading.plan, reading.corrections)
         self._arrival = _Arrival(prompt.view, reply, reading)
         self._quiet_until = -math.inf
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import attrs
 
 from ..domain.exchange import Reply
+from ..domain.frozen import Json
 from ..domain.health import HISTORY, Episode, health_flags
 from ..domain.plan import Correction, Verdict
 from ..domain.status import Status, bump
@@ -17,7 +18,10 @@ log = logging.getLogger("warcoach")
 
 
 class Monitor:
-    """Safe to use from any thread. *counters* names any counts besides the usual ones."""
+    """Safe to use from any thread. *counters* names any counts besides the usual ones.
+
+    The status's last input, reply, corrections and plan change together, when a request ends.
+    """
 
     def __init__(self, name: str, *, enabled: bool, counters: Iterable[str] = ()) -> None:
         self._name = name
@@ -25,20 +29,22 @@ class Monitor:
         self._lock = threading.Lock()
         self._history: deque[Episode] = deque(maxlen=HISTORY)
         self._logged_flags: set[str] = set()
+        self._unanswered: str | None = None
         self.status = Status(
             state="waiting" if enabled else "off", counters=dict.fromkeys(counters, 0)
         )
 
     def asked(self, view: str) -> None:
         with self._lock:
-            self.status = attrs.evolve(self.status, asked=self.status.asked + 1, last_input=view)
+            self._unanswered = view
+            self.status = attrs.evolve(self.status, asked=self.status.asked + 1)
 
-    def succeeded(self, reply: Reply, corrections: Iterable[Correction] = ()) -> None:
+    def succeeded(self, reply: Reply, plan: Json, corrections: Iterable[Correction] = ()) -> None:
         alive = reply.completion is not None and not reply.completion.cached
         if alive and self.status.state == "down":
             log.info("%s: the model is back.", self._name)
         with self._lock:
-            status = self.status.with_reply(reply).with_corrections(corrections)
+            status = self._answered(reply, plan, corrections)
             if alive:
                 status = attrs.evolve(status, state="ok", last_success=time.time())
             self.status = attrs.evolve(status, ok=status.ok + 1)
@@ -55,13 +61,18 @@ class Monitor:
         if down and self.status.state != "down":
             log.warning("%s: the model is down, and the rules play on: %s", self._name, reason)
         with self._lock:
-            status = self.status.with_reply(reply or Reply()).with_corrections(corrections)
+            status = self._answered(reply or Reply(), None, corrections)
             self.status = attrs.evolve(
                 status,
                 state="down" if down else status.state,
                 failed=status.failed + 1,
                 last_failure=reason,
             )
+
+    def _answered(self, reply: Reply, plan: Json, corrections: Iterable[Correction]) -> Status:
+        view, self._unanswered = self._unanswered, None
+        status = self.status.with_reply(reply).with_corrections(corrections)
+        return attrs.evolve(status, last_input=view, plan=plan)
 
     def count(self, counter: str) -> None:
         with self._lock:

@@ -48,7 +48,7 @@ class Policy:
         self.rulebook = rulebook
         self.strategy = Coaching(strategy=strategy, timeout=timeout, repairs=repairs).strategy
         rulebook.manual.check(self.strategy)
-        self._llm = llm
+        self.llm = llm
         self._timeout = timeout
         self._repairs = repairs
         self._sample = sample
@@ -85,7 +85,7 @@ class Policy:
         return self._monitor.status
 
     def _within_deadline(self) -> Ask | None:
-        llm, left = self._llm, self._timeout
+        llm, left = self.llm, self._timeout
         if llm is None:
             return None
 
@@ -106,7 +106,7 @@ class Policy:
     ) -> tuple[Choice | None, list[Attempt]]:
         monitor, view, attempts = self._monitor, prompt.view, list[Attempt]()
         for repairs_left in range(self._repairs, -1, -1):
-            monitor.asked(view)
+            monitor.asked(f"{view}\n\n{prompt.view}" if attempts else view)
             if attempts:
                 monitor.count("repairs")
             reply = ask(prompt)
@@ -116,7 +116,7 @@ class Policy:
                 return None, [*attempts, Attempt(reply)]
             read = self._reader.read(reply.completion.text, turn, reply.completion.truncated)
             if not isinstance(read, Refusal):
-                monitor.succeeded(reply)
+                monitor.succeeded(reply, {"actions": [a.to_dict() for a in read.actions]})
                 return read, [*attempts, Attempt(reply)]
             monitor.count("invalid")
             monitor.failed(f"unusable reply: {read.reason}", reply, down=not repairs_left)

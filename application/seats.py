@@ -83,6 +83,9 @@ class CoachedSeat:
     def status(self) -> Status:
         return self._coach.status() if self._coach else Status()
 
+    def last_exchange(self) -> Status:
+        return self._coach.last_exchange() if self._coach else Status()
+
     def close(self) -> None:
         if self._coach:
             self._coach.close()

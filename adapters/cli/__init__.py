@@ -10,6 +10,7 @@ import typer
 from ...domain.errors import SetupError
 from .arena import arena
 from .compare import compare
+from .console import console
 from .doctor import doctor
 from .export import export
 from .fork import fork
@@ -30,7 +31,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (play, doctor, replay, fork, compare, sweep, report, export):
+for command in (play, doctor, replay, fork, compare, sweep, report, export, console):
     app.command()(expand_groups(command))
 app.add_typer(arena, name="arena")
 

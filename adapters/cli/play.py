@@ -18,6 +18,7 @@ from ...ports.game import Match
 from ...ports.turns import TurnMatch
 from ..llm import is_model
 from ..settings import Settings
+from ..storage.live_publisher import Publication
 from ..storage.replay_file import JsonlSink
 from ..wiring import open_game, open_llm
 from .options import MatchOptions
@@ -67,7 +68,9 @@ def play(
         sink = _Watched(file, timeline)
         run = opened.enter_context(MatchRun(game, setup, counsel, sink))
         takes_advice = run.seat.status().state != "off"
-        _introduce(setup, settings if takes_advice else attrs.evolve(settings, llm="off"))
+        in_effect = settings if takes_advice else attrs.evolve(settings, llm="off")
+        _introduce(setup, in_effect)
+        opened.enter_context(_publish(run, setup, in_effect))
         if llm and not takes_advice and settings.llm:
             stderr.print(plain("warning: this bot takes no advice, so --llm is unused.", "yellow"))
         if warning := _unused(
@@ -99,6 +102,16 @@ class _Watched:
 
     def close(self) -> None:
         self.file.close()
+
+
+def _publish(run: MatchRun, setup: Setup, settings: Settings) -> Publication:
+    real = is_model(settings.llm_name)
+    return Publication(
+        run.seat,
+        name=f"play {setup.game}, seed {setup.seed}",
+        adviser=(real and settings.model) or settings.llm_name,
+        is_model=real,
+    )
 
 
 def _unused(strategy: StrategySpec, match: Match, *, asks_a_model: bool) -> str | None:

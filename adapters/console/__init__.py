@@ -1,0 +1,1 @@
+"""The web console: a read-only server on loopback, and the page that it serves."""

@@ -1,0 +1,106 @@
+"""The folder that the console shows. Every path that a request names passes through here."""
+
+import os
+import re
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import attrs
+
+from ...domain.text import quote
+from ..storage.ladder import LADDER_FILE
+from ..storage.results import STUDY_FILE
+
+MAX_DEPTH = 6
+MAX_FOLDERS = 5_000
+_SKIPPED = ("node_modules", "__pycache__", "site-packages")
+
+
+class NotFound(LookupError):
+    """A request names something that is not there, or not in the folder."""
+
+
+@attrs.define
+class Contents:
+    """Paths within the folder, each after its modification time. *cut*: not all was searched."""
+
+    replays: list[tuple[float, str]] = attrs.field(factory=list)
+    studies: list[tuple[float, str]] = attrs.field(factory=list)
+    ladders: list[tuple[float, str]] = attrs.field(factory=list)
+    cut: bool = False
+
+
+class Folder:
+    """It need not exist yet."""
+
+    def __init__(self, path: Path) -> None:
+        self._given = path
+        self.root = path.resolve()
+
+    def __str__(self) -> str:
+        return str(self._given)
+
+    def find(self, name: str) -> Path:
+        """An existing file or folder. *name* is relative, with forward slashes."""
+        relative = PurePosixPath(name)
+        # Judged as text first: on Windows, even resolving a network path opens a connection.
+        odd = "\0" in name or (sys.platform == "win32" and re.search(r"[\\:]", name))
+        if not (odd or relative.is_absolute() or ".." in relative.parts):
+            with suppress(OSError, RuntimeError, ValueError):
+                path = self.root.joinpath(relative).resolve(strict=True)
+                if path.is_relative_to(self.root) and (path.is_file() or path.is_dir()):
+                    return path
+        raise NotFound(f"There is no {quote(name)} in {self}.")
+
+    def find_replay(self, name: str) -> Path:
+        path = self.find(name)
+        if path.suffix != ".jsonl" or not path.is_file():
+            raise NotFound(f"{quote(name)} is not a replay.")
+        return path
+
+    def without_root(self, message: str) -> str:
+        return message.replace(f"{self.root}{os.sep}", "")
+
+    def argument(self, name: str) -> str:
+        """*name* for a command that is typed where the console was started."""
+        path = str(self._given / name)
+        path = f".{os.sep}{path}" if path.startswith("-") else path
+        if sys.platform != "win32":
+            return shlex.quote(path)
+        if re.search(r"[$`%!\u201c-\u201e]", path):  # Only PowerShell's single quotes keep these.
+            return "'" + re.sub(r"['\u2018-\u201b]", r"\g<0>\g<0>", path) + "'"
+        return f'"{path}"'
+
+    def contents(self) -> Contents:
+        """Newest first. Follows no link, and stays out of studies and ladders, which keep lists."""
+        found, pending = Contents(), [""]
+        for searched, prefix in enumerate(pending):
+            if searched == MAX_FOLDERS or prefix.count("/") > MAX_DEPTH:
+                found.cut = True
+                break
+            with suppress(OSError):
+                pending += self._search(prefix, found)
+        for names in (found.replays, found.studies, found.ladders):
+            names.sort(reverse=True)
+        return found
+
+    def _search(self, prefix: str, found: Contents) -> list[str]:
+        with os.scandir(self.root / prefix) as listing:
+            entries = {entry.name: entry for entry in listing if not entry.is_symlink()}
+        marks = [(STUDY_FILE, found.studies), (LADDER_FILE, found.ladders)]
+        marks = [(mark, names) for mark, names in marks if mark in entries]
+        for mark, names in marks:
+            names.append((entries[mark].stat().st_mtime, prefix.rstrip("/") or "."))
+        own = ("replays", "games.jsonl", "spending.jsonl", "report") if marks else ()
+        below = []
+        for name, entry in entries.items():
+            if name.startswith(".") or name in own or name in _SKIPPED:
+                continue
+            if name.endswith(".jsonl") and entry.is_file():
+                with suppress(OSError):
+                    found.replays.append((entry.stat().st_mtime, prefix + name))
+            elif entry.is_dir() and Path(entry.path).resolve().is_relative_to(self.root):
+                below.append(f"{prefix}{name}/")
+        return below

@@ -1,0 +1,210 @@
+"""The console's routes, and what every request must pass."""
+
+import asyncio
+import json
+import logging
+import re
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ...domain.errors import SetupError
+from ...domain.frozen import JsonObject
+from ...domain.text import describe_error, quote
+from ..storage.live import sightings
+from . import listing, live
+from .folder import Folder, NotFound
+from .reels import Reels
+from .results import Shelf
+from .scenes import Projector
+
+log = logging.getLogger("warcoach")
+
+_STATIC = Path(__file__).with_name("static")
+# Not the system's table of types: on Windows it may call a script plain text.
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+class _Query(dict[str, str]):
+    """A parameter that is left out is empty."""
+
+    def __missing__(self, name: str) -> str:
+        return ""
+
+    def number(self, name: str, default: int = 0) -> int:
+        if self[name] and not re.fullmatch(r"[0-9]{1,9}", self[name]):
+            raise SetupError(f"{name} must be a whole number, not {quote(self[name])}.")
+        return int(self[name] or default)
+
+
+class _Api:
+    def __init__(self, folder: Folder, live_folder: Path, reels: Reels) -> None:
+        self._folder = folder
+        self._live_folder = live_folder
+        self._reels = reels
+        self._shelf = Shelf(folder)
+
+    def routes(self) -> list[Route]:
+        folder, shelf = self._folder, self._shelf
+        answers: dict[str, Callable[[_Query], JsonObject | str]] = {
+            "live": lambda _: live.live_json(sightings(self._live_folder)),
+            "replays": lambda q: listing.replays(folder, q["search"], q.number("page")),
+            "replay": self._replay,
+            "frames": lambda q: self._reels.get(q["reel"]).frames(q.number("from")),
+            "decision": lambda q: self._reels.get(q["reel"]).decisions.detail(q.number("number")),
+            "results": lambda _: shelf.overview(),
+            "study": lambda q: shelf.study(q["path"]),
+            "study/matches": lambda q: shelf.studies.get(q["path"]).matches(
+                q.number("cell") if q["cell"] else None, q["result"], q.number("page")
+            ),
+            "ladder": lambda q: shelf.ladder(q["path"]),
+            "ladder/matches": lambda q: shelf.ladders.get(q["path"]).matches(
+                q["bot"], q["rival"], q.number("page")
+            ),
+        }
+        api = [Route(f"/api/{name}", self._endpoint(answer)) for name, answer in answers.items()]
+        return [*api, Route("/metrics", self._metrics)]
+
+    def _metrics(self, request: Request) -> Response:
+        return Response(live.metrics(sightings(self._live_folder)), media_type=live.METRICS_TYPE)
+
+    def _replay(self, query: _Query) -> JsonObject:
+        reel = self._reels.open(self._folder.find_replay(query["path"]))
+        recording, decisions = reel.recording, reel.decisions
+        return {
+            **listing.describe(
+                recording.header, recording.records[-1] if recording.records else {}
+            ),
+            "reel": reel.id,
+            "argument": self._folder.argument(query["path"]),
+            "damage": recording.damage,
+            "damaged_records": decisions.damaged_records,
+            "decisions": decisions.marks(),
+            "events": decisions.events,
+        }
+
+    def _endpoint(
+        self, answer: Callable[[_Query], JsonObject | str]
+    ) -> Callable[[Request], Response]:
+        def endpoint(request: Request) -> Response:
+            try:
+                found = answer(_Query(parse_qsl(request.url.query)))
+                text = found if isinstance(found, str) else _as_json(found)
+                return Response(text, media_type="application/json")
+            except NotFound as error:
+                status, message = 404, str(error)
+            except SetupError as error:
+                status, message = 422, str(error)
+            except Exception as error:
+                status, message = 500, f"This could not be read: {describe_error(error)}"
+                log.error("%s: %s", request.url.path, message)
+            told = _as_json({"error": self._folder.without_root(message)})
+            return Response(told, status, media_type="application/json")
+
+        return endpoint
+
+
+def _as_json(value: JsonObject) -> str:
+    """ASCII, since a model may write half a character. NaN is no JSON, so it becomes null."""
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))
+
+
+def _asset(path: Path) -> Route:
+    def endpoint(request: Request) -> Response:
+        return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
+
+    return Route("/" if path.name == "index.html" else f"/static/{path.name}", endpoint)
+
+
+def _refusal(scope: Scope) -> str | None:
+    headers = Headers(scope=scope)
+    if not _LOOPBACK_HOST.fullmatch(headers.get("host", "")):
+        return "The console answers only as 127.0.0.1 or localhost."
+    # Another site could not read the answer, but it could still make us run a match.
+    if scope["path"] != "/" and headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        return "The console answers only its own page."
+    return None
+
+
+def _guarded(app: ASGIApp) -> ASGIApp:
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = scope["type"] == "http" and _refusal(scope)
+        await (PlainTextResponse(refusal, 403) if refusal else app)(scope, receive, with_headers)
+
+    return guard
+
+
+def console_server(folder: Path, live_folder: Path, projector: Projector) -> uvicorn.Server:
+    """Run it on a socket from `loopback_socket`."""
+    reels = Reels(projector)
+
+    async def tidy() -> None:
+        while True:
+            await asyncio.sleep(20)
+            await asyncio.to_thread(reels.close_abandoned)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        tidying = asyncio.create_task(tidy())
+        try:
+            yield
+        finally:
+            tidying.cancel()
+            reels.close_abandoned(0)
+
+    assets = [_asset(path) for path in _STATIC.iterdir() if path.suffix in _TYPES]
+    routes = [*_Api(Folder(folder), live_folder, reels).routes(), *assets]
+    app = _guarded(Starlette(routes=routes, lifespan=lifespan))
+    return uvicorn.Server(
+        uvicorn.Config(
+            app, ws="none", access_log=False, log_level="error", timeout_graceful_shutdown=2
+        )
+    )
+
+
+def loopback_socket(port: int) -> socket.socket:
+    try:
+        bound = socket.create_server(("127.0.0.1", port))
+    except OverflowError:
+        raise SetupError(f"--port takes 0 to 65535, not {port}.") from None
+    except OSError:
+        raise SetupError(
+            f"port {port} is taken or not allowed. If a console runs already, open "
+            f"http://127.0.0.1:{port}. Otherwise give another --port, or 0 for any free one."
+        ) from None
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return bound

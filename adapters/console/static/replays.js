@@ -1,0 +1,64 @@
+import { get, link, repeat } from "./api.js";
+import { attrs, h, patch } from "./dom.js";
+import { UNKNOWN, clock, count, date, joined } from "./format.js";
+import { adviser, anchor, empty, failure, heading, muted, note, pager, pill, result, table } from "./parts.js";
+
+export function matchTitle({ kind, game, bots, opponent, options = {} }) {
+  if (bots) return `Arena: ${bots.join(" against ")}`;
+  if (kind === "advisor") return `${game}: an advisor's record`;
+  return joined(opponent ? `${game} against ${opponent}` : game, options.race && options.enemy_race && `${options.race} v ${options.enemy_race}`);
+}
+
+export function replaysPage(root, parameters, signal) {
+  let { search = "", page } = parameters;
+  const [top, list] = [h("div"), h("div")];
+  const oninput = ({ target }) => {
+    [search, page] = [target.value, null];
+    history.replaceState(null, "", link("replays", { search }));
+    refresh().catch(complain);
+  };
+  const box = h("input.search", attrs({ type: "search", placeholder: "Filter by file name", "aria-label": "Filter by file name", value: search, hidden: true, oninput }));
+  root.append(h(".heading", top, box), list);
+
+  const complain = (error) => patch(list, failure(error));
+  async function refresh() {
+    const asked = search;
+    const found = await get("replays", { search, page }, signal);
+    if (asked !== search) return;
+    box.hidden = !found.stored;
+    patch(top, heading("Replays", [`In ${found.folder}. `,
+      found.collections > 0 && ["The matches of sweeps, comparisons and ladders are under ", anchor(link("results"), "Results"), "."]]));
+    patch(list,
+      found.cut && note("warn", "This folder is too deep or too large to search in full. Start the console on a folder within it."),
+      found.stored ? h("section.card.flush", found.total > 0 && rows(found.rows), pager(found, (number) => link("replays", { search, page: number }))) : welcome());
+  }
+  repeat(3, signal, refresh, complain);
+}
+
+function welcome() {
+  return empty("No replays here yet",
+    ["Play a match. It takes a few seconds and needs no model.", "warcoach play"],
+    ["Or a turn-based battle, with random replies in place of a model.", "warcoach play --game skirmish --llm fake"],
+    ["If your replays are in another folder, start the console on that one.", "warcoach console FOLDER"]);
+}
+
+function rows(matches) {
+  const name = (match) => [
+    match.unreadable ? muted(match.unreadable) : anchor(link("replay", { path: match.path }), matchTitle(match)),
+    h("small", match.path),
+  ];
+  const outcome = (match) => {
+    if (match.unreadable) return pill("bad", "unreadable");
+    if (match.damage) return h("span", attrs({ title: match.damage }), pill("bad", "cut short"));
+    return match.kind === "advisor" ? muted(UNKNOWN) : result(match);
+  };
+  const advice = (match) => [adviser(match), match.failed > 0 && h("small.failing", `${count(match.failed)} of ${count(match.asked)} requests failed`)];
+  return table([
+    ["Match", name],
+    ["Result", outcome],
+    ["Adviser", advice, "wide"],
+    ["Map", (match) => match.map ?? muted(UNKNOWN), "wide"],
+    ["Length", (match) => clock(match.seconds), "number"],
+    ["Saved", (match) => muted(date(match.saved)), "number.wide"],
+  ], matches, (match) => ({ class: !match.unreadable && "linked" }));
+}

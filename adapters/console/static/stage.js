@@ -1,0 +1,77 @@
+// The match itself: the map or the text view, the charts beside it, and what has happened.
+
+import { attrs, h } from "./dom.js";
+import { lastAtOrBefore } from "./film.js";
+import { clock } from "./format.js";
+import { Gauge } from "./gauges.js";
+import { MapView } from "./map.js";
+import { muted } from "./parts.js";
+
+export class Stage {
+  #screen = h(".screen");
+  #waiting = h(".waiting", attrs({ role: "status" }), "Playing the match again…");
+  #charts = h(".charts", attrs({ hidden: true }));
+  #text = h("pre.drawing");
+  #gauges = null;
+  #map = null;
+  #latest = -1;
+  #player;
+  #views;
+  #events;
+  #lines;
+
+  constructor(player, sides, events, signal) {
+    [this.#player, this.#events] = [player, events];
+    this.#views = h(".views", attrs({ role: "group", "aria-label": "Fog of war", hidden: true }), muted("Seen by"),
+      [null, 0, 1].map((viewer) => h("button", attrs({ type: "button", onclick: () => player.lookAs(viewer) }), viewer === null ? "Everyone" : sides[viewer])));
+    this.#lines = events.map(({ t, text, trouble }) =>
+      h(trouble ? "li.trouble" : "li", h("button", attrs({ type: "button", tabindex: -1, onclick: () => player.seek(t) }), h("time", clock(t)), h("span", text))));
+    this.#screen.append(this.#waiting);
+    this.node = h(".stage",
+      h(".arena", h(".bar", h(".legend", sides.map((name, side) => h("span", h(`i.side${side}`), name))), this.#views), this.#screen),
+      h("aside", this.#charts, h(".happenings", h("h3", "Events"),
+        events.length ? h("ol.events", this.#lines) : h("p.absent", "This replay records none."))));
+    const resizing = new ResizeObserver(() => player.repaint());
+    resizing.observe(this.#screen);
+    signal.addEventListener("abort", () => resizing.disconnect());
+  }
+
+  /** More of the film has arrived. */
+  grow() {
+    const { film, length } = this.#player;
+    if (!film.frames.length) return;
+    if (!this.#gauges) {
+      this.#map = film.board?.length ? new MapView(film.board) : null;
+      this.#screen.prepend(this.#map?.node ?? this.#text);
+      this.#gauges = Object.keys(film.frames[0].gauges).map((name) => new Gauge(name, length, (time) => this.#player.seek(time)));
+      this.#charts.append(...this.#gauges.map(({ node }) => node));
+      this.#charts.hidden = !this.#gauges.length;
+    }
+    this.#views.hidden = !film.hasFog;
+    for (const gauge of this.#gauges) gauge.plot(film.frames);
+  }
+
+  paint() {
+    const { film, time, viewer } = this.#player;
+    const frame = film.frames[film.indexAt(time)];
+    this.#waiting.hidden = Boolean(frame) && time <= film.loadedTo + 1e-6;
+    if (frame || film.done) {
+      this.#waiting.textContent = film.done ? "This part of the match cannot be shown." : `Playing the match up to here: at ${clock(film.loadedTo)}…`;
+    }
+    this.#views.querySelectorAll("button").forEach((button, index) => button.setAttribute("aria-pressed", index - 1 === (viewer ?? -1)));
+    this.#followEvents(time);
+    if (!frame) return;
+    if (this.#map) this.#map.draw(film.piecesAt(time), viewer);
+    else if (this.#text.textContent !== frame.text) this.#text.textContent = frame.text;
+    for (const gauge of this.#gauges) gauge.show(time, frame);
+  }
+
+  #followEvents(time) {
+    const latest = lastAtOrBefore(this.#events, time);
+    if (latest === this.#latest) return;
+    this.#latest = latest;
+    this.#lines.forEach((line, index) => line.classList.toggle("past", index <= latest));
+    const line = this.#lines[Math.max(0, latest)];
+    line.parentNode.scrollTop = line.offsetTop + line.offsetHeight - 0.7 * line.parentNode.clientHeight;
+  }
+}

@@ -1,0 +1,180 @@
+"""The folder in which running advisors and policies leave their status.
+
+live-ID.json   an Entry, replaced whole. Its modification time is the heartbeat
+live-ID.lock   held for as long as the entry's process lives
+"""
+
+import json
+import os
+import re
+import sqlite3
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Literal
+
+import attrs
+from platformdirs import user_state_path
+
+from ...domain.errors import SetupError
+from ...domain.frozen import Json
+from ...domain.status import Status
+from ...domain.structuring import structure
+
+FORMAT = "warcoach-live"
+VERSION = 1
+FOLDER_VARIABLE = "WARCOACH_LIVE_DIR"
+MAX_BYTES = 4 * 1024 * 1024
+SILENT_SECONDS = 15.0
+KEEP_SECONDS = {"ended": 3600.0, "gone": 86_400.0, "damaged": 86_400.0}
+MOST_KEPT = 30
+
+_ENTRY_FILE = re.compile(r"live-[0-9a-f]{12}\.json")
+
+State = Literal["off", "waiting", "ok", "down", "silent", "gone", "ended", "damaged"]
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    """*last_plan* is what the status's last reply came to. *started* is Unix time."""
+
+    name: str
+    kind: Literal["advisor", "policy"]
+    adviser: str
+    is_model: bool
+    pid: int
+    started: float
+    ended: bool = False
+    status: Status = Status()
+    last_plan: Json = None
+
+
+@attrs.frozen(kw_only=True)
+class Sighting:
+    """What became of an entry. *heard* is Unix time, and *damage* says why there is no *entry*."""
+
+    id: str
+    state: State
+    heard: float
+    entry: Entry | None = None
+    damage: str | None = None
+
+
+def live_folder() -> Path:
+    named = os.environ.get(FOLDER_VARIABLE)
+    return Path(named).expanduser().absolute() if named else user_state_path("warcoach") / "live"
+
+
+class EntryFile:
+    """One publisher's files. Raises OSError or sqlite3.Error. Use it from one thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / f"live-{uuid.uuid4().hex[:12]}.json"
+        self._lock: sqlite3.Connection | None = None
+        self._written: Entry | None = None
+
+    def write(self, entry: Entry) -> None:
+        if not self._path.with_suffix(".lock").exists():  # The folder may have been emptied.
+            self._claim()
+        if entry == self._written:
+            with suppress(FileNotFoundError):
+                os.utime(self._path)
+                return
+        stored = {"format": FORMAT, "version": VERSION, "entry": attrs.asdict(entry)}
+        draft = self._path.with_suffix(".part")
+        draft.touch(mode=0o600)
+        draft.write_bytes(json.dumps(stored).encode())
+        draft.replace(self._path)
+        self._written = entry
+
+    def close(self) -> None:
+        if self._lock is not None:
+            self._lock.close()
+
+    def _claim(self) -> None:
+        """A process id may be reused, but a lock ends with its process, on every system."""
+        self.close()
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._lock = sqlite3.connect(self._path.with_suffix(".lock"), isolation_level=None)
+        self._lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+
+
+def sightings(folder: Path) -> list[Sighting]:
+    """Every entry that has not expired. Changes nothing in *folder*."""
+    return [sighting for sighting, expired in _survey(folder) if not expired]
+
+
+def clear_expired(folder: Path) -> None:
+    for sighting, expired in _survey(folder):
+        for suffix in (".part", ".lock", ".json") if expired else ():
+            with suppress(OSError):
+                (folder / f"live-{sighting.id}{suffix}").unlink()
+
+
+def _survey(folder: Path) -> Iterator[tuple[Sighting, bool]]:
+    paths = (path for path in folder.glob("live-*.json") if _ENTRY_FILE.fullmatch(path.name))
+    found = sorted(filter(None, map(_sight, paths)), key=lambda one: -one.heard)
+    counts = dict.fromkeys(KEEP_SECONDS, 0)
+    for sighting in found:
+        if (keep := KEEP_SECONDS.get(sighting.state)) is None:
+            yield sighting, False
+            continue
+        counts[sighting.state] += 1
+        yield sighting, counts[sighting.state] > MOST_KEPT or time.time() - sighting.heard > keep
+
+
+def _sight(path: Path) -> Sighting | None:
+    name = path.stem.removeprefix("live-")
+    # Before the read: a publisher writes that it has ended, and only then lets go.
+    alive = _is_held(path.with_suffix(".lock"))
+    try:
+        heard = path.stat().st_mtime
+    except OSError:
+        return None
+    try:
+        entry = _read(path)
+    except SetupError as error:
+        return Sighting(id=name, state="damaged", heard=heard, damage=str(error))
+    state: State = entry.status.state
+    if entry.ended or not alive:
+        state = "ended" if entry.ended else "gone"
+    elif time.time() - heard > SILENT_SECONDS:
+        state = "silent"
+    return Sighting(id=name, state=state, heard=heard, entry=entry)
+
+
+def _is_held(lock: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{lock.as_uri()}?mode=ro", 0, uri=True)) as probe:
+            probe.execute("PRAGMA schema_version")
+            return False
+    except sqlite3.Error as refusal:
+        return refusal.sqlite_errorcode == sqlite3.SQLITE_BUSY
+
+
+def _read(path: Path) -> Entry:
+    if path.is_symlink():
+        raise SetupError(f"{path.name}: is a link, which the console does not follow.")
+    try:
+        stored = json.loads(_bytes_of(path))
+    except OSError as error:
+        raise SetupError(f"{path.name}: cannot be read: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        raise SetupError(f"{path.name}: is not JSON, or is larger than 4 MiB.") from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise SetupError(f"{path.name}: is not a warcoach status.")
+    if stored.get("version") != VERSION:
+        raise SetupError(f"{path.name}: comes from another version of warcoach.")
+    return structure(stored.get("entry"), Entry, path.name)
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        file = path.open("rb")
+    except PermissionError:  # Windows refuses for the moment in which a file is replaced.
+        time.sleep(0.02)
+        file = path.open("rb")
+    with file:
+        return file.read(MAX_BYTES)
