@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import Any, Protocol
 
 import orjson
@@ -62,12 +63,12 @@ def _connect(url: str, socket_path: str | None) -> AbstractContextManager[Client
         "open_timeout": 30,
         "close_timeout": 1,
     }
-    if socket_path:
-        return unix_connect(socket_path, url, **options)
+    opener = partial(unix_connect, socket_path) if socket_path else partial(connect, proxy=None)
     try:
-        return connect(url, proxy=None, **options)
+        connection: AbstractContextManager[ClientConnection] = opener(url, **options)
     except ValueError as error:
         raise InvalidURI("", str(error)) from None
+    return connection
 
 
 def _was_replaced(error: Exception) -> bool:

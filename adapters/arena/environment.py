@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import attrs
 
+from ...domain.errors import SetupError
 from ...domain.structuring import structure
 from ..settings import Settings
 
@@ -22,6 +23,8 @@ def model_environment(settings: Settings, strategy: str, processes: int) -> Mapp
     """A budget is for the whole run, so each of the *processes* that may use it gets a share."""
     parts = max(1, processes)
     requests, tokens, cost = settings.max_requests, settings.max_tokens, settings.max_cost
+    if any(cap and cap < parts for cap in (requests, tokens)):
+        raise SetupError(f"the model's budget is too small to be split among {parts} runs of bots.")
     share = attrs.evolve(
         settings,
         max_requests=requests and requests // parts,

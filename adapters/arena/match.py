@@ -38,7 +38,7 @@ Ready = Callable[[Sequence[str | None]], None]
 
 @attrs.frozen(kw_only=True)
 class MatchPlan:
-    """The replay and the logs go in *folder*. *extra_environment* is for bots outside the sandbox."""
+    """The replay and the logs go in *folder*. No upload sees *extra_environment*."""
 
     setup: Setup
     terms: Terms

@@ -20,6 +20,7 @@ from .uploads import unpack
 
 _MIB = 1024 * 1024
 _NOBODY = 65534
+_KILLED = 128 + 9
 _TOOLS = ("bwrap", "prlimit", "setpriv", "nice")
 _SYSTEM_PATH = "/usr/bin:/bin"
 _BOT, _SOCKET = "/bot", "/run/arena.sock"
@@ -99,10 +100,16 @@ class Sandbox:
         """*cell* is this bot's own temporary folder, with the referee's socket in it."""
         main = unpack(archive, cell / "bot")
         mounts = [(cell / "bot", _BOT), (cell / "socket", _SOCKET)]
+
+        def explain_exit(code: int) -> None:
+            if code == _KILLED:
+                log.note(f"The bot was killed. It may use {self.cpu_seconds} s of CPU in a match.")
+            on_exit(code)
+
         with _filter() as rules:
             command = self._command(["-m", runner, f"{_BOT}/{main}"], mounts, rules)
             told = {**_ENVIRONMENT, environment.URL: url}
-            return BotProcess(command, told, log, on_exit, [rules])
+            return BotProcess(command, told, log, explain_exit, [rules])
 
     def _command(self, python: Sequence[str], own: Sequence[Mount], rules: int) -> list[str]:
         as_nobody, mounts = _leave_root([*_runtime(), *own])
@@ -111,8 +118,7 @@ class Sandbox:
             *(_tool("nice"), "-n", "10", _tool("bwrap")),
             *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
             *("--die-with-parent", "--new-session", "--hostname", "arena", "--seccomp", str(rules)),
-            *("--proc", "/proc", "--dev", "/dev"),
-            *("--size", str(self.disk_mib * _MIB), "--tmpfs", "/tmp"),
+            *("--dev", "/dev", "--size", str(self.disk_mib * _MIB), "--tmpfs", "/tmp"),
             *_links(),
             *(word for source, place in mounts for word in ("--ro-bind", str(source), place)),
             *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", _BOT if own else "/"),
@@ -180,7 +186,7 @@ def _leave_root(mounts: Sequence[Mount]) -> tuple[list[str], Sequence[Mount]]:
 def _filter() -> Iterator[int]:
     """The descriptor of a seccomp filter that allows threads, and no other process."""
     try:
-        import pyseccomp as seccomp
+        import pyseccomp as seccomp  # type: ignore[import-untyped, import-not-found, unused-ignore]
     except (ImportError, RuntimeError, OSError) as error:
         raise _unavailable(f"pyseccomp cannot be loaded ({error})") from None
     rules = seccomp.SyscallFilter(seccomp.ALLOW)

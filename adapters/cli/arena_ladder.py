@@ -88,7 +88,7 @@ def ladder(
                     "a referee's process was killed. Run this again to resume."
                 ) from None
             if game:
-                _announce(game, settings)
+                _announce(game, folder, settings)
                 _warn_once(game, troubled, folder)
     show_standings(league.store, as_json=settings.json)
 
@@ -155,7 +155,7 @@ def host(
             say(f"Hosting the ladder in {folder} at {url}", "bold")
             say("Give each player a token: warcoach arena token NAME")
         league = attrs.evolve(league, sandbox=sandbox)
-        hosting.host(league, pool, bound, lambda game: _announce(game, settings))
+        hosting.host(league, pool, bound, lambda game: _announce(game, folder, settings))
 
 
 def token(
@@ -222,10 +222,12 @@ def _listed(names: str | None) -> list[str]:
     return [name.strip() for name in (names or "").split(",") if name.strip()]
 
 
-def _announce(game: Played, settings: Settings) -> None:
+def _announce(game: Played, folder: Path, settings: Settings) -> None:
     bots = [game.fixture.first, game.fixture.second]
     if settings.json:
-        emit({"t": "game", "id": game.id, "bots": bots, **attrs.asdict(game.report)})
+        replay, *logs = (str(folder / path) for path in (game.report.replay, *game.report.logs))
+        report = attrs.evolve(game.report, replay=replay, logs=logs)
+        emit({"t": "game", "id": game.id, "bots": bots, **attrs.asdict(report)})
     else:
         say(f"{game.id:>4}  {' v '.join(bots)} on {game.report.map}: {sentence(game.report, bots)}")
 

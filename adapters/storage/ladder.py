@@ -84,8 +84,8 @@ class LadderStore:
             was, now = _flat(stored), _flat(rules)
             if key := next((key for key in now if was[key] != now[key]), None):
                 raise SetupError(
-                    f"the ladder in {self.folder} was played with {key} {json.dumps(was[key])}, not "
-                    f"{json.dumps(now[key])}. Give the same, or another folder to --out."
+                    f"the ladder in {self.folder} was played with {key} {json.dumps(was[key])}, "
+                    f"not {json.dumps(now[key])}. Give the same, or another folder to --out."
                 )
         with self._transaction(writes=True) as db:
             db.execute("REPLACE INTO rules VALUES (1, ?)", [json.dumps(unstructure(rules))])
@@ -181,7 +181,9 @@ class LadderStore:
 
     @contextmanager
     def _transaction(self, *, writes: bool = False) -> Iterator[sqlite3.Connection]:
-        uri = f"{self.path.absolute().as_uri()}?mode={self._mode}"
+        # A Windows share must not go in the URI's host part, where SQLite refuses it.
+        uri = re.sub("^file://(?!/)", "file:////", self.path.absolute().as_uri())
+        uri += f"?mode={self._mode}"
         try:
             with closing(sqlite3.connect(uri, 30, isolation_level=None, uri=True)) as db, db:
                 db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")

@@ -8,7 +8,7 @@ from ...domain.arena.pairing import next_fixture
 
 
 class Ladder:
-    """*start* begins a game. *keep* stores a result for good, after which it is never played again."""
+    """*start* begins a game. *keep* stores its result, after which it is never played again."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Play an Arena match again from its recorded acts: to verify it, to draw it or to learn from it."""
+"""Play an Arena match again from its recorded acts: to verify it, draw it or learn from it."""
 
 from collections.abc import Callable, Iterator, Sequence
 

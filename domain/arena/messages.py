@@ -22,8 +22,8 @@ class Action(NamedTuple):
 
     @property
     def orders(self) -> int:
-        steps = sum(len(value) for value in self.params.values() if type(value) is list)
-        return len(self.units) * max(1, steps)
+        steps = [len(value) for value in self.params.values() if type(value) is list]
+        return len(self.units) * (sum(steps) or 1)
 
     def to_json(self) -> JsonObject:
         return {"do": self.do, "units": list(self.units), **self.params}
@@ -91,7 +91,7 @@ def read_action(action: Json) -> Action | Fault:
 def _is_scalar(value: Json) -> bool:
     if isinstance(value, str):
         return len(value) <= MAX_TEXT
-    return isinstance(value, int | float) and -1e15 < value < 1e15
+    return type(value) in (int, float, bool) and -1e15 < value < 1e15
 
 
 def _is_steps(value: Json) -> bool:

@@ -1,6 +1,6 @@
 """Which actions of an act reach the game: ownership, then budgets, then the last order a unit."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
 from .messages import Act, Action, Fault
@@ -17,6 +17,7 @@ class Result(NamedTuple):
     reason: str
 
 
+ACCEPTED = Result(True, "accepted")
 # One answer for the enemy's, the dead and what never was, so that asking reveals nothing.
 NOT_OWNER = Result(False, "not_owner: you have no unit with that id")
 OVER_BUDGET = Result(False, "over_budget: too many actions or orders")
@@ -42,7 +43,7 @@ def _recent(spending: Spending, game_ms: int) -> Spending:
 
 
 def admit(
-    act: Act, owned: Collection[int], budget: int, lane: Callable[[Action], str]
+    act: Act, owned: Set[int], budget: int, lane: Callable[[Action], str]
 ) -> list[Action | Result]:
     """For each action sent: a refusal, or the action with the units that are to obey it.
 
@@ -58,11 +59,16 @@ def admit(
     return [*_last_orders(rulings, lane), *[OVER_BUDGET] * act.cut]
 
 
-def _own_part(action: Action | Fault, owned: Collection[int]) -> Action | Result:
+def _own_part(action: Action | Fault, owned: Set[int]) -> Action | Result:
     if isinstance(action, Fault):
         return Result(False, f"malformed: {action.reason}")
-    units = tuple(unit for unit in action.units if unit in owned)
-    return action._replace(units=units) if units else NOT_OWNER
+    return _only(action, [unit for unit in action.units if unit in owned], NOT_OWNER)
+
+
+def _only(action: Action, units: Sequence[int], if_none: Result) -> Action | Result:
+    if len(units) == len(action.units):
+        return action
+    return action._replace(units=tuple(units)) if units else if_none
 
 
 def _last_orders(
@@ -75,8 +81,8 @@ def _last_orders(
             kept.append(ruling)
             continue
         taken = ordered_later.setdefault(lane(ruling), set())
-        units = tuple(unit for unit in ruling.units if unit not in taken)
+        units = [unit for unit in ruling.units if unit not in taken]
         if ruling.params.get("queue") != "after":
             taken.update(units)
-        kept.append(ruling._replace(units=units) if units else SUPERSEDED)
+        kept.append(_only(ruling, units, SUPERSEDED))
     return kept[::-1]

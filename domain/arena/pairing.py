@@ -1,5 +1,6 @@
 """Who plays next. It follows from the games so far, so a ladder resumes wherever it stopped."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence, Set
 from itertools import combinations, count
@@ -34,7 +35,7 @@ def _best_match(
     met = Counter(fixture.second for fixture in taken if fixture.first == bot)
 
     def worth(rival: str) -> float:
-        return evenness(rated[bot], rated[rival]) / (1 + met[rival]) ** 0.5
+        return evenness(rated[bot], rated[rival]) / math.sqrt(1 + met[rival])
 
     rival = max((other for other in bots if other != bot), key=lambda r: (worth(r), -had[r]))
     return next(f for number in count() if (f := Fixture(number, bot, rival)) not in taken)

@@ -14,6 +14,7 @@ from .league import Played
 GAMES_FOR_A_VERDICT = 20
 MEAN_ELO = 1500.0
 RESAMPLES = 400
+_SPREAD = 4
 _ELO_PER_LOGIT = 400 / math.log(10)
 
 
@@ -49,7 +50,7 @@ class Row:
 
 @attrs.frozen(kw_only=True)
 class Pair:
-    """Counted for *first*. *verdict* is None before 20 games, then "undecided" or the better bot."""
+    """Counted for *first*. *verdict* is None before 20 games, then "undecided" or a bot."""
 
     first: str
     second: str
@@ -164,7 +165,10 @@ def elo(
         return np.asarray(MEAN_ELO + _ELO_PER_LOGIT * (strengths - strengths.mean()))
 
     chance = np.random.default_rng(0)
-    draws = [fit(chance.gamma(counts)) for _ in range(resamples)]
+    # A bootstrap of few blocks varies too little, so their weights are spread more widely.
+    met = Counter((place[block.first], place[block.second]) for block in blocks)
+    spread = np.array([1 + _SPREAD / met[i, j] if j != imaginary else 1 for i, j, *_ in rows])
+    draws = [fit(chance.gamma(counts / spread, spread)) for _ in range(resamples)]
     middle, (low, high) = fit(counts), np.percentile(draws, [2.5, 97.5], axis=0)
     return {
         bot: (round(float(middle[i]), 1), round(float(low[i]), 1), round(float(high[i]), 1))

@@ -3,7 +3,6 @@
 import logging
 import os
 import sys
-import traceback
 from functools import partial
 
 from ....domain.errors import SetupError
@@ -29,9 +28,8 @@ def main() -> None:
     try:
         play_slot(url, partial(RtsContestant, bot), socket_path)
     except SetupError as error:
-        if (loading := error.__context__) and loading.__cause__:
-            traceback.print_exception(loading.__cause__)
-        sys.exit(f"error: {error}")
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from ....domain.frozen import Json
 from ....games.rts import Command, is_order
 
 _ALIASES = {"research": "train", "upgrade": "train"}
+_CODE_KEYS = {"learn": "ability", "cast": "spell"}
+_TARGET_KEYS = {"repair": "building", "revive": "hero"}
 _SEQUENCES = ("path", "build_queue")
 # Finding out whether a site is free is costly, and a second builder would gain nothing.
 ONE_UNIT_ONLY = ("build", "build_near", "build_queue")
@@ -16,12 +18,11 @@ def lane(action: Action) -> str:
     """An order replaces a unit's other orders. Training, learning and the like leave them be."""
     if action.do in (*_SEQUENCES, "build_near"):
         return "order"
-    return command_lane(_single(action))
+    return command_lane(Command(_ALIASES.get(action.do, action.do), (), code=_code(action)))
 
 
 def command_lane(command: Command) -> str:
-    named = command.code is None or isinstance(command.code, str)
-    return "order" if named and is_order(command) else command.do
+    return "order" if is_order(command) else command.do
 
 
 def commands(action: Action) -> Sequence[Command]:
@@ -42,10 +43,16 @@ def commands(action: Action) -> Sequence[Command]:
 
 
 def _single(action: Action) -> Command:
-    told = {**action.to_json(), "do": _ALIASES.get(action.do, action.do)}
-    if action.do == "repair":
-        told.setdefault("target", action.params.get("building"))
-    return Command.from_json(told)
+    do, given = action.do, action.params.get
+    target = given(_TARGET_KEYS.get(do, "target"), given("target"))
+    return Command(
+        _ALIASES.get(do, do), action.units, given("x"), given("y"), target, _code(action),
+        given("queue"), given("force", False), given("on", True),
+    )  # fmt: skip
+
+
+def _code(action: Action) -> Json:
+    return action.params.get(_CODE_KEYS.get(action.do, "code"))
 
 
 def _steps(action: Action, key: str, shape: str) -> Sequence[Sequence[Json]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ....domain.arena.decision import Strength
 from ....domain.arena.messages import Action
-from ....domain.arena.orders import Result
+from ....domain.arena.orders import ACCEPTED, Result
 from ....domain.arena.sight import Thing
 from ....domain.arena.terms import SLOTS
 from ....domain.frozen import JsonObject
@@ -127,13 +127,13 @@ class RtsField:
             return self._build_near(slot, commands[0], action.params)
         desk = self.match.desk(slot)
         receipts = [receipt for command in commands for receipt in desk.submit(command)]
-        telling = next((receipt for receipt in receipts if not receipt), receipts[0])
-        return Result(any(receipts), telling.reason)
+        refused = [receipt for receipt in receipts if receipt.status]
+        return Result(len(refused) < len(receipts), refused[0].reason) if refused else ACCEPTED
 
     def _build_near(self, slot: int, command: Command, params: JsonObject) -> Result:
         near = params.get("min_r", 450)
-        x, y, far = command.x, command.y, params.get("max_r", 1500)
-        numbers = all(type(n) in (int, float) and abs(n) < 1e6 for n in (x, y, near, far))
+        x, y, far = params.get("x"), params.get("y"), params.get("max_r", 1500)
+        numbers = all(isinstance(n, int | float) and abs(n) < 1e6 for n in (x, y, near, far))
         if not numbers or not isinstance(command.code, str) or command.code not in UNITS:
             return Result(False, "bad_args: build_near needs a building's code, x and y")
         if slot in self._searched:
@@ -142,7 +142,7 @@ class RtsField:
         far = min(far, near + _WIDEST_SEARCH)
         game = self.match.game(slot)
         if game.build_near(command.units[0], command.code, x or 0, y or 0, near, far):
-            return Result(True, "accepted")
+            return ACCEPTED
         return Result(False, "rejected: it cannot build that now, or no site is free")
 
     def step(self) -> None:

@@ -1,9 +1,11 @@
 """`rules` or a bot file in an Arena slot, run and coached just as `warcoach play` would."""
 
 import logging
+import traceback
 from collections.abc import Sequence
 
 from ....application.advisor import Advisor
+from ....domain.errors import SetupError
 from ....domain.frozen import JsonObject
 from ....domain.recording import Coaching
 from ...arena.environment import bot_settings, bot_strategy
@@ -21,11 +23,7 @@ class RtsContestant:
     def __init__(self, bot: str, hello: JsonObject) -> None:
         self._game = game = ArenaGame(hello)
         self._tick = 0
-        self._player: Player = (
-            Rules(ReferenceBot(), game)
-            if bot == "rules"
-            else BotFile(bot, "the bot", game, game.desk)
-        )
+        self._player = _player(bot, game)
         coached = bot != "rules" and self._player.takes_advice
         self._advisor = _advisor(lockstep=hello["lockstep"]) if coached else None
 
@@ -51,15 +49,24 @@ class RtsContestant:
         self._game.update(end["last"], end["result"])
         self._tell(self._player.end(end["result"]))
         if self._advisor:
-            status = self._advisor.status()
-            self._tell(
-                [f"the coach is {status.state}: {status.ok} of {status.asked} replies usable"]
-            )
+            status, name = self._advisor.status(), bot_settings().llm_name
+            self._tell([f"advice from {name}: {status.ok} of {status.asked} replies usable"])
             self._advisor.close()
 
     def _tell(self, notices: Sequence[str]) -> None:
         for notice in notices:
             log.info("[%.1f s] %s", self._game.clock(), notice)
+
+
+def _player(bot: str, game: ArenaGame) -> Player:
+    if bot == "rules":
+        return Rules(ReferenceBot(), game)
+    try:
+        return BotFile(bot, "the bot", game, game.desk)
+    except SetupError as error:
+        if raised := error.__context__:
+            traceback.print_exception(raised.__cause__ or raised)
+        raise
 
 
 def _advisor(*, lockstep: bool) -> Advisor | None:

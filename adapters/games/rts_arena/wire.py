@@ -1,4 +1,4 @@
-"""The engine's values as JSON and back. Nothing is rounded, so a bot reads what it would locally."""
+"""The engine's values as JSON and back. Nothing is rounded, so a bot reads as it does locally."""
 
 from ....domain.frozen import Json, JsonObject
 from ....games.rts import ORDER_NAME, Event, Production, Unit

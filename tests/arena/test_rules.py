@@ -1,0 +1,204 @@
+"""The referee's rules, as pure functions and on the RTS."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from warcoach.domain.arena.decision import Decision, Strength, knockout, on_points
+from warcoach.domain.arena.messages import Act, Action, ErrorCount, Fault, read_message
+from warcoach.domain.arena.orders import NOT_OWNER, OVER_BUDGET, SUPERSEDED, admit
+from warcoach.domain.arena.terms import MAX_TIMEOUTS, Patience, Terms
+from warcoach.domain.errors import SetupError
+from warcoach.tests.arena.support import act_of, new_referee, own, place, results_of
+
+actions = st.builds(
+    Action,
+    st.sampled_from(["go", "make"]),
+    st.lists(st.integers(0, 5), min_size=1, unique=True).map(tuple),
+    st.sampled_from([{}, {"queue": "after"}]),
+)
+
+
+@given(st.lists(actions, max_size=10), st.sets(st.integers(0, 5)), st.integers(1, 10))
+def test_each_own_unit_keeps_its_last_order_and_what_is_queued_behind_it(sent, owned, budget):
+    rulings = admit(Act(0, sent), owned, budget, lambda action: action.do)
+    expected = {}
+    for index, action in enumerate(sent[:budget]):
+        for unit in owned.intersection(action.units):
+            before = expected.get((unit, action.do), []) if action.params else []
+            expected[unit, action.do] = [*before, index]
+    obeyed = {}
+    for index, (action, ruling) in enumerate(zip(sent, rulings, strict=True)):
+        if isinstance(ruling, Action):
+            for unit in ruling.units:
+                obeyed.setdefault((unit, ruling.do), []).append(index)
+        elif owned.isdisjoint(action.units):
+            assert ruling == NOT_OWNER
+        else:
+            assert ruling == (OVER_BUDGET if index >= budget else SUPERSEDED)
+    assert obeyed == expected
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        [],
+        {"t": "obs"},
+        {"t": "act", "actions": []},
+        {"t": "act", "tick": True, "actions": []},
+        {"t": "act", "tick": 0, "actions": {}},
+        {"t": "errors", "count": -1},
+    ],
+)
+def test_a_message_of_the_wrong_shape_is_a_fault(message):
+    assert isinstance(read_message(message, 32), Fault)
+
+
+def test_messages_that_can_be_read():
+    assert read_message({"t": "errors", "count": 2}, 32) == ErrorCount(2)
+    sent = [{"do": "stop", "units": [4, 4], "queue": None}] * 5000
+    assert read_message({"t": "act", "tick": 3, "actions": sent}, 1) == Act(
+        3, [Action("stop", (4,), {})], cut=999
+    )
+
+
+def test_the_draft_s_messages_play():
+    referee = new_referee()
+    obs = referee.observe(0)
+    assert (obs["t"], obs["tick"], obs["gameMs"], obs["me"]) == ("obs", 0, 0, 1)
+    assert (obs["res"]["gold"], obs["res"]["food"][0], obs["visibleEnemies"]) == (500, 5, [])
+    hall, worker = own(obs, "htow")[0], own(obs, "hpea")[0]
+    assert worker["owner"] == 1 and worker["hp"] == worker["hpMax"]
+    assert results_of(
+        referee,
+        {"do": "train", "unit": hall["id"], "code": "hpea"},
+        {"do": "move", "unit": worker["id"], "x": 0, "y": 0},
+    ) == ["accepted", "accepted"]
+    obs = referee.observe(0)
+    assert (obs["gameMs"], obs["res"]["gold"], own(obs, "hpea")[0]["order"]) == (200, 425, "move")
+
+
+def test_only_the_last_order_counts_unless_it_is_queued():
+    referee = new_referee()
+    hall, worker = (own(referee.observe(0), code)[0]["id"] for code in ("htow", "hpea"))
+    train = {"do": "train", "unit": hall, "code": "hpea"}
+    assert results_of(
+        referee,
+        {"do": "move", "unit": worker, "x": 100, "y": 0},
+        {"do": "hold", "unit": worker},
+        train,
+        train,
+        {**train, "queue": "after"},
+        {"do": "rally", "unit": hall, "x": 0, "y": 0},
+    ) == ["superseded", "accepted", "superseded", "accepted", "accepted", "accepted"]
+    obs = referee.observe(0)
+    assert own(obs, "hpea")[0]["order"] == "hold"
+    assert obs["production"][0]["queue"] == ["hpea", "hpea"]
+
+
+def test_actions_past_the_budget_are_cut_off():
+    referee = new_referee()
+    first, second = (unit["id"] for unit in own(referee.observe(0), "hpea")[:2])
+    sent = [{"do": "hold", "unit": first}] * 32 + [{"do": "hold", "unit": second}] * 3
+    assert results_of(referee, *sent)[31:] == ["accepted", *["over_budget"] * 3]
+    assert [unit["order"] for unit in own(referee.observe(0), "hpea")[:2]] == ["hold", None]
+
+
+def test_a_tick_takes_a_limited_number_of_orders():
+    referee = new_referee()
+    workers = [unit["id"] for unit in own(referee.observe(0), "hpea")]
+    path = {"do": "path", "units": workers, "points": [[0, 0]] * 16, "queue": "after"}
+    assert results_of(referee, *[path] * 13) == [*["accepted"] * 12, "over_budget"]
+
+
+def test_the_budget_of_a_minute_comes_back():
+    referee = new_referee(Terms(tick_ms=20_000, actions_per_minute=3))
+    stops = [{"do": "stop", "unit": unit["id"]} for unit in own(referee.observe(0), "hpea")[:2]]
+    accepted = [results_of(referee, *stops).count("accepted") for _ in range(5)]
+    assert accepted == [2, 1, 0, 2, 1]
+
+
+def test_the_api_s_compound_commands():
+    referee = new_referee()
+    obs = referee.observe(0)
+    hall, workers = own(obs, "htow")[0], own(obs, "hpea")
+    a, b, c, d = (worker["id"] for worker in workers[:4])
+    x, y = workers[0]["x"], workers[0]["y"]
+    near = {"do": "build_near", "code": "hhou", "x": hall["x"], "y": hall["y"]}
+    points = [[x + 100, y], [x + 100, y + 100], [x, y + 100]]
+    assert results_of(
+        referee,
+        {"do": "path", "unit": a, "points": points},
+        {**near, "unit": b},
+        {**near, "unit": c},
+        {"do": "repair", "unit": d, "building": hall["id"]},
+        {"do": "upgrade", "unit": hall["id"], "code": "hkee"},
+    ) == ["accepted", "accepted", "over_budget", "bad_target", "rejected"]
+    assert own(referee.observe(0), "hpea")[1]["order"] == "build"
+    goals = []
+    for _ in range(15):
+        walker = own(referee.observe(0), "hpea")[0]
+        if walker["busy"] and list(walker["goal"]) not in goals:
+            goals.append(list(walker["goal"]))
+        referee.play([None, None])
+    assert goals == points
+
+
+def test_a_bad_action_spoils_no_other():
+    referee = new_referee()
+    a, b, c = (unit["id"] for unit in own(referee.observe(0), "hpea")[:3])
+    assert results_of(
+        referee,
+        "stop",
+        {"do": "move", "unit": a, "x": {}, "y": 0},
+        {"do": "move", "unit": b, "x": "left", "y": 0},
+        {"do": "fly", "unit": a},
+        {"do": "hold", "units": [c, 99_999]},
+    ) == ["malformed", "malformed", "bad_args", "unsupported", "accepted"]
+
+
+def test_a_slot_with_no_buildings_is_out():
+    assert knockout([1, 3]) is None
+    assert knockout([0, 0]) == Decision(None, "victory")
+    referee = new_referee()
+    world = referee.field.match.world
+    world.doomed.append(next(e for e in world.entities() if e.kind.code == "htow"))
+    referee.play([None, None])
+    assert referee.decision == Decision(2, "victory")
+    assert [referee.farewell(slot)["result"] for slot in (0, 1)] == ["loss", "win"]
+
+
+def test_at_the_limit_the_army_decides_and_then_resources():
+    assert on_points([Strength(5, 9), Strength(5, 9)]) == Decision(None, "time")
+    for soldier, winner in ((True, 1), (False, 2)):
+        referee = new_referee(minutes=0.001)
+        if soldier:
+            place(referee, 0, "hfoo", 0, 0)
+        hall = own(referee.observe(0), "htow")[0]["id"]
+        referee.play([act_of(referee, [{"do": "train", "unit": hall, "code": "hpea"}]), None])
+        assert referee.decision == Decision(winner, "time")
+
+
+def test_lockstep_stops_waiting_for_a_silent_bot_until_it_speaks():
+    terms, patience = Terms(lockstep=True, wait_seconds=10), Patience()
+    for _ in range(MAX_TIMEOUTS):
+        assert patience.allowance(terms) == 10
+        patience = patience.after(10, timed_out=True)
+        assert patience.allowance(terms) == 0
+        patience = patience.heard()
+    assert patience.allowance(terms) == 0
+    assert patience.allowance(Terms()) == pytest.approx(0.18)
+
+
+def test_a_time_bank_runs_out():
+    terms = Terms(lockstep=True, wait_seconds=10, bank_seconds=12)
+    assert Patience().after(9, timed_out=False).allowance(terms) == 3
+    assert Patience(waited=13).allowance(terms) == 0
+
+
+@pytest.mark.parametrize(
+    "terms", [{"tick_ms": 0}, {"tick_ms": 300}, {"wait_seconds": float("nan")}]
+)
+def test_bad_terms_are_refused(terms):
+    with pytest.raises(SetupError, match=r"tick-ms|wait"):
+        new_referee(Terms(**terms))
