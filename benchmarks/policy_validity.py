@@ -1,4 +1,4 @@
-"""How often a real model's turn is legal: whole games with the schema, and a sample without.
+"""How often a real model's turn is legal: games played with the schema, and a sample without.
 
 Replies are cached, so a run that is stopped goes on where it was.
 """
@@ -32,12 +32,12 @@ def measure(llm: warcoach.LLMClient, name: str, turns: int, bare_every: int) -> 
         policy = warcoach.Policy(
             llm, match.rulebook, warcoach.load_strategy(strategy), timeout=TIMEOUT, sample=str(seed)
         )
-        while match.outcome is None:
+        while match.outcome is None and tally["turns"] < turns:
             if match.awaits_actions:
                 take_turn(llm, match, policy, tally, bare=tally["turns"] % bare_every == 0)
             else:
                 match.advance()
-        tally[match.outcome.result] += 1
+        tally[match.outcome.result if match.outcome else "unfinished"] += 1
         print(json.dumps({"game": name, "games": seed, **tally}), flush=True)
         if tally["turns"] >= turns:
             break
@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--cache", required=True)
     parser.add_argument("--games", nargs="+", default=["skirmish", "openspiel:connect_four"])
-    parser.add_argument("--turns", type=int, default=55, help="at least this many of each game")
+    parser.add_argument("--turns", type=int, default=55, help="of each game")
     parser.add_argument("--bare-every", type=int, default=2, help="ask again with no schema")
     given = parser.parse_args()
     llm = connect(given.llm, base_url=given.base_url, model=given.model, cache=given.cache)
