@@ -15,8 +15,8 @@ from .engine import Engine, loopback_address
 from .match import ZeroAdMatch
 
 # Land maps only, as the bot has no ships. A name that the engine lacks would abort it.
-MAPS = ("mainland", "anatolian_plateau", "syria")
-OPPONENTS = ("petra-1", "petra-2", "petra-3", "petra-4", "petra-5", "petra-0")
+MAPS = ("mainland", "continent")
+OPPONENTS = ("petra-3", "petra-0", "petra-1", "petra-2", "petra-4", "petra-5")
 RACES = ("athen", "gaul", "mace", "rome", "spart")
 ENEMY_RACES = (*RACES, "brit", "cart", "han", "iber", "kush", "maur", "pers", "ptol", "sele")
 BEHAVIOURS = ("balanced", "aggressive", "defensive")
@@ -29,7 +29,7 @@ class _Options:
     race: str = "athen"
     enemy_race: str = "spart"
     behaviour: str = BEHAVIOURS[0]
-    size: int = SIZES[0]
+    size: int = 192
     attach: str | None = attrs.field(
         default=None, converter=attrs.converters.optional(loopback_address)
     )

@@ -10,7 +10,7 @@ from .orders import Orders
 from .view import Place, Thing, View, middle, nearest, towards, within
 from .wishes import FULL_POPULATION, RAMS_FOR_A_SIEGE
 
-SMALLEST_ATTACK = 25
+SMALLEST_ATTACK = 35
 _USUAL_ATTACK = 50
 _HOME_GUARD = 8
 _REINFORCEMENT = 12
@@ -24,6 +24,15 @@ _SQUAD = 6
 
 def is_outnumbered(memory: Memory) -> bool:
     return len(memory.fighters) > max(5, 1.2 * len(memory.view.own(*FIGHTERS)))
+
+
+def is_raided(memory: Memory) -> bool:
+    """A scout or two are no raid."""
+    return len(memory.raiders) >= 3
+
+
+def is_threatened(memory: Memory) -> bool:
+    return is_raided(memory) or is_outnumbered(memory)
 
 
 def is_ready(view: View) -> bool:
@@ -58,7 +67,7 @@ class Army:
 
     def _objection(self, posture: str) -> str | None:
         memory, view = self._memory, self._memory.view
-        if posture != "defend" and not self._away and len(memory.raiders) >= 3:
+        if posture != "defend" and not self._away and is_raided(memory):
             return "the enemy is in our base"
         if posture == "attack":
             if self._away:
@@ -68,7 +77,7 @@ class Army:
             if view.seconds < self._rest_until:
                 return "the army has just come back"
             return "the enemy's army is larger" if is_outnumbered(memory) else None
-        threatened = posture == "defend" and (len(memory.raiders) >= 3 or is_outnumbered(memory))
+        threatened = posture == "defend" and is_threatened(memory)
         if self._away and not threatened:
             return "the attack is under way"
         if is_ready(view) and view.population >= FULL_POPULATION and not threatened:
@@ -94,7 +103,7 @@ class Army:
         at_home = [unit for unit in view.own(*FIGHTERS) if unit.id not in self._away]
         at_home.sort(key=lambda unit: (unit.code not in SOLDIERS, unit.id))
         spare = at_home[_HOME_GUARD if len(at_home) > 2 * _HOME_GUARD else 0 :]
-        if len(memory.raiders) >= 3 or view.seconds < self._rest_until:
+        if is_raided(memory) or view.seconds < self._rest_until:
             return []
         if self._away:
             if len(at_home) >= 2 * _HOME_GUARD + _REINFORCEMENT:
@@ -112,7 +121,7 @@ class Army:
         if len(within(foes, here, _BATTLE_METRES)) > 1.5 * len(away):
             return True
         forts = [one for one in self._memory.buildings if one.code in ("centre", "fortress")]
-        toothless = len(away) < SMALLEST_ATTACK and not any(unit.code == "ram" for unit in away)
+        toothless = len(away) < 20 and not any(unit.code == "ram" for unit in away)
         return toothless and bool(within(forts, here, _ARROW_METRES))
 
     def _press(self, orders: Orders, away: Sequence[Thing]) -> None:
@@ -141,11 +150,10 @@ class Army:
             else:
                 orders.attack(troops, target, capture=True)
             return
-        # Short hops keep the army together, and with its slow rams.
+        # Hops keep the army together, and with its slow rams.
         lead = nearest(rams, here)
         start = lead.at if lead and dist(lead.at, goal) > dist(here, goal) else here
-        if int(memory.view.seconds) % 4 == 0:
-            orders.march(troops, towards(start, goal, 45))
+        orders.march([unit for unit in troops if unit.task != "march"], towards(start, goal, 45))
 
     def _target(self, here: Place) -> Thing | None:
         buildings = [one for one in self._memory.buildings if one.vital or one.code in FORTIFIED]
@@ -197,7 +205,7 @@ class Army:
         guards = guards[: 3 * len(raiders) + 2]
         self._fight(orders, guards, raiders)
         orders.march(guards, raid)
-        for woman in view.own("woman") if len(raiders) >= 3 else ():
+        for woman in view.own("woman") if is_raided(self._memory) else ():
             shelter = nearest(shelters, woman.at)
             if shelter and woman.task != "shelter" and within(raiders, woman.at, 35):
                 orders.shelter([woman], shelter)

@@ -6,12 +6,12 @@ import attrs
 
 from ....domain.frozen import JsonObject
 from ....domain.plan import Plan, Verdict
-from .army import Army, is_outnumbered
+from .army import Army, is_threatened
 from .labour import Labour, judge_shares, usual_shares
 from .memory import Memory
 from .orders import Orders
 from .spending import SiteFinder, Spending
-from .wishes import needs_house, objection, usual_wishes
+from .wishes import needs_house, usual_wishes
 
 # Slow or disruptive choices are made on one decision in this many.
 _SLOW_BEAT = 3
@@ -49,18 +49,22 @@ class Bot:
 
         spending = Spending(memory, orders, self._find_site, self._no_site)
         spending.finish_foundations()
-        if needs_house(view) and "house" in view.offers:
+        if needs_house(view):
             spending.buy("house")
         verdicts += self._buy_priority(spending)
-        threatened = len(memory.raiders) >= 3 or is_outnumbered(memory)
+        if (
+            labour.fields_short > 0
+            and spending.lacks_site("field")
+            and not view.making["farmstead"]
+        ):
+            spending.buy("farmstead")
         for code in usual_wishes(
             memory,
             fields_short=labour.fields_short,
-            arming=threatened or adopted.get("posture") == "defend",
+            arming=is_threatened(memory) or adopted.get("posture") == "defend",
             surveying=slow_beat,
         ):
-            if objection(view, code) is None:
-                spending.buy(code)
+            spending.buy(code)
         if slow_beat:
             spending.barter()
         self._saving = spending.saving
@@ -78,18 +82,10 @@ class Bot:
 
     def _buy_priority(self, spending: Spending) -> list[Verdict]:
         """Each code of a plan is bought once, ahead of the rules' own wishes."""
-        view, reasons, bought = self._memory.view, [], False
-        untouched = self._plan is not None and self._owed == self._plan.get("priority")
-        for code in list(self._owed):
-            reason = objection(view, code) or ("" if spending.has_site(code) else "no room")
-            if reason:
-                reasons.append(reason if reason != "no room" else f"there is no place for {code}")
-            elif spending.buy(code):
-                self._owed.remove(code)
-                bought = True
-        if bought:
-            return [Verdict("priority", True)]
-        if untouched and reasons and len(reasons) == len(self._owed):
+        reasons = [spending.objection(code) for code in self._owed]
+        if reasons and all(reasons) and self._owed == (self._plan or {}).get("priority"):
             self._owed = []
-            return [Verdict("priority", False, reasons[0])]
-        return []
+            return [Verdict("priority", False, "; ".join(map(str, reasons)))]
+        bought = [code for code in self._owed if spending.buy(code)]
+        self._owed = [code for code in self._owed if code not in bought]
+        return [Verdict("priority", True)] if bought else []

@@ -103,7 +103,8 @@ function ({ match, player, catalog })
 		if (!at)
 			return undefined;
 		const { generic, specific } = supply.GetType();
-		if (specific == "fish" || part(id, IID_Attack))
+		// An abandoned field falls to nature, and never runs out.
+		if (specific == "fish" || part(id, IID_Attack) || !Number.isFinite(supply.GetCurrentAmount()))
 			return undefined;
 		const ours = system(IID_TerritoryManager).GetOwner(...at) == player;
 		return [id, generic, specific == "meat", at, Math.ceil(supply.GetCurrentAmount()), ours];

@@ -19,7 +19,7 @@ TURN_SECONDS = 0.2
 _PATIENCE_SECONDS = 180
 
 
-class EngineError(ConnectionError):
+class EngineError(SetupError):
     """The engine stopped, or no longer runs our match."""
 
 
@@ -34,9 +34,9 @@ def loopback_address(text: str) -> str:
         address = IPv4Address("127.0.0.1" if host.lower() == "localhost" else host)
     except ValueError:
         address = None
-    if address and address.is_loopback and re.fullmatch(r"[0-9]{1,5}", port):
-        if 0 < int(port) < 2**16:
-            return f"{address}:{int(port)}"
+    number = int(port) if re.fullmatch(r"[0-9]{1,5}", port) else 0
+    if address and address.is_loopback and 0 < number < 2**16:
+        return f"{address}:{number}"
     raise SetupError(
         f"attach takes a loopback address and a port, as in 127.0.0.1:6000, not {quote(text)}"
     )

@@ -4,6 +4,7 @@ The pipe closes however its owner ends, so neither the engine nor HOME outlives 
 file runs as a script, and imports nothing of warcoach.
 """
 
+import ctypes
 import os
 import shutil
 import signal
@@ -11,8 +12,13 @@ import subprocess
 import sys
 import threading
 
-PAUSE, RESUME = b"p", b"r"
+PAUSE, RESUME, QUIT = b"p", b"r", b"q"
 _NOBODY = 65534
+_PR_SET_PDEATHSIG = 1
+
+
+def _die_with_keeper() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, 9)
 
 
 def _start(home: str, command: list[str]) -> "subprocess.Popen[bytes]":
@@ -31,11 +37,12 @@ def _start(home: str, command: list[str]) -> "subprocess.Popen[bytes]":
         user=user,
         group=user,
         extra_groups=[] if user else None,
+        preexec_fn=_die_with_keeper if sys.platform == "linux" else None,
     )
 
 
 def _obey(engine: "subprocess.Popen[bytes]") -> None:
-    while order := os.read(0, 1):
+    while (order := os.read(0, 1)) in (PAUSE, RESUME):
         if sys.platform != "win32":
             engine.send_signal(signal.SIGSTOP if order == PAUSE else signal.SIGCONT)
     engine.kill()

@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from ....domain.errors import SetupError
 from ....domain.text import one_line
@@ -53,24 +54,25 @@ class EngineProcess:
     """An engine of our own, listening at *address*."""
 
     def __init__(self) -> None:
-        program, port = find_program(), _free_port()
-        self.address = f"{_HOST}:{port}"
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        home = tempfile.mkdtemp(prefix="warcoach-0ad-")
-        command = [program, f"--rl-interface={self.address}", *_FLAGS]
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__, home, *command],
-            stdin=subprocess.PIPE,
-            stdout=self._log,
-            stderr=subprocess.STDOUT,
-            bufsize=0,
-            start_new_session=True,
-        )
-        try:
-            self._await_port(port)
-        except BaseException:
-            self.close()
-            raise
+        program = find_program()
+        with _free_port() as port:
+            self.address = f"{_HOST}:{port}"
+            self._log = tempfile.TemporaryFile()  # noqa: SIM115
+            home = tempfile.mkdtemp(prefix="warcoach-0ad-")
+            command = [program, f"--rl-interface={self.address}", *_FLAGS]
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-I", "-S", keeper.__file__, home, *command],
+                stdin=subprocess.PIPE,
+                stdout=self._log,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                start_new_session=True,
+            )
+            try:
+                self._await_port(port)
+            except BaseException:
+                self.close()
+                raise
 
     def _await_port(self, port: int) -> None:
         deadline = time.monotonic() + _START_SECONDS
@@ -89,7 +91,7 @@ class EngineProcess:
 
     def _tell(self, order: bytes) -> None:
         assert self._keeper.stdin is not None
-        with suppress(OSError):  # If the engine is gone, the next request says so.
+        with suppress(OSError, ValueError):  # If the engine is gone, the next request says so.
             self._keeper.stdin.write(order)
 
     def last_words(self) -> str:
@@ -99,13 +101,19 @@ class EngineProcess:
 
     def close(self) -> None:
         assert self._keeper.stdin is not None
+        self._tell(keeper.QUIT)  # A forked child of ours may hold the pipe open.
         self._keeper.stdin.close()
-        self._keeper.terminate()  # A forked child of ours may hold the pipe open.
         self._keeper.wait()
         self._log.close()
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((_HOST, 0))
-        return int(probe.getsockname()[1])
+@contextmanager
+def _free_port() -> Iterator[int]:
+    """On Linux it stays reserved, so that a parallel match cannot draw the same one."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind((_HOST, 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":
+            holder.close()
+        yield port

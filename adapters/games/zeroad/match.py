@@ -28,7 +28,8 @@ class ZeroAdMatch:
         self.contract = contract
         self._engine = engine
         self._limit = minutes * 60
-        self._memory = Memory(View.parse(self._ask("look")))
+        with engine.awake():
+            self._memory = Memory(self._look(due=0))
         self._bot = Bot(self._memory, self._find_site)
         self._sides: Json = None
 
@@ -57,9 +58,7 @@ class ZeroAdMatch:
         with self._engine.awake():
             decision = self._bot.decide(plan)
             self._engine.advance(decision.commands, TURNS_PER_STEP)
-            view = View.parse(self._engine.ask("look"))
-        if abs(view.seconds - self.game_seconds - TURNS_PER_STEP * TURN_SECONDS) > 0.01:
-            raise EngineError("the clock of 0 A.D. jumped: something else is stepping the engine.")
+            view = self._look(due=self.game_seconds + TURNS_PER_STEP * TURN_SECONDS)
         self._sides = None
         return Step(decision.verdicts, [*decision.news, *self._memory.update(view)])
 
@@ -87,6 +86,12 @@ class ZeroAdMatch:
 
     def close(self) -> None:
         self._engine.close()
+
+    def _look(self, due: float) -> View:
+        view = View.parse(self._engine.ask("look"))
+        if abs(view.seconds - due) > TURN_SECONDS / 2:
+            raise EngineError("the clock of 0 A.D. jumped: something else is stepping the engine.")
+        return view
 
     def _truth(self) -> Json:
         """Both sides without fog. It never reaches the bot or the observation."""

@@ -18,7 +18,7 @@ _SHORT = 100
 
 def observe(memory: Memory, away: Sequence[Thing]) -> Observation:
     view = memory.view
-    workers = [unit for unit in view.own(*WORKERS) if unit not in away]
+    workers = {unit.id for unit in view.own(*WORKERS)} - {unit.id for unit in away}
     contact = memory.last_contact
     facts = {
         "minute": int(view.seconds // 60),

@@ -8,7 +8,7 @@ from .labour import dropsites, haul
 from .memory import Memory
 from .view import Place, Supply, View, towards
 
-_MOST_PLACES = 250
+_MOST_PLACES = 400
 _LANE_METRES = 4
 _FARMLAND_METRES = 44
 _LONG_HAUL_METRES = 24
@@ -26,9 +26,8 @@ def places_for(code: str, radius: float, memory: Memory) -> list[Place]:
         sites = dropsites(view, "food")
         ring = [place for site in sites for place in _around(site.at, 3, site.radius + 24)]
         places = sorted(ring, key=lambda p: min(dist(p, s.at) - s.radius for s in sites))
-    elif code in ("storehouse", "farmstead"):
-        supply = unserved(view, code)
-        places = _around(supply.at, 3, 24) if supply else _around(home, 4, 80)
+    elif code in ("storehouse", "farmstead") and (groves := unserved(view, code)):
+        places = (place for one in groves for place in _around(one.at, 4, 20))
     else:
         # Houses go behind the centre and the rest before it, with the farmland left between.
         metres = -30 if code == "house" else 70 if code == "tower" else 40
@@ -38,8 +37,8 @@ def places_for(code: str, radius: float, memory: Memory) -> list[Place]:
     return list(islice(clear, _MOST_PLACES))
 
 
-def unserved(view: View, code: str) -> Supply | None:
-    """The supply that most needs a storehouse, or a farmstead, beside it."""
+def unserved(view: View, code: str) -> list[Supply]:
+    """The supplies that most need a storehouse, or a farmstead, beside them."""
     for resource in ("food",) if code == "farmstead" else ("wood", "metal", "stone"):
         sites = dropsites(view, resource)
         known = [one for one in view.supplies if one.resource == resource and not one.game]
@@ -51,9 +50,13 @@ def unserved(view: View, code: str) -> Supply | None:
         yields = [
             (_grove(far, one) / (100 + haul(sites, one)), one) for one in far if one.in_territory
         ]
-        if yields and _grove(far, best := max(yields)[1]) >= 600:
+        best: list[Supply] = []
+        for _, one in sorted(yields, reverse=True):
+            if _grove(far, one) >= 600 and not _grove(best, one):
+                best.append(one)
+        if best:
             return best
-    return None
+    return []
 
 
 def _grove(supplies: Iterable[Supply], centre: Supply) -> int:

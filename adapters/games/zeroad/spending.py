@@ -9,7 +9,7 @@ from .memory import Memory
 from .orders import Orders
 from .sites import places_for
 from .view import Offer, Place, Thing, within
-from .wishes import room
+from .wishes import objection, room
 
 SiteFinder = Callable[[str, Sequence[Place]], Place | None]
 
@@ -33,14 +33,19 @@ class Spending:
         self._laid = False
         self.saving: Counter[str] = Counter()
 
-    def has_site(self, code: str) -> bool:
-        return self._view.seconds >= self._no_site.get(code, -_RETRY_SECONDS) + _RETRY_SECONDS
+    def lacks_site(self, code: str) -> bool:
+        return self._view.seconds < self._no_site.get(code, -_RETRY_SECONDS) + _RETRY_SECONDS
+
+    def objection(self, code: str) -> str | None:
+        if self.lacks_site(code):
+            return f"there is no place for {code}"
+        return objection(self._view, code)
 
     def buy(self, code: str) -> bool:
-        """Order *code*, which is on offer, or else save for it."""
-        offer = self._view.offers[code]
-        if code in self._handled or not self.has_site(code):
+        """Order *code* or else save for it, unless it would be a waste."""
+        if code in self._handled or self.objection(code):
             return False
+        offer = self._view.offers[code]
         if code in BUILDINGS or code in RESEARCH:
             self._handled.add(code)
         makers = self._orders.free(self._view.own(*offer.makers))
@@ -78,12 +83,12 @@ class Spending:
         if place is None:
             self._no_site[code] = self._view.seconds
             return False
-        crew = [one for one in self._crew(code, place) if one.code in offer.makers]
+        crew = self._crew(code, place, offer.makers)
         self._orders.construct(crew, offer.template, place)
         self._laid = bool(crew)
         return self._laid
 
-    def _crew(self, code: str, place: Place) -> list[Thing]:
+    def _crew(self, code: str, place: Place, kinds: Sequence[str] = WORKERS) -> list[Thing]:
         def reluctance(worker: Thing) -> float:
             farmer = worker.task == "food" and code not in ("field", "farmstead")
             man_on_field = code == "field" and worker.code != "woman"
@@ -91,7 +96,7 @@ class Spending:
 
         able = [
             one
-            for one in self._orders.free(self._view.own(*WORKERS))
+            for one in self._orders.free(self._view.own(*kinds))
             if one.task in ("idle", *RESOURCES)
         ]
         return sorted(able, key=reluctance)[: min(_CREWS.get(code, 3), 1 + len(able) // 6)]

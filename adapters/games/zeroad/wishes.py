@@ -10,6 +10,8 @@ from .view import View
 FULL_POPULATION = 150
 RAMS_FOR_A_SIEGE = 3
 _WOMEN = 45
+# A house holds 5 or 10, by the race.
+_BEDS = 8
 # No advice takes us past these.
 _MOST = {
     "woman": 70,
@@ -17,7 +19,7 @@ _MOST = {
     "ram": 8,
     "field": 14,
     "storehouse": 10,
-    "farmstead": 3,
+    "farmstead": 4,
     "barracks": 4,
     "tower": 4,
     "forge": 2,
@@ -36,7 +38,7 @@ def objection(view: View, code: str) -> str | None:
         return f"nothing can make {code} now"
     if view.counts[code] >= _MOST.get(code, 1000):
         return f"we have enough of {code}"
-    if code == "house" and (room(view) + 10 * view.making["house"] > 30):
+    if code == "house" and room(view) + _BEDS * view.making["house"] > 35:
         return "there is housing to spare"
     if code in UNITS and code != "ram" and view.population >= FULL_POPULATION:
         return "the population is full"
@@ -45,19 +47,14 @@ def objection(view: View, code: str) -> str | None:
 
 def needs_house(view: View) -> bool:
     trainers = len(view.own("centre", "barracks", "arsenal"))
-    coming = 8 * view.making["house"]
+    coming = _BEDS * view.making["house"]
     return view.housing + coming < FULL_POPULATION + 15 and room(view) + coming < 3 + 5 * trainers
 
 
-def soldier(view: View) -> str:
-    """Equal numbers of each, unless only one can be paid for."""
-    kinds = [code for code in INFANTRY if code in view.offers] or INFANTRY[:1]
-
-    def is_dear(code: str) -> bool:
-        cost = view.offers[code].cost if code in view.offers else {}
-        return any(view.stock[one] < 3 * cost.get(one, 0) for one in ("stone", "metal"))
-
-    return min(kinds, key=lambda code: (is_dear(code), view.counts[code]))
+def _soldiers(view: View) -> list[str]:
+    """A batch from each trainer: of the rarer kind, or of the other if that cannot be paid for."""
+    kinds = sorted(INFANTRY, key=view.counts.__getitem__)
+    return [code for code in kinds for _ in view.own("centre", "barracks")]
 
 
 def usual_wishes(
@@ -67,7 +64,7 @@ def usual_wishes(
     view = memory.view
     have, people, phase = view.counts, view.population, view.phase
     if arming:
-        yield from [soldier(view)] * 3
+        yield from _soldiers(view)
     if fields_short > 0 and view.making["field"] < 2:
         yield "field"
     for code in ("storehouse", "farmstead"):
@@ -79,7 +76,7 @@ def usual_wishes(
         yield "woman"
     targets = {
         "axes": (people >= 24) + (phase != "village" and have["city"]),
-        "barracks": (people >= 28) + (people >= 48) + (people >= 90 and have["city"]),
+        "barracks": (people >= 28) + (people >= 48) + (people >= 75),
         "farmstead": have["field"] >= 3,
         "plows": (have["field"] >= 3) + have["city"],
         "arsenal": 1,
@@ -92,4 +89,4 @@ def usual_wishes(
         "armour": 4 * have["city"] if have["ram"] else 2 * have["city"],
     }
     yield from (code for code, target in targets.items() if have[code] < target)
-    yield from [soldier(view)] * len(view.own("centre", "barracks"))
+    yield from _soldiers(view)
