@@ -187,13 +187,20 @@ def _show_fork(script: Script, one: Fork, worth: Worth, then: str, settings: Set
     identical = ending.state_hash == script.final_hash
     if settings.json:
         same_dice = {"result": ending.outcome.result, "state_hash": ending.state_hash}
-        extra = {"identical": identical, "corrections": one.corrections, "then": then}
+        extra = {
+            "identical": identical,
+            "corrections": one.corrections,
+            "vetoes": ending.vetoes,
+            "then": then,
+        }
         emit({**_facts(one, worth), **same_dice, **extra, "replay": str(sink.path)})
         return
     say(f"Decision {number}, at {clock(one.decision.asked_at)}", "bold")
     say(f"  was: {_shown(one.decision.choice)}\n  now: {_shown(one.choice)}")
     for correction in one.corrections:
         say(f"  corrected: {correction}", "yellow")
+    for veto in ending.vetoes:
+        say(f"  vetoed: {veto}", "yellow")
     say(
         f"Winning chance: {worth.kept:.0%} as played, {worth.changed:.0%} changed: "
         f"{wording.points(worth.difference)} points (95% interval {wording.span(worth.interval)}) "

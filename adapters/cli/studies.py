@@ -103,6 +103,8 @@ def _next_steps(
         yield f"Stopped early: {shortfall}. The same command with --out {folder} then goes on."
     elif stopped == "no_answers":
         yield "Stopped: no request was answered. Try `warcoach doctor`, then use a new --out."
+    elif summary.warnings:
+        yield "Finished games are never played again. Once that is mended, use a new --out."
     elif summary.effects and summary.effects[0].more_pairs:
         yield f"To go on, raise --pairs and add --out {folder}"
     if spent.requests and spent.requests != summary.usage.requests - summary.usage.cached:
@@ -161,7 +163,8 @@ def show_estimate(
         emit({"dry_run": True, "cells": study.cells, **attrs.asdict(found)})
         return
     most = "up to " * bool(study.questions)
-    say(f"{study.cells:,} cells, {most}{study.pairs:,} pairs each: {found.games:,} games.", "bold")
+    cells, pairs = wording.counted(study.cells, "cell"), wording.counted(study.pairs, "pair")
+    say(f"{cells}, {most}{pairs} each: {found.games:,} games.", "bold")
     for line in notes(study):
         say(line.replace("took part, so this says", "takes part, so this will say"))
     if models:

@@ -4,7 +4,8 @@ import logging
 import pickle
 import threading
 import uuid
-from collections.abc import Generator, Iterable
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
@@ -20,13 +21,14 @@ from ...domain.errors import SetupError
 from ...domain.text import describe_error
 from ...ports.runner import Lost, Task
 from .desk import Desk
-from .workshop import Answer, Kit, Request, perform
+from .workshop import Answer, Job, Kit, Request, perform
 
 T = TypeVar("T")
 log = logging.getLogger("warcoach")
 
 _CONNECT_SECONDS = 10
 _CHECK_SECONDS = 2.0
+_KILLER = Lost("it killed one worker after another")
 # Dask's API is only partly annotated.
 dask: Any = distributed
 
@@ -44,27 +46,43 @@ class ClusterRunner:
     address: str
 
     def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | Lost]]:
-        waiting, in_hand = iter(tasks), dict[Any, int]()
-        done: SimpleQueue[Any] = SimpleQueue()
+        # Our own message says when the scheduler is gone. Dask's is a page of tracebacks.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         with self._connect() as client:
             requests = dask.Queue(f"warcoach-{uuid.uuid4().hex}", client=client)
             threading.Thread(target=self._attend, args=(client, requests), daemon=True).start()
-            remote = partial(_perform, self.kit, requests.name, version("warcoach"))
             if not client.nthreads():
                 log.warning("%s has no workers yet. Waiting for one.", self.address)
-            while True:
-                for number, task in islice(waiting, max(0, self._room(client) - len(in_hand))):
-                    # As bytes, or Dask would search the task for its own kinds of value.
-                    future = client.submit(
-                        remote, pickle.dumps(task), key=f"warcoach-{uuid.uuid4().hex}"
-                    )
-                    in_hand[future] = number
-                    future.add_done_callback(done.put)
-                if not in_hand:
-                    return
-                with suppress(Empty):
-                    future = done.get(timeout=_CHECK_SECONDS)
-                    yield in_hand.pop(future), self._result(future)
+            remote = partial(_perform, self.kit, requests.name, version("warcoach"))
+            yield from self._results(client, remote, (Job(*task) for task in tasks))
+
+    def _results(self, client: Any, remote: Any, jobs: Iterator[Job]) -> Iterator[tuple[int, Any]]:
+        in_hand, suspects = dict[Any, Job](), deque[Job]()
+        done: SimpleQueue[Any] = SimpleQueue()
+        while True:
+            if suspects:
+                batch = [] if in_hand else [suspects[0]]
+            else:
+                batch = list(islice(jobs, max(0, self._room(client) - len(in_hand))))
+            for job in batch:
+                # As bytes, or Dask would search the task for its own kinds of value.
+                key = f"warcoach-{uuid.uuid4().hex}"
+                future = client.submit(remote, pickle.dumps(job.task), key=key)
+                in_hand[future] = job
+                future.add_done_callback(done.put)
+            if not in_hand:
+                return
+            try:
+                future = done.get(timeout=_CHECK_SECONDS)
+            except Empty:
+                continue
+            job, result = in_hand.pop(future), self._result(future)
+            if job.suspect:
+                suspects.popleft()
+            if result is _KILLER and not job.suspect:
+                suspects.append(attrs.evolve(job, suspect=True))
+            else:
+                yield job.number, result
 
     def _connect(self) -> Any:
         try:
@@ -79,17 +97,17 @@ class ClusterRunner:
         """Workers come and go. Games that queue for a model are not begun far ahead of it."""
         try:
             room = 2 * max(1, sum(client.nthreads().values()))
-        except Exception as error:
-            raise self._gone(error) from None
+        except Exception:
+            raise self._gone() from None
         return min(room, 2 * self.desk.in_flight) if self.desk.clients else room
 
     def _result(self, future: Any) -> Any:
         try:
             result = future.result()
         except dask.KilledWorker:
-            return Lost("it killed one worker after another")
-        except (CancelledError, OSError) as error:
-            raise self._gone(error) from None
+            return _KILLER
+        except (CancelledError, OSError):
+            raise self._gone() from None
         except Exception as error:
             raise SetupError(
                 f"a worker could not run the task ({describe_error(error)}). "
@@ -99,11 +117,8 @@ class ClusterRunner:
             raise result
         return result
 
-    def _gone(self, error: BaseException) -> SetupError:
-        return SetupError(
-            f"the scheduler at {self.address} is gone ({describe_error(error)}). "
-            "The finished games are kept."
-        )
+    def _gone(self) -> SetupError:
+        return SetupError(f"the scheduler at {self.address} is gone. The finished games are kept.")
 
     def _attend(self, client: Any, requests: Any) -> None:
         """Pass the workers' requests to the desk, until the client closes."""

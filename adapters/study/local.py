@@ -22,7 +22,7 @@ import attrs
 from ...domain.errors import SetupError
 from ...ports.runner import Lost, Task
 from .desk import Desk
-from .workshop import Answer, Kit, Request, perform
+from .workshop import Answer, Job, Kit, Request, perform
 
 T = TypeVar("T")
 
@@ -46,15 +46,6 @@ class _Line:
             self.connection.close()
 
 
-@attrs.frozen
-class _Job:
-    """A *suspect* was in a worker that died. It runs alone, so that blame falls where it is due."""
-
-    number: int
-    task: Task[Any]
-    suspect: bool = False
-
-
 class _Worker:
     def __init__(self, kit: Kit) -> None:
         context = multiprocessing.get_context("spawn")
@@ -65,9 +56,9 @@ class _Worker:
         theirs.close()
         self.line = _Line(ours)
         self.ready = False
-        self.jobs: dict[int, _Job] = {}
+        self.jobs: dict[int, Job] = {}
 
-    def take(self, job: _Job) -> None:
+    def take(self, job: Job) -> None:
         self.jobs[job.number] = job
         self.line.send(job.number, job.task)
 
@@ -86,7 +77,7 @@ class LocalRunner:
     def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | Lost]]:
         # A game has one request out at a time, so it takes this many to fill the limit.
         slots = -(-self.desk.in_flight // self.workers) if self.desk.clients else 1
-        crew = _Crew(self.kit, self.desk, slots, (_Job(*task) for task in tasks))
+        crew = _Crew(self.kit, self.desk, slots, (Job(*task) for task in tasks))
         try:
             for _ in range(self.workers):
                 crew.hire()
@@ -98,13 +89,13 @@ class LocalRunner:
 
 
 class _Crew:
-    def __init__(self, kit: Kit, desk: Desk, slots: int, jobs: Iterator[_Job]) -> None:
+    def __init__(self, kit: Kit, desk: Desk, slots: int, jobs: Iterator[Job]) -> None:
         self.workers: dict[Any, _Worker] = {}
         self._kit = kit
         self._desk = desk
         self._slots = slots
         self._jobs = jobs
-        self._suspects: deque[_Job] = deque()
+        self._suspects: deque[Job] = deque()
         self._exhausted = False
 
     def hire(self) -> None:

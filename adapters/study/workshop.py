@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import attrs
 
@@ -45,6 +45,15 @@ class Kit:
 
     open_game: OpenGame
     offline: Mapping[str, str]
+
+
+@attrs.frozen
+class Job:
+    """A *suspect* was in a worker that died. It runs alone, so that blame falls where it is due."""
+
+    number: int
+    task: Task[Any]
+    suspect: bool = False
 
 
 def perform(task: Task[T], kit: Kit, relay: Relay) -> T | Lost | SetupError:

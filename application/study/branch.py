@@ -43,6 +43,7 @@ class Ending:
     outcome: Outcome
     state_hash: str
     record: JsonObject
+    vetoes: Sequence[str]
     replies: Sequence[Reply]
     replay: bytes
 
@@ -73,14 +74,26 @@ class Branch:
                 result = run.finish()
         except OutOfBudget as stop:
             raise SetupError(f"{stop}.") from None
-        made = (record for record in transcript.records if record["t"] in ("reply", "turn"))
+        record, *verdicts = _records_of(self.number, transcript.records) or [{}]
         return Ending(
             outcome=result.outcome,
             state_hash=result.state_hash,
-            record=next((record for record in made if record["decision"] == self.number), {}),
+            record=record,
+            vetoes=[f"{v['field']}: {v['reason']}" for v in verdicts if not v["adopted"]],
             replies=voice.given,
             replay=transcript.to_bytes() if self.seed is None else b"",
         )
+
+
+def _records_of(number: int, records: Sequence[JsonObject]) -> list[JsonObject]:
+    """A decision's own record, then the rules' verdicts on it."""
+    found, current = [], 0
+    for record in records:
+        if record["t"] in ("reply", "turn"):
+            current = record["decision"]
+        if current == number and record["t"] in ("reply", "turn", "verdict"):
+            found.append(record)
+    return found
 
 
 class _Voice:

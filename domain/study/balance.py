@@ -34,10 +34,11 @@ class _Split:
     rivals: str
     ours: Sequence[int]
     theirs: Sequence[int]
+    where: str = ""
 
 
 def balance(standing: Standing) -> list[Finding]:
-    """Every check, the clearest first. Together they give at most 5% false findings."""
+    """Every check, the clearest first. They share a 5% chance of a false finding."""
     splits = [*_sides(standing.study), *_factors(standing.study)]
     samples = [Counter[float]() for _ in splits]
     for scores in standing.whole_blocks():
@@ -46,7 +47,7 @@ def balance(standing: Standing) -> list[Finding]:
             theirs = sum(scores[game] for game in split.theirs) / len(split.theirs)
             sample[round(ours - theirs, 4)] += 1
     findings = [
-        _finding(split, mean(sample), fixed_interval(sample, ALPHA / len(splits)))
+        _finding(split, mean(sample), fixed_interval(sample, ALPHA / len(splits), len(split.ours)))
         for split, sample in zip(splits, samples, strict=True)
         if sample
     ]
@@ -59,7 +60,7 @@ def _finding(split: _Split, difference: float, interval: Interval) -> Finding:
         subject, rivals, difference, low, high = rivals, subject, -difference, -high, -low
     return Finding(
         factor=split.factor,
-        subject=subject,
+        subject=subject + split.where,
         rivals=rivals,
         difference=round(difference, 6),
         interval=(round(low, 6), round(high, 6)),
@@ -75,7 +76,7 @@ def _sides(study: Study) -> Iterator[_Split]:
     for place, cells in {**everywhere, **places}.items():
         where = f" on {place}" if place else ""
         first, second = [2 * cell for cell in cells], [2 * cell + 1 for cell in cells]
-        yield _Split("side", f"side 0{where}", f"side 1{where}", first, second)
+        yield _Split("side", "side 0", "side 1", first, second, where)
 
 
 def _factors(study: Study) -> Iterator[_Split]:

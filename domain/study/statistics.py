@@ -80,14 +80,15 @@ def pairs_to_settle(sample: Sample, margin: float, alpha: float = ALPHA) -> int 
     return enough
 
 
-def fixed_interval(sample: Sample, alpha: float = ALPHA) -> Interval:
+def fixed_interval(sample: Sample, alpha: float = ALPHA, games: int = 1) -> Interval:
     """For a sample whose size was set beforehand. It is narrower, and allows one look only.
 
     Imaginary pairs, two ties, a gain and a loss, keep it honest when the real ones are few or
-    all alike.
+    all alike. Where each value is a mean of several *games*, they are as large as chance would
+    make one, or as the largest seen.
     """
-    padded = dict(sample)
-    for value in (-1.0, 0.0, 0.0, 1.0):
+    padded, reach = dict(sample), max([games**-0.5, *map(abs, sample)])
+    for value in (-reach, 0.0, 0.0, reach):
         padded[value] = padded.get(value, 0) + 1
     count, middle, seen = size(padded), mean(padded), mean(sample)
     variance = math.fsum(n * (value - middle) ** 2 for value, n in padded.items()) / (count - 1)

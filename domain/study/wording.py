@@ -85,6 +85,8 @@ def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
     yield (
         f"{MEASURES[summary.measure].capitalize()}: {points(main.difference)} points "
         f"(95% interval {span(main.interval)}) over {counted(summary.pairs, 'pair')}."
+        + " A draw counts half."
+        * any(cell.draws for cell in summary.cells)
     )
     yield (
         f"{other.capitalize()}: {points(main.other_difference)} points "

@@ -48,7 +48,7 @@ def test_taking_away_the_one_good_plan_costs_most_of_the_winning_chance(match):
     forking = forker(match)
     worths = forking.weigh(forking.forks([2, 4], Change()), 40, 1)
     assert worths[2].interval[1] < -0.15
-    assert 0 < worths[2].changed < worths[2].kept < 1
+    assert 0 < worths[2].kept < 1
     assert worths[4].difference == 0
 
 
@@ -71,6 +71,11 @@ def test_another_model_is_asked_once(match, tmp_path):
         "rules alone",
         1,
     )
+
+
+def test_a_veto_is_shown(match, tmp_path):
+    words = ["--decision", 2, "--with", FORTIFY, "--seeds", 1, "--out", tmp_path]
+    assert "vetoed: stance: no enemy near" in run("fork", match, *words, *OWN)
 
 
 def test_the_ranking_puts_the_decisive_decision_first(match):

@@ -5,6 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from warcoach import Setup
+from warcoach.domain.study.balance import balance
+from warcoach.domain.study.design import Adviser, Arm, Study
+from warcoach.domain.study.records import GameRecord
+from warcoach.domain.study.standing import Standing
 from warcoach.domain.study.statistics import (
     answer,
     anytime_interval,
@@ -72,3 +77,38 @@ def test_the_fixed_interval_holds_the_true_mean(pairs, weights):
     chance, truth = random.Random(2), (weights[2] - weights[0]) / sum(weights)
     draws = (Counter(chance.choices((-1.0, 0.0, 1.0), weights, k=pairs)) for _ in range(1000))
     assert sum(low <= truth <= high for low, high in map(fixed_interval, draws)) >= 935
+
+
+def balance_findings(chance, *, pairs, shared_luck=0.0, best=0.5):
+    """Three strategies on two maps. With *shared_luck*, games of one seed and side end alike."""
+    off = Adviser(name="off", llm="off")
+    study = Study(
+        kind="sweep",
+        name="even",
+        game_version="1",
+        seed=0,
+        pairs=pairs,
+        arms=[Arm(name=name, adviser=off, strategy=name) for name in "abc"],
+        grounds=[Setup(game="toy", map=name) for name in "xy"],
+    )
+    standing, luck = Standing(study), [chance.random() for _ in range(2 * pairs)]
+    for index in range(study.games):
+        shared = luck[index // study.block_size * 2 + index % 2]
+        roll = shared if chance.random() < shared_luck else chance.random()
+        won = roll < (best if study.cell_of(index) < 2 else 0.5)
+        standing.add(GameRecord(index=index, result="win" if won else "loss"))
+    return [finding.subject for finding in balance(standing) if finding.stands_out]
+
+
+@pytest.mark.parametrize("pairs", [3, 12])
+@pytest.mark.parametrize("shared_luck", [0.0, 0.7, 1.0])
+def test_an_even_game_is_seldom_called_unbalanced(pairs, shared_luck):
+    chance = random.Random(3)
+    runs = [balance_findings(chance, pairs=pairs, shared_luck=shared_luck) for _ in range(200)]
+    assert sum(map(bool, runs)) <= 10
+
+
+def test_a_strong_strategy_is_found():
+    chance = random.Random(4)
+    runs = [balance_findings(chance, pairs=30, best=0.8) for _ in range(20)]
+    assert sum("strategy a" in found for found in runs) >= 17

@@ -127,6 +127,8 @@ def _gain_by_latency(summary: Summary) -> Figure | None:
 
 def _heat_map(summary: Summary) -> Figure | None:
     """Cells come arm by arm, so each row is one arm."""
+    if summary.effects:
+        return None
     cells, width = summary.cells, summary.grounds
     head, *labels = wording.cell_labels(summary)
     split = sum(name in ("Arm", "Adviser", "Strategy") for name in head)

@@ -1,0 +1,48 @@
+"""Peak memory of a sweep at 1,000 and at 10,000 games, and the time to list them. POSIX only.
+
+It plays the tests' toy game, with random advice, so that the games themselves cost little.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from warcoach.adapters.storage.results import Results
+
+# The command reports its own peak, and that of its largest worker, which on Linux starts from
+# its parent's.
+MEASURED = """
+import atexit, resource, sys
+from warcoach.adapters.cli import main
+who = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+unit = 2**20 if sys.platform == "darwin" else 2**10
+atexit.register(lambda: print(*(resource.getrusage(w).ru_maxrss / unit for w in who)))
+main()
+"""
+
+
+def main() -> None:
+    for games in (1_000, 10_000):
+        with tempfile.TemporaryDirectory() as folder:
+            spec = Path(folder, "spec.toml")
+            spec.write_text(
+                f'game = "warcoach.tests.study.toys:Valley"\npairs = {games // 4}\n'
+                'minutes = 0.5\nmaps = ["flat", "slope"]\n'
+            )
+            command = [sys.executable, "-c", MEASURED, "sweep", str(spec), "--llm", "fake"]
+            command += ["--workers", "2", "--json", "--out", folder]
+            done = subprocess.run(command, capture_output=True, check=True)
+            parent, worker = map(float, done.stdout.splitlines()[-1].split())
+            started = time.process_time()
+            listed = len(list(Results(folder).games()))
+            seconds = time.process_time() - started
+        print(
+            f"{listed:,} games: {parent:.1f} MiB in the command, at most {worker:.1f} in a worker; "
+            f"listed in {seconds:.2f} CPU seconds"
+        )
+
+
+if __name__ == "__main__":
+    main()
