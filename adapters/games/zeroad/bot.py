@@ -38,7 +38,7 @@ class Bot:
     def decide(self, plan: Plan | None) -> Decision:
         memory, view, orders = self._memory, self._memory.view, Orders()
         if plan is not self._plan:
-            self._plan, self._owed = plan, list((plan or {}).get("priority", ()))
+            self._plan, self._owed = plan, list(plan.get("priority", ()) if plan else ())
         slow_beat = self._decisions % _SLOW_BEAT == 0
         self._decisions += 1
 
@@ -83,7 +83,7 @@ class Bot:
     def _buy_priority(self, spending: Spending) -> list[Verdict]:
         """Each code of a plan is bought once, ahead of the rules' own wishes."""
         reasons = [spending.objection(code) for code in self._owed]
-        if reasons and all(reasons) and self._owed == (self._plan or {}).get("priority"):
+        if self._plan and reasons and all(reasons) and self._owed == self._plan["priority"]:
             self._owed = []
             return [Verdict("priority", False, "; ".join(map(str, reasons)))]
         bought = [code for code in self._owed if spending.buy(code)]
