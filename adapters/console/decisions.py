@@ -25,6 +25,7 @@ class _Decision:
     """*asked* is its "ask" or "turn" record. *landed* is None if no reply had come by the end."""
 
     asked: JsonObject
+    asked_at: float
     landed: float | None = None
     attempts: Sequence[Attempt] = ()
     plan: Json = None
@@ -54,17 +55,18 @@ class Decisions:
         self._prefix: Sequence[JsonObject] = ()
         self.events: list[JsonObject] = []
         self.damaged_records = 0
+        self._clock = 0.0
         for record in recording.records:
             try:
                 self._take(record)
-            except (KeyError, TypeError, ValueError):
+            except (KeyError, TypeError, ValueError, OverflowError):
                 self.damaged_records += 1
 
     def marks(self) -> list[JsonObject]:
         return [
             {
                 "number": number,
-                "t": decision.asked.get("game_seconds") or 0,
+                "t": decision.asked_at,
                 "fate": decision.fate,
                 "vetoed": any(not verdict["adopted"] for verdict in decision.verdicts),
             }
@@ -78,7 +80,7 @@ class Decisions:
         return {
             "number": number,
             "fate": decision.fate,
-            "asked_at": asked.get("game_seconds"),
+            "asked_at": decision.asked_at,
             "landed_at": decision.landed,
             **{key: asked.get(key) for key in ("view", "actor", "source", "results")},
             "prefix": decision.prefix or self._rebuilt_prefix(asked),
@@ -91,9 +93,11 @@ class Decisions:
         }
 
     def _take(self, record: JsonObject) -> None:
+        before, self._clock = self._clock, float(record.get("game_seconds") or 0)
         match record["t"]:
             case "ask":
-                self._by_number[int(record["decision"])] = _Decision(asked=record)
+                number = int(record["decision"])
+                self._by_number[number] = _Decision(asked=record, asked_at=self._clock)
             case "reply":
                 self._land(self._by_number[record["decision"]], record)
             case "verdict" if self._in_force:
@@ -105,7 +109,9 @@ class Decisions:
                 attempts = structure(record["attempts"], list[Attempt])
                 self._by_number[int(record["decision"])] = _Decision(
                     asked=record,
-                    landed=record["game_seconds"],
+                    # A turn is stamped once it is played. The map should show what it answered.
+                    asked_at=before,
+                    landed=self._clock,
                     attempts=attempts,
                     plan={"actions": record["actions"]},
                     prefix=self._prefix if attempts else (),
@@ -127,8 +133,8 @@ class Decisions:
 
     def _tell(self, record: JsonObject, text: Json) -> None:
         if len(self.events) < MAX_EVENTS:
-            when, trouble = record.get("game_seconds") or 0, record["t"] != "event"
-            self.events.append({"t": when, "text": shorten(str(text), 2000), "trouble": trouble})
+            told = {"text": shorten(str(text), 2000), "trouble": record["t"] != "event"}
+            self.events.append({"t": self._clock, **told})
 
     def _why_no_fork(self, decision: _Decision) -> str | None:
         recording = self._recording

@@ -8,6 +8,7 @@ from typing import BinaryIO, TypeVar
 
 from ...domain.frozen import Json, JsonObject
 from ...domain.recording import FORMAT, VERSION
+from ...domain.text import quote
 from ..llm import is_model
 from ..storage.replay_file import MAX_BYTES
 from .folder import Folder
@@ -49,11 +50,12 @@ def describe(header: JsonObject, last: JsonObject) -> JsonObject:
     if "contract" in header and header["contract"] is None:
         llm = "off"  # The bot takes no advice, whichever client was named.
     status = _table(last.get("status")) if ended else {}
+    options = _table(setup.get("options"))
     told = {
         "kind": "arena" if arena else "match" if setup else "advisor",
         "game": setup.get("game") or _table(header.get("contract")).get("name"),
         **{key: setup.get(key) for key in ("map", "opponent", "seed")},
-        "options": _table(setup.get("options")),
+        **{key: options.get(key) for key in ("race", "enemy_race")},
         "adviser": llm and ((is_model(str(llm)) and coaching.get("model")) or llm),
         "is_model": is_model(str(llm)) if llm else None,
         "seconds": last.get("game_seconds"),
@@ -62,8 +64,11 @@ def describe(header: JsonObject, last: JsonObject) -> JsonObject:
         "asked": status.get("asked"),
         "failed": status.get("failed"),
     }
+    # A file may hold anything in these places, and the page expects no list or table there.
+    told = {key: quote(v) if isinstance(v, dict | list) else v for key, v in told.items()}
     bots = arena.get("bots")
     if isinstance(bots, list) and len(bots) == 2:
+        bots = [str(name) for name in bots]
         told |= {"bots": bots, "result": winner_of(bots, last.get("winner")) if ended else None}
     return told
 

@@ -58,6 +58,7 @@ class StudyView:
             "checks": len(summary.balance),
             "labels": wording.cell_labels(summary),
             "cells": [attrs.asdict(cell) for cell in summary.cells],
+            "results": wording.results_table(summary),
             "usage": wording.usage_table(summary),
         }
 
@@ -179,7 +180,7 @@ class Shelf:
         return {**self.ladders.get(name).standings, **self._ladder_card(name)}
 
     def _study_card(self, name: str) -> JsonObject:
-        tables = ("effects", "balance", "labels", "cells", "usage")
+        tables = ("effects", "balance", "labels", "cells", "results", "usage")
         return {key: value for key, value in self.study(name).items() if key not in tables}
 
     def _ladder_card(self, name: str) -> JsonObject:

@@ -87,7 +87,8 @@ class Publication:
 
     def _at_exit(self) -> None:
         # Python leaves an uncaught exception here. A bot that died of one is gone, not ended.
-        self._crashed = isinstance(getattr(sys, "last_value", None), Exception)
+        uncaught = isinstance(getattr(sys, "last_value", None), Exception)
+        self._crashed = uncaught and not hasattr(sys, "ps1")
         self.close()
 
     def _run(self) -> None:

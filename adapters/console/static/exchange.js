@@ -30,7 +30,7 @@ function opening(prefix) {
 
 function attempt({ reply: { completion, failure, seconds: took }, refusal }, index, among, corrections) {
   const facts = completion && joined(
-    completion.cached ? "from the cache" : took > 0 && seconds(took),
+    completion.cached ? "from the cache" : took >= 0.001 && seconds(took),
     completion.output_tokens != null && `${count(completion.input_tokens)} tokens in, ${count(completion.output_tokens)} out`,
     completion.truncated && "cut off at the token limit");
   return h(".attempt",

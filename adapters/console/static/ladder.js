@@ -1,6 +1,6 @@
 import { get, link, repeat } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
-import { UNKNOWN, clock, count, counted, joined } from "./format.js";
+import { clock, count, counted, joined } from "./format.js";
 import { anchor, card, failure, heading, intervalBar, muted, note, pager, pill, result, table } from "./parts.js";
 
 const MEAN_ELO = 1500;
@@ -9,16 +9,24 @@ const record = ({ wins, draws, losses }) => `${wins}–${draws}–${losses}`;
 export function ladderPage(root, parameters, signal, shown) {
   const { path, bot, rival } = parameters;
   const to = (filter) => link("ladder", { path, ...filter, at: "matches" });
+  // Two polls, since rating a long ladder takes a while and its list of matches does not.
+  const [ratings, list] = [h("div", heading("Ladder", "Rating the bots…")), h("div")];
+  const { promise: listed, resolve } = Promise.withResolvers();
+  root.append(ratings, list);
   repeat(3, signal, async () => {
-    const [ladder, matches] = await Promise.all([get("ladder", { path }, signal), get("ladder/matches", parameters, signal)]);
+    const ladder = await get("ladder", { path }, signal);
     const pairs = ladder.pairs.filter((pair) => !bot || bot === pair.first || bot === pair.second);
-    patch(root,
+    patch(ratings,
       heading("Ladder", joined(counted(ladder.bots.length, "bot"), counted(ladder.stored, "game"), path)),
       ladder.problem ? note("warn", ladder.problem) : standings(ladder.rows, bot, to),
-      h("div", pairs.length > 0 && headToHead(pairs, to)),
-      games(matches, bot, rival, to));
+      pairs.length > 0 && headToHead(pairs, to));
+    await listed;
     shown();
-  }, (error) => patch(root, failure(error)));
+  }, (error) => patch(ratings, failure(error)));
+  repeat(3, signal, async () => {
+    patch(list, games(await get("ladder/matches", parameters, signal), bot, rival, to));
+    resolve();
+  }, (error) => patch(list, failure(error)));
 }
 
 function standings(rows, chosen, to) {
@@ -29,9 +37,8 @@ function standings(rows, chosen, to) {
     ["Bot", (row) => anchor(to({ bot: row.bot }), row.bot)],
     ["W–D–L", record, "number"],
     ["OpenSkill", (row) => row.openskill.toFixed(1), "number.wide"],
-    ["Elo", (row) => h("b", count(row.elo)), "number"],
-    ["95% interval", (row) => muted(row.interval?.map(count).join(" to ") ?? UNKNOWN), "number.wide"],
-    ["", (row) => row.interval && intervalBar(row.elo, row.interval, scale), "graph.wide"],
+    ["Elo", (row) => [h("b", count(row.elo)), h("small", row.interval?.map(count).join(" to "))], "number"],
+    ["95% interval", (row) => row.interval && intervalBar(row.elo, row.interval, scale), "graph.wide"],
   ], rows, (row) => ({ class: "linked", "aria-current": row.bot === chosen && "true" })),
   h("p.muted", "A game counts once the same match has been played from the other side."));
 }
@@ -39,7 +46,7 @@ function standings(rows, chosen, to) {
 function headToHead(pairs, to) {
   const verdict = ({ verdict: better }) =>
     better === null ? muted("too few games") : better === "undecided" ? pill("quiet", better) : pill("good", `${better} is better`);
-  return card("Head to head", table([
+  return h("section.card.pairs", h("h2", "Head to head"), table([
     ["Pair", (pair) => anchor(to({ bot: pair.first, rival: pair.second }), `${pair.first} against ${pair.second}`)],
     ["Verdict", verdict],
     ["W–D–L", record, "number"],

@@ -5,6 +5,7 @@ import { UNKNOWN, capitalised, count, counted, joined, money, seconds, span, wor
 import { adviser, anchor, card, empty, heading, muted, note, pill, table } from "./parts.js";
 import { dismiss, isDismissed, isRunning, listen, trouble } from "./pulse.js";
 
+const IDLE_SECONDS = 300;
 const TONES = { ok: "good", waiting: "info", off: "warn", ended: "quiet", damaged: "warn", down: "alarm", silent: "alarm", gone: "alarm" };
 
 export function livePage(root, parameters, signal) {
@@ -35,8 +36,11 @@ function summary(entries) {
   return running.length ? `${count(running.length)} running, ${count(served.length)} with a model that answers.` : "Advisors and policies on this machine.";
 }
 
-function state(entry) {
+const isIdle = ({ state, status }, now) => state === "ok" && now - status.last_success > IDLE_SECONDS;
+
+function state(entry, now) {
   if (["ok", "off", "waiting"].includes(entry.state) && !entry.is_model) return pill("warn", "no model");
+  if (isIdle(entry, now)) return pill("warn", "idle");
   if (entry.state === "ok" && Object.keys(entry.status.flags).length) return pill("warn", "flagged");
   return pill(isDismissed(entry) ? "quiet" : (TONES[entry.state] ?? "quiet"), entry.state);
 }
@@ -46,7 +50,7 @@ const ago = (then, now) => (then == null ? "never" : `${span(now - then)} ago`);
 function roster(entries, chosen, now) {
   const of = (show) => (entry) => (entry.status ? show(entry.status) : UNKNOWN);
   return h("section.card.flush.roster", table([
-    ["State", state, "tight"],
+    ["State", (entry) => state(entry, now), "tight"],
     ["Name", (entry) => anchor(link("live", { id: entry.id }), entry.name ?? "Unreadable status")],
     ["Adviser", adviser, "wide"],
     ["Last success", of((status) => ago(status.last_success, now)), "number"],
@@ -62,25 +66,25 @@ function detail(entry, now) {
   const when = isRunning(entry) ? `started ${ago(entry.started, now)}` : `last heard ${ago(entry.heard, now)}`;
   return [
     h("section.card.subject",
-      h(".title", h("h2", entry.name), state(entry), h("span", adviser(entry)), muted(joined(entry.kind, `process ${entry.pid}`, when))),
-      h(".notes", notices(entry)),
+      h(".title", h("h2", entry.name), state(entry, now), h("span", adviser(entry)), muted(joined(entry.kind, `process ${entry.pid}`, when))),
+      h(".notes", notices(entry), isIdle(entry, now) && note("warn", h("b", "The server has not answered lately. "), "The game may be paused, or the bot may have stopped asking.")),
       figures(entry, now)),
     h("div", status.asked + status.failed > 0 && [lastExchange(entry), h(".pair", planInForce(entry), byField(entry))]),
   ];
 }
 
 function notices(entry) {
-  const { status, state: now } = entry;
-  const dismissal = now === "gone" && !isDismissed(entry) && h("button", attrs({ type: "button", "data-dismiss": entry.id }), "Dismiss the alarm");
+  const { status, state: is } = entry;
+  const dismissal = is === "gone" && !isDismissed(entry) && h("button", attrs({ type: "button", "data-dismiss": entry.id }), "Dismiss the alarm");
   return [
-    now === "down" && note("bad", h("b", "The model is down, and the rules play on. "), trouble(entry)),
-    (now === "gone" || now === "silent") && note("bad", h("b", trouble(entry)), " These are its last figures. ", dismissal),
-    now === "ended" && note("quiet", status.state === "down" ? "It has ended, and its model was down at the end." : "It has ended. These are its last figures."),
+    is === "down" && note("bad", h("b", "The model is down, and the rules play on. "), trouble(entry)),
+    (is === "gone" || is === "silent") && note("bad", h("b", trouble(entry)), " These are its last figures. ", dismissal),
+    is === "ended" && note("quiet", status.state === "down" ? "It has ended, and its model was down at the end." : "It has ended. These are its last figures."),
     !entry.is_model && note("warn", h("b", "No model is connected. "),
       entry.adviser === "off" ? "The rules play alone." : `Replies come from the ${entry.adviser} client, which is a stand-in.`),
-    now === "waiting" && entry.is_model && note("info", status.cached ? "Every reply so far came from the cache, which says nothing of the server." : "There is no usable word from the server yet."),
+    is === "waiting" && entry.is_model && note("info", status.cached ? "Every reply so far came from the cache, which says nothing of the server." : "There is no usable word from the server yet."),
     Object.entries(status.flags).map(([flag, message]) => note("warn", h("b", `Advice is ${words(flag)}. `), `${capitalised(message)}.`)),
-    now !== "down" && status.last_failure && note("quiet", h("b", "Last failure. "), status.last_failure),
+    is !== "down" && status.last_failure && note("quiet", h("b", "Last failure. "), status.last_failure),
   ];
 }
 
@@ -117,8 +121,8 @@ function planInForce(entry) {
   if (entry.kind === "policy") {
     return card("Last turn", plan ? h("ol", plan.actions.map((action) => h("li", actionWords(action)))) : h("p.absent", "The model gave no legal action."));
   }
-  return card([isRunning(entry) ? "Plan in force" : "Last plan in force", plan && muted(` ${count(age)} game seconds old`)],
-    plan ? fields(plan) : h("p.absent", "None. The rules play alone."));
+  return card(["Plan in force", plan && muted(` ${count(age)} game seconds old`)],
+    plan ? fields(plan) : h("p.absent", isRunning(entry) ? "None. The rules play alone." : "None."));
 }
 
 function byField({ status, kind }) {

@@ -3,7 +3,8 @@
 import { attrs, h } from "./dom.js";
 import { percent } from "./format.js";
 
-const GROUND = { ".": "#3a4a3a", "#": "#171d24", T: "#1f3526", "~": "#3a5560" };
+const GROUND = { ".": "#44543f", "#": "#23272e", T: "#22392a", "~": "#3f5f6c" };
+const CANOPY = "#2f5a39";
 const SIDES = ["#62adff", "#ff8a4c"];
 const NEUTRAL = "#c3c7bd";
 const RESOURCE = "#f2cf4a";
@@ -11,7 +12,7 @@ const OUTLINE = "#0d1117";
 const LAYERS = { resource: 0, building: 1, worker: 2, unit: 3, hero: 4 };
 // In CSS pixels, so that a unit on a large map can still be seen.
 const SMALLEST = { resource: 4, building: 3, worker: 2.2, unit: 3.2, hero: 5.5 };
-const NAMED_FROM_CELL = 22;
+const NAMED_FROM_CELL = 18;
 
 export class MapView {
   #canvas = h("canvas", attrs({ role: "img", "aria-label": "The map" }));
@@ -28,7 +29,7 @@ export class MapView {
   constructor(rows) {
     this.#rows = rows;
     this.#columns = Math.max(...rows.map((row) => row.length));
-    this.node.style.setProperty("--shape", this.#columns / rows.length);
+    this.shape = this.#columns / rows.length;
     this.#canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => this.#point([offsetX, offsetY]));
     this.#canvas.addEventListener("pointerleave", () => this.#point(null));
   }
@@ -68,12 +69,17 @@ export class MapView {
   #paintGround(size) {
     const context = this.#ground.getContext("2d");
     const gap = this.#cell >= 12 ? 1 : 0;
-    context.fillStyle = "#2c382d";
+    context.fillStyle = "#364433";
     context.fillRect(0, 0, this.#ground.width, this.#ground.height);
     this.#rows.forEach((row, y) => [...row].forEach((cell, x) => {
       const [left, top] = [Math.round(x * size), Math.round(y * size)];
-      context.fillStyle = GROUND[cell] ?? `hsl(62 18% ${30 + 5 * (Number(cell) || 0)}%)`;
+      context.fillStyle = GROUND[cell] ?? `hsl(62 18% ${33 + 5 * (Number(cell) || 0)}%)`;
       context.fillRect(left, top, Math.round((x + 1) * size) - left - gap, Math.round((y + 1) * size) - top - gap);
+      if (cell !== "T") return;
+      context.fillStyle = CANOPY;
+      context.beginPath();
+      context.arc((x + 0.5) * size, (y + 0.5) * size, 0.38 * size, 0, 2 * Math.PI);
+      context.fill();
     }));
   }
 
@@ -81,7 +87,7 @@ export class MapView {
     const context = this.#fog.getContext("2d");
     const size = this.#fog.width / this.#columns;
     context.globalCompositeOperation = "copy";
-    context.fillStyle = "rgb(4 7 12 / 68%)";
+    context.fillStyle = "rgb(4 7 12 / 60%)";
     context.fillRect(0, 0, this.#fog.width, this.#fog.height);
     context.globalCompositeOperation = "destination-out";
     context.fillStyle = "#000";

@@ -19,7 +19,7 @@ export async function replayPage(root, { path, decision }, signal) {
     transport.select(mark?.number);
     if (mark) player.pauseAt(mark.t);
   }, () => player.time);
-  const sides = match.bots ?? [match.is_model || match.adviser !== "off" ? "Advised side" : "Our side", "Opponent"];
+  const sides = match.bots ?? ["Our side", "Opponent"];
   const stage = new Stage(player, sides, match.events, signal);
   const transport = new Transport(player, match.decisions, panel, signal);
   const notes = h(".notes", warnings(match));
@@ -82,7 +82,7 @@ class DecisionPanel {
   #card(decision) {
     const [tone, fate] = FATES[decision.fate];
     const button = (text, onclick) => h("button", attrs({ type: "button", onclick }), text);
-    const landed = decision.landed_at != null && decision.landed_at !== decision.asked_at && `landed at ${clock(decision.landed_at)}`;
+    const landed = decision.landed_at != null && !decision.source && `landed at ${clock(decision.landed_at)}`;
     const silences = { rules: "No model was asked: the rules moved.", forced: "No model was asked: there was only one legal action." };
     return h("section.card.decision",
       h(".title", h("h2", `Decision ${decision.number}`), pill(tone, fate), muted(joined(decision.actor, `at ${clock(decision.asked_at)}`, landed)),

@@ -3,10 +3,10 @@ import { attrs, h, patch } from "./dom.js";
 import { UNKNOWN, clock, count, date, joined } from "./format.js";
 import { adviser, anchor, empty, failure, heading, muted, note, pager, pill, result, table } from "./parts.js";
 
-export function matchTitle({ kind, game, bots, opponent, options = {} }) {
+export function matchTitle({ kind, game, bots, opponent, race, enemy_race: enemyRace }) {
   if (bots) return `Arena: ${bots.join(" against ")}`;
   if (kind === "advisor") return `${game}: an advisor's record`;
-  return joined(opponent ? `${game} against ${opponent}` : game, options.race && options.enemy_race && `${options.race} v ${options.enemy_race}`);
+  return joined(opponent ? `${game} against ${opponent}` : game, race && enemyRace && `${race} v ${enemyRace}`);
 }
 
 export function replaysPage(root, parameters, signal) {

@@ -12,6 +12,7 @@ export class Stage {
   #waiting = h(".waiting", attrs({ role: "status" }), "Playing the match again…");
   #charts = h(".charts", attrs({ hidden: true }));
   #text = h("pre.drawing");
+  #asText = h("button", attrs({ type: "button", hidden: true, "aria-pressed": "false", onclick: () => this.#swapView() }), "As text");
   #gauges = null;
   #map = null;
   #latest = -1;
@@ -23,14 +24,13 @@ export class Stage {
   constructor(player, sides, events, signal) {
     [this.#player, this.#events] = [player, events];
     this.#views = h(".views", attrs({ role: "group", "aria-label": "Fog of war", hidden: true }), muted("Seen by"),
-      [null, 0, 1].map((viewer) => h("button", attrs({ type: "button", onclick: () => player.lookAs(viewer) }), viewer === null ? "Everyone" : sides[viewer])));
+      [null, 0, 1].map((viewer) => h("button", attrs({ type: "button", onclick: () => player.lookAs(viewer) }), viewer === null ? "All" : sides[viewer])));
     this.#lines = events.map(({ t, text, trouble }) =>
       h(trouble ? "li.trouble" : "li", h("button", attrs({ type: "button", tabindex: -1, onclick: () => player.seek(t) }), h("time", clock(t)), h("span", text))));
     this.#screen.append(this.#waiting);
     this.node = h(".stage",
-      h(".arena", h(".bar", h(".legend", sides.map((name, side) => h("span", h(`i.side${side}`), name))), this.#views), this.#screen),
-      h("aside", this.#charts, h(".happenings", h("h3", "Events"),
-        events.length ? h("ol.events", this.#lines) : h("p.absent", "This replay records none."))));
+      h(".arena", h(".bar", h(".legend", sides.map((name, side) => h("span", h(`i.side${side}`), name))), this.#views, this.#asText), this.#screen),
+      h("aside", this.#charts, events.length > 0 && h(".happenings", h("h3", "Events"), h("ol.events", this.#lines))));
     const resizing = new ResizeObserver(() => player.repaint());
     resizing.observe(this.#screen);
     signal.addEventListener("abort", () => resizing.disconnect());
@@ -40,15 +40,26 @@ export class Stage {
   grow() {
     const { film, length } = this.#player;
     if (!film.frames.length) return;
-    if (!this.#gauges) {
-      this.#map = film.board?.length ? new MapView(film.board) : null;
-      this.#screen.prepend(this.#map?.node ?? this.#text);
-      this.#gauges = Object.keys(film.frames[0].gauges).map((name) => new Gauge(name, length, (time) => this.#player.seek(time)));
-      this.#charts.append(...this.#gauges.map(({ node }) => node));
-      this.#charts.hidden = !this.#gauges.length;
-    }
+    if (!this.#gauges) this.#build(film, length);
     this.#views.hidden = !film.hasFog;
     for (const gauge of this.#gauges) gauge.plot(film.frames);
+  }
+
+  #build({ board, frames: [first] }, length) {
+    this.#map = board?.length ? new MapView(board) : null;
+    this.#screen.prepend(this.#map?.node ?? "", this.#text);
+    this.node.style.setProperty("--shape", this.#map?.shape ?? 1.2);
+    this.#text.hidden = Boolean(this.#map);
+    this.#asText.hidden = !(this.#map && first.text);
+    this.#gauges = Object.keys(first.gauges).map((name) => new Gauge(name, length, (time) => this.#player.seek(time)));
+    this.#charts.append(...this.#gauges.map(({ node }) => node));
+    this.#charts.hidden = !this.#gauges.length;
+    this.node.querySelector(".bar").hidden = !this.#map && !this.#gauges.length;
+  }
+
+  #swapView() {
+    this.#asText.ariaPressed = this.#text.hidden;
+    this.#text.hidden = !this.#text.hidden;
   }
 
   paint() {
@@ -61,8 +72,8 @@ export class Stage {
     this.#views.querySelectorAll("button").forEach((button, index) => button.setAttribute("aria-pressed", index - 1 === (viewer ?? -1)));
     this.#followEvents(time);
     if (!frame) return;
-    if (this.#map) this.#map.draw(film.piecesAt(time), viewer);
-    else if (this.#text.textContent !== frame.text) this.#text.textContent = frame.text;
+    this.#map?.draw(film.piecesAt(time), viewer);
+    if (this.#text.textContent !== frame.text) this.#text.textContent = frame.text;
     for (const gauge of this.#gauges) gauge.show(time, frame);
   }
 

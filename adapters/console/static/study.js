@@ -1,6 +1,6 @@
 import { get, link, repeat } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
-import { UNKNOWN, capitalised, clock, count, counted, joined, percent, points } from "./format.js";
+import { UNKNOWN, capitalised, clock, count, counted, joined, points } from "./format.js";
 import { anchor, card, failure, heading, intervalBar, muted, note, pager, pill, result, table } from "./parts.js";
 import { progress, studyState, studyTitle } from "./results.js";
 
@@ -40,14 +40,12 @@ function effects({ effects: found, margin, measure }) {
   ], found), h("p.muted.wide", `The shaded band is the margin: a difference within ${count(100 * margin)} points counts as none.`));
 }
 
-function cells({ labels: [names, ...labels], cells: found }, to, chosen) {
-  const label = (column) => (_, index) => (column ? labels[index][column] : anchor(to({ cell: index, at: "matches" }), labels[index][0]));
+// The figures come worded, so that they are rounded just as in the terminal and the report.
+function cells({ labels: [names], results: [head, ...rows], cells: found }, to, chosen) {
+  const text = (column) => (_, index) => (column ? rows[index][column] : anchor(to({ cell: index, at: "matches" }), rows[index][0]));
+  const classes = (title, column) => column >= names.length && (["W-D-L", "Crashes"].includes(title) ? "number.wide" : "number");
   return card("Win rate", table([
-    ...names.map((name, column) => [name, label(column)]),
-    ["W–D–L", (cell) => `${cell.wins}–${cell.draws}–${cell.losses}`, "number.wide"],
-    found.some((cell) => cell.crashes) && ["Crashes", (cell) => count(cell.crashes), "number"],
-    ["Wins", (cell) => h("b", percent(cell.win_rate)), "number"],
-    ["±3σ", (cell) => muted(`${count(100 * cell.interval[0])}–${percent(cell.interval[1])}`), "number"],
+    ...head.map((title, column) => [title, text(column), classes(title, column)]),
     [h(".ends", h("span", "0%"), h("span", "100%")), (cell) => intervalBar(cell.win_rate, cell.interval, { low: 0, high: 1, mark: 0.5 }), "graph.wide"],
   ], found, (_, index) => ({ class: "linked", "aria-current": String(index) === chosen && "true" })));
 }
@@ -63,7 +61,7 @@ function balance({ balance: found, checks }) {
 }
 
 function usage({ usage: [head, ...rows], labels: [names] }) {
-  return card("Requests", table(head.map((title, column) => [title, (row) => row[column], column >= names.length && "number"]), rows));
+  return h("section.card.usage", h("h2", "Requests"), table(head.map((title, column) => [title, (row) => row[column], column >= names.length && "number"]), rows));
 }
 
 function games({ labels: [, ...labels] }, matches, { cell, result: wanted = "" }, to) {

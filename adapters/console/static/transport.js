@@ -5,7 +5,7 @@ import { clock } from "./format.js";
 import { muted } from "./parts.js";
 
 export const FATES = {
-  clean: ["good", "used as given"],
+  clean: ["good", "valid reply"],
   corrected: ["warn", "corrected"],
   failed: ["bad", "failed"],
   unanswered: ["quiet", "unanswered"],
@@ -14,18 +14,18 @@ export const FATES = {
 const PLAY = "M5 3l12 7-12 7z";
 const PAUSE = "M4 3h4.5v14H4zm7.5 0H16v14h-4.5z";
 
-function keyBindings(player, choose) {
+function keyBindings(player, choose, hasDecisions) {
   const leap = player.length > 300 ? 10 : 3;
   return [
     [[" ", "k"], "Space", "play or pause", () => player.toggle()],
     [["ArrowLeft", "ArrowRight"], "← →", `${leap} s, or ${6 * leap} s with Shift`,
       (way, { shiftKey }) => player.seek(player.time + way * leap * (shiftKey ? 6 : 1))],
     [[",", "."], ", .", "one frame", (way) => player.step(way)],
-    [["[", "]"], "[ ]", "decision", (way) => choose.next(way)],
+    [["[", "]"], "[ ]", hasDecisions && "decision", (way) => choose.next(way)],
     [["-", "+", "="], "− +", "speed", (way) => player.shiftSpeed(way)],
     [["f"], "F", "fog", () => player.nextViewer()],
     [["Home", "End"], "Home End", "start, end", (way) => player.seek(way * player.length)],
-    [["Escape"], "Esc", "close", () => choose.open(null)],
+    [["Escape"], "Esc", hasDecisions && "close", () => choose.open(null)],
   ];
 }
 
@@ -51,11 +51,11 @@ export class Transport {
       oninput: ({ target }) => player.seek(Number(target.value)),
     }));
     this.#marks = new Map(decisions.map((decision) => [decision.number, this.#mark(decision, choose)]));
-    const bindings = keyBindings(player, choose);
+    const bindings = keyBindings(player, choose, decisions.length > 0);
     this.node = h(".transport",
       h(".controls", this.#play, this.#time, this.#speed),
       h(".timeline", h(".track", this.#loaded, this.#played), this.#scrubber, decisions.length > 0 && h(".marks", [...this.#marks.values()])),
-      h(".help", legend(decisions), h(".keys.wide", bindings.map(([, keys, what]) => h("span", keys.split(" ").map((key) => h("kbd", key)), ` ${what}`)))));
+      h(".help", legend(decisions), h(".keys.wide", bindings.map(([, keys, what]) => what && h("span", keys.split(" ").map((key) => h("kbd", key)), ` ${what}`)))));
     addEventListener("keydown", (event) => onKey(event, bindings), { signal });
   }
 

@@ -1,0 +1,153 @@
+"""How fast the console opens a long match and lists many, and what publishing costs a tick.
+
+The times are wall times, from the click to the picture in headless Chromium, against a
+`warcoach console` process that has not seen the files before.
+"""
+
+import json
+import logging
+import os
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Page
+
+import warcoach
+from warcoach.adapters.storage.results import ResultsWriter
+from warcoach.domain.study.records import GameRecord, Usage
+from warcoach.tests.console import rig
+
+MATCHES = 10_000
+MINUTES = 20
+TICKS = 2_000
+
+# Resolves at the screen refresh after the one in which the selector first matches.
+OPEN = """async ([hash, ...selectors]) => {
+  const started = performance.now(), times = [];
+  location.hash = hash;
+  for (const selector of selectors) {
+    do await new Promise(requestAnimationFrame); while (!document.querySelector(selector));
+    await new Promise(requestAnimationFrame);
+    times.push((performance.now() - started) / 1000);
+  }
+  return times;
+}"""
+SCRUB = """async () => {
+  const scrubber = document.querySelector(".timeline input"), gaps = [];
+  let before = await new Promise(requestAnimationFrame);
+  for (let step = 1; step <= 120; step++) {
+    scrubber.value = scrubber.max * step / 120;
+    scrubber.dispatchEvent(new Event("input"));
+    const now = await new Promise(requestAnimationFrame);
+    gaps.push(now - before);
+    before = now;
+  }
+  return gaps;
+}"""
+
+
+def long_match(folder: Path) -> tuple[str, float]:
+    """The first that goes the distance, or else the longest of a few."""
+    lengths = {}
+    for seed in range(1, 6):
+        name, llm = f"seed{seed}.jsonl", warcoach.connect("heuristic")
+        lengths[name] = rig.record(
+            folder / name, "rts", llm, seed=seed, minutes=MINUTES
+        ).game_seconds
+        if lengths[name] == 60 * MINUTES:
+            break
+    return max(lengths.items(), key=lambda match: match[1])
+
+
+def fill(folder: Path) -> None:
+    """The same number of matches as loose files, as a sweep and as a ladder."""
+    rig.record(folder / "0.jsonl", "skirmish", minutes=0.1)
+    replay = (folder / "0.jsonl").read_bytes()
+    for number in range(1, MATCHES):
+        (folder / f"{number}.jsonl").write_bytes(replay)
+    usage = Usage(requests=30, usable=29, invalid=1, input_tokens=9000, output_tokens=700)
+    with ResultsWriter(folder / "sweep", rig.sweep_of(MATCHES // 4)) as results:
+        for index in range(MATCHES):
+            result = "win" if index % 3 else "loss"
+            results.keep(GameRecord(index=index, result=result, lead=0.1, usage=usage), b"")
+    rig.fill_ladder(folder / "ladder", ["ann", "bob"])
+    again = "INSERT INTO games SELECT NULL, ?, first, second, finished, report FROM games LIMIT 2"
+    with closing(sqlite3.connect(folder / "ladder/ladder.db")) as ladder, ladder:
+        ladder.executemany(again, [[number] for number in range(1, MATCHES // 2)])
+
+
+@contextmanager
+def console(page: Page, folder: Path) -> Iterator[None]:
+    command = [sys.executable, "-m", "warcoach", "console", folder, "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            page.goto(json.loads(server.stdout.readline())["url"])
+            page.wait_for_selector(".empty")
+            yield
+        finally:
+            server.terminate()
+
+
+def measure_pages(folder: Path) -> None:
+    name, seconds = long_match(folder / "long")
+    fill(folder / "many")
+    with rig.chromium() as browser:
+        page = browser.new_page(viewport={"width": 1360, "height": 860})
+        page.set_default_timeout(1000 * rig.PATIENCE)
+        with console(page, folder):
+            ready = [".map canvas[aria-label*=pieces]", ".loaded[style='width: 100%;']"]
+            first, whole = page.evaluate(OPEN, [f"/replay?path=long/{name}", *ready])
+            print(f"a {seconds / 60:.1f}-minute match: map and decisions after {first:.2f} s")
+            print(f"  its last frame after {whole:.2f} s")
+            page.keyboard.press("f")
+            gaps = sorted(page.evaluate(SCRUB))
+            print(f"  scrubbing in fog: median {gaps[60]:.1f} ms a frame, p95 {gaps[114]:.1f} ms")
+            for kind, address in (
+                ("loose files", "/replays?search=many"),
+                ("a sweep", "/study?path=many/sweep"),
+                ("a ladder", "/ladder?path=many/ladder"),
+            ):
+                page.evaluate(OPEN, ["/live", ".empty"])
+                (took,) = page.evaluate(OPEN, [address, ".pager"])
+                print(f"{page.inner_text('.pager > .muted')} as {kind}: listed after {took:.2f} s")
+
+
+def paced_ticks(advisor: warcoach.Advisor) -> list[int]:
+    """Wall nanoseconds, so that any wait for the publisher's thread counts."""
+    costs = []
+    for tick in range(TICKS):
+        started = time.perf_counter_ns()
+        advisor.tick(tick / TICKS, warcoach.Observation)
+        costs.append(time.perf_counter_ns() - started)
+        time.sleep(0.001)
+    return costs[1:]
+
+
+def measure_ticks() -> None:
+    contract = warcoach.load_contract("warcraft")
+    for label in ("not published", "published"):
+        with warcoach.Advisor(warcoach.connect("fake"), contract, latency=0) as advisor:
+            publication = warcoach.publish(advisor) if label == "published" else None
+            cuts = statistics.quantiles(paced_ticks(advisor), n=100)
+            if publication:
+                publication.close()
+        print(f"a tick, {label}: median {cuts[49] / 1000:.1f} us, p99 {cuts[98] / 1000:.1f} us")
+
+
+def main() -> None:
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["WARCOACH_LIVE_DIR"] = str(Path(scratch, "live"))
+        measure_pages(Path(scratch, "runs"))
+        measure_ticks()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,257 @@
+"""The pages, in a real Chromium."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+import warcoach
+from warcoach.adapters.llm import ScriptedClient
+from warcoach.adapters.storage.results import ResultsWriter
+from warcoach.domain.study.records import GameRecord
+from warcoach.tests.console import rig
+from warcoach.tests.console.rig import COLONY_GAME, SCRIPT, record, rewrite, wait_for
+from warcoach.tests.llm.server import ModelServer
+
+expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
+pytestmark = pytest.mark.skipif(not rig.CHROMIUM, reason="no chromium is on the PATH")
+
+ADVICE = {"diagnosis": SCRIPT, "workers": {"gold": 2, "lumber": 40}, "posture": "attack"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=1000 * rig.PATIENCE)
+    with rig.chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, console):
+    """Each test also checks for errors, requests to elsewhere, and markup that came alive."""
+    with browser.new_context(base_url=console.url) as context:
+        page, errors, requests = context.new_page(), [], []
+        page.set_default_timeout(1000 * rig.PATIENCE)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        yield page
+        assert not errors
+        assert all(url.startswith(console.url) for url in requests)
+        assert_inert(page)
+
+
+def assert_inert(page):
+    assert page.locator("main script, main img, #alarm script, #alarm img").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
+
+
+def picture(page):
+    return page.locator(".map canvas").evaluate("canvas => canvas.toDataURL()")
+
+
+def open_loaded(page, path):
+    page.goto(f"/#/replay?path={path}")
+    expect(page.locator(".loaded")).to_have_attribute("style", "width: 100%;")
+
+
+def test_an_empty_console_says_what_to_run(page):
+    page.goto("/")
+    expect(page.locator(".empty")).to_contain_text("warcoach.publish(advisor)")
+    page.get_by_role("link", name="Replays").click()
+    expect(page.locator(".empty")).to_contain_text("warcoach play --game skirmish")
+    page.get_by_role("link", name="Results").click()
+    expect(page.locator(".empty")).to_contain_text("warcoach compare")
+    assert_fits_a_phone(page)
+
+
+def test_a_match_whose_model_server_is_stopped_midway_and_whose_process_then_dies(page, folder):
+    alarm, state = page.locator("#alarm"), page.locator(".subject .title .pill")
+    page.goto("/")
+    with ModelServer(ADVICE) as server:
+        flags = ["--base-url", server.url, "--model", "stub", "--no-cache", "--timeout", "120"]
+        pace = ["--realtime", "--every", "1", "--out", folder]
+        match = subprocess.Popen([sys.executable, "-m", "warcoach", "play", *flags, *pace])
+        try:
+            expect(state).to_have_text(re.compile("ok|flagged"))
+            expect(alarm).to_be_hidden()
+            expect(page.locator(".saw pre")).to_contain_text("Sum of workers")
+            expect(page.locator(".said pre")).to_have_text(json.dumps(ADVICE))
+            expect(page.locator(".said mark")).to_have_text('"workers": {"gold": 2, "lumber": 40}')
+            expect(page.locator(".kept")).to_contain_text(SCRIPT)
+            expect(page.locator(".kept .clamped")).to_contain_text("lumber 40 is outside")
+            expect(page.locator(".pair")).to_contain_text(re.compile("seconds old.*Last veto"))
+            assert_inert(page)
+            assert_fits_a_phone(page)
+
+            page.get_by_role("link", name="Results").click()
+            server.close()
+            expect(alarm).to_contain_text(re.compile("DOWN.*play rts"))
+            expect(page).to_have_title(re.compile("^DOWN"))
+            alarm.click()
+            expect(state).to_have_text("down")
+            expect(page.locator(".said")).to_contain_text(re.compile(f"No reply.*{server.port}"))
+
+            with ModelServer(ADVICE, port=server.port):
+                expect(alarm).to_be_hidden()
+                match.kill()
+                expect(state).to_have_text("gone")
+        finally:
+            match.kill()
+            match.wait()
+    expect(alarm).to_contain_text("GONE")
+    page.get_by_role("button", name="Dismiss").click()
+    expect(alarm).to_be_hidden()
+    expect(state).to_have_text("gone")
+
+
+def test_no_model_and_no_console_never_look_healthy(page, console):
+    state = page.locator(".subject .title .pill")
+    with warcoach.Advisor(None, warcoach.load_contract("warcraft")) as advisor:
+        warcoach.publish(advisor, SCRIPT)
+        page.goto("/")
+        expect(state).to_have_text("no model")
+        expect(page.locator(".subject h2")).to_have_text(SCRIPT)
+        console.close()
+        expect(page.locator("#alarm")).to_contain_text("NO CONTACT")
+        expect(state).to_have_text("unknown")
+
+
+def test_a_replay_plays_scrubs_and_takes_keys(page, rts):
+    clock, canvas = page.locator(".time"), page.locator(".map canvas")
+    open_loaded(page, rts.name)
+    for gauge in ("Economy", "Army"):
+        expect(page.locator(".gauge", has_text=gauge).locator("polyline")).to_have_count(2)
+    start = picture(page)
+    for key, time in (("ArrowRight", "0:03"), ("Shift+ArrowRight", "0:21"), (",", "0:20")):
+        page.keyboard.press(key)
+        expect(clock).to_have_text(f"{time} / 2:00")
+    assert picture(page) != start
+    page.get_by_label("Game time").click()
+    expect(clock).to_have_text(re.compile("^(0:59|1:00)"))
+
+    def in_view():
+        return int(re.search(r"\d+", canvas.get_attribute("aria-label"))[0])
+
+    everything, pictures = in_view(), {picture(page)}
+    for side in ("Our side", "Opponent"):
+        page.keyboard.press("f")
+        expect(page.get_by_role("button", name=side)).to_have_attribute("aria-pressed", "true")
+        assert 5 < in_view() < everything - 5
+        pictures.add(picture(page))
+    assert len(pictures) == 3
+
+    page.keyboard.press(" ")
+    expect(clock).not_to_have_text(re.compile("^(0:59|1:00)"))
+    page.get_by_label("Speed").select_option("32")
+    page.keyboard.press("+")
+    expect(page.get_by_label("Speed")).to_have_value("64")
+    expect(clock).to_have_text("2:00 / 2:00")
+    expect(page.get_by_label("Play", exact=True)).to_be_visible()
+
+
+def test_a_decision_opens_with_its_prompt_reply_corrections_vetoes_and_fork(page, rts):
+    page.goto("/#/replays")
+    expect(page.locator("tbody tr")).to_contain_text("no model")
+    page.get_by_role("link", name="rts against").click()
+    page.get_by_label("Decision 1 at 0:00: corrected, with a veto").click()
+    decision = page.locator(".decision")
+    expect(decision.locator(".saw > pre")).to_contain_text("Sum of workers")
+    decision.locator("summary").click()
+    expect(decision.locator(".prefix pre").first).to_contain_text("Reply with one JSON object")
+    expect(decision.locator(".said pre")).to_have_text(json.dumps(ADVICE))
+    expect(decision.locator(".kept")).to_contain_text(SCRIPT)
+    expect(decision.locator(".kept .clamped")).to_contain_text("lumber 40 is outside")
+    expect(decision.locator(".field", has_text="Veto:").first).to_be_visible()
+    expect(decision.locator(".command code")).to_have_text(
+        re.compile(r"^warcoach fork .*rts\.jsonl. --decision 1$")
+    )
+    assert_inert(page)
+    page.keyboard.press("]")
+    expect(decision).to_contain_text("I would rather not.")
+    page.reload()
+    expect(page.locator(".time")).to_have_text("0:20 / 2:00")
+    expect(decision).to_contain_text("Nothing usable")
+    assert_fits_a_phone(page)
+
+
+def test_turns_are_drawn_and_a_game_with_no_board_is_text(page, folder):
+    turn = {"actions": [{"kind": "end_turn", "params": {}}]}
+    record(folder / "turns.jsonl", "skirmish", ScriptedClient([SCRIPT, turn]), minutes=0.2)
+    record(folder / "text.jsonl", COLONY_GAME)
+    open_loaded(page, "turns.jsonl")
+    expect(page.get_by_label("The map, with 8 pieces in view")).to_be_visible()
+    page.keyboard.press("]")
+    expect(page.locator(".attempt")).to_contain_text([SCRIPT, "Repair 1"])
+    expect(page.locator(".kept")).to_contain_text("end_turn")
+    page.get_by_role("button", name="As text").click()
+    expect(page.locator(".drawing")).to_be_visible()
+    assert_inert(page)
+
+    page.goto("/#/replay?path=text.jsonl")
+    expect(page.locator(".drawing")).to_have_text("0 food")
+    page.keyboard.press("End")
+    expect(page.locator(".drawing")).to_have_text(re.compile(r"^\d{2,} food"))
+
+
+def test_damage_is_marked_and_breaks_nothing_else(page, folder, rts, rts_bytes):
+    (folder / "cut.jsonl").write_bytes(rts_bytes[: len(rts_bytes) // 2 + 7000])
+    (folder / "junk.jsonl").write_text("junk\n")
+    odd = {"game": {"toString": SCRIPT}, "map": [SCRIPT], "options": {"race": {"toString": 1}}}
+    rewrite(rts, lambda records: records[0]["setup"].update(odd))
+    page.goto("/#/replays")
+    expect(page.locator("tbody .pill")).to_have_count(3)
+    assert sorted(page.locator("tbody .pill").all_inner_texts()) == [
+        "cut short",
+        "draw",
+        "unreadable",
+    ]
+    page.get_by_label("Filter by file name").fill("cut")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    page.locator("tbody tr").click()
+    expect(page.locator(".notes")).to_contain_text("damaged or half-written")
+    expect(page.locator(".map canvas")).to_be_visible()
+    page.goto(f"/#/replay?path={rts.name}&decision=1")
+    expect(page.locator(".notes")).to_contain_text("The match cannot be drawn")
+    expect(page.locator(".decision")).to_contain_text(SCRIPT)
+
+
+def test_a_sweep_grows_on_the_page_and_leads_to_its_matches(page, folder, rts_bytes):
+    with ResultsWriter(folder / "sweep", rig.sweep_of(1, SCRIPT)) as results:
+        page.goto("/#/results")
+        page.locator(".tile", has_text="running").click()
+        expect(page.locator("h1")).to_contain_text(SCRIPT)
+        expect(page.locator(".progress")).to_have_text("0 of 4 games")
+        for index, result in enumerate(["win", "loss", "draw", "crash"]):
+            error = SCRIPT if result == "crash" else None
+            results.keep(GameRecord(index=index, result=result, error=error), rts_bytes)
+    expect(page.locator(".heading .pill")).to_have_text("finished")
+    expect(page.locator(".notes")).to_contain_text(SCRIPT)
+    assert_inert(page)
+    assert_fits_a_phone(page)
+    page.get_by_role("link", name="rules alone").click()
+    expect(page.locator("#matches tbody .pill")).to_have_text(["loss", "win"])
+    page.get_by_role("link", name="Game 1").click()
+    expect(page.locator(".map canvas")).to_be_visible()
+
+
+def test_the_ladder_leads_to_an_arena_match(page, folder):
+    rig.fill_ladder(folder / "ladder", ["zed", "<img src=x>", "bob"])
+    page.goto("/#/results")
+    page.locator(".tile", has_text="4 games among 3 bots").click()
+    expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"zed@1\D*4\D0\D0"))
+    assert_fits_a_phone(page)
+    page.get_by_role("link", name="<img src=x>@1", exact=True).click()
+    expect(page.locator("#matches tbody tr")).to_have_count(2)
+    page.get_by_role("link", name="Game 1").click()
+    expect(page.locator("h1")).to_have_text("Arena: zed@1 against <img src=x>@1")
+    expect(page.locator(".map canvas")).to_be_visible()
+    start = picture(page)
+    page.get_by_role("button", name="zed@1").click()
+    wait_for(lambda: picture(page) != start)

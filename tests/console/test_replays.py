@@ -1,0 +1,147 @@
+"""A replay's frames and decisions, against the match that made it."""
+
+import codecs
+import shlex
+import sys
+
+import pytest
+
+from warcoach import Advisor, JsonlSink, Observation, Setup
+from warcoach.adapters.console import reels
+from warcoach.adapters.console.folder import NotFound
+from warcoach.adapters.console.scenes import Projector
+from warcoach.adapters.llm import ScriptedClient
+from warcoach.adapters.wiring import open_game
+from warcoach.application.match import MatchRun
+from warcoach.application.seats import Counsel
+from warcoach.tests.console.rig import COLONY_GAME, Console, record, record_arena, rewrite
+from warcoach.tests.core.command import last_json, warcoach
+from warcoach.tests.core.toy import COLONY, GROW, Answers, ColonyGame
+
+
+def test_the_frames_add_up_to_the_scenes_of_the_match(console, folder):
+    game, scenes = open_game("rts"), {}
+    setup = game.resolve(Setup(game="rts", minutes=1.5))
+    with JsonlSink(folder / "a.jsonl") as sink, MatchRun(game, setup, Counsel(), sink) as run:
+        run.finish(
+            watch=lambda m: m.game_seconds % 10 or scenes.update({m.game_seconds: m.scene()})
+        )
+    frames, board, problem = console.film("a.jsonl")
+    assert (problem, board) == (None, list(run.match.board().rows))
+    assert [frame["t"] for frame in frames] == list(range(91))
+    pieces, looks = {}, []
+    for frame in frames:
+        looks += frame["looks"]
+        pieces = {number: row for number, row in pieces.items() if number not in frame["gone"]}
+        pieces |= {row[0]: row for row in frame["set"]}
+        if scene := scenes.pop(frame["t"], None):
+            drawn = {(n, looks[look][0], x, y) for n, look, x, y, *_ in pieces.values()}
+            assert drawn == {(p.id, p.label, round(p.x, 2), round(p.y, 2)) for p in scene.pieces}
+            assert frame["gauges"] == scene.gauges
+    assert not scenes
+
+
+def test_a_decision_has_the_whole_prompt_that_was_sent(console, folder):
+    for game, setup in (("rts", {"minutes": 0.2}), ("skirmish", {"minutes": 0.1})):
+        llm = ScriptedClient(["nonsense"])
+        record(folder / f"{game}.jsonl", game, llm, **setup)
+        match = console.get("replay", path=f"{game}.jsonl")
+        assert match["decisions"][0]["fate"] == "failed"
+        found = console.get("decision", reel=match["reel"], number=1)
+        shown = [message["content"] for message in found["prefix"]] + [found["view"]]
+        assert shown == [message.content for message in llm.prompts[0].messages]
+        assert found["attempts"][0]["reply"]["completion"]["text"] == "nonsense"
+
+
+def test_a_veto_belongs_to_the_plan_that_it_overruled(console, rts):
+    marks = console.get("replay", path=rts.name)["decisions"][:3]
+    assert [(mark["t"], mark["fate"]) for mark in marks] == [
+        *((0, "corrected"), (20, "failed"), (40, "clean"))
+    ]
+    assert [mark["vetoed"] for mark in marks[:2]] == [True, False]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it splits the command as a POSIX shell does")
+def test_the_fork_command_works(console, folder):
+    record(folder / "it's.jsonl", COLONY_GAME, Answers(GROW))
+    argument = console.get("replay", path="it's.jsonl")["argument"]
+    typed = shlex.split(f"fork {argument} --decision 2 --seeds 1 --workers 1 --json")
+    assert last_json(warcoach(*typed, "--allow-game", COLONY_GAME, cwd=folder))["decision"] == 2
+
+
+def test_a_match_that_goes_another_way_stops_and_says_why(console, folder, rts):
+    record_arena(folder / "arena.jsonl", ["ann", "bob"])
+    frames, _, problem = console.film("arena.jsonl")
+    assert (frames[-1]["t"], problem) == (30, None)
+
+    def alter(records):
+        records[0]["game_version"] = "0"
+        [record for record in records if "hash" in record][2]["hash"] = "other"
+
+    for path in (rts, folder / "arena.jsonl"):
+        rewrite(path, alter)
+        frames, _, problem = console.film(path.name)
+        assert 0 < frames[-1]["t"] < 30
+        assert "no longer goes as recorded. It was recorded with version 0" in problem
+
+
+def test_a_half_written_replay_is_shown_as_far_as_it_goes(console, rts, rts_bytes):
+    rts.write_bytes(rts_bytes[: rts_bytes.index(b'"decision":4')])
+    match = console.get("replay", path=rts.name)
+    assert match["damage"].endswith("cut short") and len(match["decisions"]) == 3
+    frames, _, problem = console.film(rts.name)
+    assert (frames[-1]["t"], problem) == (match["seconds"], None)
+    assert "whole match" in console.get("decision", reel=match["reel"], number=1)["no_fork"]
+    rts.write_bytes(rts_bytes[:9])
+    assert "half-written" in console.get("replay", 422, path=rts.name)["error"]
+
+
+def test_a_replay_that_an_editor_saved_is_the_same(console, folder, rts, rts_bytes):
+    (folder / "b.jsonl").write_bytes(codecs.BOM_UTF8 + rts_bytes.replace(b"\n", b"\r\n") + b"\r\n")
+    assert console.film("b.jsonl") == console.film(rts.name)
+    assert [row["result"] for row in console.get("replays")["rows"]] == ["draw", "draw"]
+
+
+def test_a_record_that_makes_no_sense_is_counted(console, rts):
+    def alter(records):
+        next(record for record in records if record["t"] == "reply")["reply"] = 7
+        records[-1]["status"]["failed"] = float("nan")
+
+    rewrite(rts, alter)
+    match = console.get("replay", path=rts.name)
+    assert (match["damaged_records"], match["failed"], len(match["decisions"])) == (1, None, 6)
+
+
+def test_a_stored_file_loads_no_code_unasked(folder):
+    record(folder / "own.jsonl", COLONY_GAME, Answers(GROW))
+    with Console(folder) as wary:
+        frames, _, problem = wary.film("own.jsonl")
+        assert not frames and "--allow-game" in problem
+        assert wary.get("replay", path="own.jsonl")["decisions"]
+
+
+def test_an_embedded_advisors_record_has_decisions_and_no_map(console, folder):
+    llm = Answers(GROW)
+    with JsonlSink(folder / "bot.jsonl") as sink:
+        Advisor(llm, COLONY, sink=sink, latency=0, strategy="Farm.").tick(5, Observation)
+    match = console.get("replay", path="bot.jsonl")
+    found = console.get("decision", reel=match["reel"], number=1)
+    assert (match["kind"], found["plan"]) == ("advisor", {"stance": "grow"})
+    assert found["prefix"][0]["content"] == llm.prompts[0].messages[0].content
+    assert console.film("bot.jsonl") == ([], None, None)
+
+
+def test_a_match_that_is_left_halfway_is_closed(folder, monkeypatch):
+    closed = []
+    record(folder / "a.jsonl", COLONY_GAME)
+    monkeypatch.setattr(reels, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr("warcoach.tests.core.toy.ColonyMatch.close", lambda _: closed.append(1))
+    shelf = reels.Reels(Projector(lambda _: ColonyGame(), None))
+    reel = shelf.open(folder / "a.jsonl")
+    reel.frames(0)
+    shelf.close_abandoned()
+    assert not closed
+    shelf.close_abandoned(idle_seconds=0)
+    assert closed == [1]
+    with pytest.raises(NotFound):
+        shelf.get(reel.id)
