@@ -52,22 +52,23 @@ class Brawl(RtsField):
         if self.stepped_at is not None:
             self.referee_ms.append(1000 * (began - self.stepped_at))
             self.game_ms.append(1000 * (time.thread_time() - began))
-        for side in self.match.world.players:
-            for group in side.groups:
-                for unit in group:
-                    unit.hp = 1e6 / 3
+        for unit in self.match.world.entities():
+            if unit.hp < 1e5:
+                unit.hp, unit.snapshot = 1e6 / 3, None
         self.stepped_at = time.thread_time()
 
 
-def referee_work():
+def referee_work(squads):
     fields = []
     with patch.object(RtsArena, "start", lambda _, s: fields.append(Brawl(s)) or fields[0]):
-        report = play(f"{CLIENT} busy", f"{CLIENT} busy", 2.0, lockstep=True)
+        report = play(f"{CLIENT} {squads}", f"{CLIENT} {squads}", 1.5, lockstep=True)
     (brawl,) = fields
     assert report.skipped == [0, 0]
     games = [brawl.match.game(slot) for slot in (0, 1)]
     units, seen = (sum(len(g.units(whose)) for g in games) for whose in ("me", "enemy"))
-    print(f"{units} units in battle, {seen} in the enemy's sight, 64 actions a tick. CPU a tick:")
+    print(
+        f"CPU a tick: {units} units, {seen} in the enemy's sight, {squads} actions from each bot:"
+    )
     for name, times in (
         ("the referee (target: p99 5)", brawl.referee_ms),
         ("the game", brawl.game_ms),
@@ -97,6 +98,7 @@ def flooded_ticks():
 
 
 if __name__ == "__main__":
-    referee_work()
+    referee_work(squads=4)
+    referee_work(squads=32)  # the whole budget
     lockstep_speed()
     flooded_ticks()

@@ -1,4 +1,4 @@
-"""The two raw clients of benchmarks/arena.py: `busy` and `flood`."""
+"""The raw clients of benchmarks/arena.py. The argument is a number of squads, or `flood`."""
 
 import json
 import os
@@ -20,8 +20,8 @@ def frame(opcode: int, payload: bytes = b"") -> bytes:
     return bytes([0x80 | opcode]) + length + bytes(4) + payload
 
 
-def busy() -> None:
-    """Uses the whole budget on every tick, for three soldiers an action."""
+def command(squads: int) -> None:
+    """Orders every soldier on every tick, in so many actions. The targets change each second."""
     with connect(URL, proxy=None) as connection:
         for text in connection:
             if (obs := json.loads(text))["t"] != "obs":
@@ -31,10 +31,10 @@ def busy() -> None:
             actions = [
                 {
                     "do": "attack",
-                    "units": soldiers[number::32],
+                    "units": soldiers[number::squads],
                     "target": enemies[(number + obs["tick"] // 5) % len(enemies)],
                 }
-                for number in range(32)
+                for number in range(squads)
             ]
             connection.send(json.dumps({"t": "act", "tick": obs["tick"], "actions": actions}))
 
@@ -55,4 +55,4 @@ def flood() -> None:
 
 
 if __name__ == "__main__":
-    {"busy": busy, "flood": flood}[sys.argv[1]]()
+    flood() if sys.argv[1] == "flood" else command(int(sys.argv[1]))

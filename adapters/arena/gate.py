@@ -128,7 +128,7 @@ class Gate:
 
     async def __aexit__(self, *exception: object) -> None:
         for server in self._servers:
-            server.close(code=1000)
+            server.close()
         closed = [asyncio.create_task(server.wait_closed()) for server in self._servers]
         while closed and not all(task.done() for task in closed):
             for waiting in self._handshakes:

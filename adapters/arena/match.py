@@ -1,6 +1,7 @@
 """One live match: start the bots, let them in, referee, record, and clear up."""
 
 import asyncio
+import gc
 import os
 import tempfile
 import time
@@ -30,6 +31,7 @@ from .processes import BotLog, BotProcess
 from .sandbox import Sandbox
 
 JOIN_SECONDS = 120.0
+_OBJECTS_PER_COLLECTION = 20_000
 # After the end: for `on_end` to run, and for the last output to arrive.
 _PYTHON_LEAVES_SECONDS, _OTHERS_LEAVE_SECONDS, _EXIT_SECONDS = 10.0, 0.5, 2.0
 
@@ -55,7 +57,13 @@ class MatchPlan:
 
 def run_match(plan: MatchPlan, on_ready: Ready | None = None) -> Report:
     """*on_ready* gets the join URL of each `remote` slot, and None for the others."""
-    return asyncio.run(_LiveMatch(plan).run(on_ready))
+    # A tick makes and frees thousands of dicts, which would set the collector off for nothing.
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        return asyncio.run(_LiveMatch(plan).run(on_ready))
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _LiveMatch:

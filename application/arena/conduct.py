@@ -25,6 +25,8 @@ async def conduct(
             due = max(due, time.monotonic() - terms.tick_ms / 10_000) + terms.tick_ms / 1000
         for seat, observation in zip(seats, observations, strict=True):
             seat.show(observation)
-        record(referee.play(await asyncio.gather(*(seat.answer() for seat in seats))))
+        await asyncio.sleep(0)  # even if nobody is waited for, bots may join and Ctrl-C is heard
+        # Each deadline runs from its own observation, so waiting in turn gives no one more time.
+        record(referee.play([await seat.answer() for seat in seats]))
     for slot, seat in enumerate(seats):
         seat.dismiss(referee.farewell(slot))

@@ -1,6 +1,7 @@
 """The RTS behind the referee's port."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from ....domain.arena.decision import Strength
 from ....domain.arena.messages import Action
@@ -9,8 +10,9 @@ from ....domain.arena.sight import Thing
 from ....domain.arena.terms import SLOTS
 from ....domain.frozen import JsonObject
 from ....domain.game import Board, Scene, Setup
-from ....games.rts import RACES, UNITS, Command, Match, Receipt, Status
+from ....games.rts import RACES, UNITS, Command, Match, Receipt, Status, Unit
 from ....games.rts.match import MAX_MINUTES
+from ....games.rts.sim.entity import Entity
 from ....games.rts.sim.snapshots import foreign_unit, own_unit
 from ....games.rts.tables import BUILDINGS, CREEP_PLAYER, NEUTRAL_PLAYER
 from ..rts import RtsGame
@@ -21,6 +23,7 @@ from . import actions, wire
 _LISTS = {CREEP_PLAYER: "creeps", NEUTRAL_PLAYER: "mines"}
 _SEEN_BY = ((False, False), (True, False), (False, True), (True, True))
 _WIDEST_SEARCH = 1100
+_ids = itemgetter(0, 1)
 _TYPES = {
     code: {
         "name": kind.name,
@@ -57,6 +60,8 @@ class RtsField:
         self.match = Match(self._map, races, setup.seed, setup.side == 1, MAX_MINUTES)
         self._mines = [self.match.game(slot).gold_mines() for slot in SLOTS]
         self._searched: set[int] = set()  # the slots that have used build_near in this tick
+        # The inside and outside of each unit, which hold for as long as its snapshot does.
+        self._described: dict[Entity, tuple[Unit, JsonObject, JsonObject]] = {}
 
     def briefing(self, slot: int) -> JsonObject:
         board, trees = self.match.board(), self._map.ground.trees
@@ -78,23 +83,25 @@ class RtsField:
         }
 
     def things(self) -> Sequence[Thing]:
-        world = self.match.world
-        onlooker = world.players[0]  # the outside of a thing is the same from either side
-        things = []
-        for entity in world.entities():
-            if seen := entity.shown & 3:
-                player = entity.side.player
-                owned = player in SLOTS
-                thing = Thing(
-                    player if owned else None,
-                    (entity.addrs[0], entity.addrs[1]),
-                    _SEEN_BY[seen],
-                    wire.inside(entity.snapshot or own_unit(entity)) if owned else {},
-                    wire.outside(foreign_unit(entity, onlooker, True)),
-                    _LISTS.get(player, "visibleEnemies"),
-                )
-                things.append(thing)
+        things, known, self._described = [], self._described, {}
+        for entity in self.match.world.entities():
+            if not (seen := entity.shown & 3):
+                continue
+            owner = entity.side.player
+            if owner in SLOTS:
+                snapshot, was = entity.snapshot or own_unit(entity), known.get(entity)
+                if was is None or was[0] is not snapshot:
+                    was = snapshot, wire.inside(snapshot), self._outside(entity)
+                self._described[entity] = was
+                things.append(Thing(owner, _ids(entity.addrs), _SEEN_BY[seen], was[1], was[2]))
+            else:
+                ids, outside = _ids(entity.addrs), self._outside(entity)
+                things.append(Thing(None, ids, _SEEN_BY[seen], {}, outside, _LISTS[owner]))
         return things
+
+    def _outside(self, entity: Entity) -> JsonObject:
+        """It is the same from either side."""
+        return wire.outside(foreign_unit(entity, self.match.world.players[0], True))
 
     def report(self, slot: int) -> JsonObject:
         know = self.match.desk(slot).books.know

@@ -36,20 +36,24 @@ def tree_cell(addr: int) -> int:
 
 
 def outside(unit: Unit) -> dict[str, Json]:
-    return {
+    told = {
         "type": unit.type,
         "owner": _owner_out(unit.owner),
         "x": unit.x,
         "y": unit.y,
         "hp": unit.hp,
         "hpMax": unit.hp_max,
-        "mana": unit.mana,
-        "manaMax": unit.mana_max,
-        "hero": unit.is_hero,
-        "level": unit.level,
         "finished": unit.finished,
-        "gold": unit.gold,
     }
+    if unit.mana_max:
+        told["mana"], told["manaMax"] = unit.mana, unit.mana_max
+    if unit.level:
+        told["level"] = unit.level
+    if unit.is_hero:
+        told["hero"] = True
+    if unit.gold is not None:
+        told["gold"] = unit.gold
+    return told
 
 
 def inside(unit: Unit) -> JsonObject:
@@ -71,12 +75,12 @@ def inside(unit: Unit) -> JsonObject:
 
 
 def foreign_unit(told: JsonObject, viewer: int | None) -> Unit:
-    addr = told["id"]
+    addr, given = told["id"], told.get
     return Unit(
         addr, (addr, 0), told["type"], _owner_in(told["owner"]), told["x"], told["y"],
-        told["hp"], told["hpMax"], told["mana"], told["manaMax"], True, told["hero"], told["level"],
-        None, None, None, None, None, None,
-        viewer, told["finished"], told["gold"], None, (0.0, 0.0), (),
+        told["hp"], told["hpMax"], given("mana", 0), given("manaMax", 0), True,
+        given("hero", False), given("level", 0), None, None, None, None, None, None,
+        viewer, told["finished"], given("gold"), None, (0.0, 0.0), (),
     )  # fmt: skip
 
 
@@ -134,12 +138,13 @@ def fallen_in(told: JsonObject) -> FallenHero:
 
 
 def event_out(event: Event) -> JsonObject:
-    told: dict[str, Json] = {"kind": event.kind, "gameMs": round(event.clock * 1000)}
-    if event.owner is not None:
-        owner = _owner_out(event.owner)
-        told.update(id=event.addr, type=event.type, owner=owner, x=event.x, y=event.y)
-    for field, key in _EVENT_KEYS.items():
-        if value := getattr(event, field):
+    _, kind, clock, addr, _, code, owner, x, y, *details = event
+    told: dict[str, Json] = {"kind": kind, "gameMs": round(clock * 1000)}
+    if owner is not None:
+        told["id"], told["type"], told["owner"] = addr, code, _owner_out(owner)
+        told["x"], told["y"] = x, y
+    for key, value in zip(_EVENT_KEYS.values(), details, strict=True):
+        if value:
             told[key] = value
     return told
 
