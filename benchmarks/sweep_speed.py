@@ -22,7 +22,7 @@ def sweep(spec: Path, workers: int) -> tuple[float, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=32, help="of 8 games each")
+    parser.add_argument("--pairs", type=int, default=28, help="of 8 games each")
     pairs = parser.parse_args().pairs
     with tempfile.TemporaryDirectory() as folder:
         spec = Path(folder, "spec.toml")

@@ -28,6 +28,7 @@ log = logging.getLogger("warcoach")
 
 _CONNECT_SECONDS = 10
 _CHECK_SECONDS = 2.0
+_FETCH_SECONDS = 30.0
 _KILLER = Lost("it killed one worker after another")
 # Dask's API is only partly annotated.
 dask: Any = distributed
@@ -51,19 +52,21 @@ class ClusterRunner:
         with self._connect() as client:
             requests = dask.Queue(f"warcoach-{uuid.uuid4().hex}", client=client)
             threading.Thread(target=self._attend, args=(client, requests), daemon=True).start()
-            if not client.nthreads():
-                log.warning("%s has no workers yet. Waiting for one.", self.address)
             remote = partial(_perform, self.kit, requests.name, version("warcoach"))
             yield from self._results(client, remote, (Job(*task) for task in tasks))
 
     def _results(self, client: Any, remote: Any, jobs: Iterator[Job]) -> Iterator[tuple[int, Any]]:
         in_hand, suspects = dict[Any, Job](), deque[Job]()
         done: SimpleQueue[Any] = SimpleQueue()
+        threads = None
         while True:
+            before, threads = threads, self._threads(client)
+            if threads == 0 and before != 0:
+                log.warning("%s has no workers. Waiting for one.", self.address)
             if suspects:
                 batch = [] if in_hand else [suspects[0]]
             else:
-                batch = list(islice(jobs, max(0, self._room(client) - len(in_hand))))
+                batch = list(islice(jobs, max(0, self._room(threads) - len(in_hand))))
             for job in batch:
                 # As bytes, or Dask would search the task for its own kinds of value.
                 key = f"warcoach-{uuid.uuid4().hex}"
@@ -74,9 +77,13 @@ class ClusterRunner:
                 return
             try:
                 future = done.get(timeout=_CHECK_SECONDS)
+                result = self._result(future)
             except Empty:
                 continue
-            job, result = in_hand.pop(future), self._result(future)
+            except TimeoutError:  # Its worker died before the result was fetched.
+                done.put(future)
+                continue
+            job = in_hand.pop(future)
             if job.suspect:
                 suspects.popleft()
             if result is _KILLER and not job.suspect:
@@ -93,17 +100,22 @@ class ClusterRunner:
                 "Start one with `dask scheduler`, and give the address that it prints."
             ) from None
 
-    def _room(self, client: Any) -> int:
-        """Workers come and go. Games that queue for a model are not begun far ahead of it."""
+    def _threads(self, client: Any) -> int:
         try:
-            room = 2 * max(1, sum(client.nthreads().values()))
+            return int(sum(client.nthreads().values()))
         except Exception:
             raise self._gone() from None
+
+    def _room(self, threads: int) -> int:
+        """Games that queue for a model are not begun far ahead of it."""
+        room = 2 * max(1, threads)
         return min(room, 2 * self.desk.in_flight) if self.desk.clients else room
 
     def _result(self, future: Any) -> Any:
         try:
-            result = future.result()
+            result = future.result(timeout=_FETCH_SECONDS)
+        except TimeoutError:
+            raise
         except dask.KilledWorker:
             return _KILLER
         except (CancelledError, OSError):

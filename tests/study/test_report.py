@@ -14,7 +14,7 @@ from warcoach.domain.study.commentary import invented_figures, prose_of
 from warcoach.domain.study.summary import summarise
 from warcoach.tests.core.toy import GROW, Answers
 from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.study.toys import run, run_json, write_spec
+from warcoach.tests.study.toys import VALLEY, run, run_json, write_spec
 
 HOSTILE = ["<script>alert(1)</script>", "=cmd|x;@SUM(1)", "$\\frac$ ![a](b) 攻"]
 
@@ -130,3 +130,13 @@ def test_export_of_turns_names_a_stand_in_for_what_it_is(tmp_path):
     messages = json.loads(to.read_text().splitlines()[0])["messages"]
     assert [message["role"] for message in messages] == ["system", "user", "assistant"]
     assert json.loads(messages[-1]["content"])["actions"]
+
+
+def test_a_comparison_has_a_report_and_its_placebo_is_never_exported(tmp_path):
+    with ModelServer(GROW) as server:
+        words = ["--game", VALLEY, "--base-url", server.url, "--model", "sage", "--pairs", 1]
+        run("compare", *words, "--placebo", "--latencies", 30, "--workers", 1, "--out", tmp_path)
+    assert run_json("report", tmp_path)["verdict"] == "undecided"
+    assert "sage, 30 s late" in Page(tmp_path / "report" / "report.html").text
+    found = run_json("export", tmp_path, "--outcome", "any", "--to", tmp_path / "all.jsonl")
+    assert list(found["sources"]) == ["sage"]
