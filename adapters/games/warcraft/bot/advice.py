@@ -154,6 +154,8 @@ class Review:
             return "would lack cover" if 3 * len(helpers) >= len(self.army.soldiers) else None
         if is_soldier(code) or role == "hero":
             return None
+        if role in ("lumber", "smith"):
+            return None
         if self.strategy.raided and role != "tower":
             return "must wait: the base is under attack"
         if code == base.expansion_code and (base.mines_coming or base.lasting_mines > 2):

@@ -40,11 +40,12 @@ class Army:
         self._orders.pop(handle, None)
 
     def march(self, goal: Spot) -> None:
-        """Fight the way to *goal*. Those who run ahead wait for the rest."""
+        """Fight the way to *goal*. Fast units and hurt heroes keep to the middle."""
         units = self._roster.owned_by(Owner.ARMY, self.soldiers)
         way_left = gap(self.centre, goal)
         if way_left > 2 * LEAD and len(self.body) > 2:
             near_goal = {u.handle for u in within(self.body, goal, way_left - LEAD)}
+            near_goal |= {u.handle for u in self.body if u.is_hero and u.hp < u.hp_max / 2}
             if near_goal:
                 self._send([u for u in units if u.handle in near_goal], self.centre, fight=True)
                 units = [u for u in units if u.handle not in near_goal]

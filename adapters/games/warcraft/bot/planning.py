@@ -34,7 +34,7 @@ class Planner:
         base = self._base
         usual = self._doctrine.lumberjacks
         if base.lumber > 400:
-            return 1
+            return int(base.race.lumberjack == base.race.worker)
         if base.lumber > 250:
             return max(1, usual - 1)
         return usual + (len(base.mines) > 1)
@@ -89,6 +89,8 @@ class Planner:
         yield from self._soldiers(self._doctrine.mixes[max(0, self._base.tier - 1)])
         if self._base.gold > RICH / 2 or self._base.food_used < 26:
             yield from self._soldiers(dict.fromkeys(self.trainable(), 1))
+        if self._base.gold > RICH / 2 and heroes:
+            yield from self._reach(self._base.race.barracks, 2)
         if self._base.gold > RICH:
             yield from self._luxuries()
 
@@ -143,7 +145,7 @@ class Planner:
         food = base.food_used
         if self.wants_expansion:
             yield base.expansion_code
-        if food >= style.second_barracks or (base.gold > 450 and heroes):
+        if food >= style.second_barracks:
             yield from self._reach(race.barracks, 2)
         for hall, due in zip(race.halls[1:], (style.tier_2, style.tier_3), strict=True):
             if food >= due:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from .....games.rts import RESEARCH, UNITS, Game, Unit
+from .....games.rts.tables import revival_cost
 from .base import Base
 from .construction import Construction
 from .measures import Spot
 
 QUEUE_AHEAD_SECONDS = 2.5
-REVIVAL_GOLD = 260  # about: it depends on the hero's level
 
 
 def makers_of(code: str) -> tuple[str, ...]:
@@ -36,7 +36,9 @@ def missing_for(code: str, base: Base) -> str | None:
 class Purchasing:
     def __init__(self, g: Game, base: Base, construction: Construction) -> None:
         self._g, self._base, self._construction = g, base, construction
-        self.heroes: list[str] = []  # ever trained, so to be revived and not trained again
+        self.heroes: dict[
+            str, int
+        ] = {}  # the level of each ever trained: it is revived, not bought
         self._gold = self._lumber = self._food = 0
         self._free: list[Unit] = []
 
@@ -99,5 +101,5 @@ class Purchasing:
             return research.gold[level], research.lumber[level]
         kind = UNITS[code]
         if code in self.heroes:
-            return REVIVAL_GOLD, 0
+            return revival_cost(kind, self.heroes[code])[0], 0
         return (0, 0) if kind.is_hero and not self.heroes else (kind.gold, kind.lumber)

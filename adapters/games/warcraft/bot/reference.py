@@ -112,8 +112,8 @@ class ReferenceBot(Bot):
         base, biases, strategy = self._base, self._biases, self._strategy
         army, purchasing = self._army.everyone, self._purchasing
         for hero in army:
-            if hero.is_hero and hero.type not in purchasing.heroes:
-                purchasing.heroes.append(hero.type)
+            if hero.is_hero:
+                purchasing.heroes[hero.type] = hero.level
             if hero.skill_points:
                 any(g.learn(hero, skill) for skill in SKILLS[hero.type])
         miners = MINE_PLACES * len(base.mines) if biases.miners is None else biases.miners
@@ -121,7 +121,7 @@ class ReferenceBot(Bot):
         self._economy.assign(miners, 0 if strategy.overrun else ghouls, army)
         wishes = self._planner.wishes(
             army,
-            purchasing.heroes,
+            list(purchasing.heroes),
             advised=self._advised_codes(),
             avoided=biases.avoid,
             calm=not strategy.raided,

@@ -8,14 +8,15 @@ from .....games.rts.api.values import Handle
 from .....games.rts.tables import DAMAGE
 from .army import Army
 from .base import Base
-from .measures import FIGHTERS, closest, menace, towards, within
+from .measures import FIGHTERS, closest, gap, menace, towards, within
 from .roster import Owner, Roster
 from .spells import cast_something
 
 FIGHT_RADIUS = 1400
+MOST_ORDERS = 16  # at once: the Arena allows 32 a tick, and other layers need some
 MELEE = 200
 WOUNDED = 0.3
-HERO_WOUNDED = 0.35
+HERO_WOUNDED = 0.4
 SHOOTER_HURT = 0.6
 _REACH = {code: kind.weapon.range if kind.weapon else 0 for code, kind in UNITS.items()}
 
@@ -24,6 +25,7 @@ class Reflexes:
     def __init__(self, g: Game, base: Base, army: Army, roster: Roster) -> None:
         self._g, self._base, self._army, self._roster = g, base, army, roster
         self._borrowed: dict[Handle, float] = {}  # until when
+        self._orders_left = 0
         self.engaged = False
 
     def give_back(self) -> None:
@@ -37,11 +39,15 @@ class Reflexes:
         army = self._army
         foes = within(enemies, army.centre, FIGHT_RADIUS)
         fighters = [u for u in foes if u.type in FIGHTERS]
-        fighters = fighters or within(self._g.creeps(), army.centre, 700)
+        fighters = fighters or within(self._g.creeps(), army.centre, 900)
         self.engaged = bool(fighters)
         if not fighters:
             return
-        for unit in self._roster.owned_by(Owner.ARMY, army.body):
+        self._orders_left = MOST_ORDERS
+        free = self._roster.owned_by(
+            Owner.ARMY, within(army.soldiers, army.centre, 2 * FIGHT_RADIUS)
+        )
+        for unit in sorted(free, key=lambda u: not u.is_hero):
             kind = UNITS[unit.type]
             if (
                 kind.spells
@@ -49,7 +55,7 @@ class Reflexes:
                 and cast_something(self._g, unit, army.body, fighters)
             ):
                 self._borrow(unit, 0.9)
-            elif fleeing:
+            elif fleeing or not self._orders_left:
                 continue
             elif not self._pull_back(unit, fighters):
                 self._focus(unit, fighters)
@@ -64,14 +70,17 @@ class Reflexes:
         if left > SHOOTER_HURT or not UNITS[unit.type].food:
             return False
         if unit.is_hero and left < HERO_WOUNDED:
-            near, step, seconds = within(foes, unit, 600), 550, 1.9
+            near, step, seconds = within(foes, unit, 700), 550, 2.9
         elif left < WOUNDED or _REACH[unit.type] > MELEE:
             near, step, seconds = within(foes, unit, MELEE), 300, 0.9
             near = [foe for foe in near if _REACH[foe.type] < MELEE]
         else:
             return False
         if near:
-            self._g.move(unit, *towards(unit, closest(near, unit), -step))
+            away = towards(unit, closest(near, unit), -step)
+            heads_home = step > 300 and gap(unit, self._base.home) > 1000
+            self._g.move(unit, *(self._base.home if heads_home else away))
+            self._orders_left -= 1
             self._borrow(unit, seconds)
         return bool(near)
 
@@ -86,7 +95,8 @@ class Reflexes:
         current = self._g.current_target(unit)
         if current is None or current.handle != best.handle:
             self._g.attack(unit, best)
-            self._borrow(unit, 0.9)
+            self._orders_left -= 1
+        self._borrow(unit, 0.9)
 
 
 def _harm(foe: Unit) -> float:

@@ -50,8 +50,8 @@ class Scouting:
             return
         scout = min(spare, key=lambda u: u.hp * UNITS[u.type].food)
         mines = sorted(self._base.known_mines, key=lambda spot: gap(spot, intel.enemy_start))
-        sights = [*mines[1:2], intel.enemy_start]
-        self._route = [towards(sight, Spot(0, 0), 1150) for sight in sights]
+        self._route = [towards(mine, intel.enemy_start, 550) for mine in mines[1:2]]
+        self._route.append(towards(intel.enemy_start, home, 1150))
         self._route.append(towards(intel.enemy_start, home, 5000))
         self._scout, self._due = scout.handle, self._g.clock() + LONGEST_TRIP
         self._roster.claim(scout, Owner.SCOUTING)

@@ -117,9 +117,18 @@ class Strategy:
             army.charge(Spot(foe.x, foe.y))
         elif posture is Posture.DEFEND and self._intel.raiders:
             raider = closest(self._intel.raiders, army.centre)
-            army.march(Spot(raider.x, raider.y))
+            self._go(Spot(raider.x, raider.y))
         else:
-            army.march(self._goal(posture))
+            self._go(self._goal(posture))
+
+    def _go(self, goal: Spot) -> None:
+        """An army that is wanted elsewhere must not stop to fight every building that it passes."""
+        army = self._army
+        leaving = self.posture is not Posture.ATTACK and gap(army.centre, goal) > 1500
+        if leaving and not self._foes and within(self._intel.buildings, army.centre, 900):
+            army.flee(goal)
+        else:
+            army.march(goal)
 
     def _should_attack(self) -> bool:
         base, intel, army, style = self._base, self._intel, self._army, self._style

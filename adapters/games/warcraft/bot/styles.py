@@ -75,13 +75,13 @@ class Style:
     towers: tuple[int, ...] = ()
     attack: int
     odds: float = 1.15  # how much stronger than the enemy it wants to be before it attacks
-    pounce: float = 1.2  # the odds at which it attacks before its time
+    pounce: float = 1.3  # the odds at which it attacks before its time
     nerve: float = 0.8  # the odds below which it runs from a fight
 
 
 STYLES: Mapping[str, Style] = {
     "rules": Style(
-        second_barracks=32, research=44, expansions=(24, 62), tier_2=42, tier_3=66, attack=60
+        second_barracks=28, research=56, expansions=(28, 70), tier_2=50, tier_3=62, attack=40
     ),
     "rush": Style(
         second_barracks=22,
