@@ -73,6 +73,8 @@ class Recording:
 
     @property
     def coaching(self) -> Coaching:
+        if "arena" in self.header:
+            raise SetupError(f"{self.source}: is an Arena match, which has no model's decisions.")
         return structure(self.header.get("coaching"), Coaching, f"{self.source}: coaching")
 
     @property
