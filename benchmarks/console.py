@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Page
 
 import warcoach
@@ -56,7 +57,7 @@ SCRUB = """async () => {
 def long_match(folder: Path) -> tuple[str, float]:
     """The first that goes the distance, or else the longest of a few."""
     lengths = {}
-    for seed in range(1, 6):
+    for seed in range(1, 11):
         name, llm = f"seed{seed}.jsonl", warcoach.connect("heuristic")
         lengths[name] = rig.record(
             folder / name, "rts", llm, seed=seed, minutes=MINUTES
@@ -84,15 +85,23 @@ def fill(folder: Path) -> None:
 
 
 @contextmanager
-def console(page: Page, folder: Path) -> Iterator[None]:
+def console(page: Page, folder: Path) -> Iterator[psutil.Process]:
     command = [sys.executable, "-m", "warcoach", "console", folder, "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             page.goto(json.loads(server.stdout.readline())["url"])
             page.wait_for_selector(".empty")
-            yield
+            yield psutil.Process(server.pid)
         finally:
             server.terminate()
+
+
+def timed(page: Page, server: psutil.Process, address: str, *selectors: str) -> str:
+    """The server's CPU time says more than the clock does on a busy machine."""
+    before = sum(server.cpu_times()[:2])
+    took = page.evaluate(OPEN, [address, *selectors])
+    used = sum(server.cpu_times()[:2]) - before
+    return f"{' and '.join(f'{seconds:.2f} s' for seconds in took)} (server CPU {used:.2f} s)"
 
 
 def measure_pages(folder: Path) -> None:
@@ -101,11 +110,10 @@ def measure_pages(folder: Path) -> None:
     with rig.chromium() as browser:
         page = browser.new_page(viewport={"width": 1360, "height": 860})
         page.set_default_timeout(1000 * rig.PATIENCE)
-        with console(page, folder):
+        with console(page, folder) as server:
             ready = [".map canvas[aria-label*=pieces]", ".loaded[style='width: 100%;']"]
-            first, whole = page.evaluate(OPEN, [f"/replay?path=long/{name}", *ready])
-            print(f"a {seconds / 60:.1f}-minute match: map and decisions after {first:.2f} s")
-            print(f"  its last frame after {whole:.2f} s")
+            took = timed(page, server, f"/replay?path=long/{name}", *ready)
+            print(f"a {seconds / 60:.1f}-minute match, its first frame and its last: {took}")
             page.keyboard.press("f")
             gaps = sorted(page.evaluate(SCRUB))
             print(f"  scrubbing in fog: median {gaps[60]:.1f} ms a frame, p95 {gaps[114]:.1f} ms")
@@ -115,8 +123,8 @@ def measure_pages(folder: Path) -> None:
                 ("a ladder", "/ladder?path=many/ladder"),
             ):
                 page.evaluate(OPEN, ["/live", ".empty"])
-                (took,) = page.evaluate(OPEN, [address, ".pager"])
-                print(f"{page.inner_text('.pager > .muted')} as {kind}: listed after {took:.2f} s")
+                took = timed(page, server, address, ".pager")
+                print(f"{page.inner_text('.pager > .muted')} as {kind}: {took}")
 
 
 def paced_ticks(advisor: warcoach.Advisor) -> list[int]:

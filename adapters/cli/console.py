@@ -1,6 +1,7 @@
 """`warcoach console`"""
 
 import logging
+import threading
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
@@ -66,5 +67,6 @@ def console(
             say(f"The console for {shown} is at {url}", "bold")
             say("Press Ctrl+C to stop it.")
         if browser:
-            webbrowser.open(url)
+            # A browser in the terminal does not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         server.run([bound])

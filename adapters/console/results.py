@@ -168,6 +168,7 @@ class Shelf:
         contents = self._folder.contents()
         return {
             "folder": str(self._folder),
+            "cut": contents.cut,
             "studies": [self._card(self._study_card, *study) for study in contents.studies],
             "ladders": [self._card(self._ladder_card, *ladder) for ladder in contents.ladders],
         }

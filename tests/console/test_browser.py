@@ -10,9 +10,11 @@ import pytest
 import warcoach
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
+from warcoach.adapters.wiring import open_game
 from warcoach.domain.study.records import GameRecord
 from warcoach.tests.console import rig
 from warcoach.tests.console.rig import COLONY_GAME, SCRIPT, record, rewrite, wait_for
+from warcoach.tests.core.toy import COLONY, GROW, Answers
 from warcoach.tests.llm.server import ModelServer
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
@@ -121,6 +123,30 @@ def test_no_model_and_no_console_never_look_healthy(page, console):
         console.close()
         expect(page.locator("#alarm")).to_contain_text("NO CONTACT")
         expect(state).to_have_text("unknown")
+
+
+def test_a_policy_and_an_advisors_record_from_someone_elses_bot(page, folder):
+    game = open_game("skirmish")
+    match = game.start(game.resolve(warcoach.Setup(game="skirmish")))
+    while not match.awaits_actions:
+        match.advance()
+    llm = ScriptedClient([{"actions": [{"kind": "end_turn", "params": {}}]}, SCRIPT])
+    policy = warcoach.Policy(llm, match.rulebook)
+    with warcoach.publish(policy):
+        page.goto("/")
+        policy.act(match.observe())
+        expect(page.locator(".kept")).to_contain_text("end_turn")
+        policy.act(match.observe())
+        expect(page.locator(".said")).to_contain_text(f"{SCRIPT}Rejected.")
+        expect(page.locator(".kept")).not_to_contain_text("end_turn")
+        expect(page.locator("#alarm")).to_contain_text("DOWN")
+    assert_inert(page)
+
+    with warcoach.JsonlSink(folder / "bot.jsonl") as sink:
+        warcoach.Advisor(Answers(GROW), COLONY, sink=sink, latency=0).tick(5, warcoach.Observation)
+    page.goto("/#/replay?path=bot.jsonl")
+    expect(page.locator(".decision")).to_contain_text(re.compile("stancegrow.*cannot be forked"))
+    expect(page.locator(".screen")).to_be_hidden()
 
 
 def test_a_replay_plays_scrubs_and_takes_keys(page, rts):

@@ -94,6 +94,15 @@ def test_the_list_is_paged_searched_and_marks_each_bad_file(console, folder, rts
     assert "whole number" in console.get("replays", 422, page="two")["error"]
 
 
+def test_a_folder_too_deep_to_search_says_so(console, folder):
+    deepest = folder.joinpath(*"abcdef")
+    deepest.mkdir(parents=True)
+    (deepest / "a.jsonl").touch()
+    assert [console.get("replays")[key] for key in ("total", "cut")] == [1, False]
+    (deepest / "g").mkdir()
+    assert console.get("replays")["cut"] and console.get("results")["cut"]
+
+
 def test_a_study_is_followed_as_it_runs_and_filtered(console, folder):
     with ResultsWriter(folder / "sweep", sweep_of(2)) as results:
         assert console.get("study", path="sweep")["running"]

@@ -27,7 +27,8 @@ async function route() {
   const [, name, query] = location.hash.match(/^#\/(\w*)\??(.*)/s) ?? [];
   const [page, title, section] = PAGES.get(name) ?? PAGES.get("live");
   const { at, ...parameters } = Object.fromEntries(new URLSearchParams(query));
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.dataset.section === section ? "page" : null;
+  for (const tab of document.querySelectorAll("nav a"))
+    tab.ariaCurrent = tab.dataset.section === section ? "page" : null;
   setTitle(title);
   const root = h(".page");
   document.querySelector("main").replaceChildren(root);
@@ -46,7 +47,8 @@ async function route() {
 
 // A whole row follows its first link, unless the click was selecting text.
 addEventListener("click", ({ target }) => {
-  if (!target.closest("a, button") && getSelection().isCollapsed) target.closest("tr.linked")?.querySelector("a")?.click();
+  if (!target.closest("a, button") && getSelection().isCollapsed)
+    target.closest("tr.linked")?.querySelector("a")?.click();
 });
 addEventListener("hashchange", route);
 startPulse();

@@ -9,35 +9,77 @@ const WHOLE_REPLY = "(reply)";
 const TOKEN = /"(?:[^"\\]|\\.)*"|[[\]{},]/gs;
 
 export const isClamp = (kind) => CLAMPS.has(kind);
-const toneOf = (corrections) => (corrections.every(({ kind }) => isClamp(kind)) ? "clamped" : "dropped");
+const toneOf = (corrections) =>
+  corrections.every(({ kind }) => isClamp(kind)) ? "clamped" : "dropped";
 
 /** *attempts* are as a replay holds them: [{reply: {completion, failure, seconds}, refusal}]. */
-export function exchange({ view, prefix = [], attempts, silence, plan, corrections = [], verdicts = [], results, planTitle }) {
-  return h(".exchange",
-    h("section.saw", h("h3", "Input"), prefix.length > 0 && opening(prefix), view ? h("pre", view) : absent("Nothing was sent.")),
-    h("section.said", h("h3", "Raw reply"),
-      attempts.length ? attempts.map((one, index) => attempt(one, index, attempts.length, corrections)) : absent(silence)),
-    h("section.kept", h("h3", planTitle ?? (results ? "Actions" : "Clamped plan")),
-      results && plan ? actions(plan.actions, results) : fields(plan, corrections, verdicts)));
+export function exchange({
+  view,
+  prefix = [],
+  attempts,
+  silence,
+  plan,
+  corrections = [],
+  verdicts = [],
+  results,
+  planTitle,
+}) {
+  return h(
+    ".exchange",
+    h(
+      "section.saw",
+      h("h3", "Input"),
+      prefix.length > 0 && opening(prefix),
+      view ? h("pre", view) : absent("Nothing was sent."),
+    ),
+    h(
+      "section.said",
+      h("h3", "Raw reply"),
+      attempts.length
+        ? attempts.map((one, index) => attempt(one, index, attempts.length, corrections))
+        : absent(silence),
+    ),
+    h(
+      "section.kept",
+      h("h3", planTitle ?? (results ? "Actions" : "Clamped plan")),
+      results && plan ? actions(plan.actions, results) : fields(plan, corrections, verdicts),
+    ),
+  );
 }
 
 const absent = (text) => h("p.absent", text);
 
 function opening(prefix) {
-  return h("details.prefix", h("summary", `Instructions and examples (${counted(prefix.length, "message")})`),
-    prefix.map(({ role, content }) => [h("h4", role), h("pre", content)]));
+  return h(
+    "details.prefix",
+    h("summary", `Instructions and examples (${counted(prefix.length, "message")})`),
+    prefix.map(({ role, content }) => [h("h4", role), h("pre", content)]),
+  );
 }
 
-function attempt({ reply: { completion, failure, seconds: took }, refusal }, index, among, corrections) {
-  const facts = completion && joined(
-    completion.cached ? "from the cache" : took >= 0.001 && seconds(took),
-    completion.output_tokens != null && `${count(completion.input_tokens)} tokens in, ${count(completion.output_tokens)} out`,
-    completion.truncated && "cut off at the token limit");
-  return h(".attempt",
+function attempt(
+  { reply: { completion, failure, seconds: took }, refusal },
+  index,
+  among,
+  corrections,
+) {
+  const facts =
+    completion &&
+    joined(
+      completion.cached ? "from the cache" : took >= 0.001 && seconds(took),
+      completion.output_tokens != null &&
+        `${count(completion.input_tokens)} tokens in, ${count(completion.output_tokens)} out`,
+      completion.truncated && "cut off at the token limit",
+    );
+  return h(
+    ".attempt",
     among > 1 && h("h4", index ? `Repair ${index}` : "First try"),
-    completion ? h("pre", marked(completion.text, corrections)) : note("bad", h("b", "No reply. "), failure),
+    completion
+      ? h("pre", marked(completion.text, corrections))
+      : note("bad", h("b", "No reply. "), failure),
     facts && h("p.muted", facts),
-    refusal && note("warn", h("b", "Rejected. "), refusal.reason));
+    refusal && note("warn", h("b", "Rejected. "), refusal.reason),
+  );
 }
 
 /** The text unchanged, with each corrected field and its value in a <mark>. */
@@ -52,7 +94,10 @@ function marked(text, corrections) {
     if (start < shown) continue;
     const end = valueEnd(text, start);
     const title = made.map(({ reason }) => reason).join("\n");
-    parts.push(text.slice(shown, start), h(`mark.${toneOf(made)}`, attrs({ title }), text.slice(start, end)));
+    parts.push(
+      text.slice(shown, start),
+      h(`mark.${toneOf(made)}`, attrs({ title }), text.slice(start, end)),
+    );
     shown = end;
   }
   return [...parts, text.slice(shown)];
@@ -60,7 +105,10 @@ function marked(text, corrections) {
 
 // The last mention, since a model that thinks aloud gives its answer last.
 function keyAt(text, field) {
-  const name = String(field).replace(/[^\w]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const name = String(field).replace(
+    /[^\w]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
   return [...text.matchAll(new RegExp(`(["']?)\\b${name}\\1\\s*:`, "gi"))].at(-1)?.index ?? -1;
 }
 
@@ -76,25 +124,58 @@ function valueEnd(text, start) {
 
 export function fields(plan, corrections = [], verdicts = []) {
   const kept = new Map(Object.entries(plan ?? {}));
-  const names = new Set([...kept.keys(), ...corrections.map(({ field }) => field), ...verdicts.map(({ field }) => field)]);
+  const names = new Set([
+    ...kept.keys(),
+    ...corrections.map(({ field }) => field),
+    ...verdicts.map(({ field }) => field),
+  ]);
   const row = (name) => {
     const made = corrections.filter(({ field }) => field === name);
     const judged = verdicts.filter(({ field }) => field === name);
-    return h(made.length ? `.field.${toneOf(made)}` : ".field",
-      h("dt", name === WHOLE_REPLY ? "whole reply" : name, judged.map(({ adopted }) => (adopted ? pill("good", "adopted") : pill("veto", "vetoed")))),
-      kept.has(name) ? h("dd", plain(kept.get(name))) : name !== WHOLE_REPLY && h("dd", muted("left out")),
+    return h(
+      made.length ? `.field.${toneOf(made)}` : ".field",
+      h(
+        "dt",
+        name === WHOLE_REPLY ? "whole reply" : name,
+        judged.map(({ adopted }) => (adopted ? pill("good", "adopted") : pill("veto", "vetoed"))),
+      ),
+      kept.has(name)
+        ? h("dd", plain(kept.get(name)))
+        : name !== WHOLE_REPLY && h("dd", muted("left out")),
       made.map(({ kind, reason }) =>
-        h("dd.reason", pill(isClamp(kind) ? "warn" : "bad", `${isClamp(kind) ? "clamped" : "dropped"}: ${words(kind)}`), " ", reason)),
-      judged.map(({ adopted, reason }) => !adopted && reason && h("dd.reason", h("b", "Veto: "), reason)));
+        h(
+          "dd.reason",
+          pill(
+            isClamp(kind) ? "warn" : "bad",
+            `${isClamp(kind) ? "clamped" : "dropped"}: ${words(kind)}`,
+          ),
+          " ",
+          reason,
+        ),
+      ),
+      judged.map(
+        ({ adopted, reason }) => !adopted && reason && h("dd.reason", h("b", "Veto: "), reason),
+      ),
+    );
   };
-  return [!plan && absent("Nothing usable came of this request."), names.size > 0 && h("dl.fields", [...names].map(row))];
+  return [
+    !plan && absent("Nothing usable came of this request."),
+    names.size > 0 && h("dl.fields", [...names].map(row)),
+  ];
 }
 
 export const actionWords = ({ kind, params }) => `${kind} ${plain(params ?? {})}`.trim();
 
 function actions(list, results) {
-  return h("dl.fields", list.map(({ kind, params }, index) => {
-    const { reason, refused } = results[index] ?? {};
-    return h(refused ? ".field.dropped" : ".field", h("dt", kind, reason && pill(refused ? "bad" : "quiet", words(reason))), h("dd", plain(params ?? {})));
-  }));
+  return h(
+    "dl.fields",
+    list.map(({ kind, params }, index) => {
+      const { reason, refused } = results[index] ?? {};
+      return h(
+        refused ? ".field.dropped" : ".field",
+        h("dt", kind, reason && pill(refused ? "bad" : "quiet", words(reason))),
+        h("dd", plain(params ?? {})),
+      );
+    }),
+  );
 }

@@ -36,7 +36,8 @@ export class Film {
       this.hasFog ||= sight > 0;
     }
     for (const id of gone) this.#pieces.delete(id);
-    for (const [id, look, x, y, health, seen] of set) this.#pieces.set(id, { id, look: this.#looks[look], x, y, health, seen });
+    for (const [id, look, x, y, health, seen] of set)
+      this.#pieces.set(id, { id, look: this.#looks[look], x, y, health, seen });
     this.frames.push({ t, gauges, text, pieces: [...this.#pieces.values()] });
   }
 
@@ -53,7 +54,13 @@ export class Film {
     const ahead = new Map(next.pieces.map((piece) => [piece.id, piece]));
     return frame.pieces.map((piece) => {
       const to = ahead.get(piece.id) ?? piece;
-      return to === piece ? piece : { ...piece, x: piece.x + share * (to.x - piece.x), y: piece.y + share * (to.y - piece.y) };
+      return to === piece
+        ? piece
+        : {
+            ...piece,
+            x: piece.x + share * (to.x - piece.x),
+            y: piece.y + share * (to.y - piece.y),
+          };
     });
   }
 }

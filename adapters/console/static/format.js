@@ -5,8 +5,12 @@ const known = (show) => (value) => (Number.isFinite(value) ? show(value) : UNKNO
 export const count = known((value) => Math.round(value).toLocaleString("en"));
 export const percent = known((value) => `${Math.round(100 * value)}%`);
 export const money = known((value) => value.toFixed(value >= 1 ? 2 : 4));
-export const points = known((value) => `${value < -0.0005 ? "−" : "+"}${Math.abs(100 * value).toFixed(1)}`);
-export const seconds = known((value) => (value < 1 ? `${Math.round(1000 * value)} ms` : `${value.toFixed(1)} s`));
+export const points = known(
+  (value) => `${value < -0.0005 ? "−" : "+"}${Math.abs(100 * value).toFixed(1)}`,
+);
+export const seconds = known((value) =>
+  value < 1 ? `${Math.round(1000 * value)} ms` : `${value.toFixed(1)} s`,
+);
 
 export const clock = known((value) => {
   const whole = Math.floor(value + 1e-6);
@@ -23,14 +27,18 @@ export const date = known((value) =>
   new Date(1000 * value).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
 );
 
-export const counted = (number, noun, plural = `${noun}s`) => `${count(number)} ${number === 1 ? noun : plural}`;
+export const counted = (number, noun, plural = `${noun}s`) =>
+  `${count(number)} ${number === 1 ? noun : plural}`;
 export const words = (name) => String(name).replaceAll("_", " ");
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const joined = (...parts) => parts.filter((part) => part != null && part !== "" && part !== false).join(" · ");
+export const joined = (...parts) =>
+  parts.filter((part) => part != null && part !== "" && part !== false).join(" · ");
 
 /** A plan's value on one line. */
 export function plain(value) {
   if (Array.isArray(value)) return value.length ? value.map(plain).join(", ") : "none";
   if (value === null || typeof value !== "object") return String(value);
-  return Object.entries(value).map(([name, part]) => `${name} ${plain(part)}`).join(", ");
+  return Object.entries(value)
+    .map(([name, part]) => `${name} ${plain(part)}`)
+    .join(", ");
 }

@@ -21,21 +21,43 @@ export class Gauge {
       const { left, width } = currentTarget.getBoundingClientRect();
       if (buttons === 1) seek((length * (clientX - left)) / width);
     };
-    const plot = svg("svg", attrs({
-      viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img",
-      "aria-label": `${name} over the match`, onpointerdown: follow, onpointermove: follow,
-    }), this.#lines, this.#cursor);
-    this.node = h("figure.gauge", h("figcaption", h("span", capitalised(name)), this.#values), h(".plot", plot, this.#peak));
+    const plot = svg(
+      "svg",
+      attrs({
+        viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+        preserveAspectRatio: "none",
+        role: "img",
+        "aria-label": `${name} over the match`,
+        onpointerdown: follow,
+        onpointermove: follow,
+      }),
+      this.#lines,
+      this.#cursor,
+    );
+    this.node = h(
+      "figure.gauge",
+      h("figcaption", h("span", capitalised(name)), this.#values),
+      h(".plot", plot, this.#peak),
+    );
   }
 
   plot(frames) {
     const stride = Math.ceil(frames.length / MOST_POINTS);
-    const sampled = frames.filter((_, index) => index % stride === 0 || index === frames.length - 1);
+    const sampled = frames.filter(
+      (_, index) => index % stride === 0 || index === frames.length - 1,
+    );
     const all = frames.flatMap((frame) => [this.#read(frame, 0), this.#read(frame, 1)]);
-    const [low, high] = [all.reduce((a, b) => Math.min(a, b), 0), all.reduce((a, b) => Math.max(a, b), 1)];
+    const [low, high] = [
+      all.reduce((a, b) => Math.min(a, b), 0),
+      all.reduce((a, b) => Math.max(a, b), 1),
+    ];
     const y = (value) => (HEIGHT - 3 - ((HEIGHT - 6) * (value - low)) / (high - low)).toFixed(1);
     this.#lines.forEach((line, side) =>
-      line.setAttribute("points", sampled.map((frame) => `${this.#x(frame.t)},${y(this.#read(frame, side))}`).join(" ")));
+      line.setAttribute(
+        "points",
+        sampled.map((frame) => `${this.#x(frame.t)},${y(this.#read(frame, side))}`).join(" "),
+      ),
+    );
     this.#peak.textContent = count(high);
   }
 

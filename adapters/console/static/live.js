@@ -1,47 +1,92 @@
 import { link } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
 import { actionWords, exchange, fields, isClamp } from "./exchange.js";
-import { UNKNOWN, capitalised, count, counted, joined, money, seconds, span, words } from "./format.js";
+import {
+  UNKNOWN,
+  capitalised,
+  count,
+  counted,
+  joined,
+  money,
+  seconds,
+  span,
+  words,
+} from "./format.js";
 import { adviser, anchor, card, empty, heading, muted, note, pill, table } from "./parts.js";
 import { dismiss, isDismissed, isRunning, listen, trouble } from "./pulse.js";
 
 const IDLE_SECONDS = 300;
-const TONES = { ok: "good", waiting: "info", off: "warn", ended: "quiet", damaged: "warn", down: "alarm", silent: "alarm", gone: "alarm" };
+const TONES = {
+  ok: "good",
+  waiting: "info",
+  off: "warn",
+  ended: "quiet",
+  damaged: "warn",
+  down: "alarm",
+  silent: "alarm",
+  gone: "alarm",
+};
 
 export function livePage(root, parameters, signal) {
   let chosen = parameters.id;
-  root.addEventListener("click", ({ target }) => target.dataset.dismiss && dismiss(target.dataset.dismiss));
+  root.addEventListener(
+    "click",
+    ({ target }) => target.dataset.dismiss && dismiss(target.dataset.dismiss),
+  );
   listen(({ entries, now, lost }) => {
-    const entry = entries.find(({ id }) => id === chosen) ?? entries[0];
+    // Unless it was picked by hand, one that has ended makes way for one that runs.
+    const stays = ({ id, state }) => id === chosen && (state !== "ended" || id === parameters.id);
+    const entry = entries.find(stays) ?? entries[0];
     chosen = entry?.id;
     root.classList.toggle("lost", Boolean(lost));
     const shown = (one) => (lost ? { ...one, state: "unknown" } : one);
-    patch(root,
-      heading("Live", lost ? "The last that was known." : summary(entries),
-        h("a.button", attrs({ href: "/api/live" }), "JSON"), h("a.button", attrs({ href: "/metrics" }), "Prometheus")),
-      entry ? [roster(entries.map(shown), entry.id, now), detail(shown(entry), now)] : !lost && welcome());
+    patch(
+      root,
+      heading(
+        "Live",
+        lost ? "The last that was known." : summary(entries),
+        h("a.button", attrs({ href: "/api/live" }), "JSON"),
+        h("a.button", attrs({ href: "/metrics" }), "Prometheus"),
+      ),
+      entry
+        ? [roster(entries.map(shown), entry.id, now), detail(shown(entry), now)]
+        : !lost && welcome(),
+    );
   }, signal);
 }
 
 function welcome() {
-  return empty("Nothing is running",
-    ["Start a match in another terminal, and it appears here within a second.", "warcoach play --speed 10"],
-    ["To put a model in it, name your server.", "warcoach play --realtime --llm chat --base-url http://127.0.0.1:1234/v1 --model NAME"],
-    ["For an advisor or a policy in your own bot, add one line.", "warcoach.publish(advisor)"]);
+  return empty(
+    "Nothing is running",
+    [
+      "Start a match in another terminal, and it appears here within a second.",
+      "warcoach play --speed 10",
+    ],
+    [
+      "To put a model in it, name your server.",
+      "warcoach play --realtime --llm chat --base-url http://127.0.0.1:1234/v1 --model NAME",
+    ],
+    ["For an advisor or a policy in your own bot, add one line.", "warcoach.publish(advisor)"],
+  );
 }
 
 function summary(entries) {
   const running = entries.filter(isRunning);
   const served = running.filter((entry) => entry.state === "ok" && entry.is_model);
-  return running.length ? `${count(running.length)} running, ${count(served.length)} with a model that answers.` : "Advisors and policies on this machine.";
+  return running.length
+    ? `${count(running.length)} running, ${count(served.length)} with a model that answers.`
+    : "Advisors and policies on this machine.";
 }
 
-const isIdle = ({ state, status }, now) => state === "ok" && now - status.last_success > IDLE_SECONDS;
+const isIdle = ({ state, status }, now) =>
+  state === "ok" && now - status.last_success > IDLE_SECONDS;
 
 function state(entry, now) {
-  if (["ok", "off", "waiting"].includes(entry.state) && !entry.is_model) return pill("warn", "no model");
+  if (["ok", "off", "waiting"].includes(entry.state) && !entry.is_model)
+    return pill("warn", "no model");
   if (isIdle(entry, now)) return pill("warn", "idle");
-  if (entry.state === "ok" && Object.keys(entry.status.flags).length) return pill("warn", "flagged");
+  if (entry.state === "ok" && Object.keys(entry.status.flags).length)
+    return pill("warn", "flagged");
   return pill(isDismissed(entry) ? "quiet" : (TONES[entry.state] ?? "quiet"), entry.state);
 }
 
@@ -49,102 +94,222 @@ const ago = (then, now) => (then == null ? "never" : `${span(now - then)} ago`);
 
 function roster(entries, chosen, now) {
   const of = (show) => (entry) => (entry.status ? show(entry.status) : UNKNOWN);
-  return h("section.card.flush.roster", table([
-    ["State", (entry) => state(entry, now), "tight"],
-    ["Name", (entry) => anchor(link("live", { id: entry.id }), entry.name ?? "Unreadable status")],
-    ["Adviser", adviser, "wide"],
-    ["Last success", of((status) => ago(status.last_success, now)), "number"],
-    ["Usable", of((status) => `${count(status.ok)} of ${count(status.asked)}`), "number.wide"],
-    ["Latency", of((status) => seconds(status.latency.last)), "number.wide"],
-    ["Last failure", (entry) => h("span.clipped", entry.damage ?? entry.status.last_failure ?? muted("none")), "wide.fills"],
-  ], entries, ({ id }) => ({ class: "linked", "aria-current": id === chosen && "true" })));
+  return h(
+    "section.card.flush.roster",
+    table(
+      [
+        ["State", (entry) => state(entry, now), "tight"],
+        [
+          "Name",
+          (entry) => anchor(link("live", { id: entry.id }), entry.name ?? "Unreadable status"),
+        ],
+        ["Adviser", adviser, "wide"],
+        ["Last success", of((status) => ago(status.last_success, now)), "number"],
+        ["Usable", of((status) => `${count(status.ok)} of ${count(status.asked)}`), "number.wide"],
+        ["Latency", of((status) => seconds(status.latency.last)), "number.wide"],
+        [
+          "Last failure",
+          (entry) => h("span.clipped", entry.damage ?? entry.status.last_failure ?? muted("none")),
+          "wide.fills",
+        ],
+      ],
+      entries,
+      ({ id }) => ({ class: "linked", "aria-current": id === chosen && "true" }),
+    ),
+  );
 }
 
 function detail(entry, now) {
   if (!entry.status) return card("Unreadable status", note("warn", entry.damage));
   const { status } = entry;
-  const when = isRunning(entry) ? `started ${ago(entry.started, now)}` : `last heard ${ago(entry.heard, now)}`;
+  const when = isRunning(entry)
+    ? `started ${ago(entry.started, now)}`
+    : `last heard ${ago(entry.heard, now)}`;
   return [
-    h("section.card.subject",
-      h(".title", h("h2", entry.name), state(entry, now), h("span", adviser(entry)), muted(joined(entry.kind, `process ${entry.pid}`, when))),
-      h(".notes", notices(entry), isIdle(entry, now) && note("warn", h("b", "The server has not answered lately. "), "The game may be paused, or the bot may have stopped asking.")),
-      figures(entry, now)),
-    h("div", status.asked + status.failed > 0 && [lastExchange(entry), h(".pair", planInForce(entry), byField(entry))]),
+    h(
+      "section.card.subject",
+      h(
+        ".title",
+        h("h2", entry.name),
+        state(entry, now),
+        h("span", adviser(entry)),
+        muted(joined(entry.kind, `process ${entry.pid}`, when)),
+      ),
+      h(
+        ".notes",
+        notices(entry),
+        isIdle(entry, now) &&
+          note(
+            "warn",
+            h("b", "The server has not answered lately. "),
+            "The game may be paused, or the bot may have stopped asking.",
+          ),
+      ),
+      figures(entry, now),
+    ),
+    h(
+      "div",
+      status.asked + status.failed > 0 && [
+        lastExchange(entry),
+        h(".pair", planInForce(entry), byField(entry)),
+      ],
+    ),
   ];
 }
 
 function notices(entry) {
   const { status, state: is } = entry;
-  const dismissal = is === "gone" && !isDismissed(entry) && h("button", attrs({ type: "button", "data-dismiss": entry.id }), "Dismiss the alarm");
+  const dismissal =
+    is === "gone" &&
+    !isDismissed(entry) &&
+    h("button", attrs({ type: "button", "data-dismiss": entry.id }), "Dismiss the alarm");
   return [
-    is === "down" && note("bad", h("b", "The model is down, and the rules play on. "), trouble(entry)),
-    (is === "gone" || is === "silent") && note("bad", h("b", trouble(entry)), " These are its last figures. ", dismissal),
-    is === "ended" && note("quiet", status.state === "down" ? "It has ended, and its model was down at the end." : "It has ended. These are its last figures."),
-    !entry.is_model && note("warn", h("b", "No model is connected. "),
-      entry.adviser === "off" ? "The rules play alone." : `Replies come from the ${entry.adviser} client, which is a stand-in.`),
-    is === "waiting" && entry.is_model && note("info", status.cached ? "Every reply so far came from the cache, which says nothing of the server." : "There is no usable word from the server yet."),
-    Object.entries(status.flags).map(([flag, message]) => note("warn", h("b", `Advice is ${words(flag)}. `), `${capitalised(message)}.`)),
-    is !== "down" && status.last_failure && note("quiet", h("b", "Last failure. "), status.last_failure),
+    is === "down" &&
+      note("bad", h("b", "The model is down, and the rules play on. "), trouble(entry)),
+    (is === "gone" || is === "silent") &&
+      note("bad", h("b", trouble(entry)), " These are its last figures. ", dismissal),
+    is === "ended" &&
+      note(
+        "quiet",
+        status.state === "down"
+          ? "It has ended, and its model was down at the end."
+          : "It has ended. These are its last figures.",
+      ),
+    !entry.is_model &&
+      note(
+        "warn",
+        h("b", "No model is connected. "),
+        entry.adviser === "off"
+          ? "The rules play alone."
+          : `Replies come from the ${entry.adviser} client, which is a stand-in.`,
+      ),
+    is === "waiting" &&
+      entry.is_model &&
+      note(
+        "info",
+        status.cached
+          ? "Every reply so far came from the cache, which says nothing of the server."
+          : "There is no usable word from the server yet.",
+      ),
+    Object.entries(status.flags).map(([flag, message]) =>
+      note("warn", h("b", `Advice is ${words(flag)}. `), `${capitalised(message)}.`),
+    ),
+    is !== "down" &&
+      status.last_failure &&
+      note("quiet", h("b", "Last failure. "), status.last_failure),
   ];
 }
 
 function figures({ status, kind, is_model: isModel }, now) {
   const { latency, tokens } = status;
   const reported = isModel && latency.count > tokens.unreported;
-  const figure = (title, value, more) => h("div", h("dt", title), h("dd.value", value), h("dd.muted", more));
-  return h("dl.figures",
-    figure("Last success", ago(status.last_success, now), `${count(status.ok)} usable of ${count(status.asked)}`),
+  const figure = (title, value, more) =>
+    h("div", h("dt", title), h("dd.value", value), h("dd.muted", more));
+  return h(
+    "dl.figures",
+    figure(
+      "Last success",
+      ago(status.last_success, now),
+      `${count(status.ok)} usable of ${count(status.asked)}`,
+    ),
     figure("Failures", count(status.failed), `${count(status.timeouts)} timed out`),
-    figure("Latency", seconds(latency.last), latency.count ? `mean ${seconds(latency.mean)}, max ${seconds(latency.max)}` : "no reply yet"),
-    figure("Tokens", reported ? count(tokens.input + tokens.output) : UNKNOWN, reported ? `${count(tokens.input)} in, ${count(tokens.output)} out` : "not reported"),
-    figure("Cost", money(status.cost), joined(status.cost == null && "no price known", status.cached > 0 && `${count(status.cached)} from the cache`)),
+    figure(
+      "Latency",
+      seconds(latency.last),
+      latency.count ? `mean ${seconds(latency.mean)}, max ${seconds(latency.max)}` : "no reply yet",
+    ),
+    figure(
+      "Tokens",
+      reported ? count(tokens.input + tokens.output) : UNKNOWN,
+      reported ? `${count(tokens.input)} in, ${count(tokens.output)} out` : "not reported",
+    ),
+    figure(
+      "Cost",
+      money(status.cost),
+      joined(
+        status.cost == null && "no price known",
+        status.cached > 0 && `${count(status.cached)} from the cache`,
+      ),
+    ),
     kind === "policy"
       ? figure("Invalid replies", count(status.invalid), counted(status.repairs, "repair"))
-      : figure("Clamped", count(status.clamped), `${count(status.dropped)} dropped`));
+      : figure("Clamped", count(status.clamped), `${count(status.dropped)} dropped`),
+  );
 }
 
 function lastExchange({ status, last_plan: plan, kind }) {
-  if (!status.ok && !status.failed) return card("Last exchange", h("p.absent", "The first request is on its way."));
+  if (!status.ok && !status.failed)
+    return card("Last exchange", h("p.absent", "The first request is on its way."));
   const completion = status.last_reply === null ? null : { text: status.last_reply };
   const refusal = completion && !plan && kind === "policy" ? { reason: status.last_failure } : null;
-  return card("Last exchange", exchange({
-    view: status.last_input,
-    attempts: [{ reply: { completion, failure: status.last_failure }, refusal }],
-    corrections: status.last_corrections,
-    results: kind === "policy" ? [] : null,
-    plan,
-  }));
+  return card(
+    "Last exchange",
+    exchange({
+      view: status.last_input,
+      attempts: [{ reply: { completion, failure: status.last_failure }, refusal }],
+      corrections: status.last_corrections,
+      results: kind === "policy" ? [] : null,
+      plan,
+    }),
+  );
 }
 
 function planInForce(entry) {
   const { plan, plan_age: age } = entry.status;
   if (entry.kind === "policy") {
-    return card("Last turn", plan ? h("ol", plan.actions.map((action) => h("li", actionWords(action)))) : h("p.absent", "The model gave no legal action."));
+    return card(
+      "Last turn",
+      plan
+        ? h(
+            "ol",
+            plan.actions.map((action) => h("li", actionWords(action))),
+          )
+        : h("p.absent", "The model gave no legal action."),
+    );
   }
-  return card(["Plan in force", plan && muted(` ${count(age)} game seconds old`)],
-    plan ? fields(plan) : h("p.absent", isRunning(entry) ? "None. The rules play alone." : "None."));
+  return card(
+    ["Plan in force", plan && muted(` ${count(age)} game seconds old`)],
+    plan ? fields(plan) : h("p.absent", isRunning(entry) ? "None. The rules play alone." : "None."),
+  );
 }
 
 function byField({ status, kind }) {
   if (kind === "policy") {
     const names = ["turns", "invalid", "repairs", "fallbacks"];
-    return card("Turns put to the model", table(names.map((name) => [capitalised(name), () => count(status[name]), "number"]), [status]));
+    return card(
+      "Turns put to the model",
+      table(
+        names.map((name) => [capitalised(name), () => count(status[name]), "number"]),
+        [status],
+      ),
+    );
   }
-  const [adopted, vetoed, corrections] = [status.adopted, status.vetoed, status.corrections].map((counts) => new Map(Object.entries(counts)));
+  const [adopted, vetoed, corrections] = [status.adopted, status.vetoed, status.corrections].map(
+    (counts) => new Map(Object.entries(counts)),
+  );
   const names = [...new Set([...adopted.keys(), ...vetoed.keys(), ...corrections.keys()])].sort();
   const shown = (number) => (number ? count(number) : muted("0"));
   const corrected = (clamps) => (name) => {
-    const kinds = Object.entries(corrections.get(name) ?? {}).filter(([fault]) => isClamp(fault) === clamps);
+    const kinds = Object.entries(corrections.get(name) ?? {}).filter(
+      ([fault]) => isClamp(fault) === clamps,
+    );
     const title = kinds.map(([fault, number]) => `${words(fault)}: ${number}`).join("\n");
     return h("span", attrs({ title }), shown(kinds.reduce((sum, [, number]) => sum + number, 0)));
   };
-  return card("By field",
-    names.length ? table([
-      ["Field", (name) => name],
-      ["Adopted", (name) => shown(adopted.get(name)), "number"],
-      ["Vetoed", (name) => shown(vetoed.get(name)), "number"],
-      ["Clamped", corrected(true), "number"],
-      ["Dropped", corrected(false), "number"],
-    ], names) : h("p.absent", "Nothing has been adopted, vetoed or corrected yet."),
-    status.last_veto && note("quiet", h("b", "Last veto. "), status.last_veto));
+  return card(
+    "By field",
+    names.length
+      ? table(
+          [
+            ["Field", (name) => name],
+            ["Adopted", (name) => shown(adopted.get(name)), "number"],
+            ["Vetoed", (name) => shown(vetoed.get(name)), "number"],
+            ["Clamped", corrected(true), "number"],
+            ["Dropped", corrected(false), "number"],
+          ],
+          names,
+        )
+      : h("p.absent", "Nothing has been adopted, vetoed or corrected yet."),
+    status.last_veto && note("quiet", h("b", "Last veto. "), status.last_veto),
+  );
 }

@@ -30,7 +30,9 @@ export class MapView {
     this.#rows = rows;
     this.#columns = Math.max(...rows.map((row) => row.length));
     this.shape = this.#columns / rows.length;
-    this.#canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => this.#point([offsetX, offsetY]));
+    this.#canvas.addEventListener("pointermove", ({ offsetX, offsetY }) =>
+      this.#point([offsetX, offsetY]),
+    );
     this.#canvas.addEventListener("pointerleave", () => this.#point(null));
   }
 
@@ -45,7 +47,8 @@ export class MapView {
     context.drawImage(this.#ground, 0, 0, width, height);
     if (viewer !== null) context.drawImage(this.#fogOf(viewer), 0, 0, width, height);
     for (const piece of this.#shown) this.#drawPiece(context, piece);
-    if (this.#cell >= NAMED_FROM_CELL) for (const piece of this.#shown) this.#drawName(context, piece, width, height);
+    if (this.#cell >= NAMED_FROM_CELL)
+      for (const piece of this.#shown) this.#drawName(context, piece, width, height);
     this.#canvas.setAttribute("aria-label", `The map, with ${this.#shown.length} pieces in view`);
     this.#point(this.#pointer);
   }
@@ -71,16 +74,23 @@ export class MapView {
     const gap = this.#cell >= 12 ? 1 : 0;
     context.fillStyle = "#364433";
     context.fillRect(0, 0, this.#ground.width, this.#ground.height);
-    this.#rows.forEach((row, y) => [...row].forEach((cell, x) => {
-      const [left, top] = [Math.round(x * size), Math.round(y * size)];
-      context.fillStyle = GROUND[cell] ?? `hsl(62 18% ${33 + 5 * (Number(cell) || 0)}%)`;
-      context.fillRect(left, top, Math.round((x + 1) * size) - left - gap, Math.round((y + 1) * size) - top - gap);
-      if (cell !== "T") return;
-      context.fillStyle = CANOPY;
-      context.beginPath();
-      context.arc((x + 0.5) * size, (y + 0.5) * size, 0.38 * size, 0, 2 * Math.PI);
-      context.fill();
-    }));
+    this.#rows.forEach((row, y) =>
+      [...row].forEach((cell, x) => {
+        const [left, top] = [Math.round(x * size), Math.round(y * size)];
+        context.fillStyle = GROUND[cell] ?? `hsl(62 18% ${33 + 5 * (Number(cell) || 0)}%)`;
+        context.fillRect(
+          left,
+          top,
+          Math.round((x + 1) * size) - left - gap,
+          Math.round((y + 1) * size) - top - gap,
+        );
+        if (cell !== "T") return;
+        context.fillStyle = CANOPY;
+        context.beginPath();
+        context.arc((x + 0.5) * size, (y + 0.5) * size, 0.38 * size, 0, 2 * Math.PI);
+        context.fill();
+      }),
+    );
   }
 
   #fogOf(viewer) {
@@ -101,18 +111,30 @@ export class MapView {
   }
 
   #radius({ look }) {
-    return Math.max(look.radius * this.#cell, SMALLEST[look.kind] * Math.min(1, this.#canvas.width / devicePixelRatio / 520));
+    return Math.max(
+      look.radius * this.#cell,
+      SMALLEST[look.kind] * Math.min(1, this.#canvas.width / devicePixelRatio / 520),
+    );
   }
 
   #drawPiece(context, piece) {
     const { look, health } = piece;
     const [x, y, radius] = [piece.x * this.#cell, piece.y * this.#cell, this.#radius(piece)];
     context.beginPath();
-    if (look.kind === "building") context.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, 2);
-    else if (look.kind === "resource") for (const [dx, dy] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) context.lineTo(x + dx * radius, y + dy * radius);
+    if (look.kind === "building")
+      context.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, 2);
+    else if (look.kind === "resource")
+      for (const [dx, dy] of [
+        [0, -1],
+        [1, 0],
+        [0, 1],
+        [-1, 0],
+      ])
+        context.lineTo(x + dx * radius, y + dy * radius);
     else context.arc(x, y, radius, 0, 2 * Math.PI);
     context.closePath();
-    context.globalAlpha = health <= 0 && look.kind !== "resource" ? 0.35 : look.kind === "building" ? 0.75 : 1;
+    context.globalAlpha =
+      health <= 0 && look.kind !== "resource" ? 0.35 : look.kind === "building" ? 0.75 : 1;
     context.fillStyle = SIDES[look.side] ?? (look.kind === "resource" ? RESOURCE : NEUTRAL);
     context.fill();
     context.globalAlpha = 1;
@@ -128,19 +150,40 @@ export class MapView {
   }
 
   #drawName(context, { x, y, look }, width, height) {
-    Object.assign(context, { font: "600 11px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
-    Object.assign(context, { lineWidth: 3, lineJoin: "round", strokeStyle: OUTLINE, fillStyle: "#fff" });
+    Object.assign(context, {
+      font: "600 11px system-ui, sans-serif",
+      textAlign: "center",
+      textBaseline: "middle",
+    });
+    Object.assign(context, {
+      lineWidth: 3,
+      lineJoin: "round",
+      strokeStyle: OUTLINE,
+      fillStyle: "#fff",
+    });
     const half = context.measureText(look.label).width / 2 + 2;
-    const at = [Math.min(Math.max(x * this.#cell, half), width - half), Math.min(y * this.#cell, height - 7)];
+    const at = [
+      Math.min(Math.max(x * this.#cell, half), width - half),
+      Math.min(y * this.#cell, height - 7),
+    ];
     context.strokeText(look.label, ...at);
     context.fillText(look.label, ...at);
   }
 
   #point(pointer) {
     this.#pointer = pointer;
-    const under = pointer && this.#shown.findLast((piece) =>
-      Math.hypot(piece.x * this.#cell - pointer[0], piece.y * this.#cell - pointer[1]) <= this.#radius(piece) + 3);
+    const under =
+      pointer &&
+      this.#shown.findLast(
+        (piece) =>
+          Math.hypot(piece.x * this.#cell - pointer[0], piece.y * this.#cell - pointer[1]) <=
+          this.#radius(piece) + 3,
+      );
     this.#tip.hidden = !under;
-    if (under) this.#tip.textContent = under.look.kind === "resource" ? under.look.label : `${under.look.label}, ${percent(under.health)} health`;
+    if (under)
+      this.#tip.textContent =
+        under.look.kind === "resource"
+          ? under.look.label
+          : `${under.look.label}, ${percent(under.health)} health`;
   }
 }

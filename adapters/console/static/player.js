@@ -58,7 +58,10 @@ export class Player {
 
   step(direction) {
     const { frames } = this.film;
-    const next = direction > 0 ? frames.find(({ t }) => t > this.time + 1e-6) : frames.findLast(({ t }) => t < this.time - 1e-6);
+    const next =
+      direction > 0
+        ? frames.find(({ t }) => t > this.time + 1e-6)
+        : frames.findLast(({ t }) => t < this.time - 1e-6);
     this.pauseAt(next?.t ?? this.time);
   }
 

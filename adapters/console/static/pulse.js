@@ -42,23 +42,42 @@ export function startPulse() {
 function announce(live) {
   latest = live;
   showAlarm();
-  for (const listener of listeners) listener(live);
+  // Apart from the poll, so that a page that fails cannot silence the alarm.
+  for (const listener of listeners) queueMicrotask(() => listener(live));
 }
 
 export function trouble({ state, status, pid }) {
   if (state === "gone") return `Process ${pid} died without closing.`;
-  return state === "silent" ? `Process ${pid} is frozen or suspended: it has stopped reporting.` : status.last_failure;
+  return state === "silent"
+    ? `Process ${pid} is frozen or suspended: it has stopped reporting.`
+    : status.last_failure;
 }
 
 function showAlarm() {
   const { entries = [], lost = false } = latest ?? {};
-  const [worst, ...others] = entries.filter((entry) => entry.state in FAILING && !isDismissed(entry));
+  const [worst, ...others] = entries.filter(
+    (entry) => entry.state in FAILING && !isDismissed(entry),
+  );
   const word = lost ? "NO CONTACT" : FAILING[worst?.state];
   const alarm = document.getElementById("alarm");
   alarm.hidden = !word;
   alarm.href = link("live", { id: worst?.id });
-  if (lost) patch(alarm, h("b", word), h("span", "The console is not answering, so nothing here is current. Run warcoach console again."));
-  else if (worst) patch(alarm, h("b", word), h("span", `${worst.name}: ${trouble(worst)}`), others.length > 0 && h("em", `and ${others.length} more`));
+  if (lost)
+    patch(
+      alarm,
+      h("b", word),
+      h(
+        "span",
+        "The console is not answering, so nothing here is current. Run warcoach console again.",
+      ),
+    );
+  else if (worst)
+    patch(
+      alarm,
+      h("b", word),
+      h("span", `${worst.name}: ${trouble(worst)}`),
+      others.length > 0 && h("em", `and ${others.length} more`),
+    );
 
   const running = document.getElementById("running");
   running.textContent = entries.filter(isRunning).length;

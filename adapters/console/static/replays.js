@@ -1,12 +1,27 @@
 import { get, link, repeat } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
 import { UNKNOWN, clock, count, date, joined } from "./format.js";
-import { adviser, anchor, empty, failure, heading, muted, note, pager, pill, result, table } from "./parts.js";
+import {
+  adviser,
+  anchor,
+  empty,
+  failure,
+  heading,
+  muted,
+  pager,
+  pill,
+  result,
+  searchCut,
+  table,
+} from "./parts.js";
 
 export function matchTitle({ kind, game, bots, opponent, race, enemy_race: enemyRace }) {
   if (bots) return `Arena: ${bots.join(" against ")}`;
   if (kind === "advisor") return `${game}: an advisor's record`;
-  return joined(opponent ? `${game} against ${opponent}` : game, race && enemyRace && `${race} v ${enemyRace}`);
+  return joined(
+    opponent ? `${game} against ${opponent}` : game,
+    race && enemyRace && `${race} v ${enemyRace}`,
+  );
 }
 
 export function replaysPage(root, parameters, signal) {
@@ -17,7 +32,17 @@ export function replaysPage(root, parameters, signal) {
     history.replaceState(null, "", link("replays", { search }));
     refresh().catch(complain);
   };
-  const box = h("input.search", attrs({ type: "search", placeholder: "Filter by file name", "aria-label": "Filter by file name", value: search, hidden: true, oninput }));
+  const box = h(
+    "input.search",
+    attrs({
+      type: "search",
+      placeholder: "Filter by file name",
+      "aria-label": "Filter by file name",
+      value: search,
+      hidden: true,
+      oninput,
+    }),
+  );
   root.append(h(".heading", top, box), list);
 
   const complain = (error) => patch(list, failure(error));
@@ -26,25 +51,52 @@ export function replaysPage(root, parameters, signal) {
     const found = await get("replays", { search, page }, signal);
     if (asked !== search) return;
     box.hidden = !found.stored;
-    patch(top, heading("Replays", [`In ${found.folder}. `,
-      found.collections > 0 && ["The matches of sweeps, comparisons and ladders are under ", anchor(link("results"), "Results"), "."]]));
-    patch(list,
-      found.cut && note("warn", "This folder is too deep or too large to search in full. Start the console on a folder within it."),
-      found.stored ? h("section.card.flush", found.total > 0 && rows(found.rows), pager(found, (number) => link("replays", { search, page: number }))) : welcome());
+    patch(
+      top,
+      heading("Replays", [
+        `In the folder ${found.folder}. `,
+        found.collections > 0 && [
+          "The matches of sweeps, comparisons and ladders are under ",
+          anchor(link("results"), "Results"),
+          ".",
+        ],
+      ]),
+    );
+    patch(
+      list,
+      found.cut && searchCut(),
+      found.stored
+        ? h(
+            "section.card.flush",
+            found.total > 0 && rows(found.rows),
+            pager(found, (number) => link("replays", { search, page: number })),
+          )
+        : welcome(),
+    );
   }
   repeat(3, signal, refresh, complain);
 }
 
 function welcome() {
-  return empty("No replays here yet",
+  return empty(
+    "No replays here yet",
     ["Play a match. It takes a few seconds and needs no model.", "warcoach play"],
-    ["Or a turn-based battle, with random replies in place of a model.", "warcoach play --game skirmish --llm fake"],
-    ["If your replays are in another folder, start the console on that one.", "warcoach console FOLDER"]);
+    [
+      "Or a turn-based battle, with random replies in place of a model.",
+      "warcoach play --game skirmish --llm fake",
+    ],
+    [
+      "If your replays are in another folder, start the console on that one.",
+      "warcoach console FOLDER",
+    ],
+  );
 }
 
 function rows(matches) {
   const name = (match) => [
-    match.unreadable ? muted(match.unreadable) : anchor(link("replay", { path: match.path }), matchTitle(match)),
+    match.unreadable
+      ? muted(match.unreadable)
+      : anchor(link("replay", { path: match.path }), matchTitle(match)),
     h("small", match.path),
   ];
   const outcome = (match) => {
@@ -52,13 +104,21 @@ function rows(matches) {
     if (match.damage) return h("span", attrs({ title: match.damage }), pill("bad", "cut short"));
     return match.kind === "advisor" ? muted(UNKNOWN) : result(match);
   };
-  const advice = (match) => [adviser(match), match.failed > 0 && h("small.failing", `${count(match.failed)} of ${count(match.asked)} requests failed`)];
-  return table([
-    ["Match", name],
-    ["Result", outcome],
-    ["Adviser", advice, "wide"],
-    ["Map", (match) => match.map ?? muted(UNKNOWN), "wide"],
-    ["Length", (match) => clock(match.seconds), "number"],
-    ["Saved", (match) => muted(date(match.saved)), "number.wide"],
-  ], matches, (match) => ({ class: !match.unreadable && "linked" }));
+  const advice = (match) => [
+    adviser(match),
+    match.failed > 0 &&
+      h("small.failing", `${count(match.failed)} of ${count(match.asked)} requests failed`),
+  ];
+  return table(
+    [
+      ["Match", name],
+      ["Result", outcome],
+      ["Adviser", advice, "wide"],
+      ["Map", (match) => match.map ?? muted(UNKNOWN), "wide"],
+      ["Length", (match) => clock(match.seconds), "number"],
+      ["Saved", (match) => muted(date(match.saved)), "number.wide"],
+    ],
+    matches,
+    (match) => ({ class: !match.unreadable && "linked" }),
+  );
 }

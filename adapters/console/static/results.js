@@ -1,40 +1,79 @@
 import { get, link, repeat } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
 import { count, counted, date, joined } from "./format.js";
-import { empty, failure, heading, muted, note, pill } from "./parts.js";
+import { empty, failure, heading, muted, note, pill, searchCut } from "./parts.js";
 
-export const studyTitle = ({ kind, name, game }) => (kind === "compare" ? `Comparison in ${game}` : `Sweep: ${name}`);
+export const studyTitle = ({ kind, name, game }) =>
+  kind === "compare" ? `Comparison in ${game}` : `Sweep: ${name}`;
 
 export function studyState({ running, finished }) {
-  return running ? pill("info", "running") : finished ? pill("quiet", "finished") : pill("warn", "stopped early");
+  return running
+    ? pill("info", "running")
+    : finished
+      ? pill("quiet", "finished")
+      : pill("warn", "stopped early");
 }
 
 export function progress({ stored, planned, finished, kind }) {
-  const text = `${count(stored)} of ${kind === "compare" ? "at most " : ""}${counted(planned, "game")}`;
-  return h(".progress", h("progress", attrs({ max: planned, value: finished ? planned : stored, "aria-label": text })), muted(text));
+  const most = `${kind === "compare" ? "at most " : ""}${counted(planned, "game")}`;
+  const text = finished ? counted(stored, "game") : `${count(stored)} of ${most}`;
+  return h(
+    ".progress",
+    h("progress", attrs({ max: planned, value: finished ? planned : stored, "aria-label": text })),
+    muted(text),
+  );
 }
 
 export function resultsPage(root, parameters, signal) {
-  repeat(2, signal, async () => {
-    const { folder, studies, ladders } = await get("results", {}, signal);
-    patch(root, heading("Results", `In ${folder}.`),
-      ladders.length + studies.length === 0 && welcome(),
-      studies.length > 0 && [h("h2.group", "Sweeps and comparisons"), h(".tiles", studies.map(tile("study", studyTile)))],
-      ladders.length > 0 && [h("h2.group", "Ladders"), h(".tiles", ladders.map(tile("ladder", ladderTile)))]);
-  }, (error) => patch(root, failure(error)));
+  repeat(
+    2,
+    signal,
+    async () => {
+      const { folder, cut, studies, ladders } = await get("results", {}, signal);
+      patch(
+        root,
+        heading("Results", `In the folder ${folder}.`),
+        cut && searchCut(),
+        ladders.length + studies.length === 0 && welcome(),
+        studies.length > 0 && [
+          h("h2.group", "Sweeps and comparisons"),
+          h(".tiles", studies.map(tile("study", studyTile))),
+        ],
+        ladders.length > 0 && [
+          h("h2.group", "Ladders"),
+          h(".tiles", ladders.map(tile("ladder", ladderTile))),
+        ],
+      );
+    },
+    (error) => patch(root, failure(error)),
+  );
 }
 
 function welcome() {
-  return empty("No results here yet",
-    ["Find out whether advice helps: this plays the same seeds with it and without.", "warcoach compare --game skirmish --llm fake"],
+  return empty(
+    "No results here yet",
+    [
+      "Find out whether advice helps: this plays the same seeds with it and without.",
+      "warcoach compare --game skirmish --llm fake",
+    ],
     ["Try every strategy on every map.", "warcoach sweep skirmish"],
-    ["Rate bots against each other.", "warcoach arena ladder rules idle"]);
+    ["Rate bots against each other.", "warcoach arena ladder rules idle"],
+  );
 }
 
 const tile = (page, content) => (one) =>
   one.damage
-    ? h(".card.tile", h(".title", h("h3", one.path), pill("bad", "damaged")), note("bad", one.damage))
-    : h("a.card.tile", attrs({ href: link(page, { path: one.path }) }), content(one), h("small", joined(one.path, date(one.saved))));
+    ? h(
+        ".card.tile",
+        h(".title", h("h3", one.path), pill("bad", "damaged")),
+        note("bad", one.damage),
+      )
+    : h(
+        "a.card.tile",
+        attrs({ href: link(page, { path: one.path }) }),
+        content(one),
+        h("small", joined(one.path, date(one.saved))),
+      );
 
 function studyTile(study) {
   return [
@@ -48,5 +87,9 @@ function studyTile(study) {
 
 function ladderTile({ stored, bots }) {
   const named = bots.slice(0, 8).join(", ") + (bots.length > 8 ? ", …" : "");
-  return [h(".title", h("h3", "Ladder")), h("p.verdict", `${counted(stored, "game")} among ${counted(bots.length, "bot")}.`), h("p.muted", named)];
+  return [
+    h(".title", h("h3", "Ladder")),
+    h("p.verdict", `${counted(stored, "game")} among ${counted(bots.length, "bot")}.`),
+    h("p.muted", named),
+  ];
 }

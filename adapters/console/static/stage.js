@@ -12,7 +12,16 @@ export class Stage {
   #waiting = h(".waiting", attrs({ role: "status" }), "Playing the match again…");
   #charts = h(".charts", attrs({ hidden: true }));
   #text = h("pre.drawing");
-  #asText = h("button", attrs({ type: "button", hidden: true, "aria-pressed": "false", onclick: () => this.#swapView() }), "As text");
+  #asText = h(
+    "button",
+    attrs({
+      type: "button",
+      hidden: true,
+      "aria-pressed": "false",
+      onclick: () => this.#swapView(),
+    }),
+    "As text",
+  );
   #gauges = null;
   #map = null;
   #latest = -1;
@@ -23,14 +32,51 @@ export class Stage {
 
   constructor(player, sides, events, signal) {
     [this.#player, this.#events] = [player, events];
-    this.#views = h(".views", attrs({ role: "group", "aria-label": "Fog of war", hidden: true }), muted("Seen by"),
-      [null, 0, 1].map((viewer) => h("button", attrs({ type: "button", onclick: () => player.lookAs(viewer) }), viewer === null ? "All" : sides[viewer])));
+    this.#views = h(
+      ".views",
+      attrs({ role: "group", "aria-label": "Fog of war", hidden: true }),
+      muted("Seen by"),
+      [null, 0, 1].map((viewer) =>
+        h(
+          "button",
+          attrs({ type: "button", onclick: () => player.lookAs(viewer) }),
+          viewer === null ? "All" : sides[viewer],
+        ),
+      ),
+    );
     this.#lines = events.map(({ t, text, trouble }) =>
-      h(trouble ? "li.trouble" : "li", h("button", attrs({ type: "button", tabindex: -1, onclick: () => player.seek(t) }), h("time", clock(t)), h("span", text))));
+      h(
+        trouble ? "li.trouble" : "li",
+        h(
+          "button",
+          attrs({ type: "button", tabindex: -1, onclick: () => player.seek(t) }),
+          h("time", clock(t)),
+          h("span", text),
+        ),
+      ),
+    );
     this.#screen.append(this.#waiting);
-    this.node = h(".stage",
-      h(".arena", h(".bar", h(".legend", sides.map((name, side) => h("span", h(`i.side${side}`), name))), this.#views, this.#asText), this.#screen),
-      h("aside", this.#charts, events.length > 0 && h(".happenings", h("h3", "Events"), h("ol.events", this.#lines))));
+    this.node = h(
+      ".stage",
+      h(
+        ".arena",
+        h(
+          ".bar",
+          h(
+            ".legend",
+            sides.map((name, side) => h("span", h(`i.side${side}`), name)),
+          ),
+          this.#views,
+          this.#asText,
+        ),
+        this.#screen,
+      ),
+      h(
+        "aside",
+        this.#charts,
+        events.length > 0 && h(".happenings", h("h3", "Events"), h("ol.events", this.#lines)),
+      ),
+    );
     const resizing = new ResizeObserver(() => player.repaint());
     resizing.observe(this.#screen);
     signal.addEventListener("abort", () => resizing.disconnect());
@@ -51,7 +97,9 @@ export class Stage {
     this.node.style.setProperty("--shape", this.#map?.shape ?? 1.2);
     this.#text.hidden = Boolean(this.#map);
     this.#asText.hidden = !(this.#map && first.text);
-    this.#gauges = Object.keys(first.gauges).map((name) => new Gauge(name, length, (time) => this.#player.seek(time)));
+    this.#gauges = Object.keys(first.gauges).map(
+      (name) => new Gauge(name, length, (time) => this.#player.seek(time)),
+    );
     this.#charts.append(...this.#gauges.map(({ node }) => node));
     this.#charts.hidden = !this.#gauges.length;
     this.node.querySelector(".bar").hidden = !this.#map && !this.#gauges.length;
@@ -67,9 +115,15 @@ export class Stage {
     const frame = film.frames[film.indexAt(time)];
     this.#waiting.hidden = Boolean(frame) && time <= film.loadedTo + 1e-6;
     if (frame || film.done) {
-      this.#waiting.textContent = film.done ? "This part of the match cannot be shown." : `Playing the match up to here: at ${clock(film.loadedTo)}…`;
+      this.#waiting.textContent = film.done
+        ? "This part of the match cannot be shown."
+        : `Playing the match up to here: at ${clock(film.loadedTo)}…`;
     }
-    this.#views.querySelectorAll("button").forEach((button, index) => button.setAttribute("aria-pressed", index - 1 === (viewer ?? -1)));
+    this.#views
+      .querySelectorAll("button")
+      .forEach((button, index) =>
+        button.setAttribute("aria-pressed", index - 1 === (viewer ?? -1)),
+      );
     this.#followEvents(time);
     if (!frame) return;
     this.#map?.draw(film.piecesAt(time), viewer);
@@ -83,6 +137,7 @@ export class Stage {
     this.#latest = latest;
     this.#lines.forEach((line, index) => line.classList.toggle("past", index <= latest));
     const line = this.#lines[Math.max(0, latest)];
-    line.parentNode.scrollTop = line.offsetTop + line.offsetHeight - 0.7 * line.parentNode.clientHeight;
+    line.parentNode.scrollTop =
+      line.offsetTop + line.offsetHeight - 0.7 * line.parentNode.clientHeight;
   }
 }

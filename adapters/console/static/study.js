@@ -1,7 +1,19 @@
 import { get, link, repeat } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
 import { UNKNOWN, capitalised, clock, count, counted, joined, points } from "./format.js";
-import { anchor, card, failure, heading, intervalBar, muted, note, pager, pill, result, table } from "./parts.js";
+import {
+  anchor,
+  card,
+  failure,
+  heading,
+  intervalBar,
+  muted,
+  note,
+  pager,
+  pill,
+  result,
+  table,
+} from "./parts.js";
 import { progress, studyState, studyTitle } from "./results.js";
 
 const VERDICT_TONES = { helps: "good", hurts: "bad", equivalent: "info", undecided: "quiet" };
@@ -10,74 +22,210 @@ const range = ([low, high]) => `${points(low)} to ${points(high)}`;
 export function studyPage(root, parameters, signal, shown) {
   const { path } = parameters;
   const to = (change) => link("study", { ...parameters, page: null, ...change });
-  repeat(2, signal, async () => {
-    const [study, matches] = await Promise.all([get("study", { path }, signal), get("study/matches", parameters, signal)]);
-    patch(root,
-      heading(studyTitle(study), joined(study.game, path), studyState(study)),
-      h(".notes", study.warnings.map((warning) => note("warn", warning))),
-      card(null, h("p.headline", study.headline), study.details.map((sentence) => h("p.muted", sentence)), progress(study)),
-      h("div", study.effects.length > 0 && effects(study)),
-      cells(study, to, parameters.cell),
-      h("div", study.balance.length > 0 && balance(study), study.usage.length > 0 && usage(study)),
-      games(study, matches, parameters, to));
-    shown();
-  }, (error) => patch(root, failure(error)));
+  repeat(
+    2,
+    signal,
+    async () => {
+      const [study, matches] = await Promise.all([
+        get("study", { path }, signal),
+        get("study/matches", parameters, signal),
+      ]);
+      patch(
+        root,
+        heading(studyTitle(study), joined(study.game, path), studyState(study)),
+        h(
+          ".notes",
+          study.warnings.map((warning) => note("warn", warning)),
+        ),
+        card(
+          null,
+          h("p.headline", study.headline),
+          study.details.map((sentence) => h("p.muted", sentence)),
+          progress(study),
+        ),
+        h("div", study.effects.length > 0 && effects(study)),
+        cells(study, to, parameters.cell),
+        h(
+          "div",
+          study.balance.length > 0 && balance(study),
+          study.usage.length > 0 && usage(study),
+        ),
+        games(study, matches, parameters, to),
+      );
+      shown();
+    },
+    (error) => patch(root, failure(error)),
+  );
 }
 
 /** A scale that holds every interval, with no difference in its middle. */
 function around(items, least) {
-  const reach = Math.min(1, 1.1 * Math.max(least, ...items.flatMap(({ interval }) => interval.map(Math.abs))));
+  const reach = Math.min(
+    1,
+    1.1 * Math.max(least, ...items.flatMap(({ interval }) => interval.map(Math.abs))),
+  );
   return { low: -reach, high: reach, mark: 0 };
 }
 
 function effects({ effects: found, margin, measure }) {
   const scale = { ...around(found, margin), band: margin };
-  return card(`Effect on ${measure}`, table([
-    ["Arm", (effect) => [effect.arm, h("small", `against ${effect.baseline}`)]],
-    ["Verdict", (effect) => pill(VERDICT_TONES[effect.verdict], effect.verdict)],
-    ["Points", (effect) => [points(effect.difference), h("small", range(effect.interval))], "number"],
-    [h(".ends", h("span", "worse"), h("span", "better")), (effect) => intervalBar(effect.difference, effect.interval, { ...scale, tone: VERDICT_TONES[effect.verdict] }), "graph.wide"],
-  ], found), h("p.muted.wide", `The shaded band is the margin: a difference within ${count(100 * margin)} points counts as none.`));
+  return card(
+    `Effect on ${measure}`,
+    table(
+      [
+        ["Arm", (effect) => [effect.arm, h("small", `against ${effect.baseline}`)]],
+        ["Verdict", (effect) => pill(VERDICT_TONES[effect.verdict], effect.verdict)],
+        [
+          "Points",
+          (effect) => [points(effect.difference), h("small", range(effect.interval))],
+          "number",
+        ],
+        [
+          h(".ends", h("span", "worse"), h("span", "better")),
+          (effect) =>
+            intervalBar(effect.difference, effect.interval, {
+              ...scale,
+              tone: VERDICT_TONES[effect.verdict],
+            }),
+          "graph.wide",
+        ],
+      ],
+      found,
+    ),
+    h(
+      "p.muted.wide",
+      `The shaded band is the margin: a difference within ${count(100 * margin)} points counts as none.`,
+    ),
+  );
 }
 
 // The figures come worded, so that they are rounded just as in the terminal and the report.
 function cells({ labels: [names], results: [head, ...rows], cells: found }, to, chosen) {
-  const text = (column) => (_, index) => (column ? rows[index][column] : anchor(to({ cell: index, at: "matches" }), rows[index][0]));
-  const classes = (title, column) => column >= names.length && (["W-D-L", "Crashes"].includes(title) ? "number.wide" : "number");
-  return card("Win rate", table([
-    ...head.map((title, column) => [title, text(column), classes(title, column)]),
-    [h(".ends", h("span", "0%"), h("span", "100%")), (cell) => intervalBar(cell.win_rate, cell.interval, { low: 0, high: 1, mark: 0.5 }), "graph.wide"],
-  ], found, (_, index) => ({ class: "linked", "aria-current": String(index) === chosen && "true" })));
+  const text = (column) => (_, index) =>
+    column ? rows[index][column] : anchor(to({ cell: index, at: "matches" }), rows[index][0]);
+  const classes = (title, column) =>
+    column >= names.length && (["W-D-L", "Crashes"].includes(title) ? "number.wide" : "number");
+  return card(
+    "Win rate",
+    table(
+      [
+        ...head.map((title, column) => [title, text(column), classes(title, column)]),
+        [
+          h(".ends", h("span", "0%"), h("span", "100%")),
+          (cell) => intervalBar(cell.win_rate, cell.interval, { low: 0, high: 1, mark: 0.5 }),
+          "graph.wide",
+        ],
+      ],
+      found,
+      (_, index) => ({ class: "linked", "aria-current": String(index) === chosen && "true" }),
+    ),
+  );
 }
 
 function balance({ balance: found, checks }) {
   const scale = around(found, 0.1);
-  return card(["Balance", muted(found.length < checks ? ` the clearest ${found.length} of ${checks} checks` : ` ${counted(checks, "check")}`)], table([
-    ["Subject", (finding) => [capitalised(finding.subject), h("small", `against ${finding.rivals}`)]],
-    ["Finding", (finding) => (finding.stands_out ? pill("warn", "stands out") : muted("unclear"))],
-    ["Points", (finding) => [points(finding.difference), h("small", range(finding.interval))], "number"],
-    [h(".ends", h("span", "weaker"), h("span", "stronger")), (finding) => intervalBar(finding.difference, finding.interval, { ...scale, tone: finding.stands_out ? "warn" : "quiet" }), "graph.wide"],
-  ], found));
+  return card(
+    [
+      "Balance",
+      muted(
+        found.length < checks
+          ? ` the clearest ${found.length} of ${checks} checks`
+          : ` ${counted(checks, "check")}`,
+      ),
+    ],
+    table(
+      [
+        [
+          "Subject",
+          (finding) => [capitalised(finding.subject), h("small", `against ${finding.rivals}`)],
+        ],
+        [
+          "Finding",
+          (finding) => (finding.stands_out ? pill("warn", "stands out") : muted("unclear")),
+        ],
+        [
+          "Points",
+          (finding) => [points(finding.difference), h("small", range(finding.interval))],
+          "number",
+        ],
+        [
+          h(".ends", h("span", "weaker"), h("span", "stronger")),
+          (finding) =>
+            intervalBar(finding.difference, finding.interval, {
+              ...scale,
+              tone: finding.stands_out ? "warn" : "quiet",
+            }),
+          "graph.wide",
+        ],
+      ],
+      found,
+    ),
+  );
 }
 
 function usage({ usage: [head, ...rows], labels: [names] }) {
-  return h("section.card.usage", h("h2", "Requests"), table(head.map((title, column) => [title, (row) => row[column], column >= names.length && "number"]), rows));
+  return h(
+    "section.card.usage",
+    h("h2", "Requests"),
+    table(
+      head.map((title, column) => [
+        title,
+        (row) => row[column],
+        column >= names.length && "number",
+      ]),
+      rows,
+    ),
+  );
 }
 
 function games({ labels: [, ...labels] }, matches, { cell, result: wanted = "" }, to) {
-  const chip = (outcome) => h("a.button", attrs({ href: to({ result: outcome, at: "matches" }), "aria-current": outcome === wanted && "true" }), outcome || "all");
-  const number = (game) => (game.path ? anchor(link("replay", { path: game.path }), `Game ${game.index}`) : [`Game ${game.index}`, h("small", "no replay")]);
-  return h("section.card.flush", attrs({ id: "matches" }),
-    h(".title", h("h2", "Matches"), cell && h("a.button", attrs({ href: to({ cell: null, at: "matches" }), title: "Show every cell" }), `${labels[cell]?.join(", ") ?? UNKNOWN} ✕`),
-      h(".beside", ["", "win", "draw", "loss", "crash"].map(chip))),
-    matches.total > 0 && table([
-      ["Game", number, "tight"],
-      ["Cell", (game) => [labels[game.cell].join(", "), game.problem && h("small.failing", game.problem)]],
-      ["Result", result],
-      ["Lead", (game) => points(game.lead), "number.wide"],
-      ["Seed", (game) => game.seed, "number.wide"],
-      ["Side", (game) => game.side, "number.wide"],
-      ["Length", (game) => clock(game.seconds), "number.wide"],
-    ], matches.rows, (game) => ({ class: game.path && "linked" })),
-    pager(matches, (page) => to({ page, at: "matches" })));
+  const chip = (outcome) =>
+    h(
+      "a.button",
+      attrs({
+        href: to({ result: outcome, at: "matches" }),
+        "aria-current": outcome === wanted && "true",
+      }),
+      outcome || "all",
+    );
+  const number = (game) =>
+    game.path
+      ? anchor(link("replay", { path: game.path }), `Game ${game.index}`)
+      : [`Game ${game.index}`, h("small", "no replay")];
+  return h(
+    "section.card.flush",
+    attrs({ id: "matches" }),
+    h(
+      ".title",
+      h("h2", "Matches"),
+      cell &&
+        h(
+          "a.button",
+          attrs({ href: to({ cell: null, at: "matches" }), title: "Show every cell" }),
+          `${labels[cell]?.join(", ") ?? UNKNOWN} ✕`,
+        ),
+      h(".beside", ["", "win", "draw", "loss", "crash"].map(chip)),
+    ),
+    matches.total > 0 &&
+      table(
+        [
+          ["Game", number, "tight"],
+          [
+            "Cell",
+            (game) => [
+              labels[game.cell].join(", "),
+              game.problem && h("small.failing", game.problem),
+            ],
+          ],
+          ["Result", result],
+          ["Lead", (game) => points(game.lead), "number.wide"],
+          ["Seed", (game) => game.seed, "number.wide"],
+          ["Side", (game) => game.side, "number.wide"],
+          ["Length", (game) => clock(game.seconds), "number.wide"],
+        ],
+        matches.rows,
+        (game) => ({ class: game.path && "linked" }),
+      ),
+    pager(matches, (page) => to({ page, at: "matches" })),
+  );
 }

@@ -18,8 +18,12 @@ function keyBindings(player, choose, hasDecisions) {
   const leap = player.length > 300 ? 10 : 3;
   return [
     [[" ", "k"], "Space", "play or pause", () => player.toggle()],
-    [["ArrowLeft", "ArrowRight"], "← →", `${leap} s, or ${6 * leap} s with Shift`,
-      (way, { shiftKey }) => player.seek(player.time + way * leap * (shiftKey ? 6 : 1))],
+    [
+      ["ArrowLeft", "ArrowRight"],
+      "← →",
+      `${leap} s, or ${6 * leap} s with Shift`,
+      (way, { shiftKey }) => player.seek(player.time + way * leap * (shiftKey ? 6 : 1)),
+    ],
     [[",", "."], ", .", "one frame", (way) => player.step(way)],
     [["[", "]"], "[ ]", hasDecisions && "decision", (way) => choose.next(way)],
     [["-", "+", "="], "− +", "speed", (way) => player.shiftSpeed(way)],
@@ -43,27 +47,76 @@ export class Transport {
   /** *choose* has open(number) and next(way), for decisions. */
   constructor(player, decisions, choose, signal) {
     this.#player = player;
-    this.#play = h("button.play", attrs({ type: "button", onclick: () => player.toggle() }), svg("svg", attrs({ viewBox: "0 0 20 20" }), this.#icon));
-    this.#speed = h("select", attrs({ "aria-label": "Speed", onchange: ({ target }) => player.setSpeed(Number(target.value)) }),
-      player.speeds.map((speed) => h("option", attrs({ value: speed }), `${speed}×`)));
-    this.#scrubber = h("input", attrs({
-      type: "range", min: 0, max: player.length, step: "any", "aria-label": "Game time",
-      oninput: ({ target }) => player.seek(Number(target.value)),
-    }));
-    this.#marks = new Map(decisions.map((decision) => [decision.number, this.#mark(decision, choose)]));
+    this.#play = h(
+      "button.play",
+      attrs({ type: "button", onclick: () => player.toggle() }),
+      svg("svg", attrs({ viewBox: "0 0 20 20" }), this.#icon),
+    );
+    this.#speed = h(
+      "select",
+      attrs({
+        "aria-label": "Speed",
+        onchange: ({ target }) => player.setSpeed(Number(target.value)),
+      }),
+      player.speeds.map((speed) => h("option", attrs({ value: speed }), `${speed}×`)),
+    );
+    this.#scrubber = h(
+      "input",
+      attrs({
+        type: "range",
+        min: 0,
+        max: player.length,
+        step: "any",
+        "aria-label": "Game time",
+        oninput: ({ target }) => player.seek(Number(target.value)),
+      }),
+    );
+    this.#marks = new Map(
+      decisions.map((decision) => [decision.number, this.#mark(decision, choose)]),
+    );
     const bindings = keyBindings(player, choose, decisions.length > 0);
-    this.node = h(".transport",
+    this.node = h(
+      ".transport",
       h(".controls", this.#play, this.#time, this.#speed),
-      h(".timeline", h(".track", this.#loaded, this.#played), this.#scrubber, decisions.length > 0 && h(".marks", [...this.#marks.values()])),
-      h(".help", legend(decisions), h(".keys.wide", bindings.map(([, keys, what]) => what && h("span", keys.split(" ").map((key) => h("kbd", key)), ` ${what}`)))));
+      h(
+        ".timeline",
+        h(".track", this.#loaded, this.#played),
+        this.#scrubber,
+        decisions.length > 0 && h(".marks", [...this.#marks.values()]),
+      ),
+      h(
+        ".help",
+        legend(decisions),
+        h(
+          ".keys.wide",
+          bindings.map(
+            ([, keys, what]) =>
+              what &&
+              h(
+                "span",
+                keys.split(" ").map((key) => h("kbd", key)),
+                ` ${what}`,
+              ),
+          ),
+        ),
+      ),
+    );
     addEventListener("keydown", (event) => onKey(event, bindings), { signal });
   }
 
   #mark({ number, t, fate, vetoed }, choose) {
     const title = `Decision ${number} at ${clock(t)}: ${FATES[fate][1]}${vetoed ? ", with a veto" : ""}`;
-    return h(`button.${FATES[fate][0]}${vetoed ? ".vetoed" : ""}`, attrs({
-      type: "button", title, "aria-label": title, tabindex: -1, style: { left: this.#share(t) }, onclick: () => choose.open(number),
-    }));
+    return h(
+      `button.${FATES[fate][0]}${vetoed ? ".vetoed" : ""}`,
+      attrs({
+        type: "button",
+        title,
+        "aria-label": title,
+        tabindex: -1,
+        style: { left: this.#share(t) },
+        onclick: () => choose.open(number),
+      }),
+    );
   }
 
   #share(time) {
@@ -88,18 +141,23 @@ export class Transport {
 }
 
 function legend(decisions) {
-  const fates = Object.entries(FATES).filter(([name]) => decisions.some(({ fate }) => fate === name));
-  return h(".legend",
+  const fates = Object.entries(FATES).filter(([name]) =>
+    decisions.some(({ fate }) => fate === name),
+  );
+  return h(
+    ".legend",
     decisions.length > 0 && muted("Decisions"),
     fates.map(([, [tone, meaning]]) => h("span", h(`i.${tone}`), meaning)),
-    decisions.some(({ vetoed }) => vetoed) && h("span", h("i.veto"), "with a veto"));
+    decisions.some(({ vetoed }) => vetoed) && h("span", h("i.veto"), "with a veto"),
+  );
 }
 
 function onKey(event, bindings) {
   const { target } = event;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   // Many keyboards need AltGr for brackets, and Windows reports it as Ctrl and Alt.
-  const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  const modified =
+    (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   const ownsSpace = target.matches("summary, select, button:not(.marks *)");
   const binding = bindings.find(([keys]) => keys.includes(key));
   if (!binding || modified || (key === " " && ownsSpace)) return;
