@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+import traceback
 from collections.abc import Callable
 
 import tenacity
@@ -37,14 +38,15 @@ class Pacer:
             stop=tenacity.stop_after_attempt(1 if outage.failures > 1 else ATTEMPTS)
             | tenacity.stop_before_delay(deadline - self._clock()),
             sleep=self._sleep,
+            before_sleep=lambda state: _release_frames(_error_of(state)),
             reraise=True,
         )
         try:
             completion = retrying(attempt)
-        except BudgetSpent:
-            raise
         except ProviderError as error:
-            self._note(error, outage)
+            _release_frames(error)
+            if not isinstance(error, BudgetSpent):
+                self._note(error, outage)
             raise
         self._outage = Outage()
         return completion
@@ -73,13 +75,24 @@ class Pacer:
                 self._outage = self._outage.failed(self._clock(), error, _asked_wait(error))
 
     def _wait(self, state: tenacity.RetryCallState) -> float:
-        asked = _asked_wait(state.outcome.exception() if state.outcome else None)
+        asked = _asked_wait(_error_of(state))
         if asked is not None:
             return asked
         return _FIRST_WAIT * 2.0 ** (state.attempt_number - 1) * self._jitter.uniform(0.5, 1)
 
     def _sleep(self, seconds: float) -> None:
         self._pause(seconds)
+
+
+def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _release_frames(error: BaseException | None) -> None:
+    """A failure and the frames that hold it form a cycle, which pins bodies until a full GC."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
 
 
 def _asked_wait(error: BaseException | None) -> float | None:

@@ -4,6 +4,8 @@ httpx limits each read but not the whole, and a name lookup not at all. So a req
 thread of its own, and the caller, who only waits, cuts its socket when time is up.
 """
 
+import copy
+import logging
 import mmap
 import socket
 import ssl
@@ -23,6 +25,10 @@ from .address import Address
 MAX_BODY_BYTES = 2 * 1024 * 1024
 _MOST_IDLE = 32
 _JOIN_SECONDS = 0.05
+_THREAD = "warcoach-http"
+
+# At DEBUG, httpcore logs response headers, in which a server may echo the key.
+logging.getLogger("httpcore.http11").addFilter(lambda record: record.threadName != _THREAD)
 
 
 class Unreachable(ProviderError):
@@ -135,7 +141,8 @@ class Transport:
             raise
         if isinstance(flight.outcome, Response):
             return flight.outcome
-        raise flight.outcome
+        # A copy, or the error would hold this frame, which holds the flight, which holds it.
+        raise copy.copy(flight.outcome)
 
     def send_and_forget(self, route: str, body: bytes, seconds: float) -> None:
         flight = self._launch(route, body, seconds)
@@ -179,7 +186,7 @@ class Transport:
         )
         flight = _Flight(request)
         flight.thread = threading.Thread(
-            target=self._fly, args=(flight,), name="warcoach-http", daemon=True
+            target=self._fly, args=(flight,), name=_THREAD, daemon=True
         )
         with self._lock:
             if self.closed.is_set():

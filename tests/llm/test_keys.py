@@ -19,6 +19,7 @@ SECRET_PART = "0123456789"
     [
         error(401, f"Incorrect API key: {KEY}"),
         error(401, "x" * 178 + KEY),
+        error(401, KEY, headers={"X-Rejected-Key": KEY}),
         Http(401, '{"oops": "' + KEY.replace("/", "\\/") + '"}'),
         Http(401, '{"error": "' + KEY.replace("+", "\\u002b") + '"}'),
         Http(401, '{"oops": "' + KEY.replace("+", "\\u002B") + '"}'),
@@ -29,7 +30,7 @@ SECRET_PART = "0123456789"
     ],
 )
 def test_an_echoed_key_shows_in_no_error_log_or_repr(echo, caplog):
-    caplog.set_level(logging.DEBUG, "warcoach")
+    caplog.set_level(logging.DEBUG)
     with served(echo, api_key=KEY) as (_, llm):
         failure = failure_of(llm)
     shown = "".join([*traceback.format_exception(failure), repr(failure), repr(llm), caplog.text])
