@@ -21,6 +21,7 @@ import psutil
 from playwright.sync_api import Page
 
 import warcoach
+from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.domain.study.records import GameRecord, Usage
 from warcoach.tests.console import rig
@@ -55,13 +56,12 @@ SCRUB = """async () => {
 
 
 def long_match(folder: Path) -> tuple[str, float]:
-    """The first that goes the distance, or else the longest of a few."""
+    """Scripted advice to hold back makes for big armies and a late end. Else the longest of few."""
     lengths = {}
-    for seed in range(1, 11):
-        name, llm = f"seed{seed}.jsonl", warcoach.connect("heuristic")
-        lengths[name] = rig.record(
-            folder / name, "rts", llm, seed=seed, minutes=MINUTES
-        ).game_seconds
+    for seed in range(1, 7):
+        name, llm = f"seed{seed}.jsonl", ScriptedClient([{"posture": "defend"}])
+        result = rig.record(folder / name, "rts", llm, seed=seed, minutes=MINUTES, opponent="tech")
+        lengths[name] = result.game_seconds
         if lengths[name] == 60 * MINUTES:
             break
     return max(lengths.items(), key=lambda match: match[1])
@@ -104,6 +104,22 @@ def timed(page: Page, server: psutil.Process, address: str, *selectors: str) -> 
     return f"{' and '.join(f'{seconds:.2f} s' for seconds in took)} (server CPU {used:.2f} s)"
 
 
+def scrubbed(page: Page) -> str:
+    page.keyboard.press("f")
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu_seconds() -> float:
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
+    before = cpu_seconds()
+    gaps = page.evaluate(SCRUB)
+    used = 1000 * (cpu_seconds() - before) / len(gaps)
+    cuts = statistics.quantiles(gaps, n=100)
+    return f"median {cuts[49]:.1f} ms a frame, p95 {cuts[94]:.1f} ms (page CPU {used:.1f} ms)"
+
+
 def measure_pages(folder: Path) -> None:
     name, seconds = long_match(folder / "long")
     fill(folder / "many")
@@ -114,9 +130,7 @@ def measure_pages(folder: Path) -> None:
             ready = [".map canvas[aria-label*=pieces]", ".loaded[style='width: 100%;']"]
             took = timed(page, server, f"/replay?path=long/{name}", *ready)
             print(f"a {seconds / 60:.1f}-minute match, its first frame and its last: {took}")
-            page.keyboard.press("f")
-            gaps = sorted(page.evaluate(SCRUB))
-            print(f"  scrubbing in fog: median {gaps[60]:.1f} ms a frame, p95 {gaps[114]:.1f} ms")
+            print(f"  scrubbing in fog: {scrubbed(page)}")
             for kind, address in (
                 ("loose files", "/replays?search=many"),
                 ("a sweep", "/study?path=many/sweep"),
@@ -125,6 +139,8 @@ def measure_pages(folder: Path) -> None:
                 page.evaluate(OPEN, ["/live", ".empty"])
                 took = timed(page, server, address, ".pager")
                 print(f"{page.inner_text('.pager > .muted')} as {kind}: {took}")
+            (rated,) = page.evaluate(OPEN, [address, ".pairs"])
+            print(f"  and its ratings {rated:.2f} s later")
 
 
 def paced_ticks(advisor: warcoach.Advisor) -> list[int]:
