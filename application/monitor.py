@@ -37,7 +37,10 @@ class Monitor:
     def asked(self, view: str) -> None:
         with self._lock:
             self._unanswered = view
-            self.status = attrs.evolve(self.status, asked=self.status.asked + 1)
+            status = self.status
+            # The first input has no older reply to be mistaken for its own.
+            shown = status.last_input if status.ok + status.failed else view
+            self.status = attrs.evolve(status, asked=status.asked + 1, last_input=shown)
 
     def succeeded(self, reply: Reply, plan: Json, corrections: Iterable[Correction] = ()) -> None:
         alive = reply.completion is not None and not reply.completion.cached
