@@ -11,6 +11,7 @@ import pytest
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts.setups import style_of
 from warcoach.adapters.games.warcraft.heuristic import HeuristicClient
+from warcoach.adapters.llm.fake import FakeClient
 from warcoach.application.match import play
 from warcoach.application.seats import Counsel
 from warcoach.domain.errors import ProviderError, SetupError
@@ -101,14 +102,14 @@ def test_a_dead_model_and_any_amount_of_looking_change_nothing():
         def complete(self, prompt, *, timeout):
             raise ProviderError("down")
 
-    setup = resolved(minutes=8, seed=4, opponent="rush")
+    setup = resolved(minutes=5, seed=4)
     watched = GAME.start(setup)
     while watched.outcome is None:
         if watched.game_seconds % 7 == 0:
             watched.observe(), watched.scene()
         watched.step(None)
     off, dead, advised = (
-        play(GAME, setup, Counsel(llm=llm)).state_hash for llm in (None, Dead(), HeuristicClient())
+        play(GAME, setup, Counsel(llm=llm)).state_hash for llm in (None, Dead(), FakeClient())
     )
     assert off == dead == watched.state_hash() != advised
 

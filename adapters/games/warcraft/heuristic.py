@@ -128,7 +128,9 @@ def _split(view: _View) -> dict[str, int] | None:
     gold = min(MINE_PLACES * max(1, len(view.mines)), view.workers - 1, 25)
     lumber = min(view.workers - gold, 20)
     if view.race == "undead":  # each ghoul in the forest is missing from the army
-        lumber = min(lumber, 1 if view.wood > 250 else 2)
+        if view.wood >= 300:
+            return None  # a plan must keep one there, and the bot need not
+        lumber = min(lumber, 1 if view.wood >= 150 else 2)
     return {"gold": gold, "lumber": lumber} if gold >= MINE_PLACES else None
 
 

@@ -33,8 +33,11 @@ class Planner:
     def lumberjacks(self) -> int:
         base = self._base
         usual = self._doctrine.lumberjacks
+        if base.race.lumberjack != base.race.worker:  # each ghoul is missing from the army
+            enough = 150 if base.food_used < 40 else 300
+            return usual if base.lumber < enough else int(base.lumber < enough + 150)
         if base.lumber > 400:
-            return int(base.race.lumberjack == base.race.worker)
+            return 1
         if base.lumber > 250:
             return max(1, usual - 1)
         return usual + (len(base.mines) > 1)

@@ -118,7 +118,7 @@ class ReferenceBot(Bot):
                 any(g.learn(hero, skill) for skill in SKILLS[hero.type])
         miners = MINE_PLACES * len(base.mines) if biases.miners is None else biases.miners
         ghouls = self._planner.lumberjacks if biases.lumberjacks is None else biases.lumberjacks
-        self._economy.assign(miners, 0 if strategy.overrun else ghouls, army)
+        self._economy.assign(miners, 0 if strategy.raided else ghouls, army)
         wishes = self._planner.wishes(
             army,
             list(purchasing.heroes),
