@@ -20,6 +20,7 @@ from ..llm.schemas import fits
 from ..settings import SETTINGS_FILE, Settings
 from ..storage.contracts import load_contract
 from ..storage.probes import load_probes
+from ..storage.strategies import load_strategy
 from ..wiring import open_llm
 from .output import emit, say
 
@@ -49,7 +50,7 @@ def doctor(
     """
     if settings.cache_only:
         raise SetupError("doctor makes real requests, so it cannot go with --cache-only.")
-    coaching = Coaching(every=every, timeout=settings.timeout, strategy=strategy)
+    coaching = Coaching(every=every, timeout=settings.timeout, strategy=load_strategy(strategy))
     probe_set = load_probes(probes)
     contract = load_contract(probe_set.contract)
     chosen = sample(probe_set.probes, count or len(probe_set.probes))
@@ -69,7 +70,7 @@ def doctor(
             timeout=coaching.timeout,
             every=coaching.every,
             patience=_PATIENCE if settings.timeout == Settings().timeout else settings.timeout,
-        ).examine(contract, chosen, strategy)
+        ).examine(contract, chosen, coaching.strategy.text)
     advised = _settings_to_use(settings, server, checkup)
     interval = checkup.timing.interval(every) if checkup.timing else every
     if settings.json:

@@ -118,3 +118,12 @@ def test_latency_is_judged_without_the_first_request():
     assert "ask less often" in judge_latency(slow, timeout=60, every=20).detail
     assert "raise the timeout" in judge_latency(slow, timeout=40, every=60).detail
     assert (slow.timeout(8), slow.interval(20)) == (45, 36)
+
+
+def test_a_strategy_file_is_read_as_for_play(tmp_path):
+    (tmp_path / "mine.toml").write_text('text = "Tower up first."', encoding="utf-8")
+    with ModelServer(obedient) as server:
+        examine(server, "--strategy", "mine.toml")
+    system = server.requests[-1].body["messages"][0]["content"]
+    assert "Tower up first." in system
+    assert "mine.toml" not in system
