@@ -7,6 +7,7 @@ import attrs
 
 from ..domain.frozen import JsonObject
 from ..domain.structuring import structure
+from .storage.paths import user_path
 from .storage.toml_file import read_toml
 
 SETTINGS_FILE = "warcoach.toml"
@@ -53,7 +54,7 @@ class Settings:
 
     @property
     def out_folder(self) -> Path:
-        return Path(self.out or "warcoach-runs").expanduser()
+        return user_path(self.out or "warcoach-runs")
 
     @property
     def llm_name(self) -> str:

@@ -15,6 +15,7 @@ from ..ports.game import GameFacade
 from ..ports.llm import LLMClient
 from .llm import Budget, Ledger, connect, is_model
 from .settings import Settings
+from .storage.paths import user_path
 
 GAMES_GROUP = "warcoach.games"
 
@@ -75,7 +76,7 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
     if settings.no_cache and settings.cache_only:
         raise SetupError("--cache-only needs the cache, so it cannot go with --no-cache.")
     name = settings.llm_name
-    cache = Path(settings.cache_dir or user_cache_path("warcoach")).expanduser()
+    cache = user_path(settings.cache_dir or user_cache_path("warcoach"))
     caps = (settings.max_requests, settings.max_tokens, settings.max_cost)
     return connect(
         name,

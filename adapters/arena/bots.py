@@ -12,6 +12,7 @@ import attrs
 
 from ...domain.errors import SetupError, unknown_name
 from ...domain.text import one_line
+from ..storage.paths import user_path
 
 BUILT_IN: dict[str, Literal["rules", "idle", "remote"]] = {
     "rules": "rules",
@@ -58,7 +59,7 @@ def read_bot(text: str) -> Bot:
         return Bot(text, BUILT_IN[text])
     if text.startswith("cmd:"):
         return _command(text.removeprefix("cmd:").strip())
-    path = Path(text).expanduser()
+    path = user_path(text)
     if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it takes any text
         if path.suffix.lower() not in (".py", ".pyw"):
             raise SetupError(f'{text} is not a Python file. Run any other as "cmd:PROGRAM FILE".')

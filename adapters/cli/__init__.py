@@ -61,3 +61,9 @@ def main() -> None:
     except SetupError as error:
         complain(str(error))
         sys.exit(2)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # Even asking whether a path exists fails if it is too long, or in a forbidden folder.
+        complain(f"{error.filename}: cannot be used: {error.strerror}.")
+        sys.exit(2)

@@ -14,6 +14,7 @@ from ..arena.backends import open_backend
 from ..extras import require_extra
 from ..settings import Settings
 from ..storage.live import live_folder
+from ..storage.paths import user_path
 from ..wiring import stored_games
 from .output import emit, say
 
@@ -52,7 +53,7 @@ def console(
 
     given = {"allow_game": allow_game, "out": out, "json": as_json}
     settings = Settings.gather({key: value for key, value in given.items() if value is not None})
-    shown = folder.expanduser() if folder else settings.out_folder
+    shown = user_path(folder) if folder else settings.out_folder
     # The default folder appears with the first match, but a typed one may be misspelt.
     if (folder or shown.exists()) and not shown.is_dir():
         raise SetupError(f"{shown} is not a folder. Give the one that holds your replays.")

@@ -83,6 +83,8 @@ def _key_and_value(pair: str) -> tuple[str, object]:
         return key, json.loads(text)
     except ValueError:
         return key, text
+    except RecursionError:
+        raise SetupError(f"--set {key} is nested too deeply.") from None
 
 
 def expand_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,7 +1,5 @@
 """Stack a client: the cache outside, then the budget, then the provider."""
 
-from pathlib import Path
-
 import attrs
 
 from ...application.budget import Ledger, LocalLedger, Meter, MeteredClient
@@ -10,6 +8,7 @@ from ...domain.errors import SetupError
 from ...domain.exchange import Prompt
 from ...domain.frozen import Json
 from ...ports.llm import LLMClient
+from ..storage.paths import user_path
 from .endpoint import Endpoint
 from .keys import RedactedClient, find_key
 from .profile import FilePath, Profile
@@ -60,7 +59,7 @@ def connect(
 
     fingerprint = getattr(bare, "fingerprint", lambda prompt: _fingerprint(endpoint, prompt))
     unnamed = provider.profile is not None and not (model or provider.profile.model)
-    folder = Path(cache).expanduser()
+    folder = user_path(cache)
     try:
         return CachedClient(client, folder, fingerprint, only=cache_only, unnamed=unnamed)
     except SetupError:

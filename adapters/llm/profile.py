@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from os import PathLike
-from pathlib import Path
 from typing import Literal, TypeAlias
 
 import attrs
@@ -13,6 +12,7 @@ from ...domain.budget import Prices
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject, freeze_object
 from ...domain.structuring import structure
+from ..storage.paths import user_path
 from ..storage.toml_file import read_toml, shipped
 from .address import origin_of
 from .schemas import OPTIONAL_KEYWORDS
@@ -87,7 +87,7 @@ def load_profiles(path: FilePath | None = None) -> Mapping[str, Profile]:
     """The shipped profiles, then those of the user's file, which may replace them."""
     if path is None:
         return _shipped()
-    file = Path(path).expanduser()
+    file = user_path(path)
     tables = read_toml(file)
     if not tables:
         raise SetupError(f"{file}: has no profile. Start one with its name, as in [my-server].")

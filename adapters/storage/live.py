@@ -22,6 +22,7 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.status import Status
 from ...domain.structuring import structure
+from .paths import user_path
 
 FORMAT = "warcoach-live"
 VERSION = 1
@@ -64,7 +65,7 @@ class Sighting:
 
 def live_folder() -> Path:
     named = os.environ.get(FOLDER_VARIABLE)
-    return Path(named).expanduser().absolute() if named else user_state_path("warcoach") / "live"
+    return user_path(named).absolute() if named else user_state_path("warcoach") / "live"
 
 
 class EntryFile:

@@ -8,6 +8,7 @@ from ...domain.errors import SetupError, unknown_name
 from ...domain.policy.rulebook import Manual
 from ...domain.policy.strategy import StrategySpec
 from ...domain.structuring import structure
+from .paths import user_path
 from .toml_file import locate, read_toml, shipped
 
 
@@ -24,7 +25,7 @@ def load_strategy(given: str | PathLike[str], folder: Path = Path()) -> Strategy
         if not word.lower().endswith(".toml"):
             _refuse_near_miss(word)
             return StrategySpec(given)
-    path = folder / Path(given).expanduser()
+    path = folder / user_path(given)
     return structure(read_toml(path), StrategySpec, str(path))
 
 

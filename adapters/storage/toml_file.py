@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject
+from .paths import user_path
 
 MAX_BYTES = 1024 * 1024
 
@@ -16,15 +17,18 @@ def read_toml(path: Path | Traversable) -> JsonObject:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
-        if len(raw) > MAX_BYTES:
-            raise SetupError(f"{path}: larger than the limit of 1 MiB.")
-        return tomllib.loads(raw.decode("utf-8-sig"))
     except OSError as error:
         raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+    if len(raw) > MAX_BYTES:
+        raise SetupError(f"{path}: larger than the limit of 1 MiB.")
+    try:
+        return tomllib.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise SetupError(f"{path}: is not UTF-8 text. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path}: is not valid TOML: {error}.{_hint(error)}") from None
+    except ValueError:
+        raise SetupError(f"{path}: has a number with too many digits.") from None
     except RecursionError:
         raise SetupError(f"{path}: is nested too deeply.") from None
 
@@ -50,7 +54,7 @@ def locate(what: str, folder: str, name_or_path: str | PathLike[str]) -> Path | 
     known = shipped(folder)
     if isinstance(name_or_path, str) and name_or_path in known:
         return known[name_or_path]
-    path = Path(name_or_path).expanduser()
+    path = user_path(name_or_path)
     if path.suffix or path.exists() or len(path.parts) > 1:
         return path
     raise SetupError(f"{unknown_name(what, name_or_path, known)} Or give a TOML file's path.")
