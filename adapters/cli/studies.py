@@ -1,6 +1,5 @@
 """What compare and sweep share: running a study, its progress bar and its result."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -24,7 +23,7 @@ from ...domain.study.summary import Summary, notes, summarise
 from ...ports.game import GameFacade
 from ..llm import FakeClient, connect
 from ..settings import Settings
-from ..storage.results import ResultsWriter
+from ..storage.results import ResultsWriter, new_folder
 from ..study.crew import Scale, budget_of, open_runner, prices_of
 from ..study.desk import KeptLedger
 from .output import emit, plain, say, stderr, stdout
@@ -36,13 +35,13 @@ _STYLES = {"helps": "bold green", "hurts": "bold red"}
 def run_study(
     study: Study, advisers: Mapping[str, Settings], settings: Settings, scale: Scale
 ) -> None:
-    folder = settings.out_folder if settings.out else _new_folder(settings.out_folder, study)
-    ledger = KeptLedger(budget_of(settings))
+    ledger, out = KeptLedger(budget_of(settings)), settings.out_folder
     # Clients open first, so that a missing key leaves no folder behind.
     with (
         open_runner(advisers, scale, ledger, study.games) as runner,
-        ResultsWriter(folder, study) as results,
+        ResultsWriter(out if settings.out else new_folder(out, study), study) as results,
     ):
+        folder = results.folder
         ledger.resume(results.spent(), results.charge)
         standing = results.standing()
         resumed = f", of which {standing.stored:,} are already played" * bool(standing.stored)
@@ -208,13 +207,6 @@ def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[[], 
 
 def note(text: str, style: str = "") -> None:
     stderr.print(plain(text, style))
-
-
-def _new_folder(parent: Path, study: Study) -> Path:
-    label = re.sub(r"[^A-Za-z0-9]+", "-", study.game if study.questions else study.name)[:60]
-    stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{study.kind}-{label}"
-    names = (stem + f"-{number}" * (number > 1) for number in range(1, sys.maxsize))
-    return next(parent / name for name in names if not (parent / name).exists())
 
 
 def _quoted(folder: Path) -> str:

@@ -1,9 +1,6 @@
 """Replays as JSON Lines: a versioned header, then one record a line."""
 
-import itertools
 import json
-import re
-import time
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -12,6 +9,7 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.recording import FORMAT, VERSION, Recording
 from ...domain.text import quote
+from .paths import dated_names
 
 MAX_BYTES = 256 * 1024 * 1024
 _HEADER_START = b'{"t":"header"'
@@ -32,9 +30,8 @@ class JsonlSink:
     @classmethod
     def in_folder(cls, folder: str | PathLike[str], label: str) -> Self:
         """A sink on a new file, named for the time and *label*."""
-        stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9]+', '-', label)[:60]}"
-        for number in itertools.count(1):
-            path = Path(folder, f"{stem}.jsonl" if number == 1 else f"{stem}-{number}.jsonl")
+        for name in dated_names(label):
+            path = Path(folder, f"{name}.jsonl")
             try:
                 return cls(path)
             except SetupError as error:

@@ -11,7 +11,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, Self, TypeVar
@@ -26,6 +26,7 @@ from ...domain.study.design import Study
 from ...domain.study.records import GameRecord
 from ...domain.study.standing import Standing
 from ...domain.text import quote
+from .paths import dated_names
 
 T = TypeVar("T")
 
@@ -114,6 +115,17 @@ class ResultsWriter(Results):
     def __exit__(self, *exception: object) -> None:
         with self._spending_lock:
             self._opened.close()
+
+
+def new_folder(parent: Path, study: Study) -> Path:
+    """Made here and now, so that two runs that start in the same second each get their own."""
+    names = dated_names(f"{study.kind}-{study.game if study.questions else study.name}")
+    with _writing(parent):
+        parent.mkdir(parents=True, exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                (folder := parent / next(names)).mkdir()
+                return folder
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import attrs
 import pytest
 
 from warcoach import Completion, ProviderError, Setup, SetupError
+from warcoach.adapters.storage.results import new_folder
 from warcoach.application.study.compare import RULES, Extras, arm_of, design_comparison
 from warcoach.application.study.conduct import conduct
 from warcoach.domain.recording import Coaching
@@ -140,3 +141,11 @@ def test_a_mistake_is_named_and_leaves_no_folder(tmp_path, words, message):
 def test_a_stand_in_is_never_shown_as_a_model():
     assert Adviser(name="gpt", llm="fake").label == "random replies (no model)"
     assert "Cost: unknown" in "".join(wording.details(compare(Answers(GROW), pairs=1)[1]))
+
+
+def test_runs_that_start_in_the_same_second_get_a_folder_each(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.strftime", lambda _: "noon")
+    arms = (arm_of(adviser, Coaching(), "none") for adviser in (MODEL, RULES))
+    study = design_comparison(Valley(), Setup(game="valley"), *arms, pairs=1)
+    names = [new_folder(tmp_path / "runs", study).name for _ in range(2)]
+    assert names == ["noon-compare-valley", "noon-compare-valley-2"]
