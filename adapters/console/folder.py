@@ -11,7 +11,7 @@ import attrs
 
 from ...domain.text import quote
 from ..storage.ladder import LADDER_FILE
-from ..storage.results import STUDY_FILE
+from ..storage.results import GAMES_FILE, SPENDING_FILE, STUDY_FILE
 
 MAX_DEPTH = 6
 MAX_FOLDERS = 5_000
@@ -93,7 +93,7 @@ class Folder:
         marks = [(mark, names) for mark, names in marks if mark in entries]
         for mark, names in marks:
             names.append((entries[mark].stat().st_mtime, prefix.rstrip("/") or "."))
-        own = ("replays", "games.jsonl", "spending.jsonl", "report") if marks else ()
+        own = ("replays", GAMES_FILE, SPENDING_FILE, "report") if marks else ()
         below = []
         for name, entry in entries.items():
             if name.startswith(".") or name in own or name in _SKIPPED:

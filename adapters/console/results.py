@@ -19,7 +19,7 @@ from ...domain.study.standing import Standing
 from ...domain.study.summary import summarise
 from ..extras import require_extra
 from ..storage.ladder import LADDER_FILE, LadderStore
-from ..storage.results import GAMES_FILE, STUDY_FILE, Results
+from ..storage.results import GAMES_FILE, LOCK_FILE, STUDY_FILE, Results
 from .folder import Folder, NotFound
 from .listing import page_of, winner_of
 
@@ -161,7 +161,7 @@ class Shelf:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self.studies = _Cache(folder, StudyView, STUDY_FILE, GAMES_FILE, "lock")
+        self.studies = _Cache(folder, StudyView, STUDY_FILE, GAMES_FILE, LOCK_FILE)
         self.ladders = _Cache(folder, LadderView, LADDER_FILE)
 
     def overview(self) -> JsonObject:

@@ -17,6 +17,7 @@ from ...domain.arena.league import Fixture, LadderRules, Played, Report
 from ...domain.errors import SetupError
 from ...domain.structuring import structure, unstructure
 from ...domain.text import quote
+from .locks import sqlite_uri
 
 LADDER_FILE = "ladder.db"
 VERSION = 1
@@ -181,9 +182,7 @@ class LadderStore:
 
     @contextmanager
     def _transaction(self, *, writes: bool = False) -> Iterator[sqlite3.Connection]:
-        # A Windows share must not go in the URI's host part, where SQLite refuses it.
-        uri = re.sub("^file://(?!/)", "file:////", self.path.absolute().as_uri())
-        uri += f"?mode={self._mode}"
+        uri = sqlite_uri(self.path.absolute(), self._mode)
         try:
             with closing(sqlite3.connect(uri, 30, isolation_level=None, uri=True)) as db, db:
                 db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")

@@ -11,7 +11,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +22,7 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.status import Status
 from ...domain.structuring import structure
+from .locks import is_locked, take_lock
 from .paths import user_path
 
 FORMAT = "warcoach-live"
@@ -98,8 +99,7 @@ class EntryFile:
         """A process id may be reused, but a lock ends with its process, on every system."""
         self.close()
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = sqlite3.connect(self._path.with_suffix(".lock"), isolation_level=None)
-        self._lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        self._lock = take_lock(self._path.with_suffix(".lock"), wait_seconds=5.0)
 
 
 def sightings(folder: Path) -> list[Sighting]:
@@ -129,7 +129,7 @@ def _survey(folder: Path) -> Iterator[tuple[Sighting, bool]]:
 def _sight(path: Path) -> Sighting | None:
     name = path.stem.removeprefix("live-")
     # Before the read: a publisher writes that it has ended, and only then lets go.
-    alive = _is_held(path.with_suffix(".lock"))
+    alive = is_locked(path.with_suffix(".lock"))
     try:
         heard = path.stat().st_mtime
     except OSError:
@@ -144,15 +144,6 @@ def _sight(path: Path) -> Sighting | None:
     elif time.time() - heard > SILENT_SECONDS:
         state = "silent"
     return Sighting(id=name, state=state, heard=heard, entry=entry)
-
-
-def _is_held(lock: Path) -> bool:
-    try:
-        with closing(sqlite3.connect(f"{lock.as_uri()}?mode=ro", 0, uri=True)) as probe:
-            probe.execute("PRAGMA schema_version")
-            return False
-    except sqlite3.Error as refusal:
-        return refusal.sqlite_errorcode == sqlite3.SQLITE_BUSY
 
 
 def _read(path: Path) -> Entry:

@@ -26,6 +26,7 @@ from ...domain.study.design import Study
 from ...domain.study.records import GameRecord
 from ...domain.study.standing import Standing
 from ...domain.text import quote
+from .locks import is_locked, take_lock
 from .paths import dated_names
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ GAMES_FILE = "games.jsonl"
 SPENDING_FILE = "spending.jsonl"
 MAX_STUDY_BYTES = 64 * 1024 * 1024
 
-_LOCK_FILE = "lock"
+LOCK_FILE = "lock"
 _REPLAYS_A_FOLDER = 1000
 _LONGEST_LINE = 64 * 1024
 
@@ -72,13 +73,7 @@ class Results:
         return self.folder / "replays" / f"{index // _REPLAYS_A_FOLDER:03}" / f"{index:06}.jsonl"
 
     def is_running(self) -> bool:
-        address = f"{(self.folder / _LOCK_FILE).resolve().as_uri()}?mode=ro"
-        try:
-            with closing(sqlite3.connect(address, timeout=0, uri=True)) as database:
-                database.execute("PRAGMA schema_version")
-        except sqlite3.Error as error:
-            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-        return False
+        return is_locked(self.folder / LOCK_FILE)
 
 
 class ResultsWriter(Results):
@@ -137,16 +132,12 @@ def _writing(folder: Path) -> Iterator[None]:
 
 
 def _lock(folder: Path) -> sqlite3.Connection:
-    """SQLite's lock works on every system, and ends with its process however that dies."""
     try:
-        database = sqlite3.connect(folder / _LOCK_FILE, timeout=1.0, isolation_level=None)
-        database.execute("PRAGMA journal_mode = OFF")
-        database.execute("BEGIN EXCLUSIVE")
+        return take_lock(folder / LOCK_FILE, wait_seconds=1.0)
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise SetupError(f"{folder}: another run is writing here.") from None
-        raise SetupError(f"{folder / _LOCK_FILE}: cannot be locked: {error}.") from None
-    return database
+        raise SetupError(f"{folder / LOCK_FILE}: cannot be locked: {error}.") from None
 
 
 def _claim(folder: Path, study: Study) -> None:
