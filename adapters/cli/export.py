@@ -1,8 +1,10 @@
 """`warcoach export`"""
 
 import json
+import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +18,7 @@ from ...domain.frozen import digest
 from ...domain.recording import Recording
 from ...domain.study.design import PLACEBO, Adviser
 from ...domain.text import describe_error
+from ..settings import Settings
 from ..storage.replay_file import read_replay
 from ..storage.results import STUDY_FILE, Results
 from .output import emit, say
@@ -38,12 +41,18 @@ def export(
     no_examples: Annotated[
         bool, typer.Option("--no-examples", help="Leave the worked examples out of each prompt.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
+    as_json: Annotated[
+        bool | None,
+        typer.Option(
+            "--json", help="Print the counts as JSON.", envvar="WARCOACH_JSON", show_envvar=False
+        ),
+    ] = None,
 ) -> None:
     """Write the decisions in replays as chat-format JSONL, for fine-tuning.
 
     Example: warcoach export first-sweep --outcome win --to wins.jsonl
     """
+    settings = Settings.gather({} if as_json is None else {"json": as_json})
     wanted = outcome.replace(",", " ").split()
     for word in wanted or [outcome]:
         if word not in _OUTCOMES:
@@ -53,9 +62,10 @@ def export(
     if to.exists():
         raise SetupError(f"{to} exists already. Give another --to.")
     sources, seen = Counter[str](), set[str]()
-    draft = to.with_name(f"{to.name}.part")
+    # A name of its own, so that no other file, and no other export's draft, is written over.
+    draft = to.with_name(f"{to.name}.{uuid.uuid4().hex[:8]}.part")
     try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
+        with draft.open("x", encoding="utf-8", newline="\n") as file:
             for source, chat in _examples(paths, wanted, adviser):
                 kept = [chat[0], *chat[-2:]] if no_examples else chat
                 line = {"messages": [attrs.asdict(message) for message in kept]}
@@ -72,8 +82,9 @@ def export(
     except OSError as error:
         raise SetupError(f"{to}: cannot be written: {error.strerror}.") from None
     finally:
-        draft.unlink(missing_ok=True)
-    if as_json:
+        with suppress(OSError):
+            draft.unlink()
+    if settings.json:
         emit({"examples": len(seen), "sources": sources, "file": str(to)})
         return
     say(f"Wrote {len(seen):,} distinct examples to {to}.")

@@ -122,6 +122,20 @@ def test_export_keeps_the_wanted_outcomes_as_the_model_saw_them(folder, tmp_path
     assert [path.name for path in tmp_path.iterdir()] == ["wins.jsonl"]
 
 
+def test_export_touches_no_other_file_and_names_a_target_that_cannot_be(folder, tmp_path):
+    other = tmp_path / "wins.jsonl.part"
+    other.write_text("mine")
+    run("export", folder, "--to", tmp_path / "wins.jsonl")
+    with pytest.raises(SetupError, match="cannot be written"):
+        run("export", folder, "--to", other / "wins.jsonl")
+    assert other.read_text() == "mine"
+
+
+def test_export_takes_json_from_the_environment(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARCOACH_JSON", "1")
+    assert json.loads(run("export", folder, "--to", tmp_path / "wins.jsonl"))["examples"] > 20
+
+
 def test_export_of_turns_names_a_stand_in_for_what_it_is(tmp_path):
     replay = run_json("play", "--game", "skirmish", "--llm", "fake", "--out", tmp_path)["replay"]
     to = tmp_path / "turns.jsonl"
