@@ -1,6 +1,5 @@
 """`warcoach arena ladder`, `standings`, `host` and `token`"""
 
-import os
 import secrets
 import tempfile
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ from ...domain.structuring import structure
 from ..arena.addresses import LOOPBACK, is_loopback, listening_socket, name_from_afar, url_host
 from ..arena.backends import open_backend
 from ..arena.bots import Bot, read_bot
+from ..cores import usable_cores
 from ..extras import require_extra
 from ..settings import Settings, option
 from ..storage.ladder import LadderStore
@@ -52,7 +52,7 @@ class LadderOptions:
 
     def job_count(self, *, lockstep: bool) -> int:
         """In real time, each bot and the referee need a core."""
-        cores = min(os.cpu_count() or 1, 16)
+        cores = min(usable_cores(), 16)
         return self.jobs if self.jobs is not None else cores if lockstep else max(1, cores // 3)
 
 

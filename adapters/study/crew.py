@@ -1,6 +1,5 @@
 """From settings to a runner: which advisers need the desk, and where the games are played."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
@@ -15,6 +14,7 @@ from ...domain.study.spec import ModelSpec
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
 from ...ports.runner import Runner
+from ..cores import usable_cores
 from ..extras import require_extra
 from ..llm import Ledger, is_model
 from ..llm.registry import find_provider
@@ -124,10 +124,5 @@ def open_runner(
         else:
             # More games than a model can serve would only spread the budget over unfinished ones.
             useful = 2 * scale.in_flight if any_model else MAX_WORKERS
-            yield LocalRunner(kit, desk, min(scale.workers or min(_cores(), useful), most_tasks))
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+            workers = scale.workers or min(usable_cores(), useful, MAX_WORKERS)
+            yield LocalRunner(kit, desk, min(workers, most_tasks))

@@ -13,6 +13,7 @@ import pytest
 
 from warcoach.adapters.arena.bots import read_bot
 from warcoach.adapters.arena.league import enter_bots, read_standings
+from warcoach.adapters.cli.arena_ladder import LadderOptions
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.application.arena.ladder import Ladder
 from warcoach.domain.arena.league import Fixture, LadderRules, Played, Schedule
@@ -191,3 +192,9 @@ def test_a_store_that_cannot_be_used_says_why_and_is_left_alone(tmp_path):
     with pytest.raises(SetupError, match="not a database"):
         LadderStore(tmp_path, writable=True)
     assert path.read_bytes() == Path(__file__).read_bytes()
+
+
+def test_it_plays_no_more_at_once_than_the_cores_that_it_may_use(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
+    assert [LadderOptions().job_count(lockstep=mode) for mode in (True, False)] == [3, 1]

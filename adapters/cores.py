@@ -1,0 +1,10 @@
+"""How many processes can work at once."""
+
+import os
+
+
+def usable_cores() -> int:
+    """In a container or under taskset, that may be far fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
