@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated
 
 import attrs
 import typer
@@ -13,7 +13,6 @@ import typer
 from ...application.arena.referee import steps_per_tick
 from ...domain.arena.league import LadderRules, Played, Schedule
 from ...domain.errors import SetupError
-from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.structuring import structure
 from ..arena.addresses import LOOPBACK, is_loopback, listening_socket, name_from_afar, url_host
@@ -23,9 +22,9 @@ from ..cores import usable_cores
 from ..extras import require_extra
 from ..settings import Settings, option
 from ..storage.ladder import LadderStore
-from .arena_match import sentence, warn, warn_of_trouble
+from .arena_match import sentence, warn_of_trouble
 from .arena_options import BOT_HELP, GAME, RefereeOptions, ladder_folder
-from .output import emit, say
+from .output import emit, say, warn
 
 if TYPE_CHECKING:
     from ..arena.league import League
@@ -45,10 +44,6 @@ class LadderOptions:
     seed: int | None = option(None, "Default: 1, or a secret one when hosting.", "Ladder")
     maps: str | None = option(None, "To draw from. Default: all that ship.", "Ladder", "A,B")
     races: str = option("human,orc", "To draw from.", "Ladder", "A,B")
-
-    @classmethod
-    def gather(cls, given: JsonObject) -> Self:
-        return cls(**given)
 
     def job_count(self, *, lockstep: bool) -> int:
         """In real time, each bot and the referee need a core."""

@@ -21,7 +21,7 @@ from ..extras import require_extra
 from ..settings import Settings
 from ..storage.strategies import load_strategy
 from .arena_options import BOT_HELP, GAME, RefereeOptions
-from .output import clock, emit, plain, say, stderr
+from .output import clock, emit, say, warn
 
 _MOST_WARNINGS = 3
 _BOT = typer.Argument(metavar="BOT", help=f"remote, {BOT_HELP}", show_default=False)
@@ -162,7 +162,3 @@ def _introduce(
         say(f"Slot {slot}: {bot.name}, {race}.")
         if url:
             say(f'  Waiting for: warcoach arena join "{url}" BOT')
-
-
-def warn(text: str) -> None:
-    stderr.print(plain(f"warning: {text}", "yellow"))

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
 
 import attrs
 
 from ...domain.arena.terms import Terms
-from ...domain.frozen import JsonObject
 from ..arena.environment import model_environment
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy
@@ -33,10 +31,6 @@ class RefereeOptions:
         None, "How long lockstep waits for a bot in a whole match.", "Referee", "SECONDS"
     )
     strategy: str = option("", "For bots that use the model, in plain language.", "Model", "TEXT")
-
-    @classmethod
-    def gather(cls, given: JsonObject) -> Self:
-        return cls(**given)
 
     def terms(self, settings: Settings, *, lockstep: bool) -> Terms:
         return Terms(

@@ -10,7 +10,6 @@ import typer
 from ...application.study.compare import Extras, arm_of, design_comparison
 from ...application.study.conduct import rehearse
 from ...domain.errors import SetupError, unknown_name
-from ...domain.frozen import JsonObject
 from ...domain.study.spec import ModelSpec
 from ..settings import Settings, option
 from ..storage.specs import strategy_label
@@ -35,10 +34,6 @@ class Trial:
     against_base_url: str | None = option(None, "Another server.", "Baseline", "URL")
     against_model: str | None = option(None, "Another model.", "Baseline", "NAME")
     against_strategy: str | None = option(None, "Another strategy.", "Baseline", "TEXT")
-
-    @classmethod
-    def gather(cls, given: JsonObject) -> "Trial":
-        return cls(**given)
 
     def extras(self) -> Extras:
         try:

@@ -21,8 +21,7 @@ from ...domain.text import describe_error
 from ..settings import Settings
 from ..storage.replay_file import read_replay
 from ..storage.results import STUDY_FILE, Results
-from .output import emit, say
-from .studies import note
+from .output import emit, note, say
 
 _OUTCOMES = ("win", "draw", "loss", "any")
 

@@ -21,8 +21,9 @@ from ..settings import Settings, option
 from ..storage.replay_file import JsonlSink, read_replay
 from ..study.crew import Scale, adviser_of, budget_of, check_heuristic, open_runner
 from ..wiring import stored_games
-from .output import clock, emit, say
-from .studies import note, progress_bar, show_table
+from .output import clock, emit, note, say
+from .progress import progress_bar
+from .studies import show_table
 
 MAX_SEEDS = 10_000
 _PLAY_ON = ("off", "heuristic", "fake", "llm")
@@ -52,10 +53,6 @@ class Forking:
             raise SetupError(f"--then: {unknown_name('name', self.then, _PLAY_ON)}")
         if self.rank and (self.decision is not None or self.keep):
             raise SetupError("--rank changes every decision, so leave out --decision and --keep.")
-
-    @classmethod
-    def gather(cls, given: JsonObject) -> "Forking":
-        return cls(**given)
 
     def change(self, text: str | None) -> Change:
         if self.ask + self.keep + (text is not None) > 1:

@@ -10,7 +10,6 @@ import attrs
 import typer
 
 from ...domain.errors import SetupError
-from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.recording import Coaching
 from ..settings import Settings, option
@@ -44,10 +43,6 @@ class MatchOptions:
     every: float = option(20.0, "Game seconds between requests.", "Advice", "SECONDS")
     latency: float = option(2.0, "Game seconds until a reply lands, headless.", "Advice", "SECONDS")
     repairs: int = option(2, "Second chances for a rejected turn.", "Advice", "COUNT")
-
-    @classmethod
-    def gather(cls, given: JsonObject) -> "MatchOptions":
-        return cls(**given)
 
     def setup(self, side: int = 0) -> Setup:
         named = {name: getattr(self, name) for name in ("race", "enemy_race", "bot", "enemy_bot")}
@@ -102,7 +97,8 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         for name, group in groups.items():
             given = {field.name: values.pop(field.name) for field in attrs.fields(group)}
-            values[name] = group.gather({k: v for k, v in given.items() if v is not None})
+            given = {key: value for key, value in given.items() if value is not None}
+            values[name] = Settings.gather(given) if group is Settings else group(**given)
         command(**values)
 
     run.__signature__ = signature.replace(parameters=flags)  # type: ignore[attr-defined]

@@ -21,6 +21,15 @@ def say(text: str = "", style: str = "") -> None:
     stdout.print(plain(text, style))
 
 
+def note(text: str, style: str = "") -> None:
+    """On standard error, so that --json output stays JSON."""
+    stderr.print(plain(text, style))
+
+
+def warn(text: str) -> None:
+    note(f"warning: {text}", "yellow")
+
+
 def complain(text: str) -> None:
     stderr.print(Text("error: ", "bold red") + plain(text))
 
@@ -39,7 +48,7 @@ class _LogLines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warning = record.levelno >= logging.WARNING
         prefix, style = ("warning: ", "bold yellow") if warning else ("", "green")
-        stderr.print(plain(prefix + record.getMessage(), style))
+        note(prefix + record.getMessage(), style)
 
 
 _LOG_LINES = _LogLines()

@@ -17,8 +17,8 @@ from ..settings import Settings
 from ..storage.results import GAMES_FILE, Results
 from ..study.crew import adviser_of
 from ..wiring import open_llm
-from .output import emit, say
-from .studies import note, show_verdict
+from .output import emit, note, say
+from .studies import show_verdict
 
 # A paragraph takes far longer to write than the plans for which --timeout has its default.
 _LEAST_TIMEOUT = 120.0

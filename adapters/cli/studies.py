@@ -1,16 +1,14 @@
-"""What compare and sweep share: running a study, its progress bar and its result."""
+"""What compare and sweep share: running a study, and showing its result."""
 
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import attrs
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
 from ...application.study.conduct import conduct
@@ -26,9 +24,9 @@ from ..settings import Settings
 from ..storage.results import ResultsWriter, new_folder
 from ..study.crew import Scale, budget_of, open_runner, prices_of
 from ..study.desk import KeptLedger
-from .output import emit, plain, say, stderr, stdout
+from .output import emit, note, plain, say, stdout, warn
+from .progress import progress_bar
 
-_LOG_EVERY_SECONDS = 10.0
 _STYLES = {"helps": "bold green", "hurts": "bold red"}
 
 
@@ -57,7 +55,7 @@ def run_study(
                     advance()
                     if not warned and (trouble := _trouble(record)):
                         warned = True
-                        note(f"warning: game {record.index}: {trouble}", "yellow")
+                        warn(f"game {record.index}: {trouble}")
 
                 shortfall = conduct(standing, runner, keep)
         except KeyboardInterrupt:
@@ -173,40 +171,6 @@ def show_estimate(
         say(f"Cost: {cost if found.cost is None else 'about ' + wording.money(found.cost)}.")
         say("These come from a few games with a stand-in. A model's games may last longer.")
     say("Nothing was sent or stored.")
-
-
-@contextmanager
-def progress_bar(unit: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
-    """On standard error: a bar in a terminal, and elsewhere a line now and then."""
-    bar = Progress(
-        BarColumn(),
-        MofNCompleteColumn(),
-        TextColumn(f"{unit}, time left"),
-        TimeRemainingColumn(),
-        console=stderr,
-        transient=True,
-        disable=not stderr.is_terminal,
-        redirect_stdout=False,
-        refresh_per_second=4,
-        speed_estimate_period=3600,
-    )
-    task = bar.add_task(unit, total=total, completed=done)
-    logged_at = time.monotonic()
-
-    def advance() -> None:
-        nonlocal logged_at
-        bar.advance(task)
-        if bar.disable and time.monotonic() > logged_at + _LOG_EVERY_SECONDS:
-            logged_at, state = time.monotonic(), bar.tasks[0]
-            left = TimeRemainingColumn().render(state)
-            note(f"{state.completed:,.0f} of {total:,} {unit}, time left {left}")
-
-    with bar:
-        yield advance
-
-
-def note(text: str, style: str = "") -> None:
-    stderr.print(plain(text, style))
 
 
 def _quoted(folder: Path) -> str:

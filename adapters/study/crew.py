@@ -8,7 +8,6 @@ import attrs
 
 from ...domain.budget import Budget, Prices
 from ...domain.errors import SetupError
-from ...domain.frozen import JsonObject
 from ...domain.study.design import PLACEBO, Adviser
 from ...domain.study.spec import ModelSpec
 from ...ports.game import GameFacade
@@ -42,10 +41,6 @@ class Scale:
             raise SetupError("--workers is for this machine. With --cluster, leave it out.")
         if self.cluster:
             require_extra("cluster", "--cluster", "distributed")
-
-    @classmethod
-    def gather(cls, given: JsonObject) -> "Scale":
-        return cls(**given)
 
 
 def adviser_of(settings: Settings, name: str = "") -> Adviser:
