@@ -1,17 +1,16 @@
 """A replay holds no pictures, so its match is played again, and checked against its hashes."""
 
 from collections.abc import Callable, Generator, Mapping
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias
 
 import attrs
 
-from ...application.arena.replay import OpenBackend, arena_scenes, is_arena
+from ...application.arena.replay import OpenBackend, arena_moments, is_arena
 from ...application.match import MatchRun
 from ...application.seats import Counsel
 from ...domain.errors import SetupError
-from ...domain.game import Board, Scene, Setup
+from ...domain.game import Board, Scene
 from ...domain.recording import Recording
-from ...ports.arena import ArenaBackend, Field
 from ...ports.game import GameFacade
 from ...ports.turns import TurnMatch
 
@@ -50,34 +49,17 @@ class Projector:
                 run.step()
 
     def _arena(self, recording: Recording) -> Shots:
-        tap = _Tap(self.open_backend(recording.setup.game))
-        checks = _Checks(recording, tap.info.version)
+        checks = _Checks(recording, self.open_backend(recording.setup.game).info.version)
         seconds = recording.records[-1]["game_seconds"] if recording.records else 0
         every = round(_last_tick(recording) * _seconds_a_frame(recording) / (seconds or 1))
-        scenes = arena_scenes(recording, lambda _: cast("ArenaBackend", tap), max(1, every))
         tick = 0
-        for tick, game_seconds, scene in scenes:
-            if tick == 0 and (board := tap.field.board()):
+        for referee in arena_moments(recording, self.open_backend, max(1, every)):
+            tick, field = referee.tick, referee.field
+            if tick == 0 and (board := field.board()):
                 yield board
-            checks.check(tick, tap.field.state_hash)
-            yield game_seconds, scene
+            checks.check(tick, field.state_hash)
+            yield referee.game_ms / 1000, field.scene()
         checks.check_end(tick)
-
-
-class _Tap:
-    """A back end that keeps hold of the field that it starts."""
-
-    field: Field
-
-    def __init__(self, backend: ArenaBackend) -> None:
-        self._backend = backend
-
-    def start(self, setup: Setup) -> Field:
-        self.field = self._backend.start(setup)
-        return self.field
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._backend, name)
 
 
 class _Checks:

@@ -8,7 +8,6 @@ from ...domain.arena.messages import Act, Fault, read_action
 from ...domain.arena.terms import MAX_ACTIONS, SLOTS, Terms
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
-from ...domain.game import Board, Scene
 from ...domain.recording import Recording, first_difference, header, repeats
 from ...domain.structuring import structure, unstructure
 from ...ports.arena import ArenaBackend
@@ -55,21 +54,16 @@ def verify_arena(recording: Recording, open_backend: OpenBackend) -> Verificatio
     return attrs.evolve(found, detail=detail)
 
 
-def arena_board(recording: Recording, open_backend: OpenBackend) -> Board | None:
-    with _referee(recording, open_backend) as referee:
-        return referee.field.board()
-
-
-def arena_scenes(
+def arena_moments(
     recording: Recording, open_backend: OpenBackend, every: int = 5
-) -> Iterator[tuple[int, float, Scene]]:
-    """The tick, game seconds and scene of one tick in *every*, and of the last that can be read."""
+) -> Iterator[Referee]:
+    """The referee as it stands at one tick in *every*, and at the last that can be read."""
     with _referee(recording, open_backend) as referee:
         for acts in _readable_acts(recording, referee):
             if referee.tick % every == 0:
-                yield referee.tick, referee.game_ms / 1000, referee.field.scene()
+                yield referee
             referee.advance(acts)
-        yield referee.tick, referee.game_ms / 1000, referee.field.scene()
+        yield referee
 
 
 def arena_turns(

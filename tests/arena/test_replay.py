@@ -6,7 +6,7 @@ import pytest
 
 from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.storage.replay_file import read_replay
-from warcoach.application.arena.replay import arena_board, arena_scenes, arena_turns, verify_arena
+from warcoach.application.arena.replay import arena_moments, arena_turns, verify_arena
 from warcoach.domain.arena.terms import Terms
 from warcoach.tests.arena.support import PATIENT, live, march, play_at
 
@@ -64,12 +64,15 @@ def test_a_cut_replay_is_verified_and_drawn_as_far_as_it_goes(match, tmp_path):
     recording = altered(match, tmp_path, lambda records: records.__delitem__(slice(8, None)))
     found = verify_arena(recording, open_backend)
     assert (found.verdict, found.records) == ("incomplete", 7)
-    assert [tick for tick, _, _ in arena_scenes(recording, open_backend)] == [0, 5, 7]
+    assert [referee.tick for referee in arena_moments(recording, open_backend)] == [0, 5, 7]
 
 
 def test_scenes_show_the_units_moving(match):
     recording = read_replay(match[0].replay)
-    first, _, last = arena_scenes(recording, open_backend)
+    first, _, last = (
+        (referee.tick, referee.game_ms / 1000, referee.field.scene(), referee.field.board())
+        for referee in arena_moments(recording, open_backend)
+    )
     assert (last[0], last[1]) == (10, 2.0)
     walks = [
         (before.side, before.kind)
@@ -77,7 +80,7 @@ def test_scenes_show_the_units_moving(match):
         if abs(after.x - before.x) + abs(after.y - before.y) > 2
     ]
     assert set(walks) == {(0, "worker")}
-    assert len(arena_board(recording, open_backend).rows) > 50
+    assert len(first[3].rows) > 50
 
 
 def test_a_replay_gives_back_each_whole_observation(match):
