@@ -89,10 +89,10 @@ def test_petra_plays_the_same_with_our_script_as_without(engine, monkeypatch):
 
 
 def test_the_fog_hides_the_enemy_and_keeps_its_buildings_as_last_seen(engine):
-    with start(engine, seed=2) as match:
+    with start(engine, size=192) as match:
         facts = match.observe().facts
         assert (facts["enemy_army"], facts["enemy_buildings"]) == (None, None)
-        run(match, 290)
+        run(match, 260)  # The scout has been there, and is on its way home.
         facts = match.observe().facts
         theirs = [piece for piece in match.scene().pieces if piece.side == 1]
     assert [piece.seen_by for piece in theirs if piece.label == "centre"] == [(1,)]
