@@ -2,7 +2,6 @@
 
 import json
 import queue
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -128,14 +127,6 @@ def play_out(connection, think=march):
 def play_at(url, think=march):
     with join(url) as connection:
         return play_out(connection, think)
-
-
-def warcoach(*arguments, cwd, check=0):
-    done = subprocess.run(
-        [*WARCOACH, *map(str, arguments)], cwd=cwd, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == check, done.stderr
-    return done
 
 
 def json_lines(done):

@@ -23,7 +23,8 @@ from warcoach.adapters.arena.uploads import MAX_UPLOAD_BYTES, repack
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.domain.arena.league import Fixture
 from warcoach.domain.errors import SetupError
-from warcoach.tests.arena.support import PATIENT, WARCOACH, live, report_of, warcoach
+from warcoach.tests.arena.support import PATIENT, WARCOACH, live, report_of
+from warcoach.tests.core.command import warcoach
 
 RUNNER = open_backend("rts").bot_runner
 TALKER = "from openwar3 import Bot\nclass B(Bot):\n    def on_start(self, g): print('v{}')\n"
@@ -95,7 +96,7 @@ def test_a_player_gets_their_own_replays_and_only_their_own_log(service):
 
 def test_hosting_refuses_to_start_with_no_sandbox(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert "only in a sandbox" in warcoach("arena", "host", cwd=tmp_path, check=2).stderr
+    assert "only in a sandbox" in warcoach("arena", "host", cwd=tmp_path, exits=2).stderr
     assert not (tmp_path / "warcoach-runs").exists()
 
 

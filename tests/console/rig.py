@@ -3,8 +3,8 @@
 import json
 import shutil
 import threading
-import time
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 
@@ -24,11 +24,13 @@ from warcoach.domain.arena.league import Fixture, Report
 from warcoach.domain.arena.terms import Terms
 from warcoach.domain.recording import Coaching
 from warcoach.domain.study.design import Adviser, Arm, Study
+from warcoach.tests import waiting
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 SCRIPT = "<script>window.ran = true</script><img src=x onerror='window.ran = true'>"
 COLONY_GAME = "warcoach.tests.core.toy:ColonyGame"
 PATIENCE = 120
+wait_for = partial(waiting.wait_for, seconds=PATIENCE)
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -143,11 +145,3 @@ def rewrite(path, change):
     records = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     change(records)
     path.write_text("".join(json.dumps(one) + "\n" for one in records), "utf-8")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return value

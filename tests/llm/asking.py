@@ -1,7 +1,6 @@
 """A prompt, and short ways to put it to a scripted server."""
 
 import threading
-import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -46,13 +45,6 @@ def failure_of(llm, prompt=PROMPT, timeout=PATIENT):
     with pytest.raises(ProviderError) as caught:
         ask(llm, prompt, timeout)
     return caught.value
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENT
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def client_threads():

@@ -9,8 +9,9 @@ import pytest
 from warcoach import SetupError
 from warcoach.adapters.llm import connect, is_model, provider_names
 from warcoach.adapters.llm.profile import load_profiles
-from warcoach.tests.llm.asking import ANSWER, ask, eventually, install, served
+from warcoach.tests.llm.asking import ANSWER, ask, install, served
 from warcoach.tests.llm.server import Http, ModelServer
+from warcoach.tests.waiting import wait_for
 
 
 def test_names():
@@ -78,7 +79,7 @@ def test_a_users_profile_extends_a_shipped_one(tmp_path):
     file.write_bytes(text.encode("utf-8-sig"))
     assert "big" in provider_names(file)
     with served(ANSWER, name="big", profiles=file) as (server, _):
-        eventually(lambda: server.requests)
+        wait_for(lambda: server.requests)
     [request] = server.requests
     assert (request.body["options"], request.body["keep_alive"]) == ({"num_ctx": 32768}, "30m")
     assert request.headers["X-Team"] == "red"

@@ -25,11 +25,11 @@ from warcoach.tests.llm.asking import (
     PROMPT,
     ask,
     client_threads,
-    eventually,
     failure_of,
     served,
 )
 from warcoach.tests.llm.server import DRIP_BODY, DRIP_HEADERS, HANG, ModelServer, error
+from warcoach.tests.waiting import wait_for
 
 STALLS = [HANG, DRIP_HEADERS, DRIP_BODY]
 
@@ -40,7 +40,7 @@ def test_a_stalled_request_is_cut_at_the_deadline_and_leaves_nothing(stall):
     with served(ANSWER, stall) as (server, llm):
         ask(llm)
         assert isinstance(failure_of(llm, timeout=0.3), ProviderTimeout)
-        eventually(lambda: client_threads() <= before)
+        wait_for(lambda: client_threads() <= before)
         assert len(server.requests) == 1 or server.hung_up.wait(PATIENT)
         server.script = [ANSWER]
         assert ask(llm).text == ANSWER
@@ -59,16 +59,16 @@ def test_close_ends_a_call_in_flight(stall):
     before = client_threads()
     with ThreadPoolExecutor(1) as pool, served(stall) as (server, llm):
         call = pool.submit(failure_of, llm, timeout=3600)
-        eventually(lambda: server.requests)
+        wait_for(lambda: server.requests)
         llm.close()
         assert "closed" in str(call.result(PATIENT))
-        eventually(lambda: client_threads() <= before)
+        wait_for(lambda: client_threads() <= before)
 
 
 def test_a_cold_model_keeps_its_first_connection_past_the_deadline():
     with served(HANG) as (server, llm):
         assert "may still be loading" in str(failure_of(llm, timeout=0.2))
-        eventually(lambda: server.requests)
+        wait_for(lambda: server.requests)
         server.script = [ANSWER]
         assert ask(llm).text == ANSWER
         assert not server.hung_up.is_set()

@@ -8,8 +8,9 @@ from warcoach import Completion
 from warcoach.adapters.llm import is_model
 from warcoach.adapters.llm.profile import load_profiles
 from warcoach.testing import check_llm_client
-from warcoach.tests.llm.asking import ANSWER, KEY, PROMPT, ask, eventually, failure_of, served
+from warcoach.tests.llm.asking import ANSWER, KEY, PROMPT, ask, failure_of, served
 from warcoach.tests.llm.server import HANG, Http, chat, error
+from warcoach.tests.waiting import wait_for
 
 SCHEMA = "the schema"
 NESTED = {"type": "json_schema", "json_schema": {"name": "plan", "strict": True, "schema": SCHEMA}}
@@ -220,7 +221,7 @@ def test_anthropic_takes_the_system_text_apart():
 
 def test_ollama_preloads_in_the_background_with_the_same_context():
     with served(HANG, name="ollama") as (server, _):
-        eventually(lambda: server.requests)
+        wait_for(lambda: server.requests)
     [preload] = server.requests
     assert preload.path == "/api/generate"
     assert preload.body == {"model": "m", **OLLAMA, "options": {"num_ctx": 8192}}

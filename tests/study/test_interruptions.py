@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
 
@@ -15,6 +14,7 @@ from warcoach.adapters.storage.results import Results
 from warcoach.tests.core.toy import FORTIFY, GROW
 from warcoach.tests.llm.server import ModelServer
 from warcoach.tests.study.toys import WARCOACH, figures, run, run_json, write_spec
+from warcoach.tests.waiting import wait_for
 
 psutil = pytest.importorskip("psutil")
 
@@ -41,13 +41,6 @@ def is_gone(process):
         return True
 
 
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 @pytest.mark.parametrize("how", ["kill", "interrupt"])
 def test_a_stopped_sweep_leaves_no_worker_and_resumes_to_the_same_numbers(tmp_path, how):
     if how == "interrupt" and sys.platform == "win32":
@@ -66,7 +59,7 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes_to_the_same_numbers(tmp_pa
         )
         try:
             assert gate.reached.wait(120)
-            until(lambda: any(Results(out).games()))
+            wait_for(lambda: any(Results(out).games()), 60)
             workers = psutil.Process(child.pid).children(recursive=True)
             assert len(workers) >= 2
             assert Results(out).is_running()
@@ -75,7 +68,7 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes_to_the_same_numbers(tmp_pa
         finally:
             child.kill()
             gate.opened.set()
-        until(lambda: all(map(is_gone, workers)))
+        wait_for(lambda: all(map(is_gone, workers)), 60)
         assert "Traceback" not in said
         assert how == "kill" or (child.returncode == 130 and "--out" in said)
         assert 0 < len(list(Results(out).games())) < 10
