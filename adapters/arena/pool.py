@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -61,7 +62,10 @@ def _begin_worker(lifeline: Any) -> None:
     def follow_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
-        os.kill(os.getpid(), signal.SIGTERM)
+        if sys.platform == "win32":  # There os.kill runs no handler, so the bots would stay.
+            signal.raise_signal(signal.SIGTERM)
+        else:
+            os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(_CLEAR_UP_SECONDS)
         os._exit(1)
 

@@ -2,6 +2,8 @@
 
 import shutil
 import sqlite3
+import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import Future
 from contextlib import closing
@@ -198,3 +200,26 @@ def test_it_plays_no_more_at_once_than_the_cores_that_it_may_use(monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 64)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
     assert [LadderOptions().job_count(lockstep=mode) for mode in (True, False)] == [3, 1]
+
+
+ORPHANED_ON_WINDOWS = """
+import multiprocessing, os, sys, time
+from warcoach.adapters.arena import pool
+
+lifeline, held = multiprocessing.Pipe(duplex=False)
+sys.platform, os.kill = "win32", lambda *_: os._exit(15)
+pool._CLEAR_UP_SECONDS = 120
+pool.stop_on_sigterm()
+pool._begin_worker(lifeline)
+try:
+    held.close()
+    while True:
+        time.sleep(0.02)
+except KeyboardInterrupt:
+    print("unwound")
+"""
+
+
+def test_a_referee_that_loses_its_ladder_unwinds_even_where_kill_runs_no_handler(tmp_path):
+    command = [sys.executable, "-c", ORPHANED_ON_WINDOWS]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).strip() == "unwound"
