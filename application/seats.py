@@ -5,7 +5,6 @@ from typing import Protocol
 
 import attrs
 
-from ..domain.contract import Contract
 from ..domain.frozen import JsonObject
 from ..domain.game import Step
 from ..domain.plan import Plan
@@ -101,9 +100,7 @@ def _coach(
             counsel.courier or courier_for(counsel.llm, coaching, live=counsel.live)
         )
     else:
-        # The recorded contract, since the user's may have changed or be on another machine.
-        declared = recording.header.get("contract")
-        contract = declared and Contract.from_dict(declared, f"{recording.source}: contract")
+        contract = recording.contract
         courier = RecordedCourier(
             (record["game_seconds"], recording.reply_in(record))
             for record in recording.of_type("reply")

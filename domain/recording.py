@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+from .contract import Contract
 from .errors import SetupError
 from .exchange import Reply
 from .frozen import Json, JsonObject
 from .game import Setup
 from .policy.strategy import StrategySpec, as_strategy
+from .prompt import Prompter
 from .structuring import structure
 from .text import shorten
 
@@ -80,6 +82,20 @@ class Recording:
     @property
     def inputs(self) -> Mapping[int, Json]:
         return {record["tick"]: record.get("inputs") for record in self.of_type("inputs")}
+
+    @property
+    def contract(self) -> Contract | None:
+        """As it was recorded, since the user's may have changed or be on another machine."""
+        declared = self.header.get("contract")
+        return Contract.from_dict(declared, f"{self.source}: contract") if declared else None
+
+    def prompter(self) -> Prompter | None:
+        """An advisor's replay holds its contract and strategy, not the text that comes of them."""
+        if (contract := self.contract) is None:
+            return None
+        if "coaching" in self.header:
+            return Prompter(contract, self.coaching.strategy.text)
+        return Prompter(contract, str(self.header.get("strategy", "")))
 
     def of_type(self, kind: str) -> list[JsonObject]:
         return [record for record in self.records if record["t"] == kind]

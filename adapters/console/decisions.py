@@ -5,7 +5,6 @@ from functools import cached_property
 
 import attrs
 
-from ...domain.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.exchange import Reply
 from ...domain.frozen import Json, JsonObject
@@ -149,7 +148,6 @@ class Decisions:
         return None
 
     def _rebuilt_prefix(self, asked: JsonObject) -> Sequence[JsonObject]:
-        """An advisor's replay holds its contract, not the text that comes of it."""
         try:
             if self._prompter is None or self._prompter.version != asked["prompt_version"]:
                 return ()
@@ -160,8 +158,4 @@ class Decisions:
 
     @cached_property
     def _prompter(self) -> Prompter | None:
-        recording, header = self._recording, self._recording.header
-        if not header.get("contract"):
-            return None
-        strategy = recording.coaching.strategy.text if "coaching" in header else header["strategy"]
-        return Prompter(Contract.from_dict(header["contract"], recording.source), str(strategy))
+        return self._recording.prompter()

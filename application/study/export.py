@@ -3,11 +3,9 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from ...domain.contract import Contract
 from ...domain.exchange import Message
 from ...domain.observation import Observation
 from ...domain.policy.actions import compact
-from ...domain.prompt import Prompter
 from ...domain.recording import Recording
 from ...domain.structuring import structure
 
@@ -28,14 +26,8 @@ def conversations(recording: Recording) -> Iterator[Sequence[Message]]:
 
 
 def _advice(recording: Recording) -> Iterator[Sequence[Message]]:
-    if not (declared := recording.header.get("contract")):
+    if (prompter := recording.prompter()) is None:
         return
-    contract = Contract.from_dict(declared, f"{recording.source}: contract")
-    embedded = "coaching" not in recording.header
-    strategy = (
-        recording.header.get("strategy", "") if embedded else recording.coaching.strategy.text
-    )
-    prompter = Prompter(contract, strategy)
     asks = {record["decision"]: record for record in recording.of_type("ask")}
     for record in recording.of_type("reply"):
         if plan := record["plan"]:
