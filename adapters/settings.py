@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 
+from ..domain.budget import Budget
 from ..domain.frozen import JsonObject
 from ..domain.structuring import structure
 from .storage.paths import user_path
@@ -59,6 +60,10 @@ class Settings:
     @property
     def llm_name(self) -> str:
         return self.llm or ("chat" if self.base_url else "heuristic")
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.max_requests, self.max_tokens, self.max_cost)
 
     @classmethod
     def gather(cls, given: JsonObject) -> "Settings":

@@ -77,7 +77,6 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
         raise SetupError("--cache-only needs the cache, so it cannot go with --no-cache.")
     name = settings.llm_name
     cache = user_path(settings.cache_dir or user_cache_path("warcoach"))
-    caps = (settings.max_requests, settings.max_tokens, settings.max_cost)
     return connect(
         name,
         base_url=settings.base_url,
@@ -88,5 +87,5 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
         profiles=settings.profiles,
         input_price=settings.input_price,
         output_price=settings.output_price,
-        budget=ledger or (Budget(*caps) if any(cap is not None for cap in caps) else None),
+        budget=ledger or (None if settings.budget == Budget() else settings.budget),
     )

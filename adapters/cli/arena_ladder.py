@@ -12,6 +12,7 @@ import typer
 
 from ...application.arena.referee import steps_per_tick
 from ...domain.arena.league import LadderRules, Played, Schedule
+from ...domain.budget import Budget
 from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ...domain.structuring import structure
@@ -131,7 +132,7 @@ def host(
     ]
     sandbox = Sandbox(memory_mib=memory, cpu_seconds=cpu)
     sandbox.check(open_backend(GAME).bot_runner, [folder, Path(tempfile.gettempdir())])
-    if (settings.max_requests, settings.max_tokens, settings.max_cost) != (None, None, None):
+    if settings.budget != Budget():
         raise SetupError("a hosted ladder has no last game, so it cannot keep to a model's budget.")
     if referee.time_bank is None:
         referee = attrs.evolve(referee, time_bank=HOSTED_BANK_SECONDS)

@@ -19,7 +19,7 @@ from ...domain.text import shorten
 from ..llm import LocalLedger, is_model
 from ..settings import Settings, option
 from ..storage.replay_file import JsonlSink, read_replay
-from ..study.crew import Scale, adviser_of, budget_of, check_heuristic, open_runner
+from ..study.crew import Scale, adviser_of, check_heuristic, open_runner
 from ..wiring import stored_games
 from .output import clock, emit, note, say
 from .progress import progress_bar
@@ -113,7 +113,7 @@ def fork(
     seeds = forking.seeds or (12 if forking.rank else 40)
     matches = 1 + len(numbers) * (1 + 2 * seeds)
     with (
-        open_runner(advisers, scale, LocalLedger(budget_of(settings)), matches) as runner,
+        open_runner(advisers, scale, LocalLedger(settings.budget), matches) as runner,
         progress_bar("matches", matches) as tick,
     ):
         forker = Forker(script, runner, forking.run_bots, tick)

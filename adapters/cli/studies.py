@@ -22,7 +22,7 @@ from ...ports.game import GameFacade
 from ..llm import FakeClient, connect
 from ..settings import Settings
 from ..storage.results import ResultsWriter, new_folder
-from ..study.crew import Scale, budget_of, open_runner, prices_of
+from ..study.crew import Scale, open_runner, prices_of
 from ..study.desk import KeptLedger
 from .output import emit, note, plain, say, stdout, warn
 from .progress import progress_bar
@@ -33,7 +33,7 @@ _STYLES = {"helps": "bold green", "hurts": "bold red"}
 def run_study(
     study: Study, advisers: Mapping[str, Settings], settings: Settings, scale: Scale
 ) -> None:
-    ledger, out = KeptLedger(budget_of(settings)), settings.out_folder
+    ledger, out = KeptLedger(settings.budget), settings.out_folder
     # Clients open first, so that a missing key leaves no folder behind.
     with (
         open_runner(advisers, scale, ledger, study.games) as runner,

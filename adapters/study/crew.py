@@ -92,10 +92,6 @@ def prices_of(settings: Settings) -> Prices | None:
     return None if read is None or written is None else Prices(read, written)
 
 
-def budget_of(settings: Settings) -> Budget:
-    return Budget(settings.max_requests, settings.max_tokens, settings.max_cost)
-
-
 @contextmanager
 def open_runner(
     advisers: Mapping[str, Settings], scale: Scale, ledger: Ledger, most_tasks: int
