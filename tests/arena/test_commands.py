@@ -63,7 +63,9 @@ def test_a_remote_bot_joins_and_its_exceptions_are_counted(tmp_path):
         command, cwd=tmp_path, encoding="utf-8", errors="replace", **pipes
     ) as host:
         nobody, url = json.loads(host.stdout.readline())["join"]
-        guest = warcoach("arena", "join", url, bot, cwd=tmp_path)
+        # Not through warcoach(): the guest is meant to see its own bot's traceback.
+        joining = [*WARCOACH, "arena", "join", url, str(bot)]
+        guest = subprocess.run(joining, cwd=tmp_path, encoding="utf-8", check=True, **pipes)
         output, warnings = host.communicate()
     result = json.loads(output)
     # The guest's last one, in on_end, counts only if it arrives before the referee closes.
