@@ -14,8 +14,9 @@ from ...application.arena.referee import steps_per_tick
 from ...domain.arena.league import LadderRules, Played, Schedule
 from ...domain.budget import Budget
 from ...domain.errors import SetupError
+from ...domain.frozen import digest
 from ...domain.game import Setup
-from ...domain.structuring import structure
+from ...domain.structuring import structure, unstructure
 from ..arena.addresses import LOOPBACK, is_loopback, listening_socket, name_from_afar, url_host
 from ..arena.backends import open_backend
 from ..arena.bots import Bot, read_bot
@@ -23,6 +24,7 @@ from ..cores import usable_cores
 from ..extras import require_extra
 from ..settings import Settings, option
 from ..storage.ladder import LadderStore
+from ..storage.strategies import load_strategy
 from .arena_match import sentence, warn_of_trouble
 from .arena_options import BOT_HELP, GAME, RefereeOptions, ladder_folder
 from .output import emit, say, warn
@@ -206,9 +208,9 @@ def _league(
     minutes = trials[0].minutes or 0
     rules = LadderRules(game=GAME, seed=seed, minutes=minutes, maps=maps, races=races, terms=terms)
     store.set_rules(rules)
-    local = enter_bots(
-        store, bots, GAME, f"{settings.llm_name}/{settings.model}/{referee.strategy}"
-    )
+    adviser = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
+    strategy = unstructure(load_strategy(referee.strategy))
+    local = enter_bots(store, bots, GAME, digest([adviser, strategy]))
     return League(
         store=store, rules=rules, schedule=schedule, local=local, extra_environment=environment
     )

@@ -22,7 +22,7 @@ from ..storage.live_publisher import Publication
 from ..storage.replay_file import JsonlSink
 from ..wiring import open_game, open_llm
 from .options import MatchOptions
-from .output import clock, emit, plain, say, stderr
+from .output import clock, emit, say, warn
 from .timeline import Timeline, summary
 
 _ADD_A_MODEL = "To add one: --llm chat --base-url http://127.0.0.1:1234/v1 --model NAME"
@@ -72,11 +72,11 @@ def play(
         _introduce(setup, in_effect)
         opened.enter_context(_publish(run, setup, in_effect))
         if llm and not takes_advice and settings.llm:
-            stderr.print(plain("warning: this bot takes no advice, so --llm is unused.", "yellow"))
+            warn("this bot takes no advice, so --llm is unused.")
         if warning := _unused(
             coaching.strategy, run.match, asks_a_model=is_model(settings.llm_name)
         ):
-            stderr.print(plain(f"warning: {warning}", "yellow"))
+            warn(warning)
         result = run.finish(
             speed, timeline.draw if timeline and isinstance(run.match, TurnMatch) else None
         )

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from ...domain.errors import SetupError
 from ...domain.exchange import Message
 from ...domain.observation import Observation
 from ...domain.policy.actions import compact
@@ -32,6 +33,11 @@ def _advice(recording: Recording) -> Iterator[Sequence[Message]]:
     for record in recording.of_type("reply"):
         if plan := record["plan"]:
             ask = asks[record["decision"]]
+            if ask["prompt_version"] != prompter.version:
+                raise SetupError(
+                    f"{recording.source}: its prompt {ask['prompt_version']} is not the one that "
+                    "this warcoach writes. Export it with the release that recorded it."
+                )
             prefix = prompter.prompt(Observation(**ask["observation"])).messages[:-1]
             answer = json.dumps(plan, ensure_ascii=False)
             yield [*prefix, Message("user", ask["view"]), Message("assistant", answer)]

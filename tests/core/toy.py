@@ -2,7 +2,6 @@
 
 import json
 import random
-import time
 
 import attrs
 
@@ -57,14 +56,6 @@ class ListSink(list):
 
     def close(self):
         pass
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 20
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.002)
-    return value
 
 
 class ColonyGame:

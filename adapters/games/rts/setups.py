@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from pathlib import Path
 
 import attrs
 
@@ -13,6 +12,7 @@ from ....domain.structuring import structure
 from ....games.rts import MAP_NAMES, RACES, GameMap, MapError, load_map, parse_map
 from ....games.rts.api.loader import MAX_FILE_BYTES
 from ....games.rts.match import MAX_MINUTES
+from ...storage.paths import user_path
 
 MIXED = ("rush", "expand", "tech")
 OPPONENTS = ("rules", *MIXED, "mixed", "idle")
@@ -98,7 +98,7 @@ def _stored(files: JsonObject, name: str, source: str) -> JsonObject | None:
 def _map_file(source: str, files: JsonObject) -> JsonObject:
     if stored := _stored(files, "map", source):
         return stored
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.suffix and len(path.parts) == 1 and not path.is_file():
         raise SetupError(f"{unknown_name('map', source, MAP_NAMES)} Or give a TOML file's path.")
     try:
@@ -109,7 +109,7 @@ def _map_file(source: str, files: JsonObject) -> JsonObject:
 
 def _bot_file(source: str) -> JsonObject:
     """Only the path and a hash: code is never copied into a replay."""
-    path = Path(source).expanduser().resolve()
+    path = user_path(source).resolve()
     try:
         with path.open("rb") as file:
             code = file.read(MAX_FILE_BYTES + 1)

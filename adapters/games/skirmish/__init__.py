@@ -17,6 +17,7 @@ from ....games.skirmish.battle import DEFAULT_ROUNDS, ROUND_SECONDS, Battle, mus
 from ....games.skirmish.dice import SeededDice
 from ....games.skirmish.position import Fighter
 from ....games.skirmish.scenario import Deployment, Map, Party
+from ...storage.paths import user_path
 from ...storage.strategies import strategy_names
 from ...storage.toml_file import read_toml, shipped
 from .match import SkirmishMatch
@@ -109,7 +110,7 @@ def _opponents() -> Sequence[str]:
 def _read(what: str, name: str, known: Collection[str]) -> JsonObject:
     if name in known:
         return _shipped(what, name)
-    path = Path(name).expanduser()
+    path = user_path(name)
     if not (path.suffix or path.is_file()):
         raise SetupError(f"{unknown_name(what, name, known)} Or give a TOML file's path.")
     return read_toml(path)
