@@ -20,7 +20,8 @@ from warcoach.application.match import play
 from warcoach.application.replay import verify
 from warcoach.application.seats import Counsel
 from warcoach.domain.recording import Recording
-from warcoach.tests.core.toy import ListSink, wait_for
+from warcoach.tests.core.toy import ListSink
+from warcoach.tests.waiting import wait_for
 
 # The engine may run as nobody, who cannot read every Python.
 PYTHON = shutil.which("python3", path="/usr/bin:/usr/local/bin")
