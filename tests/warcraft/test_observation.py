@@ -224,20 +224,36 @@ def test_a_type_that_only_the_real_game_has_is_shown_by_its_code(midgame):
     assert Observer(sdk).observe().facts["army"] == {"hgry": 1}
 
 
-@pytest.mark.parametrize("races", [("human", "nightelf"), ("orc", "undead")])
-def test_no_offered_code_lacks_its_maker_or_a_prerequisite(races):
-    never, offered = (183, 221), set()
-    for match in played(races, minutes=9):
-        for g in map(match.game, (0, 1)) if match.tick % 300 == 0 else ():
-            for code in Observer(g).observe().options["priority"]:
-                kind = UNITS.get(code)
-                offered.add(code)
-                if kind and kind.is_building and not kind.upgrades_from:
-                    assert all(map(g.tech, kind.requires))
-                elif not (kind and kind.is_hero):
-                    assert any(g.can_do(b, code) not in never for b in g.my_buildings()), code
-    assert offered & set(RESEARCH)
-    assert all(RACES[race].halls[1] in offered for race in races)
+@pytest.mark.parametrize("race", RACES)
+def test_as_a_base_grows_the_offers_are_what_the_game_would_make(race):
+    scene, never = Scene(race), (183, 221)
+    g, own = scene.g, [kind for kind in UNITS.values() if kind.race == race]
+    trained = {kind.code for kind in own if kind.made_by and not kind.is_building}
+    trained |= {code for code, research in RESEARCH.items() if research.race == race}
+    buildings = [kind for kind in own if kind.is_building and kind.role != "mine"]
+    for number, kind in enumerate(sorted(buildings, key=lambda kind: kind.tier)):
+        scene.put(kind.code, 400 * (number % 5), 400 * (number // 5))
+        offered = set(Observer(g).observe().options["priority"])
+        assert offered & trained == {
+            code
+            for code in trained
+            if any(g.can_do(b, code) not in never for b in g.my_buildings())
+        }
+        assert all(g.tech(need) for code in offered - trained for need in UNITS[code].requires)
+    assert trained <= offered
+
+
+def test_peons_in_a_burrow_are_not_taken_for_miners():
+    scene = Scene("orc")
+    observer = Observer(Sdk(scene.g))
+    scene.put("otrb", HOME[0] + 500, HOME[1])
+    scene.g.gather(scene.g.my_workers()[:4], scene.mine)
+    watch(scene, observer, 10)
+    scene.g.call_to_arms(scene.hall)
+    watch(scene, observer, 30)
+    truth = scene.match.workers_by_task(0)
+    assert truth["other"] == 4
+    assert observer.survey().workers == truth
 
 
 def test_offers_follow_the_buildings_and_the_heroes():

@@ -104,6 +104,9 @@ class Workforce:
         elif race in ("human", "orc"):
             places["gold"] = len({*worked, *(mine.handle for mine in own.mines)})
             places["other"] = _BURROW_PLACES * sum(b.type == "otrb" for b in own.finished)
+            if places["other"] and self._looked >= 0:
+                # Only memory tells a peon in a mine from one in a burrow.
+                places["gold"] = min(places["gold"], self._last_seen_mining(own, worked))
 
         missing = _unexplained_food(own)
         if missing is None:
