@@ -43,4 +43,5 @@ def __getattr__(name: str) -> Any:
     try:
         return getattr(import_module("warcoach.adapters.testing.strategies"), name)
     except ModuleNotFoundError as error:
-        raise ImportError(f'{name} needs Hypothesis: pip install "warcoach[testing]"') from error
+        remedy = 'In your clone of warcoach, run: pip install ".[testing]"'
+        raise ImportError(f"{name} needs Hypothesis. {remedy}") from error

@@ -28,8 +28,8 @@ def structure(data: object, cls: type[T], where: str = "") -> T:
     try:
         return _converter().structure(data, cls)
     except (cattrs.BaseValidationError, ValueError) as error:
-        problems = "\n".join(_problems(error, ""))
-        raise SetupError(f"{where}: {problems}" if where else problems) from None
+        lines = (f"{where}: {problem}" if where else problem for problem in _problems(error, ""))
+        raise SetupError("\n".join(lines)) from None
 
 
 def unstructure(value: object) -> Any:

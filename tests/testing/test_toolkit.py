@@ -171,5 +171,5 @@ def test_the_sink_check_catches_a_lost_record_and_a_strict_encoder():
 def test_without_hypothesis_the_strategies_give_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "hypothesis", None)
     monkeypatch.delitem(sys.modules, "warcoach.adapters.testing.strategies", raising=False)
-    with pytest.raises(ImportError, match=r"warcoach\[testing\]"):
+    with pytest.raises(ImportError, match=r"pip install .\.\[testing\]"):
         from warcoach.testing import plans  # noqa: F401
