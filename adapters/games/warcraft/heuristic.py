@@ -129,8 +129,8 @@ def _split(view: _View) -> dict[str, int] | None:
     lumber = min(view.workers - gold, 20)
     if view.race == "undead":  # each ghoul in the forest is missing from the army
         if view.wood >= 300:
-            return None  # a plan must keep one there, and the bot need not
-        lumber = min(lumber, 1 if view.wood >= 150 else 2)
+            return None  # the bot takes them out by itself
+        lumber = min(lumber, 2)
     return {"gold": gold, "lumber": lumber} if gold >= MINE_PLACES else None
 
 

@@ -34,8 +34,7 @@ class Planner:
         base = self._base
         usual = self._doctrine.lumberjacks
         if base.race.lumberjack != base.race.worker:  # each ghoul is missing from the army
-            enough = 150 if base.food_used < 40 else 300
-            return usual if base.lumber < enough else int(base.lumber < enough + 150)
+            return usual if base.lumber < 300 else int(base.lumber < 450)
         if base.lumber > 400:
             return 1
         if base.lumber > 250:

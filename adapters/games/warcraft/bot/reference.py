@@ -53,8 +53,8 @@ class ReferenceBot(Bot):
         return verdicts
 
     def on_start(self, g: Game) -> None:
-        style, roster = self._style, self.roster
         self._base = base = Base(g)
+        style, roster = self._style.for_race(base.race.code), self.roster
         self._intel = intel = Intel(g, base)
         self._army = army = Army(g, base, roster)
         self._economy = economy = Economy(g, base, roster)

@@ -1,6 +1,7 @@
 """What the bot makes when nobody advises it: an army for each race, and timings for each style."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import attrs
 
@@ -77,11 +78,31 @@ class Style:
     odds: float = 1.15  # how much stronger than the enemy it wants to be before it attacks
     pounce: float = 1.3  # the odds at which it attacks before its time
     nerve: float = 0.8  # the odds below which it runs from a fight
+    by_race: Mapping[str, Mapping[str, Any]] = attrs.field(factory=dict)  # what differs for it
+
+    def for_race(self, race: str) -> "Style":
+        return attrs.evolve(self, **self.by_race.get(race, {}))
 
 
 STYLES: Mapping[str, Style] = {
     "rules": Style(
-        second_barracks=28, research=56, expansions=(28, 70), tier_2=50, tier_3=62, attack=40
+        second_barracks=28,
+        research=56,
+        expansions=(28, 70),
+        tier_2=50,
+        tier_3=62,
+        attack=40,
+        # Ghouls lose even fights, and a haunted mine needs no hall: so grow first.
+        by_race={
+            "undead": {
+                "expansions": (20, 66),
+                "tier_2": 40,
+                "tier_3": 54,
+                "attack": 60,
+                "pounce": 1.8,
+                "nerve": 0.95,
+            }
+        },
     ),
     "rush": Style(
         second_barracks=22,
