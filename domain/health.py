@@ -39,14 +39,13 @@ def health_flags(history: Sequence[Episode]) -> Mapping[str, str]:
 
 
 def _constant(plans: Sequence[Episode]) -> str | None:
-    recent = plans[-_CONSTANT_PLANS:]
-    if len(recent) < _CONSTANT_PLANS or len({episode.view for episode in recent}) == 1:
+    """Good advice may stand for minutes, so any change within the history clears it."""
+    if len(plans) < _CONSTANT_PLANS or len({episode.view for episode in plans}) == 1:
         return None
     remedy = "while the game changed; try a larger model or worked examples"
-    latest = recent[-1].advice or {}
-    if all(episode.advice == latest for episode in recent):
-        return f"the last {len(recent)} plans were the same {remedy}"
-    # One choice may rightly last for minutes, so a single field gets longer.
+    latest = plans[-1].advice or {}
+    if all(episode.advice == latest for episode in plans):
+        return f"the last {len(plans)} plans were the same {remedy}"
     for field, value in latest.items():
         same = sum((episode.advice or {}).get(field) == value for episode in plans)
         if isinstance(value, str) and same >= HISTORY:

@@ -139,9 +139,9 @@ def _introduce(setup: Setup, settings: Settings) -> None:
 
 def _conclude(result: MatchResult, replay: Path, settings: Settings) -> None:
     outcome = result.outcome
-    ending = "by victory" if outcome.ended_by == "victory" else "at the time limit"
+    ending = "" if outcome.ended_by == "victory" else ", at the time limit,"
     say()
-    say(f"Result: {outcome.result}, {ending}, after {clock(result.game_seconds)}.", "bold")
+    say(f"Result: {outcome.result}{ending} after {clock(result.game_seconds)}.", "bold")
     for line in summary(result.status, is_model=is_model(settings.llm_name)):
         say(line)
     if not is_model(settings.llm_name):

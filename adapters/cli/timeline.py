@@ -121,15 +121,11 @@ def summary(status: Status, *, is_model: bool) -> Iterator[str]:
         f"Requests: {status.asked} asked, {status.ok} usable, {status.failed} failed "
         f"({status.timeouts} timed out), {status.cached} from the cache."
     )
-    if not status.counters:
+    if status.counters:
+        yield f"Policy: {_tally(status.counters)}."
+    else:
         yield f"Corrections: {status.clamped} clamped, {status.dropped} dropped."
-    for title, counts in (
-        ("Adopted", status.adopted),
-        ("Vetoed", status.vetoed),
-        ("Policy", status.counters),
-    ):
-        if counts:
-            yield f"{title}: {', '.join(f'{name} {count}' for name, count in counts.items())}."
+        yield f"Adopted: {_tally(status.adopted)}. Vetoed: {_tally(status.vetoed)}."
     if is_model and status.latency.count:
         cost = "unknown" if status.cost is None else f"{status.cost:.4f}"
         tokens = status.tokens
@@ -141,3 +137,7 @@ def summary(status: Status, *, is_model: bool) -> Iterator[str]:
         yield f"The model is DOWN: {status.last_failure}"
     for flag, message in status.flags.items():
         yield f"Advice is {flag.replace('_', ' ')}: {message}."
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items()) or "nothing"

@@ -233,6 +233,7 @@ OVER = '{{"stance": "{}", "crew": {{"farm": 9, "mine": 5}}}}'
     [
         ([GROW, FORTIFY] * 20, 2, True, []),
         ([GROW], 2, True, ["constant"]),
+        ([FORTIFY, *[GROW] * 20, FORTIFY], 2, True, []),
         ([OVER.format("grow"), OVER.format("fortify")] * 20, 2, True, ["mostly_clamped"]),
         ([GROW, FORTIFY] * 20, 25, True, ["always_late"]),
         ([GROW, FORTIFY] * 20, 2, False, ["never_adopted"]),
