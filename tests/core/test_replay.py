@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -100,3 +101,8 @@ def test_other_files_are_refused(tmp_path, text, message):
     (tmp_path / "other").write_text(text)
     with pytest.raises(SetupError, match=message):
         read_replay(tmp_path / "other")
+
+
+def test_a_replay_of_format_1_still_opens_and_repeats():
+    found = check(Path(__file__).with_name("replay_format_1.jsonl"))
+    assert (found.verdict, found.result.outcome.result) == ("identical", "win")
