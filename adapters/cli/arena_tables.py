@@ -36,7 +36,7 @@ def _table(title: str, *columns: str) -> Table:
 
 def _ratings(found: Standings) -> Table:
     title = f"\nStandings after {found.games} games"
-    table = _table(title, "Elo", "95% interval", "OpenSkill", "Games", "W-L-D")
+    table = _table(title, "Elo", "95% interval", "OpenSkill", "Games", "W-D-L")
     for place, row in enumerate(found.rows, 1):
         table.add_row(
             plain(f"{place}. {row.bot}"),
@@ -44,16 +44,16 @@ def _ratings(found: Standings) -> Table:
             "{:.0f} to {:.0f}".format(*row.interval) if row.interval else "-",
             f"{row.openskill:.1f}",
             str(row.games),
-            f"{row.wins}-{row.losses}-{row.draws}",
+            f"{row.wins}-{row.draws}-{row.losses}",
         )
     return table
 
 
 def _head_to_head(found: Standings) -> Table:
-    scores = {(p.first, p.second): f"{p.wins}-{p.losses}-{p.draws}" for p in found.pairs}
-    scores |= {(p.second, p.first): f"{p.losses}-{p.wins}-{p.draws}" for p in found.pairs}
+    scores = {(p.first, p.second): f"{p.wins}-{p.draws}-{p.losses}" for p in found.pairs}
+    scores |= {(p.second, p.first): f"{p.losses}-{p.draws}-{p.wins}" for p in found.pairs}
     rivals = [row.bot for row in found.rows[:_MOST_COLUMNS]]
-    table = _table("Head to head, W-L-D", *(f"v {place + 1}" for place in range(len(rivals))))
+    table = _table("Head to head, W-D-L", *(f"v {place + 1}" for place in range(len(rivals))))
     for place, row in enumerate(found.rows, 1):
         against = (scores.get((row.bot, rival), "") for rival in rivals)
         table.add_row(plain(f"{place}. {row.bot}"), *against)
