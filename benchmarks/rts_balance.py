@@ -1,6 +1,6 @@
 """Rules against rules: do matches end, are the start positions even, can every race win?
 
-python benchmarks/rts_balance.py --matches 96 --mirrors 108
+python benchmarks/rts_balance.py --matches 192 --mirrors 288
 """
 
 from statistics import median
@@ -13,8 +13,8 @@ from warcoach.games.rts import MAP_NAMES, RACES
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--matches", type=int, default=96, help="over all 16 matchups")
-    parser.add_argument("--mirrors", type=int, default=108, help="more matches of one race")
+    parser.add_argument("--matches", type=int, default=192, help="over all 16 matchups")
+    parser.add_argument("--mirrors", type=int, default=288, help="more matches of one race")
     args = parser.parse_args()
     matches = Matches(args.results)
     setups = [nth_setup(n, "rules") for n in range(args.matches)]
