@@ -35,7 +35,7 @@ class Advisor(Coach):
         latency: float | None = None,
     ) -> None:
         if not isinstance(contract, Contract):
-            raise SetupError('contract must be a Contract, as from load_contract("warcraft")')
+            raise SetupError("contract must be a Contract, as from load_contract()")
         if llm is not None and not callable(getattr(llm, "complete", None)):
             raise SetupError('llm must be a client, as from connect("heuristic"), or None')
         coaching = Coaching(every=every, timeout=timeout, latency=latency or 0.0, strategy=strategy)
