@@ -255,7 +255,8 @@ def test_acts_cannot_fill_the_replay():
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only 127.0.0.1")
 def test_a_friendly_game_is_reached_only_where_the_host_listens(tmp_path):
-    for listen, elsewhere in (("127.0.0.1", "127.0.0.2"), ("127.0.0.2", "127.0.0.1")):
+    elsewhere = "127.0.0.3"  # not .1, where any other connection may hold the same port
+    for listen in ("127.0.0.1", "127.0.0.2"):
         named = {} if listen == "127.0.0.1" else {"listen": listen}
         with live(tmp_path, "idle", **named) as (urls, result), socket.socket() as other:
             assert urlsplit(urls[1]).hostname == listen
