@@ -32,8 +32,8 @@ class Settings:
         None, "The server's address, often ending in /v1.", "Model", "URL"
     )
     model: str | None = option(None, "The model's name on that server.", "Model", "NAME")
-    timeout: float = option(
-        8.0, "Wall seconds for a request, retries included.", "Model", "SECONDS"
+    timeout: float | None = option(
+        None, "Wall seconds for a request, retries included. Default: 8.", "Model", "SECONDS"
     )
     temperature: float | None = option(None, "Default: the profile's.", "Model")
     profiles: str | None = option(
@@ -52,6 +52,9 @@ class Settings:
     )
     out: str | None = option(None, "Where results go. Default: warcoach-runs.", "Output", "DIR")
     json: bool = option(False, "Print only JSON, one object a line, the result last.", "Output")
+
+    def timeout_or(self, default: float = 8.0) -> float:
+        return default if self.timeout is None else self.timeout
 
     @property
     def out_folder(self) -> Path:

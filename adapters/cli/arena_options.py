@@ -38,7 +38,7 @@ class RefereeOptions:
             tick_ms=self.tick_ms,
             actions_per_tick=self.actions_per_tick,
             actions_per_minute=self.actions_per_minute,
-            wait_seconds=max(30.0, 2 * settings.timeout) if self.wait is None else self.wait,
+            wait_seconds=max(30.0, 2 * settings.timeout_or()) if self.wait is None else self.wait,
             bank_seconds=self.time_bank,
         )
 

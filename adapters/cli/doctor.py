@@ -50,7 +50,9 @@ def doctor(
     """
     if settings.cache_only:
         raise SetupError("doctor makes real requests, so it cannot go with --cache-only.")
-    coaching = Coaching(every=every, timeout=settings.timeout, strategy=load_strategy(strategy))
+    coaching = Coaching(
+        every=every, timeout=settings.timeout_or(), strategy=load_strategy(strategy)
+    )
     probe_set = load_probes(probes)
     contract = load_contract(probe_set.contract)
     chosen = sample(probe_set.probes, count or len(probe_set.probes))
@@ -69,7 +71,7 @@ def doctor(
             watch=_emit_step if settings.json else _show_step,
             timeout=coaching.timeout,
             every=coaching.every,
-            patience=_PATIENCE if settings.timeout == Settings().timeout else settings.timeout,
+            patience=settings.timeout_or(_PATIENCE),
         ).examine(contract, chosen, coaching.strategy.text)
     advised = _settings_to_use(settings, server, checkup)
     interval = checkup.timing.interval(every) if checkup.timing else every
@@ -125,7 +127,7 @@ def _settings_to_use(
         "base_url": server.address.shareable if server else None,
         "model": settings.model or (listed[0] if len(listed) == 1 else None),
         "temperature": settings.temperature,
-        "timeout": checkup.timing.timeout(settings.timeout) if checkup.timing else None,
+        "timeout": checkup.timing.timeout(settings.timeout_or()) if checkup.timing else None,
     }
     return {name: value for name, value in advised.items() if value is not None}
 

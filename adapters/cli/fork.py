@@ -106,7 +106,7 @@ def fork(
     check_heuristic(game, *advisers.values())
     if forking.ask or forking.then == "llm":
         script = attrs.evolve(
-            script, coaching=attrs.evolve(script.coaching, timeout=settings.timeout)
+            script, coaching=attrs.evolve(script.coaching, timeout=settings.timeout_or())
         )
     elif numbers and is_model(settings.llm_name):
         note("--llm is not used. Add --ask for its answer at the decision.", "yellow")

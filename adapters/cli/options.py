@@ -63,7 +63,7 @@ class MatchOptions:
             llm=settings.llm_name,
             model=settings.model,
             every=self.every,
-            timeout=settings.timeout,
+            timeout=settings.timeout_or(),
             latency=self.latency,
             strategy=load_strategy(self.strategy),
             repairs=self.repairs,

@@ -60,7 +60,7 @@ def _commentary(summary: Summary, settings: Settings, language: str) -> Commenta
         if settings.llm not in (None, "off"):
             note(f"No commentary: {settings.llm} is not a model.", "yellow")
         return None
-    timeout = _LEAST_TIMEOUT if settings.timeout == Settings().timeout else settings.timeout
+    timeout = settings.timeout_or(_LEAST_TIMEOUT)
     with closing(llm):
         commentary = comment(summary, llm, adviser_of(settings).label, language, timeout)
     if commentary.rejected:

@@ -38,7 +38,7 @@ def sweep(
     try:
         game = open_game(file.spec.game)
         advisers = _advisers(file.spec, game, settings)
-        timeouts = {adviser: own.timeout for adviser, own in advisers.items()}
+        timeouts = {adviser: own.timeout_or() for adviser, own in advisers.items()}
         # The game reads the files that the spec names, and a user's bot may print as it loads.
         with chdir(file.folder), redirect_stdout(sys.stderr):
             study = design_sweep(game, file.name, file.spec, file.strategies, timeouts)

@@ -70,7 +70,7 @@ class PolicyBot(Bot):
         if llm is None:
             print("warning: no model is named with --llm, so the first legal action is played.")
         rulebook = Rulebook(MANUAL, OrdersTurn)
-        self.policy = Policy(llm, rulebook, bot_strategy(), timeout=settings.timeout)
+        self.policy = Policy(llm, rulebook, bot_strategy(), timeout=settings.timeout_or())
 
     def on_tick(self, g):
         if g.clock() >= self.next_turn:

@@ -127,3 +127,16 @@ def test_a_strategy_file_is_read_as_for_play(tmp_path):
     system = server.requests[-1].body["messages"][0]["content"]
     assert "Tower up first." in system
     assert "mine.toml" not in system
+
+
+@pytest.mark.parametrize(("flags", "seconds"), [((), 120), (("--timeout", "8"), 8)])
+def test_a_timeout_that_is_given_holds_even_if_it_is_the_default(monkeypatch, flags, seconds):
+    allowed, complete = set(), FakeClient.complete
+
+    def noted(self, prompt, *, timeout):
+        allowed.add(timeout)
+        return complete(self, prompt, timeout=timeout)
+
+    monkeypatch.setattr(FakeClient, "complete", noted)
+    doctor("--llm", "fake", *flags)
+    assert allowed == {seconds}

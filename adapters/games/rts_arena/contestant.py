@@ -78,7 +78,7 @@ def _advisor(*, lockstep: bool) -> Advisor | None:
     return Advisor(
         llm,
         load_contract("warcraft"),
-        timeout=settings.timeout,
+        timeout=settings.timeout_or(),
         strategy=bot_strategy(),
         latency=Coaching().latency if lockstep else None,
     )
