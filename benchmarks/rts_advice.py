@@ -1,6 +1,6 @@
 """Does advice win matches? Each arm plays the same matches against the mixed opponents.
 
-python benchmarks/rts_advice.py --pairs 432 --other-pairs 32
+python benchmarks/rts_advice.py --pairs 432 --other-pairs 216
 """
 
 import json
@@ -72,23 +72,22 @@ def report_speed(rows: Sequence[JsonObject]) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--pairs", type=int, default=432, help="for the heuristic")
-    parser.add_argument("--other-pairs", type=int, default=32, help="for each other arm")
+    parser.add_argument("--other-pairs", type=int, default=216, help="for each other arm")
     args = parser.parse_args()
     matches = Matches(args.results)
     for name, (llm, options) in ARMS.items():
-        setups = [
-            (nth_setup(n, "mixed"), nth_setup(n, "mixed", **options))
-            for n in range(args.pairs if name == "heuristic" else args.other_pairs)
-        ]
-        pairs = [(matches.play(rules), matches.play(arm, llm)) for rules, arm in setups]
+        numbers = range(args.pairs if name == "heuristic" else args.other_pairs)
+        setups = [nth_setup(n, "mixed") for n in numbers]
+        advised = matches.play([nth_setup(n, "mixed", **options) for n in numbers], llm)
+        pairs = list(zip(matches.play(setups), advised, strict=True))
         if pairs:
             report(name, pairs)
         if pairs and name == "heuristic":
-            styles = [style_of(rules) for rules, _ in setups]
+            styles = [style_of(setup) for setup in setups]
             for style in sorted(set(styles)):
                 against = [pair for pair, each in zip(pairs, styles, strict=True) if each == style]
                 report(f"  against {style}", against)
-            report_speed([arm for _, arm in pairs])
+            report_speed(advised)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def main() -> None:
         race = list(RACES)[n % 4]
         mirror = {"race": race, "enemy_race": race}
         setups.append(attrs.evolve(nth_setup(n, "rules"), options=mirror))
-    played = [(setup, matches.play(setup)) for setup in setups]
+    played = list(zip(setups, matches.play(setups), strict=True))
 
     rows = [row for _, row in played[: args.matches]]
     print("ended by destruction:", rate(sum(r["ended_by"] == "victory" for r in rows), len(rows)))

@@ -4,6 +4,9 @@ import argparse
 import json
 import logging
 import time
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 import attrs
@@ -18,7 +21,7 @@ from warcoach.games.rts import MAP_NAMES, RACES
 from warcoach.ports.llm import LLMClient
 
 MATCHUPS = [(ours, theirs) for ours in RACES for theirs in RACES]
-FIRST_SEED = 0  # the bot and the heuristic were tuned on seeds from 100,000 up
+FIRST_SEED = 3000  # the bot and the heuristic were tuned on seeds from 100,000 up
 
 
 def nth_setup(n: int, opponent: str, **options: bool) -> Setup:
@@ -34,28 +37,37 @@ def nth_setup(n: int, opponent: str, **options: bool) -> Setup:
     )
 
 
+def timed_match(setup: Setup, llm: LLMClient | None) -> JsonObject:
+    logging.disable(logging.WARNING)  # bad advisers are meant to be bad
+    started = time.process_time()
+    result = play(RtsGame(), setup, Counsel(llm=llm))
+    return {
+        **attrs.asdict(result.outcome),
+        "game_seconds": result.game_seconds,
+        "cpu_seconds": time.process_time() - started,
+    }
+
+
 class Matches:
     def __init__(self, file: Path | None) -> None:
-        logging.disable(logging.WARNING)  # bad advisers are meant to be bad
         self._file = file
         lines = file.read_text(encoding="utf-8").splitlines() if file and file.exists() else []
         self._played = {row["key"]: row for row in map(json.loads, lines)}
 
-    def play(self, setup: Setup, llm: LLMClient | None = None) -> JsonObject:
-        key = digest([attrs.asdict(setup), type(llm).__name__])
-        if key not in self._played:
-            started = time.process_time()
-            result = play(RtsGame(), setup, Counsel(llm=llm))
-            self._played[key] = row = {
-                "key": key,
-                **attrs.asdict(result.outcome),
-                "game_seconds": result.game_seconds,
-                "cpu_seconds": time.process_time() - started,
-            }
-            if self._file:
-                with self._file.open("a", encoding="utf-8") as file:
-                    print(json.dumps(row), file=file)
-        return self._played[key]
+    def play(self, setups: Sequence[Setup], llm: LLMClient | None = None) -> list[JsonObject]:
+        """On every core, with each match on one."""
+        keys = [digest([attrs.asdict(setup), type(llm).__name__]) for setup in setups]
+        new = {
+            key: setup for key, setup in zip(keys, setups, strict=True) if key not in self._played
+        }
+        with ProcessPoolExecutor() as pool:
+            rows = pool.map(timed_match, new.values(), repeat(llm))
+            for key, row in zip(new, rows, strict=True):
+                self._played[key] = row
+                if self._file:
+                    with self._file.open("a", encoding="utf-8") as file:
+                        print(json.dumps({"key": key, **row}), file=file)
+        return [self._played[key] for key in keys]
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:

@@ -3,11 +3,12 @@
 import inspect
 from collections import defaultdict
 
+import attrs
 import pytest
 
 from warcoach.adapters.games.warcraft.bot import STYLES, ReferenceBot
 from warcoach.adapters.games.warcraft.bot.roster import Owner
-from warcoach.games.rts import RACES, UNITS, BotRunner, Game, Match, load_map
+from warcoach.games.rts import MAP_NAMES, RACES, UNITS, BotRunner, Game, Match, load_map
 from warcoach.tests.rts.scenes import HOME, Scene
 
 LAYERS = {
@@ -130,3 +131,12 @@ def test_it_wins_with_only_what_the_real_sdk_offers():
     match = Match(load_map("crossing"), ("human", "undead"), seed=1)
     finish(match, [ReferenceBot()], 1500, [RealSdk(match.desk(0))])
     assert match.outcome.winner == 0
+
+
+@pytest.mark.parametrize("place", MAP_NAMES)
+def test_a_scout_finds_the_mine_that_the_enemy_expands_to(place):
+    match = Match(load_map(place), ("nightelf", "orc"), seed=4)
+    stays_home = attrs.evolve(STYLES["rules"], attack=9999, pounce=99)
+    grows = attrs.evolve(STYLES["expand"], attack=9999, pounce=99)
+    finish(match, [ReferenceBot(stays_home), ReferenceBot(grows)], 540)
+    assert [unit.type for unit, _, _ in match.game(0).last_seen("enemy")].count("ogre") == 2

@@ -71,7 +71,7 @@ def test_expand_takes_a_mine_and_stands_guard():
     _, second = scene.g.my_buildings(["htow"])
     mine = scene.g.nearest([SPARE_MINE, (-SPARE_MINE[0], -SPARE_MINE[1])], second)
     assert scene.g.dist(second, mine) < 900
-    assert scene.army_to(mine) < 900
+    assert scene.army_to(second) < 900
 
 
 def test_recover_walks_away_from_a_fight_that_defend_would_take():
@@ -175,3 +175,27 @@ def test_any_plan_gets_a_verdict_on_each_field(race, vetoes, data):
         verdicts = scene.play(30, **plan)
         assert {verdict.field for verdict in verdicts} == set(plan) or scene.match.outcome
         assert all(verdict.reason for verdict in verdicts)
+
+
+def test_a_defending_army_does_not_follow_a_fleeing_one_across_the_map():
+    scene = Coached(army=8, at=(-2700, -2700))
+    scene.play(4, posture="defend")
+    runners = [scene.put("ogru", -2500 + 30 * n, -2500, player=1) for n in range(3)]
+    for runner in runners:
+        runner.hp = runner.hp_max = 2000.0  # so that the chase outlasts them
+    scene.go_on(4)
+    scene.foe.move([scene.seen(runner, 1) for runner in runners], -HOME[0], -HOME[1])
+    farthest = 0
+    for _ in range(30):
+        scene.go_on(1)
+        farthest = max(farthest, scene.army_to(HOME))
+    assert farthest < 4000
+
+
+def test_towers_go_to_the_expansion_and_do_not_wait_for_each_other():
+    scene = Coached("orc", rich=True, built=("ofor",))
+    outpost = scene.put("ogre", SPARE_MINE[0] - 800, SPARE_MINE[1])
+    for _ in range(2):
+        scene.play(35, priority=["owtw"])
+    towers = scene.g.my_buildings(["owtw"])
+    assert [scene.g.dist(tower, outpost) < 800 for tower in towers] == [True, True]

@@ -18,6 +18,7 @@ from warcoach.games.rts import RACES
 CONTRACT = load_contract("warcraft")
 OFFERED = ["hpea", "hfoo", "hrif", "hhou", "hlum", "hwtw", "htow", "hkee"]
 CALM = {
+    "minute": 6,
     "stock": {"coins": 200, "wood": 100},
     "food": {"used": 40, "cap": 48},
     "mines": [9000],
@@ -48,24 +49,41 @@ def test_with_nothing_urgent_it_leaves_the_bot_to_its_own_plan():
     assert plan_for()["workers"] == {"gold": 5, "lumber": 4}
 
 
+def base(halls=1, tier=1, towers=0):
+    return {"enemy_base": {"halls": halls, "tier": tier, "towers": towers}}
+
+
 @pytest.mark.parametrize(
     ("changes", "posture", "priority"),
     [
         ({"raiders": 20}, "defend", None),
-        ({"army_health": 40}, "recover", None),
+        ({"army_health": 30}, "recover", None),
         ({"mines": [600]}, "expand", None),
         ({"food": {"used": 48, "cap": 48}}, None, ["hhou"]),
-        ({"enemy_food": 40}, "defend", ["hlum", "hwtw"]),
-        ({"enemy_food": 40, "buildings": {"guard tower": 2}}, "defend", None),
-        ({"enemy_base": {"halls": 2, "tier": 1, "towers": 0}}, "attack", None),
-        ({"enemy_food": 10}, None, ["htow"]),
-        ({"enemy_food": 10, "enemy_seen": 150}, None, None),
-        ({"enemy_army": {"huntress": 8}}, None, ["hrif", "hfoo"]),
+        ({"enemy_food": 40}, None, ["hlum", "hwtw"]),
+        ({"enemy_food": 40, "buildings": {"guard tower": 3}}, None, None),
+        ({"making": {"town hall": 1}}, "defend", None),
+        (base(halls=2), "attack", None),
+        (base(towers=2), "expand", None),
+        (base(tier=2), "expand", None),
+        (base(tier=2) | {"mines": [9000, 9000]}, None, None),
+        ({"enemy_food": 10}, "attack", None),
     ],
 )
 def test_one_changed_fact_changes_the_advice(changes, posture, priority):
     plan = plan_for(**changes)
     assert (plan.get("posture"), plan.get("priority")) == (posture, priority)
+
+
+def test_an_outnumbered_side_puts_off_what_does_not_fight():
+    assert plan_for(enemy_food=40)["avoid"] == ["htow", "hkee"]
+
+
+@pytest.mark.parametrize(("foe", "priority"), [("huntress", ["earc"]), ("footman", None)])
+def test_elves_meet_elves_with_archers(foe, priority):
+    facts = CALM | {"enemy_army": {foe: 8}}
+    seen = Observation(facts, {"priority": ["earc", "esen"]}, {"workers": 9}, "nightelf")
+    assert json.loads(reply(seen)).get("priority") == priority
 
 
 @pytest.mark.parametrize("race", RACES)

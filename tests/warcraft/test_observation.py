@@ -316,3 +316,12 @@ def test_all_that_a_player_can_make_has_its_own_name():
     made = {code for code, kind in UNITS.items() if kind.made_by or kind.upgrades_from}
     assert made | set(RESEARCH) <= set(NAME)
     assert len(CODE) == len(NAME)
+
+
+def test_a_haunted_mine_with_no_hall_beside_it_counts_as_an_enemy_base():
+    scene = Scene("human", "undead", full_sight=(True, False))
+    scene.run(2)
+    assert Observer(scene.g).observe().facts["enemy_base"]["halls"] == 1
+    scene.put("ugol", 0, 0, player=1)
+    scene.run(2)
+    assert Observer(scene.g).observe().facts["enemy_base"]["halls"] == 2

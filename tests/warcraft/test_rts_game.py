@@ -132,10 +132,13 @@ print(play(RtsGame(), Setup(game="rts", minutes=8), Counsel(llm=HeuristicClient(
     assert there.stdout.strip() == here.state_hash
 
 
-def test_the_timeline_tells_a_match_in_a_few_lines():
-    match = GAME.start(resolved(seed=1, opponent="tech"))
+@pytest.mark.parametrize(
+    ("opponent", "news"), [("tech", "the enemy reached tier 2"), ("expand", "the enemy expanded")]
+)
+def test_the_timeline_tells_a_match_in_a_few_lines(opponent, news):
+    match = GAME.start(resolved(seed=1, opponent=opponent))
     lines = [line for step in steps(match) for line in step.events]
-    for part in ("we fielded the Archmage", "the enemy reached tier 2", "expanded", "battle"):
+    for part in ("we fielded the Archmage", news, "battle"):
         assert any(part in line for line in lines), part
     assert any("attack" in line for line in lines)
     assert len(lines) < 4 * match.game_seconds / 60

@@ -1,22 +1,24 @@
 """An offline Warcraft adviser. It is no model: a page of rules reads the facts of the view.
 
 The reference bot follows one build order whoever it faces. This adviser reads the scouting, and
-says when to be safe, when to be greedy, when to strike and what to strike with.
+says when to be safe, when to be greedy and when to strike.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import attrs
 
 from ....domain.errors import ProviderError
 from ....domain.exchange import Completion, Prompt
-from ....domain.frozen import Json, JsonObject
+from ....domain.frozen import JsonObject
 from ....domain.observation import Observation
-from ....games.rts import RACES, RESEARCH, UNITS
-from .catalog import CODE
+from ....games.rts import UNITS
+from .offers import expansion_code
+from .situation import Situation, read_situation
 
 MINE_PLACES = 5
+TOWERS = 3
 # What a tower needs, in the order that it is built.
 _TO_A_TOWER = {
     "human": ("hlum", "hwtw", "hgtw"),
@@ -42,176 +44,90 @@ class HeuristicClient:
         pass
 
 
-@attrs.frozen(kw_only=True)
-class _View:
-    """The facts that the rules use. One that is missing or of another shape counts as unknown."""
-
-    race: str | None
-    offered: Sequence[str]
-    workers: int
-    wood: int
-    spare_food: int
-    mines: Sequence[int]
-    free_mines: int
-    owned: Mapping[str, int]  # buildings, and all that is being made
-    has_hero: bool
-    ours: int  # food
-    theirs: int
-    health: int
-    at_their_base: bool
-    scouted: bool
-    raiders: int
-    their_army: Mapping[str, int]
-    their_halls: int
-    their_tier: int
-    their_towers: int
-
-    def offers(self, *roles: str) -> list[str]:
-        return [c for role in roles for c in self.offered if c in UNITS and UNITS[c].role == role]
-
-    def share_in(self, armor: str) -> float:
-        foes = [(UNITS[code], n) for code, n in self.their_army.items() if code in UNITS]
-        return sum(k.food * n for k, n in foes if k.armor_type == armor) / max(1, self.theirs)
-
-    @property
-    def they_invest(self) -> bool:
-        return self.their_halls > 1 or self.their_tier > 1 or self.their_towers > 0
-
-
 @attrs.frozen
 class _Call:
     diagnosis: str
     posture: str | None = None
     priority: Sequence[str] = ()
+    avoid: Sequence[str] = ()
 
 
 def advise(observation: Observation) -> JsonObject:
     """A field is left out where the bot's own choice is as good."""
-    view = _read(observation)
-    call = _judge(view)
-    farm = view.offers("food") if view.spare_food < 2 else []
+    now = read_situation(observation)
+    call = _judge(now)
+    farm = [now.race.farm] if now.race and now.spare_food < 2 else []
+    wanted = [*farm, *call.priority, *_counters(now)]
     plan = {
         "diagnosis": call.diagnosis,
-        "workers": _split(view),
-        "priority": list(dict.fromkeys([*farm, *call.priority, *_counters(view)]))[:4],
+        "workers": _split(now),
+        "priority": [code for code in dict.fromkeys(wanted) if code in now.offered][:4],
         "posture": call.posture,
+        "avoid": [code for code in call.avoid if code in now.offered],
     }
-    if not (plan["workers"] or plan["priority"] or plan["posture"]):
+    if not (plan["workers"] or plan["priority"] or plan["posture"] or plan["avoid"]):
         plan["posture"] = "hold"
     return {field: value for field, value in plan.items() if value}
 
 
-def _judge(view: _View) -> _Call:
-    ours, theirs = view.ours, view.theirs
+def _judge(now: Situation) -> _Call:
+    ours, theirs = now.ours, now.theirs
     odds = f"our {ours} food faces their {theirs}"
-    rushed = not view.they_invest and theirs >= max(10, 0.95 * ours)
-    if view.raiders >= max(6, ours / 3):
-        return _Call(f"The base is under attack: {odds}.", "defend", _tower(view) * rushed)
-    if view.health < 62 and theirs > 0.4 * ours:
-        return _Call(f"The army is down to {view.health}% health.", "recover")
-    if rushed:
-        posture = "defend" if theirs > 1.1 * ours or not view.has_hero else None
-        return _Call(f"The enemy is all army on one base: {odds}.", posture, _tower(view))
-    if view.mines and max(view.mines) < 1500 and view.free_mines:
+    they_expanded = now.their_halls > 1
+    they_dug_in = not they_expanded and (now.their_tier > 1 or now.their_towers > 0)
+    behind = now.minute >= 4 and theirs >= max(8, 1.15 * ours) and not they_expanded
+    towers, spared = (_towers(now), _investments(now)) if behind else ([], [])
+    expanding = now.race is not None and expansion_code(now.race) in now.making
+    may_expand = now.free_mines and not expanding
+
+    if now.raiders >= max(6, ours / 3):
+        return _Call(f"The base is under attack: {odds}.", "defend", towers, spared)
+    if now.health < 40 and theirs > 0.4 * ours:
+        return _Call(f"The army is down to {now.health}% health.", "recover", towers, spared)
+    if may_expand and now.mines and max(now.mines) < 1500:
         return _Call("The gold is running out.", "expand")
-    ahead = view.their_halls > max(1, len(view.mines)) or view.their_tier > _tier(view)
-    if ahead and view.has_hero and ours >= max(18, 1.15 * theirs):
-        return _Call(f"The enemy is investing and can be punished: {odds}.", "attack")
-    if view.scouted and ours >= max(20, 1.3 * theirs + 4) and not view.at_their_base:
-        return _Call(f"It is safe to invest: {odds}.", None, _investment(view))
-    if not view.scouted:
-        return _Call(f"The enemy's army has not been seen lately; we have {ours} food.")
+    if expanding and not they_expanded and ours < 1.3 * theirs:
+        return _Call(f"The new base needs a guard: {odds}.", "defend", towers)
+    if behind:
+        return _Call(f"The enemy's army is the larger: {odds}.", None, towers, spared)
+    if they_expanded and now.has_hero and ours >= 0.8 * theirs:
+        return _Call(f"The enemy has spent its gold on a second base: {odds}.", "attack")
+    safe = they_dug_in and now.minute >= 4 and ours >= 0.9 * theirs
+    if safe and may_expand and len(now.mines) < 2:
+        return _Call(f"The enemy has dug in, so a second mine is safe: {odds}.", "expand")
+    if ours >= max(30, 2 * theirs) and (now.has_hero or not theirs):
+        return _Call(f"No army that we know of can stop ours: {odds}.", "attack")
     return _Call(f"Nothing is urgent: {odds}.")
 
 
-def _split(view: _View) -> dict[str, int] | None:
-    gold = min(MINE_PLACES * max(1, len(view.mines)), view.workers - 1, 25)
-    lumber = min(view.workers - gold, 20)
-    if view.race == "undead":  # each ghoul in the forest is missing from the army
-        if view.wood >= 300:
-            return None  # the bot takes them out by itself
-        lumber = min(lumber, 2)
+def _split(now: Situation) -> dict[str, int] | None:
+    gold = min(MINE_PLACES * max(1, len(now.mines)), now.workers - 1, 25)
+    lumber = min(now.workers - gold, 20)
+    if now.race and now.race.code == "undead":  # each ghoul in the forest is missing from the army
+        lumber = min(lumber, 2 if now.wood < 300 else 1)
     return {"gold": gold, "lumber": lumber} if gold >= MINE_PLACES else None
 
 
-def _tower(view: _View) -> list[str]:
-    """The next step towards two towers."""
-    if view.race is None:
+def _towers(now: Situation) -> list[str]:
+    """The next steps towards a few towers, which are worth twice their price in soldiers."""
+    if now.race is None:
         return []
-    mill, *steps = _TO_A_TOWER[view.race]
-    if view.owned.get(steps[-1], 0) >= 2:
+    mill, *shells, tower = _TO_A_TOWER[now.race.code]
+    if now.owned(tower) >= TOWERS:
         return []
-    if not view.owned.get(mill):
-        return [code for code in (mill, *steps[:-1]) if code in view.offered]
-    waiting = sum(view.owned.get(code, 0) for code in steps[:-1])
-    return [code for code in steps[::-1][: 1 if waiting else 2] if code in view.offered][:1]
+    return [
+        *([] if now.owned(mill) else [mill]),
+        tower,
+        *(shell for shell in shells if now.built.get(tower, 0) + now.owned(shell) < TOWERS),
+    ]
 
 
-def _tier(view: _View) -> int:
-    return max((UNITS[code].tier for code in view.owned if code in UNITS), default=1)
+def _investments(now: Situation) -> list[str]:
+    """What adds nothing to the next fight."""
+    return [expansion_code(now.race), now.race.halls[1]] if now.race else []
 
 
-def _investment(view: _View) -> list[str]:
-    if view.race is None:
-        return []
-    halls = RACES[view.race].halls
-    expansion = "ugol" if view.race == "undead" else halls[0]
-    if len(view.mines) < 2:
-        return [expansion] if expansion in view.offered and view.free_mines else []
-    if halls[1] in view.offered:
-        return [halls[1]]
-    front = view.offers("melee")[:1]
-    return [c for c in view.offered if c in RESEARCH and {*front} & {*RESEARCH[c].applies_to}][:1]
-
-
-def _counters(view: _View) -> list[str]:
-    """Arrows go through the unarmoured, and magic through heavy armour."""
-    front = (view.offers("heavy") if view.race != "nightelf" else []) or view.offers("melee")
-    if view.theirs < 10 or not front:
-        return []
-    if view.share_in("unarmored") > 0.4 and (shooters := view.offers("ranged")):
-        return [*shooters, *front]
-    if view.share_in("heavy") > 0.5 and (casters := view.offers("caster")):
-        return [*front, *casters]
-    return []
-
-
-def _read(observation: Observation) -> _View:
-    facts = observation.facts
-    food, base, mines = facts.get("food"), facts.get("enemy_base"), facts.get("mines")
-    built, making = _counts(facts.get("buildings")), _counts(facts.get("making"))
-    coming = sum(UNITS[code].food_made * n for code, n in making.items() if code in UNITS)
-    return _View(
-        race=observation.brief if observation.brief in RACES else None,
-        offered=observation.options.get("priority", ()),
-        workers=observation.totals.get("workers", 0),
-        wood=_figure(facts.get("stock"), "wood"),
-        spare_food=_figure(food, "cap", 100) + coming - _figure(food, "used"),
-        mines=[_whole(left, 9999) for left in mines] if isinstance(mines, list) else [],
-        free_mines=_figure(facts, "free_mines"),
-        owned={code: built.get(code, 0) + making.get(code, 0) for code in (*built, *making)},
-        has_hero=bool(facts.get("heroes")),
-        ours=_figure(facts, "army_food"),
-        theirs=_figure(facts, "enemy_food"),
-        health=_figure(facts, "army_health", 100),
-        at_their_base=facts.get("army_at") == "enemy base",
-        scouted=_figure(facts, "enemy_seen", 999) < 60,
-        raiders=_figure(facts, "raiders"),
-        their_army=_counts(facts.get("enemy_army")),
-        their_halls=_figure(base, "halls"),
-        their_tier=_figure(base, "tier"),
-        their_towers=_figure(base, "towers"),
-    )
-
-
-def _whole(value: Json, unknown: int = 0) -> int:
-    return int(value) if type(value) in (int, float) and 0 <= value < 1e9 else unknown
-
-
-def _figure(table: Json, key: str, unknown: int = 0) -> int:
-    return _whole(table.get(key), unknown) if isinstance(table, Mapping) else unknown
-
-
-def _counts(named: Json) -> dict[str, int]:
-    items = named.items() if isinstance(named, Mapping) else ()
-    return {CODE[name]: _whole(count) for name, count in items if name in CODE}
+def _counters(now: Situation) -> list[str]:
+    """Archers beat huntresses. The other races' shooters lose to their own front line."""
+    elves = any(UNITS[code].race == "nightelf" for code in now.their_army if code in UNITS)
+    return ["earc"] if elves else []

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ....domain.observation import Observation
 from ....games.rts import RESEARCH, UNITS, Event, Game, Unit
 from .describe import describe
-from .holdings import Holdings, role, strength
+from .holdings import Holdings, beside_any, role, strength
 from .news import EVENT_KINDS, News
 from .offers import expansion_code, on_offer
 from .sightings import Sightings
@@ -85,7 +85,7 @@ class Observer:
             enemy_army=Counter(unit.type for unit in seen.army),
             enemy_food=strength(seen.army),
             enemy_seen=None if seen.army_age is None else round(seen.army_age),
-            enemy_base=_enemy_base(seen.buildings),
+            enemy_base=_enemy_base(g, seen.buildings),
             raiders=strength(seen.raiders),
             creeps=len(seen.creeps),
             events=self._news.recent(now, heroes),
@@ -112,9 +112,12 @@ def _whereabouts(
     return Counter(map(place, army)).most_common(1)[0][0] if army else None
 
 
-def _enemy_base(buildings: Sequence[Unit]) -> Mapping[str, int] | None:
+def _enemy_base(g: Game, buildings: Sequence[Unit]) -> Mapping[str, int] | None:
     if not buildings:
         return None
-    tiers = [UNITS[building.type].tier for building in buildings if role(building.type) == "hall"]
+    halls = [building for building in buildings if role(building.type) == "hall"]
+    # The Undead expand with a haunted mine alone.
+    outposts = sum(b.type == "ugol" and not beside_any(g, b, halls) for b in buildings)
+    tier = max((UNITS[hall.type].tier for hall in halls), default=1)
     towers = sum(role(building.type) == "tower" for building in buildings)
-    return {"halls": len(tiers), "tier": max(tiers, default=1), "towers": towers}
+    return {"halls": len(halls) + outposts, "tier": tier, "towers": towers}

@@ -9,6 +9,7 @@ from .....domain.plan import Verdict
 from .....games.rts import RESEARCH, UNITS
 from .army import Army
 from .base import MINE_PLACES, Base
+from .battle import Battle
 from .economy import Economy
 from .intel import Intel
 from .measures import food_of, health
@@ -17,7 +18,7 @@ from .purchasing import missing_for
 from .strategy import FULL_FOOD, Posture, Strategy
 
 SMALLEST_ATTACK = 12  # food
-MOST_TOWERS = 4
+MOST_TOWERS = 6
 
 
 @attrs.define
@@ -40,6 +41,7 @@ class Review:
     army: Army
     economy: Economy
     planner: Planner
+    battle: Battle
     strategy: Strategy
     vetoes: bool
 
@@ -109,21 +111,21 @@ class Review:
         return None
 
     def _reckless(self, posture: Posture) -> str | None:
-        strategy, army, intel = self.strategy, self.army, self.intel
-        if strategy.outmatched and posture is not Posture.RECOVER:
+        battle, strategy, army, intel = self.battle, self.strategy, self.army, self.intel
+        if battle.outmatched and posture is not Posture.RECOVER:
             return "the army is escaping from a stronger one"
-        if strategy.raided and not strategy.outmatched and posture is not Posture.DEFEND:
+        if battle.raided and not battle.outmatched and posture is not Posture.DEFEND:
             return "the base is under attack"
         if posture is Posture.ATTACK:
             if food_of(army.soldiers) < SMALLEST_ATTACK:
                 return "the army is too small"
             if army.strength < 0.9 * intel.known_strength:
                 return "the enemy's army is stronger"
-        elif self.base.food_used >= FULL_FOOD and not (strategy.raided or strategy.outmatched):
+        elif self.base.food_used >= FULL_FOOD and not (battle.raided or battle.outmatched):
             return "the army is at its full size, so waiting only helps the enemy"
         if posture is Posture.EXPAND and not (strategy.can_expand() or self.base.mines_coming):
             return "the creeps at the next mine are too strong"
-        if posture is Posture.RECOVER and not strategy.outmatched and health(army.soldiers) > 0.9:
+        if posture is Posture.RECOVER and not battle.outmatched and health(army.soldiers) > 0.9:
             return "the army is not hurt"
         return None
 
@@ -156,7 +158,7 @@ class Review:
             return None
         if role in ("lumber", "smith"):
             return None
-        if self.strategy.raided and role != "tower":
+        if self.battle.raided and role != "tower":
             return "must wait: the base is under attack"
         if code == base.expansion_code and (base.mines_coming or base.lasting_mines > 2):
             return "is one mine too many"

@@ -4,7 +4,7 @@ from collections import Counter
 
 from .....games.rts import RACES, UNITS, Game, Production, Unit
 from .....games.rts.api.values import Handle
-from .measures import Spot, gap, within
+from .measures import TOWERS, Spot, gap, within
 
 MINE_PLACES = 5
 HALL_TO_MINE = 1200
@@ -14,6 +14,7 @@ NEARLY_DRY = 1500
 class Base:
     def __init__(self, g: Game) -> None:
         self._g = g
+        self.seconds = 0.0
         hall = next(b for b in g.my_buildings() if UNITS[b.type].role == "hall")
         self.race = RACES[UNITS[hall.type].race]
         self.start = self.home = Spot(hall.x, hall.y)
@@ -22,6 +23,7 @@ class Base:
         self.finished: list[Unit] = []
         self.foundations: list[Unit] = []
         self.halls: list[Unit] = []
+        self.towers: list[Unit] = []  # those that can shoot
         self.work: dict[Handle, Production] = {}
         self.standing: Counter[str] = Counter()  # finished, under every code that they count as
         self.coming: Counter[str] = Counter()  # foundations, upgrades and queues
@@ -42,6 +44,13 @@ class Base:
     def expansion_code(self) -> str:
         return "ugol" if self.race.code == "undead" else self.race.halls[0]
 
+    @property
+    def frontier(self) -> Spot:
+        """The newest hall or mine, finished or not: the place that an enemy will strike first."""
+        posts = [b for b in self.buildings if b.type in (*self.race.halls, "ugol")]
+        outposts = [b for b in posts if gap(b, self.home) > 2000]
+        return Spot(outposts[-1].x, outposts[-1].y) if outposts else self.home
+
     def count(self, code: str) -> int:
         return self.standing[code] + self.coming[code]
 
@@ -55,6 +64,7 @@ class Base:
 
     def survey(self) -> None:
         g = self._g
+        self.seconds = g.clock()
         if stock := g.resources():
             self.gold, self.lumber = stock["gold"], stock["lumber"]
             self.food_used, self.food_cap = stock["food_used"], stock["food_cap"]
@@ -83,6 +93,7 @@ class Base:
                 coming += work.queue
         self.standing, self.coming = Counter(standing), Counter(coming)
         self.halls = [b for b in self.finished if b.type in self.race.halls]
+        self.towers = [b for b in self.finished if b.type in TOWERS]
         if homes := self.halls or self.buildings:
             self.home = Spot(homes[0].x, homes[0].y)
 

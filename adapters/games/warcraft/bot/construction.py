@@ -40,7 +40,7 @@ class Construction:
         return self._g.clock() >= self._not_before.get(code, 0) and code not in self.unpaid
 
     def start(self, code: str, mine: Spot | None = None) -> bool:
-        """Build *code* at home, or as an expansion at *mine*."""
+        """Build *code* at home, at the frontier, or as an expansion at *mine*."""
         around, nearest = self._site(code, mine)
         worker = self._economy.lend(Owner.CONSTRUCTION, around)
         if worker is None:
@@ -77,10 +77,9 @@ class Construction:
         if mine:
             return mine, 750
         if UNITS[code].role == "tower":
-            guarded = [b for b in self._base.buildings if UNITS[b.type].role == "tower"]
-            posts = [b for b in self._base.finished if UNITS[b.type].role in ("hall", "mine")]
-            post = min(posts, key=lambda b: len(within(guarded, b, 1400)), default=home)
-            return towards(post, front, 250), 0
+            return towards(self._base.frontier, front, 250), 0
+        if code in ("uzig", "otrb") and len(self._base.mines) > 1:
+            return self._base.frontier, 250  # these farms can be made to shoot
         return home, 320
 
     def _mend(self) -> None:

@@ -9,7 +9,7 @@ from .measures import ARMED_BUILDINGS, FIGHTERS, Spot, gap, middle, strength, wi
 MEMORY_SECONDS = 240
 CAMP_RADIUS = 700
 STRENGTH_A_CREEP_LEVEL = 27
-ENEMY_GROWTH = 2.2  # strength a second that an enemy out of sight is taken to add
+ENEMY_GROWTH = 3.5  # strength a second that an enemy out of sight is taken to add
 RAID_RADIUS = 1100
 
 
@@ -31,15 +31,19 @@ class Intel:
         self.known_strength = 0.0
         self.camps: list[Camp] = []
         self._looked: dict[Spot, float] = {}
-        self._contact = 120.0  # when most of the enemy's army was last in sight
+        self._contact = 70.0  # until then it has none
         self._has_map = False
-        self._walks: dict[Spot, float] = {}
+        self._walks: dict[tuple[Spot, Spot], float] = {}
 
     @property
     def likely_strength(self) -> float:
         """The army that we remember, and what the enemy may have added since we saw it."""
-        unseen_for = min(150.0, max(0.0, self._g.clock() - self._contact))
-        return self.known_strength + ENEMY_GROWTH * unseen_for
+        return self.known_strength + ENEMY_GROWTH * min(150.0, self.news_age)
+
+    @property
+    def news_age(self) -> float:
+        """Seconds since most of the enemy's army was in sight."""
+        return max(0.0, self._g.clock() - self._contact)
 
     def look(self) -> None:
         self.in_sight = self._g.enemies()
@@ -72,6 +76,11 @@ class Intel:
                 if within(army[::3], spot, 800):
                     self._looked[spot] = now
 
+    def note_visit(self, unit: Unit) -> None:
+        for spot in self._looked:
+            if gap(unit, spot) < 850:
+                self._looked[spot] = self._g.clock()
+
     def defences_at(self, spot: Spot) -> float:
         return strength(b for b in within(self.buildings, spot, 1000) if b.type in ARMED_BUILDINGS)
 
@@ -80,13 +89,18 @@ class Intel:
         places = self._looked or {self.enemy_start: 0.0}
         return min(places, key=lambda spot: places[spot] + gap(spot, near) / 270)
 
-    def unscouted_mine(self) -> Spot | None:
-        """The mine that the enemy would expand to, if we have not been there lately."""
-        mines = sorted(self._base.known_mines, key=lambda spot: gap(spot, self.enemy_start))
-        others = [spot for spot in mines if gap(spot, self.enemy_start) > 2000]
-        now = self._g.clock()
-        stale = others and now > 330 and now - self._looked.get(others[0], now) > 200
-        return others[0] if stale and not within(self.buildings, others[0], 1200) else None
+    def enemy_next_mine(self) -> Spot | None:
+        """Where we would expand first, in the enemy's place."""
+        theirs, ours = self.enemy_start, self._base.start
+        others = [spot for spot in self._base.known_mines if gap(spot, theirs) > 2000]
+        return min(others, key=lambda s: self.walk(s, theirs) - gap(s, ours) / 2, default=None)
+
+    def unscouted_mine(self, seconds: float) -> Spot | None:
+        """The enemy's next mine, if we have not been there for so many *seconds*."""
+        mine, now = self.enemy_next_mine(), self._g.clock()
+        if mine is None or within(self.buildings, mine, 1200):
+            return None
+        return mine if now - self._looked.get(mine, now) > seconds else None
 
     def free_mines(self) -> list[Spot]:
         """Mines that nobody is known to hold, those on our side of the map first."""
@@ -103,11 +117,11 @@ class Intel:
         guards = (c for c in self.camps if not c.cleared and gap(c.spot, mine) < 1000)
         return next(guards, None)
 
-    def walk(self, spot: Spot) -> float:
-        if spot not in self._walks:
-            start = self._base.start
-            self._walks[spot] = self._g.path_distance(start, spot) or gap(start, spot)
-        return self._walks[spot]
+    def walk(self, spot: Spot, start: Spot | None = None) -> float:
+        way = start or self._base.start, spot
+        if way not in self._walks:
+            self._walks[way] = self._g.path_distance(*way) or gap(*way)
+        return self._walks[way]
 
     def _is_held(self, mine: Spot, buildings: list[Unit]) -> bool:
         return any(

@@ -16,9 +16,8 @@ class Spot(NamedTuple):
 Place = Spot | Unit
 
 FIGHTERS = frozenset(code for code, kind in UNITS.items() if kind.speed and not kind.is_worker)
-ARMED_BUILDINGS = frozenset(
-    code for code, kind in UNITS.items() if kind.role == "tower" and kind.weapon
-) | {"otrb", "unp1", "unp2"}
+TOWERS = frozenset(code for code, kind in UNITS.items() if kind.role == "tower" and kind.weapon)
+ARMED_BUILDINGS = TOWERS | {"otrb", "unp1", "unp2"}
 
 
 def gap(a: Place, b: Place) -> float:

@@ -32,7 +32,7 @@ class Planner:
     @property
     def lumberjacks(self) -> int:
         base = self._base
-        usual = self._doctrine.lumberjacks
+        usual = self._doctrine.lumberjacks + self._style.more_lumberjacks
         if base.race.lumberjack != base.race.worker:  # each ghoul is missing from the army
             return usual if base.lumber < 300 else int(base.lumber < 450)
         if base.lumber > 400:
@@ -47,13 +47,14 @@ class Planner:
         mines = min(max(1, base.lasting_mines, len(base.mines)), 3)
         if base.race.lumberjack != base.race.worker:
             return MINE_PLACES * mines + 1
-        early = 2 if base.mines_coming else 0  # the last ones are trained as the mine opens
-        return MINE_PLACES * mines + self.lumberjacks + 1 - early
+        # A hall needs lumber, and those who cut it go on to work the new mine.
+        spare = 0 if base.mines_coming else 3 if self.wants_expansion else 1
+        return MINE_PLACES * mines + self.lumberjacks + spare
 
     @property
     def wants_expansion(self) -> bool:
         base, style = self._base, self._style
-        wanted = 1 + sum(base.food_used >= due for due in style.expansions)
+        wanted = 1 + sum(base.seconds >= due for due in style.expansions)
         under_way = base.mines_coming or base.expansion_code in self._builders.unpaid
         return base.lasting_mines < wanted and not under_way
 
@@ -84,17 +85,23 @@ class Planner:
         return (code for code in self._wishes(advised, heroes, calm) if code not in avoided)
 
     def _wishes(self, advised: Sequence[str], heroes: Sequence[str], calm: bool) -> Iterator[str]:
+        base = self._base
         yield from self._essentials(advised, heroes)
         yield from self._advised(advised)
-        if calm:
+        if calm and self._army_food >= self._style.cover:
             yield from self._investments(heroes)
-        yield from self._soldiers(self._doctrine.mixes[max(0, self._base.tier - 1)])
-        if self._base.gold > RICH / 2 or self._base.food_used < 26:
+        yield from self._soldiers(self._doctrine.mixes[max(0, base.tier - 1)])
+        if base.gold > RICH / 2 or base.food_used < 26:
             yield from self._soldiers(dict.fromkeys(self.trainable(), 1))
-        if self._base.gold > RICH / 2 and heroes:
-            yield from self._reach(self._base.race.barracks, 2)
-        if self._base.gold > RICH:
+        has_food = base.food_cap - base.food_used > 2
+        if base.gold > RICH / 2 and heroes and has_food and not self.wants_expansion:
+            yield from self._reach(base.race.barracks, 2)
+        if base.gold > RICH:
             yield from self._luxuries()
+
+    @property
+    def _army_food(self) -> int:
+        return sum(UNITS[code].food * count for code, count in self._army.items())
 
     def _count(self, code: str) -> int:
         return self._base.count(code) + self._builders.unpaid.count(code) + self._army[code]
@@ -117,7 +124,7 @@ class Planner:
             first = [code for code in (*advised, *self._doctrine.heroes) if code in race.heroes]
             first = [code for code in first if code not in self._avoided]
             yield from [code for code in heroes or first[:1] if not self._army[code]][:1]
-        margin = UNITS[race.farm].seconds // 7 + 4 * len(base.mines[1:]) + 3 * (base.gold > 400)
+        margin = self._doctrine.food_ahead + 4 * len(base.mines[1:]) + 3 * (base.gold > 400)
         if not heroes and not base.coming.keys() & race.heroes:
             margin = 9 if base.count(race.barracks) else 0
         if self.spare_food < margin and self.spare_food + base.food_used < FOOD_LIMIT:
@@ -136,7 +143,7 @@ class Planner:
         soldiers = [code for code in codes if is_soldier(code)]
         for code in codes:
             if not is_soldier(code):
-                if not self._base.coming[code]:
+                if not self._base.coming[code] or (code in UNITS and UNITS[code].role == "tower"):
                     yield code
             elif code == soldiers[0]:
                 shares = {each: len(soldiers) - rank for rank, each in enumerate(soldiers)}
@@ -144,24 +151,36 @@ class Planner:
 
     def _investments(self, heroes: Sequence[str]) -> Iterator[str]:
         base, race, style, doctrine = self._base, self._base.race, self._style, self._doctrine
-        food = base.food_used
+        now = base.seconds
         if self.wants_expansion:
             yield base.expansion_code
-        if food >= style.second_barracks:
+        yield from self._towers(sum(now >= due for due in style.towers))
+        if now >= style.second_barracks:
             yield from self._reach(race.barracks, 2)
         for hall, due in zip(race.halls[1:], (style.tier_2, style.tier_3), strict=True):
-            if food >= due:
+            if now >= due:
                 yield from self._reach(hall)
         if 0 < len(heroes) < base.tier and not base.coming.keys() & race.heroes:
             yield from [code for code in doctrine.heroes if code not in heroes][:1]
-        if food >= 14:
-            for code in doctrine.mixes[max(0, base.tier - 1)]:
-                if need := missing_for(code, base):
-                    yield from self._reach(need)
-        yield from self._reach(doctrine.tower, sum(food >= due for due in style.towers))
-        if food >= style.research:
+        for code in doctrine.mixes[max(0, base.tier - 1)]:
+            if need := missing_for(code, base):
+                yield from self._reach(need)
+        if self._army_food >= style.research and base.lumber >= 150:
             for code in doctrine.research:
-                yield from self._reach(code, min(base.tier, 1 + (food - style.research) // 12))
+                yield from self._reach(code, base.tier)
+
+    def _towers(self, wanted: int) -> Iterator[str]:
+        """They go to the frontier, so they wait for a first expansion that is due."""
+        base, tower = self._base, self._doctrine.tower
+        moving = self.wants_expansion and base.frontier == base.home
+        if not wanted or moving or base.expansion_code in self._builders.unpaid:
+            return
+        mill, shell = UNITS[tower].requires[0], UNITS[tower].upgrades_from
+        yield from self._reach(mill)
+        if missing_for(tower, base) is None and self._count(tower) < wanted:
+            yield tower
+        if shell and shell != base.race.farm and base.count(mill):
+            yield from self._reach(shell, wanted)
 
     def _soldiers(self, shares: Mapping[str, int]) -> Iterator[str]:
         """For each building that trains them, the unit that is furthest below its share."""

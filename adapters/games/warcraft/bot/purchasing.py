@@ -6,7 +6,7 @@ from .....games.rts import RESEARCH, UNITS, Game, Unit
 from .....games.rts.tables import revival_cost
 from .base import Base
 from .construction import Construction
-from .measures import Spot
+from .measures import TOWERS, Spot, closest
 
 QUEUE_AHEAD_SECONDS = 2.5
 
@@ -36,14 +36,12 @@ def missing_for(code: str, base: Base) -> str | None:
 class Purchasing:
     def __init__(self, g: Game, base: Base, construction: Construction) -> None:
         self._g, self._base, self._construction = g, base, construction
-        self.heroes: dict[
-            str, int
-        ] = {}  # the level of each ever trained: it is revived, not bought
+        self.heroes: dict[str, int] = {}  # the level of each: once trained, it is only revived
         self._gold = self._lumber = self._food = 0
         self._free: list[Unit] = []
 
-    def spend(self, wishes: Iterable[str], next_mine: Spot | None) -> list[str]:
-        """Buy what can be bought, and return it."""
+    def spend(self, wishes: Iterable[str], next_mine: Spot | None, *, expanding: bool) -> list[str]:
+        """Buy what can be bought, and return it. While *expanding*, save up for the hall."""
         base, bought = self._base, []
         unpaid = [UNITS[code] for code in self._construction.unpaid]
         self._gold = base.gold - sum(kind.gold for kind in unpaid)
@@ -51,6 +49,8 @@ class Purchasing:
         self._food = base.food_cap - base.food_used
         self._free = [b for b in base.finished if b.handle not in base.work or self._frees_soon(b)]
         for code in wishes:
+            if code == base.expansion_code and next_mine is None and expanding:
+                self._set_aside(code)
             if missing_for(code, base) is None and self._buy(code, next_mine):
                 bought.append(code)
                 base.coming[code] += bool(makers_of(code))
@@ -66,7 +66,12 @@ class Purchasing:
         makers = makers_of(code)
         if not makers:
             return self._build(code, next_mine)
-        maker = next((b for b in self._free if b.type in makers), None)
+        free = [b for b in self._free if b.type in makers]
+        maker = (
+            closest(free, self._base.frontier)
+            if free and code in TOWERS
+            else next(iter(free), None)
+        )
         food = UNITS[code].food if code in UNITS else 0
         if maker is None or (food and food > self._food) or not self._set_aside(code):
             return False

@@ -6,8 +6,10 @@ from .....domain.frozen import Json
 from .....domain.plan import Verdict
 from .....games.rts import UNITS, Bot, Event, Game
 from .advice import Biases, Review
+from .alarm import Alarm
 from .army import Army
 from .base import MINE_PLACES, Base
+from .battle import Battle
 from .construction import Construction
 from .economy import Economy
 from .intel import Intel
@@ -61,10 +63,12 @@ class ReferenceBot(Bot):
         self._construction = construction = Construction(g, base, intel, economy, roster)
         self._planner = planner = Planner(style, base, economy, construction)
         self._purchasing = Purchasing(g, base, construction)
-        self._strategy = strategy = Strategy(g, style, base, intel, army)
-        self._scouting = Scouting(g, base, intel, army, roster)
+        self._battle = battle = Battle(g, base, intel, army)
+        self._strategy = strategy = Strategy(style, base, intel, army, battle)
+        self._alarm = Alarm(g, base, intel, army)
+        self._scouting = Scouting(g, base, intel, economy, roster)
         self._reflexes = Reflexes(g, base, army, roster)
-        self._review = Review(base, intel, army, economy, planner, strategy, self._vetoes)
+        self._review = Review(base, intel, army, economy, planner, battle, strategy, self._vetoes)
 
     def on_event(self, g: Game, ev: Event) -> None:
         if ev.owner != g.me() or ev.handle is None:
@@ -90,7 +94,7 @@ class ReferenceBot(Bot):
         if beat % MEMORY_BEATS == 1:
             self._intel.review(self._army.everyone)
             self._strategy.next_mine = next(iter(self._intel.free_mines()), None)
-        self._strategy.assess()
+        self._battle.assess(attacking=self.posture is Posture.ATTACK)
         if runs_base:
             self._base.survey()
             self._construction.supervise()
@@ -118,15 +122,16 @@ class ReferenceBot(Bot):
                 any(g.learn(hero, skill) for skill in SKILLS[hero.type])
         miners = MINE_PLACES * len(base.mines) if biases.miners is None else biases.miners
         ghouls = self._planner.lumberjacks if biases.lumberjacks is None else biases.lumberjacks
-        self._economy.assign(miners, 0 if strategy.raided else ghouls, army)
+        self._economy.assign(miners, 0 if self._battle.raided else ghouls, army)
         wishes = self._planner.wishes(
             army,
             list(purchasing.heroes),
             advised=self._advised_codes(),
             avoided=biases.avoid,
-            calm=not strategy.raided,
+            calm=not self._battle.raided,
         )
-        bought = purchasing.spend(wishes, strategy.open_mine)
+        expanding = strategy.posture is Posture.EXPAND and strategy.next_mine is not None
+        bought = purchasing.spend(wishes, strategy.open_mine, expanding=expanding)
         if self._plan is not None:
             self._made_for_plan += bought
 
@@ -146,7 +151,8 @@ class ReferenceBot(Bot):
             self._planner.wants_expansion and expansion not in biases.avoid
         )
         posture = biases.posture or strategy.choose(expands)
-        peaceful = not self._intel.fighters and posture is not Posture.ATTACK
-        self._scouting.think(can_spare=peaceful)
-        self._reflexes.react(self._intel.in_sight, fleeing=posture is Posture.RECOVER)
+        self._scouting.think()
+        fleeing = posture is Posture.RECOVER or self._battle.breaking_off
+        self._reflexes.react(self._intel.in_sight, fleeing=fleeing)
+        self._alarm.think(overrun=self._battle.overrun)
         strategy.carry_out(posture)

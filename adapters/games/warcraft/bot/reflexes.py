@@ -16,7 +16,7 @@ FIGHT_RADIUS = 1400
 MOST_ORDERS = 16  # at once: the Arena allows 32 a tick, and other layers need some
 MELEE = 200
 WOUNDED = 0.3
-HERO_WOUNDED = 0.4
+HERO_WOUNDED = 0.35
 SHOOTER_HURT = 0.6
 _REACH = {code: kind.weapon.range if kind.weapon else 0 for code, kind in UNITS.items()}
 
@@ -87,7 +87,7 @@ class Reflexes:
     def _focus(self, unit: Unit, foes: list[Unit]) -> None:
         """Hit whatever within reach does most harm for the time that it takes to kill."""
         weapon = UNITS[unit.type].weapon
-        near = within(foes, unit, _REACH[unit.type] + 70)
+        near = within(foes, unit, _REACH[unit.type] + 150)
         if weapon is None or len(near) < 2:
             return
         through = DAMAGE[weapon.type]

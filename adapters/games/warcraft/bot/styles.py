@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-NEVER = 999
+NEVER = 99_999
 
 
 @attrs.frozen(kw_only=True)
@@ -17,6 +17,7 @@ class Doctrine:
     research: tuple[str, ...]
     tower: str
     lumberjacks: int
+    food_ahead: int  # a farm is started when less than this is free
 
 
 DOCTRINES: Mapping[str, Doctrine] = {
@@ -26,6 +27,7 @@ DOCTRINES: Mapping[str, Doctrine] = {
         research=("Rhar", "Rhme"),
         tower="hgtw",
         lumberjacks=3,
+        food_ahead=5,
     ),
     "orc": Doctrine(
         heroes=("Ofar", "Obla"),
@@ -33,6 +35,7 @@ DOCTRINES: Mapping[str, Doctrine] = {
         research=("Rome", "Roar"),
         tower="owtw",
         lumberjacks=3,
+        food_ahead=7,
     ),
     "undead": Doctrine(
         heroes=("Ulic", "Udea"),
@@ -40,13 +43,15 @@ DOCTRINES: Mapping[str, Doctrine] = {
         research=("Ruar", "Rume"),
         tower="uzg1",
         lumberjacks=2,
+        food_ahead=9,
     ),
     "nightelf": Doctrine(
-        heroes=("Edem", "Ekee"),
+        heroes=("Ekee", "Edem"),
         mixes=({"esen": 1}, {"esen": 6, "edoc": 1}, {"esen": 6, "edoc": 1}),
         research=("Rema", "Resm"),
         tower="etrp",
-        lumberjacks=3,
+        lumberjacks=4,
+        food_ahead=7,
     ),
 }
 
@@ -66,18 +71,23 @@ SKILLS: Mapping[str, tuple[str, ...]] = {
 
 @attrs.frozen(kw_only=True)
 class Style:
-    """Timings, each as the food in use at which the bot takes that step."""
+    """Each timing is the game second from which the bot takes that step.
+
+    It takes any step sooner when it has gold that its buildings cannot spend.
+    """
 
     second_barracks: int
-    research: int
     expansions: tuple[int, ...]
-    tier_2: int
-    tier_3: int
+    tier_2: int = NEVER
+    tier_3: int = NEVER
     towers: tuple[int, ...] = ()
     attack: int
-    odds: float = 1.15  # how much stronger than the enemy it wants to be before it attacks
-    pounce: float = 1.3  # the odds at which it attacks before its time
-    nerve: float = 0.8  # the odds below which it runs from a fight
+    cover: int = 8  # the army, in food, without which it invests in nothing
+    research: int = 36  # the army, in food, that is worth an upgrade
+    more_lumberjacks: int = 0
+    odds: float  # its strength over the enemy's at which it attacks; it can always run
+    pounce: float  # the odds at which it attacks before its time
+    greedy: bool = False  # whether an expansion comes before an attack at even odds
     by_race: Mapping[str, Mapping[str, Any]] = attrs.field(factory=dict)  # what differs for it
 
     def for_race(self, race: str) -> "Style":
@@ -86,51 +96,46 @@ class Style:
 
 STYLES: Mapping[str, Style] = {
     "rules": Style(
-        second_barracks=28,
-        research=56,
-        expansions=(28, 70),
-        tier_2=50,
-        tier_3=62,
-        attack=40,
-        # Ghouls lose even fights, and a haunted mine needs no hall: so grow first.
-        by_race={
-            "undead": {
-                "expansions": (20, 66),
-                "tier_2": 40,
-                "tier_3": 54,
-                "attack": 60,
-                "pounce": 1.8,
-                "nerve": 0.95,
-            }
-        },
+        second_barracks=130,
+        expansions=(640, 960),
+        tier_2=600,
+        attack=190,
+        research=32,
+        odds=0.8,
+        pounce=1.0,
+        # Undead have no militia or burrows, but their farms become towers and their hall shoots.
+        by_race={"undead": {"towers": (170, 200, 260), "tier_2": 420, "expansions": (440, 860)}},
     ),
     "rush": Style(
-        second_barracks=22,
-        research=44,
-        expansions=(46,),
-        tier_2=54,
-        tier_3=NEVER,
-        attack=26,
-        odds=1.0,
+        second_barracks=130,
+        expansions=(540, 960),
+        attack=180,
+        cover=14,
+        research=40,
+        odds=0.8,
         pounce=1.0,
     ),
     "expand": Style(
-        second_barracks=36,
-        research=46,
-        expansions=(18, 50),
-        tier_2=52,
-        tier_3=72,
-        towers=(34,),
-        attack=72,
-        pounce=1.5,
+        second_barracks=330,
+        expansions=(120, 800),
+        tier_2=700,
+        towers=(200, 200, 200, 400),
+        attack=440,
+        cover=7,
+        odds=0.9,
+        pounce=1.4,
+        greedy=True,
     ),
     "tech": Style(
-        second_barracks=44,
-        research=36,
-        expansions=(36, 70),
-        tier_2=20,
-        tier_3=52,
-        towers=(26,),
-        attack=56,
+        second_barracks=420,
+        expansions=(640, 960),
+        tier_2=150,
+        tier_3=900,
+        towers=(170, 200, 260),
+        attack=400,
+        research=28,
+        more_lumberjacks=2,
+        odds=0.9,
+        pounce=1.4,
     ),
 }
