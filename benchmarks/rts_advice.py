@@ -1,6 +1,6 @@
 """Does advice win matches? Each arm plays the same matches against the mixed opponents.
 
-python benchmarks/rts_advice.py --pairs 432 --other-pairs 216
+python benchmarks/rts_advice.py --pairs 864 --other-pairs 216
 """
 
 import json
@@ -71,7 +71,7 @@ def report_speed(rows: Sequence[JsonObject]) -> None:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--pairs", type=int, default=432, help="for the heuristic")
+    parser.add_argument("--pairs", type=int, default=864, help="for the heuristic")
     parser.add_argument("--other-pairs", type=int, default=216, help="for each other arm")
     args = parser.parse_args()
     matches = Matches(args.results)

@@ -128,6 +128,8 @@ def test_an_avoided_code_is_not_made():
         (8, {"avoid": ["towers"]}, "names no code", False),
         (2, {"posture": "attack"}, "too small", True),
         (8, {"posture": "recover"}, "not hurt", True),
+        (2, {"priority": ["hlum"]}, "must wait for an army", True),
+        (2, {"priority": ["hwtw"]}, "must wait for an army", True),
         (8, {"avoid": ["hpea"]}, "too few workers", True),
         (8, {"avoid": ["hhou"]}, "food is running out", True),
         (8, {"workers": {"gold": 2, "lumber": 3}}, "gold is short", True),
@@ -140,6 +142,32 @@ def test_vetoes_give_a_reason_and_can_be_turned_off(army, plan, reason, reckless
     assert not verdict.adopted
     assert reason in verdict.reason
     assert Coached(army=army, vetoes=False).play(4, **plan)[-1].adopted is reckless
+
+
+def test_against_a_stronger_army_it_fortifies_but_does_not_invest():
+    scene = Coached(army=8, rich=True, built=TOWN, at=(-2700, -2700))
+    scene.put("hpea", 700, 0)  # it sees them
+    for n in range(8):
+        scene.put("otau", 1150, 20 * n, player=1)
+    scene.play(6)
+    (verdict,) = scene.play(2, priority=["hkee", "hlum"])
+    assert verdict.reason == "making hlum first; hkee must wait: the enemy's army is stronger"
+
+
+def test_investments_wait_for_each_other_unless_gold_piles_up():
+    for rich, adopted in ((False, False), (True, True)):
+        scene = Coached(army=8, rich=rich, built=TOWN)
+        assert scene.g.train(scene.g.my_buildings(["hbla"])[0], "Rhme")
+        scene.play(4)
+        verdict = scene.play(2, priority=["Rhar"])[0]
+        assert (verdict.adopted, "must wait for Rhme" in verdict.reason) == (adopted, not adopted)
+
+
+def test_the_undead_army_is_not_sent_to_cut_lumber():
+    scene = Coached("undead")
+    scene.play(4)
+    verdict = scene.play(2, workers={"gold": 5, "lumber": 9})[0]
+    assert verdict == Verdict("workers", False, "so many ghouls cannot be spared from the army")
 
 
 def test_a_raid_overrules_an_attack_and_the_change_is_reported_once():
@@ -193,7 +221,7 @@ def test_a_defending_army_does_not_follow_a_fleeing_one_across_the_map():
 
 
 def test_towers_go_to_the_expansion_and_do_not_wait_for_each_other():
-    scene = Coached("orc", rich=True, built=("ofor",))
+    scene = Coached("orc", rich=True, built=("ofor",), vetoes=False)
     outpost = scene.put("ogre", SPARE_MINE[0] - 800, SPARE_MINE[1])
     for _ in range(2):
         scene.play(35, priority=["owtw"])

@@ -12,13 +12,19 @@ from .base import MINE_PLACES, Base
 from .battle import Battle
 from .economy import Economy
 from .intel import Intel
-from .measures import food_of, health
-from .planning import FOOD_LIMIT, Planner, is_soldier
+from .measures import food_of, gap, health
+from .planning import FOOD_LIMIT, RICH, Planner, is_soldier
 from .purchasing import missing_for
 from .strategy import FULL_FOOD, Posture, Strategy
 
 SMALLEST_ATTACK = 12  # food
-MOST_TOWERS = 6
+MOST_TOWERS = 4
+_NEEDS_COVER = ("caster", "siege", "ranged")
+_INVESTMENTS = frozenset(RESEARCH) | {
+    code
+    for code, kind in UNITS.items()
+    if kind.is_building and kind.role not in ("food", "tower", "altar")
+}
 
 
 @attrs.define
@@ -67,14 +73,12 @@ class Review:
         if not places:
             return False, "there is no mine to work"
         if self.vetoes:
-            if gold < min(places, len(self.economy.workers) - 2) and base.gold < 600:
+            undead = base.race.code == "undead"  # acolytes can only mine, and ghouls are soldiers
+            able = len(self.economy.workers) - (0 if undead else 2)
+            if gold < min(places, able) and base.gold < 600:
                 return False, f"gold is short, and {gold} miners would leave places empty"
-            if (
-                base.race.code == "undead"
-                and lumber > self.planner.lumberjacks
-                and base.lumber > 250
-            ):
-                return False, "there is lumber enough, and the ghouls are needed in the army"
+            if undead and lumber > max(1, self.planner.lumberjacks) + 2 * (base.lumber < 100):
+                return False, "so many ghouls cannot be spared from the army"
         biases.miners, biases.lumberjacks = min(gold, places) if self.vetoes else gold, lumber
         if biases.miners < gold:
             return True, f"the mines have room for {places}; the others cut lumber"
@@ -116,18 +120,30 @@ class Review:
             return "the army is escaping from a stronger one"
         if battle.raided and not battle.outmatched and posture is not Posture.DEFEND:
             return "the base is under attack"
+        if battle.wary and posture in (Posture.ATTACK, Posture.CREEP, Posture.HOLD):
+            return "the army has just had to run, and may be followed"
         if posture is Posture.ATTACK:
             if food_of(army.soldiers) < SMALLEST_ATTACK:
                 return "the army is too small"
-            if army.strength < 0.9 * intel.known_strength:
+            if self._outgunned:
                 return "the enemy's army is stronger"
         elif self.base.food_used >= FULL_FOOD and not (battle.raided or battle.outmatched):
             return "the army is at its full size, so waiting only helps the enemy"
-        if posture is Posture.EXPAND and not (strategy.can_expand() or self.base.mines_coming):
-            return "the creeps at the next mine are too strong"
-        if posture is Posture.RECOVER and not battle.outmatched and health(army.soldiers) > 0.9:
+        if posture is Posture.EXPAND and not self.base.mines_coming:
+            if not strategy.can_expand():
+                return "the creeps at the next mine are too strong"
+            if waste := self._waste_in_making(self.base.expansion_code):
+                return f"a new mine {waste}"
+        if posture is Posture.RECOVER and not battle.outmatched and health(army.soldiers) > 0.7:
             return "the army is not hurt"
+        in_reach = gap(army.centre, intel.enemy_start) < gap(army.centre, self.base.home) / 2
+        if posture is Posture.HOLD and in_reach:
+            return "the army would stand idle at the enemy's door"
         return None
+
+    @property
+    def _outgunned(self) -> bool:
+        return self.army.strength < 0.8 * self.intel.known_strength
 
     def _fault_in_making(self, code: str) -> str | None:
         base = self.base
@@ -149,25 +165,40 @@ class Review:
             enough = planner.spare_food > 12 or base.food_cap >= FOOD_LIMIT
             return "is not needed: there is food to spare" if enough else None
         if code == race.worker:
-            enough = len(self.economy.workers) >= planner.workers_wanted + 2
+            enough = len(self.economy.workers) >= planner.workers_wanted + 1
             return "would have no work" if enough else None
-        if role in ("caster", "siege"):
-            helpers = [u for u in self.army.soldiers if UNITS[u.type].role in ("caster", "siege")]
+        if role in _NEEDS_COVER and code != "earc":  # archers are the elves' first front line
+            helpers = [u for u in self.army.soldiers if UNITS[u.type].role in _NEEDS_COVER]
             return "would lack cover" if 3 * len(helpers) >= len(self.army.soldiers) else None
-        if is_soldier(code) or role == "hero":
+        if is_soldier(code) or role in ("hero", "altar"):
             return None
-        if role in ("lumber", "smith"):
+        if code == base.expansion_code and not base.lasting_mines:
             return None
-        if self.battle.raided and role != "tower":
+        if role == "tower" or code == planner.tower_mill:
+            return self._waste_in_fortifying(code)
+        return self._waste_in_investing(code)
+
+    def _waste_in_fortifying(self, code: str) -> str | None:
+        if self.base.count(code) >= MOST_TOWERS:
+            return "is one tower too many"
+        threatened = self.battle.raided or self.army.strength < self.intel.known_strength
+        return None if threatened else self._waste_in_investing(code)
+
+    def _waste_in_investing(self, code: str) -> str | None:
+        base = self.base
+        if self.battle.raided:
             return "must wait: the base is under attack"
         if code == base.expansion_code and (base.mines_coming or base.lasting_mines > 2):
             return "is one mine too many"
-        if code == race.barracks and base.count(code) > 1 + len(base.mines):
+        if code == base.race.barracks and base.count(code) > len(base.mines):
             return "would stand idle on this income"
-        if role == "tower" and base.count(code) >= MOST_TOWERS:
-            return "is one tower too many"
-        if role != "tower" and food_of(self.army.soldiers) < SMALLEST_ATTACK:
+        if food_of(self.army.soldiers) < SMALLEST_ATTACK:
             return "must wait for an army"
+        if self._outgunned:
+            return "must wait: the enemy's army is stronger"
+        others = sorted(_INVESTMENTS.intersection(+base.coming) - {code})
+        if others and base.gold < RICH:
+            return f"must wait for {others[0]}"
         return None
 
     def _fault_in_avoiding(self, code: str) -> str | None:

@@ -66,6 +66,11 @@ class Planner:
         coming += [code for code in self._builders.unpaid if code == base.race.farm]
         return base.food_cap + sum(UNITS[code].food_made for code in coming) - base.food_used
 
+    @property
+    def tower_mill(self) -> str:
+        """The building that towers need."""
+        return UNITS[self._doctrine.tower].requires[0]
+
     def trainable(self) -> list[str]:
         """The front-line soldiers whose buildings stand."""
         base = self._base
@@ -175,7 +180,7 @@ class Planner:
         moving = self.wants_expansion and base.frontier == base.home
         if not wanted or moving or base.expansion_code in self._builders.unpaid:
             return
-        mill, shell = UNITS[tower].requires[0], UNITS[tower].upgrades_from
+        mill, shell = self.tower_mill, UNITS[tower].upgrades_from
         yield from self._reach(mill)
         if missing_for(tower, base) is None and self._count(tower) < wanted:
             yield tower
