@@ -16,8 +16,8 @@ from ....domain.observation import Observation
 from ....games.rts import UNITS
 from .offers import expansion_code
 from .situation import Situation, read_situation
+from .workforce import MINE_PLACES
 
-MINE_PLACES = 5
 TOWERS = 3
 # What a tower needs, in the order that it is built.
 _TO_A_TOWER = {

@@ -7,13 +7,14 @@ import attrs
 from .....domain.frozen import Json
 from .....domain.plan import Verdict
 from .....games.rts import RESEARCH, UNITS
+from .....games.rts.tables import FOOD_LIMIT
 from .army import Army
 from .base import MINE_PLACES, Base
 from .battle import Battle
 from .economy import Economy
 from .intel import Intel
 from .measures import food_of, gap, health
-from .planning import FOOD_LIMIT, RICH, Planner, is_soldier
+from .planning import RICH, Planner, is_soldier
 from .purchasing import missing_for
 from .strategy import FULL_FOOD, Posture, Strategy
 

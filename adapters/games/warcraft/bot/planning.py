@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from .....games.rts import RESEARCH, UNITS, Unit
+from .....games.rts.tables import FOOD_LIMIT
 from .base import MINE_PLACES, Base
 from .construction import Construction
 from .economy import Economy
 from .purchasing import makers_of, missing_for
 from .styles import DOCTRINES, Style
 
-FOOD_LIMIT = 100
 RICH = 650  # gold that the buildings we have cannot spend
 _FRONT_LINE = {
     race: [c for c, k in UNITS.items() if k.race == race and k.role in ("melee", "ranged", "heavy")]

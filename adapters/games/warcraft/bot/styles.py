@@ -73,7 +73,7 @@ SKILLS: Mapping[str, tuple[str, ...]] = {
 class Style:
     """Each timing is the game second from which the bot takes that step.
 
-    It takes any step sooner when it has gold that its buildings cannot spend.
+    Barracks, research and tiers come sooner when it has gold that its buildings cannot spend.
     """
 
     second_barracks: int
