@@ -10,19 +10,19 @@ from warcoach.adapters.storage.replay_file import JsonlSink
 from warcoach.adapters.storage.strategies import load_manual, load_strategy
 from warcoach.application.advisor import Advisor
 from warcoach.application.policy import Policy
-from warcoach.domain.clamp import clamp
-from warcoach.domain.contract import Contract, Example
+from warcoach.domain.advisor.clamp import clamp
+from warcoach.domain.advisor.contract import Contract, Example
+from warcoach.domain.advisor.fields import Allocation, Choice, Notes, Number, Ranking, Text
+from warcoach.domain.advisor.plan import Correction, Fault, Plan, Reading, Verdict
 from warcoach.domain.errors import ProviderError, ProviderTimeout, SetupError
-from warcoach.domain.exchange import Completion, Message, Prompt
-from warcoach.domain.fields import Allocation, Choice, Notes, Number, Ranking, Text
 from warcoach.domain.game import Board, GameInfo, Outcome, Piece, Scene, Setup, Step
+from warcoach.domain.model.exchange import Completion, Message, Prompt
+from warcoach.domain.model.status import Status
 from warcoach.domain.observation import Observation
-from warcoach.domain.plan import Correction, Fault, Plan, Reading, Verdict
 from warcoach.domain.policy.actions import Action, ActionResult, Offer, Played, Refusal
 from warcoach.domain.policy.rulebook import ActionKind, Manual, Rulebook, Turn
 from warcoach.domain.policy.strategy import StrategySpec
 from warcoach.domain.reading import read_plan
-from warcoach.domain.status import Status
 from warcoach.ports.game import CoachedMatch, GameFacade
 from warcoach.ports.llm import LLMClient
 from warcoach.ports.replay import ReplaySink

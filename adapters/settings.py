@@ -5,8 +5,8 @@ from typing import Any
 
 import attrs
 
-from ..domain.budget import Budget
 from ..domain.frozen import JsonObject
+from ..domain.model.budget import Budget
 from ..domain.structuring import structure
 from .storage.paths import user_path
 from .storage.toml_file import read_toml

@@ -2,15 +2,15 @@
 
 from typing import Self
 
-from ..domain.contract import Contract
+from ..domain.advisor.contract import Contract
 from ..domain.errors import SetupError
 from ..domain.policy.strategy import StrategySpec
-from ..domain.recording import Coaching, header
+from ..domain.replay.recording import Coaching, header
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
 from .coach import Coach
-from .couriers import Courier, HeadlessCourier, LiveCourier
 from .recorder import BackgroundRecorder, Recorder
+from .sources import Courier, HeadlessCourier, LiveCourier
 
 
 class Advisor(Coach):

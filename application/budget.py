@@ -6,9 +6,9 @@ from typing import Protocol
 
 import attrs
 
-from ..domain.budget import Budget, Prices, Spend, actual_spend, estimate_input_tokens, priced
 from ..domain.errors import BudgetSpent, ProviderError
-from ..domain.exchange import Completion, Prompt
+from ..domain.model.budget import Budget, Prices, Spend, actual_spend, estimate_input_tokens, priced
+from ..domain.model.exchange import Completion, Prompt
 from ..ports.llm import LLMClient
 
 

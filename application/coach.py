@@ -6,21 +6,21 @@ from functools import partial
 
 import attrs
 
-from ..domain.contract import Contract
+from ..domain.advisor.contract import Contract
+from ..domain.advisor.plan import Fault, Plan, Reading, Verdict
+from ..domain.advisor.prompt import Prompter
+from ..domain.advisor.schedule import Schedule
 from ..domain.errors import SetupError, unknown_name
-from ..domain.exchange import Prompt, Reply
 from ..domain.frozen import JsonObject
-from ..domain.health import Episode
+from ..domain.model.exchange import Prompt, Reply
+from ..domain.model.health import Episode
+from ..domain.model.status import Status
 from ..domain.observation import Observation
-from ..domain.plan import Fault, Plan, Reading, Verdict
-from ..domain.prompt import Prompter
 from ..domain.reading import read_plan
-from ..domain.schedule import Schedule
-from ..domain.status import Status
 from ..domain.structuring import unstructure
 from ..domain.text import describe_error, one_line, shorten
-from .couriers import Courier
 from .monitor import Monitor
+from .sources import Courier
 
 
 @attrs.frozen

@@ -3,7 +3,7 @@
 import time
 
 from ..domain.errors import ProviderError, ProviderTimeout
-from ..domain.exchange import Completion, Prompt, Reply
+from ..domain.model.exchange import Completion, Prompt, Reply
 from ..domain.text import describe_error, one_line
 from ..ports.llm import LLMClient
 

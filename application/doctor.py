@@ -6,15 +6,15 @@ from typing import Protocol
 
 import attrs
 
-from ..domain import doctor
-from ..domain.contract import Contract
-from ..domain.doctor import Finding, Timing
+from ..domain.advisor.contract import Contract
+from ..domain.advisor.fields import object_schema
+from ..domain.advisor.probes import Probe
+from ..domain.advisor.prompt import Prompter
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout
-from ..domain.exchange import Message, Prompt
-from ..domain.fields import object_schema
 from ..domain.frozen import JsonObject
-from ..domain.probes import Probe
-from ..domain.prompt import Prompter
+from ..domain.model import doctor
+from ..domain.model.doctor import Finding, Timing
+from ..domain.model.exchange import Message, Prompt
 from ..ports.llm import LLMClient
 from .budget import NotServed
 from .probes import ProbeResult, run_probes

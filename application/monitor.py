@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 import attrs
 
-from ..domain.exchange import Reply
+from ..domain.advisor.plan import Correction, Verdict
 from ..domain.frozen import Json
-from ..domain.health import HISTORY, Episode, health_flags
-from ..domain.plan import Correction, Verdict
-from ..domain.status import Status, bump
+from ..domain.model.exchange import Reply
+from ..domain.model.health import HISTORY, Episode, health_flags
+from ..domain.model.status import Status, bump
 
 log = logging.getLogger("warcoach")
 

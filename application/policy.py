@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from ..domain.errors import SetupError
-from ..domain.exchange import Prompt, Reply
-from ..domain.health import Episode
+from ..domain.model.exchange import Prompt, Reply
+from ..domain.model.health import Episode
+from ..domain.model.status import Status
 from ..domain.observation import Observation
 from ..domain.policy.actions import Action, Refusal
 from ..domain.policy.decision import Attempt, Decision
@@ -13,8 +14,7 @@ from ..domain.policy.prompt import prompt_version, repair_prompt, schema_version
 from ..domain.policy.rulebook import Rulebook, Turn
 from ..domain.policy.strategy import StrategySpec
 from ..domain.policy.validation import ActionReader, Choice, fallback
-from ..domain.recording import Coaching
-from ..domain.status import Status
+from ..domain.replay.recording import Coaching
 from ..ports.llm import LLMClient
 from .consult import consult
 from .monitor import Monitor

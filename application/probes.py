@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 import attrs
 
-from ..domain.contract import Contract
+from ..domain.advisor.contract import Contract
+from ..domain.advisor.plan import Plan
+from ..domain.advisor.probes import Probe
 from ..domain.errors import ProviderError
-from ..domain.exchange import Completion, Prompt
+from ..domain.model.exchange import Completion, Prompt
 from ..domain.observation import Observation
-from ..domain.plan import Plan
-from ..domain.probes import Probe
 from ..domain.reading import read_plan
 from ..ports.llm import LLMClient
 

@@ -14,7 +14,7 @@ from unittest.mock import patch
 from warcoach.adapters.arena.bots import read_bot
 from warcoach.adapters.arena.match import MatchPlan, run_match
 from warcoach.adapters.games.rts_arena.backend import RtsArena, RtsField
-from warcoach.domain.arena.terms import Terms
+from warcoach.domain.arena.rules import Terms
 from warcoach.domain.game import Setup
 from warcoach.games.rts import UNITS
 from warcoach.games.rts.sim.orders import spawn

@@ -24,7 +24,7 @@ import warcoach
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.domain.study.records import GameRecord, Usage
-from warcoach.tests.console import rig
+from warcoach.tests.helpers import console
 
 MATCHES = 10_000
 MINUTES = 20
@@ -60,7 +60,9 @@ def long_match(folder: Path) -> tuple[str, float]:
     lengths = {}
     for seed in range(1, 7):
         name, llm = f"seed{seed}.jsonl", ScriptedClient([{"posture": "defend"}])
-        result = rig.record(folder / name, "rts", llm, seed=seed, minutes=MINUTES, opponent="tech")
+        result = console.record(
+            folder / name, "rts", llm, seed=seed, minutes=MINUTES, opponent="tech"
+        )
         lengths[name] = result.game_seconds
         if lengths[name] == 60 * MINUTES:
             break
@@ -69,23 +71,23 @@ def long_match(folder: Path) -> tuple[str, float]:
 
 def fill(folder: Path) -> None:
     """The same number of matches as loose files, as a sweep and as a ladder."""
-    rig.record(folder / "0.jsonl", "skirmish", minutes=0.1)
+    console.record(folder / "0.jsonl", "skirmish", minutes=0.1)
     replay = (folder / "0.jsonl").read_bytes()
     for number in range(1, MATCHES):
         (folder / f"{number}.jsonl").write_bytes(replay)
     usage = Usage(requests=30, usable=29, invalid=1, input_tokens=9000, output_tokens=700)
-    with ResultsWriter(folder / "sweep", rig.sweep_of(MATCHES // 4)) as results:
+    with ResultsWriter(folder / "sweep", console.sweep_of(MATCHES // 4)) as results:
         for index in range(MATCHES):
             result = "win" if index % 3 else "loss"
             results.keep(GameRecord(index=index, result=result, lead=0.1, usage=usage), b"")
-    rig.fill_ladder(folder / "ladder", ["ann", "bob"])
+    console.fill_ladder(folder / "ladder", ["ann", "bob"])
     again = "INSERT INTO games SELECT NULL, ?, first, second, finished, report FROM games LIMIT 2"
     with closing(sqlite3.connect(folder / "ladder/ladder.db")) as ladder, ladder:
         ladder.executemany(again, [[number] for number in range(1, MATCHES // 2)])
 
 
 @contextmanager
-def console(page: Page, folder: Path) -> Iterator[psutil.Process]:
+def serving(page: Page, folder: Path) -> Iterator[psutil.Process]:
     command = [sys.executable, "-m", "warcoach", "console", folder, "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
@@ -123,10 +125,10 @@ def scrubbed(page: Page) -> str:
 def measure_pages(folder: Path) -> None:
     name, seconds = long_match(folder / "long")
     fill(folder / "many")
-    with rig.chromium() as browser:
+    with console.chromium() as browser:
         page = browser.new_page(viewport={"width": 1360, "height": 860})
-        page.set_default_timeout(1000 * rig.PATIENCE)
-        with console(page, folder) as server:
+        page.set_default_timeout(1000 * console.PATIENCE)
+        with serving(page, folder) as server:
             ready = [".map canvas[aria-label*=pieces]", ".loaded[style='width: 100%;']"]
             took = timed(page, server, f"/replay?path=long/{name}", *ready)
             print(f"a {seconds / 60:.1f}-minute match, its first frame and its last: {took}")

@@ -18,8 +18,8 @@ from warcoach.adapters.games.warcraft.describe import describe
 from warcoach.adapters.games.warcraft.observation import EVENT_KINDS, Observer
 from warcoach.adapters.games.warcraft.offers import expansion_code
 from warcoach.adapters.games.warcraft.survey import Survey
-from warcoach.domain.plan import Plan
-from warcoach.domain.probes import FORMAT, Probe
+from warcoach.domain.advisor.plan import Plan
+from warcoach.domain.advisor.probes import FORMAT, Probe
 from warcoach.games.rts import MAP_NAMES, RACES, UNITS, BotRunner, Match, Race, load_map
 
 SHIPPED = Path(__file__).parent.parent / "config" / "probes" / "warcraft.toml"

@@ -30,7 +30,7 @@ from stub_server import PLAN, stub_server
 import warcoach
 from warcoach.adapters.llm import connect
 from warcoach.adapters.storage.probes import load_probes
-from warcoach.domain.prompt import Prompter
+from warcoach.domain.advisor.prompt import Prompter
 
 CONTRACT = warcoach.load_contract("warcraft")
 MOMENT = next(one for one in load_probes("warcraft").probes if one.brief == "human").observation

@@ -22,10 +22,10 @@ import warcoach
 from warcoach.adapters.llm.scripted import ScriptedClient
 from warcoach.adapters.storage.probes import load_probes
 from warcoach.application.probes import ProbeResult, run_probes
-from warcoach.domain.exchange import Completion, Message, Prompt
+from warcoach.domain.advisor.probes import Probe
+from warcoach.domain.advisor.prompt import Prompter
 from warcoach.domain.frozen import digest
-from warcoach.domain.probes import Probe
-from warcoach.domain.prompt import Prompter
+from warcoach.domain.model.exchange import Completion, Message, Prompt
 
 CONTRACT = warcoach.load_contract("warcraft")
 POSTURES = CONTRACT.fields["posture"].options

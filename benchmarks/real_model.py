@@ -15,10 +15,10 @@ from pathlib import Path
 import warcoach
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match import play
-from warcoach.application.replay import verify
-from warcoach.application.seats import Counsel
-from warcoach.domain.recording import Coaching
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
+from warcoach.application.match.verify import verify
+from warcoach.domain.replay.recording import Coaching
 
 NEEDED = ("workers", "priority", "posture")
 TARGET = 0.95

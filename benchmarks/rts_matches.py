@@ -12,8 +12,8 @@ from pathlib import Path
 import attrs
 
 from warcoach.adapters.games.rts import RtsGame
-from warcoach.application.match import play
-from warcoach.application.seats import Counsel
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
 from warcoach.domain.frozen import JsonObject, digest
 from warcoach.domain.game import Setup
 from warcoach.domain.study.statistics import wilson

@@ -10,10 +10,10 @@ from warcoach import Setup, StrategySpec, load_strategy
 from warcoach.adapters.games.skirmish import SkirmishGame
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.storage.strategies import strategy_names
-from warcoach.application.match import play
-from warcoach.application.seats import Counsel
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
 from warcoach.domain.policy.prompt import turn_prompt
-from warcoach.domain.recording import Coaching
+from warcoach.domain.replay.recording import Coaching
 
 GAME = SkirmishGame()
 

@@ -28,7 +28,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             spec = Path(folder, "spec.toml")
             spec.write_text(
-                f'game = "warcoach.tests.study.toys:Valley"\npairs = {games // 4}\n'
+                f'game = "warcoach.tests.helpers.study_games:Valley"\npairs = {games // 4}\n'
                 'minutes = 0.5\nmaps = ["flat", "slope"]\n'
             )
             command = [sys.executable, "-c", MEASURED, "sweep", str(spec), "--llm", "fake"]

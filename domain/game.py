@@ -5,9 +5,9 @@ from typing import Literal
 
 import attrs
 
+from .advisor.plan import Verdict
 from .errors import SetupError
 from .frozen import Json, JsonObject, freeze_object
-from .plan import Verdict
 
 
 @attrs.frozen(kw_only=True)

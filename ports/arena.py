@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..domain.arena.decision import Strength
 from ..domain.arena.messages import Action
 from ..domain.arena.orders import Result
+from ..domain.arena.result import Strength
 from ..domain.arena.sight import Thing
 from ..domain.frozen import JsonObject
 from ..domain.game import Board, GameInfo, Scene, Setup

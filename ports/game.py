@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Protocol, runtime_checkable
 
-from ..domain.contract import Contract
+from ..domain.advisor.contract import Contract
+from ..domain.advisor.plan import Plan
 from ..domain.frozen import Json
 from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
 from ..domain.observation import Observation
-from ..domain.plan import Plan
 
 
 class Match(Protocol):

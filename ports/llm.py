@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from ..domain.exchange import Completion, Prompt
+from ..domain.model.exchange import Completion, Prompt
 
 
 class LLMClient(Protocol):

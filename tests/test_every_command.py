@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from warcoach.tests.core.command import last_json, warcoach
+from warcoach.tests.helpers.command import last_json, warcoach
 
 SKIRMISH = ("play", "--game", "skirmish", "--llm", "off")
 

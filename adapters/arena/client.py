@@ -11,7 +11,7 @@ import orjson
 from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
 from websockets.sync.client import ClientConnection, connect, unix_connect
 
-from ...domain.arena.terms import PROTOCOL
+from ...domain.arena.rules import PROTOCOL
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 

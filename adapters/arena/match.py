@@ -12,13 +12,13 @@ from pathlib import Path
 
 import attrs
 
-from ...application.arena.conduct import conduct
+from ...application.arena.live import conduct
 from ...application.arena.referee import Referee
 from ...application.arena.replay import arena_header
-from ...application.arena.seat import Seat
+from ...application.arena.session import Seat
 from ...application.recorder import Recorder
 from ...domain.arena.league import Report
-from ...domain.arena.terms import SLOTS, Terms
+from ...domain.arena.rules import SLOTS, Terms
 from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ..storage.replay_file import JsonlSink
@@ -26,9 +26,9 @@ from . import environment
 from .addresses import LOOPBACK, name_from_afar, name_from_here
 from .backends import open_backend
 from .bots import Bot
-from .gate import Gate
 from .processes import BotLog, BotProcess
 from .sandbox import Sandbox
+from .server import Gate
 
 JOIN_SECONDS = 120.0
 _OBJECTS_PER_COLLECTION = 20_000

@@ -12,10 +12,10 @@ import typer
 
 from ...application.arena.referee import steps_per_tick
 from ...domain.arena.league import LadderRules, Played, Schedule
-from ...domain.budget import Budget
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
 from ...domain.game import Setup
+from ...domain.model.budget import Budget
 from ...domain.structuring import structure, unstructure
 from ..arena.addresses import LOOPBACK, is_loopback, listening_socket, name_from_afar, url_host
 from ..arena.backends import open_backend

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from ...domain.arena.terms import Terms
+from ...domain.arena.rules import Terms
 from ..arena.environment import model_environment
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy

@@ -8,14 +8,14 @@ import attrs
 import typer
 
 from ...application.study.compare import Extras, arm_of, design_comparison
-from ...application.study.conduct import rehearse
+from ...application.study.run import rehearse
 from ...domain.errors import SetupError, unknown_name
 from ...domain.study.spec import ModelSpec
 from ..settings import Settings, option
 from ..storage.specs import strategy_label
 from ..storage.strategies import load_strategy
-from ..study.crew import Scale, adviser_of, check_heuristic, varied
 from ..wiring import open_game
+from ..workers.runners import Scale, adviser_of, check_heuristic, varied
 from .options import MatchOptions
 from .studies import run_study, show_estimate
 

@@ -48,7 +48,7 @@ def console(
     Example: warcoach console warcoach-runs --open
     """
     require_extra("console", "warcoach console", "starlette", "uvicorn")
-    from ..console.scenes import Projector
+    from ..console.frames import Projector
     from ..console.server import console_server, loopback_socket
 
     given = {"allow_game": allow_game, "out": out, "json": as_json}

@@ -9,11 +9,11 @@ import typer
 
 from ...application.doctor import Checkup, Doctor
 from ...application.probes import ProbeResult
-from ...domain.doctor import Finding
+from ...domain.advisor.probes import sample
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
-from ...domain.probes import sample
-from ...domain.recording import Coaching
+from ...domain.model.doctor import Finding
+from ...domain.replay.recording import Coaching
 from ..llm import is_model
 from ..llm.layers import innermost
 from ..llm.schemas import fits

@@ -13,9 +13,9 @@ import typer
 
 from ...application.study.export import conversations
 from ...domain.errors import SetupError, unknown_name
-from ...domain.exchange import Message
 from ...domain.frozen import digest
-from ...domain.recording import Recording
+from ...domain.model.exchange import Message
+from ...domain.replay.recording import Recording
 from ...domain.study.design import PLACEBO, Adviser
 from ...domain.text import describe_error
 from ..settings import Settings

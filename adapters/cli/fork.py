@@ -11,16 +11,16 @@ import typer
 from ...application.study.branch import ASKED, THEN, Change
 from ...application.study.fork import KEEP, Fork, Forker
 from ...domain.errors import SetupError, unknown_name
-from ...domain.exchange import Completion, Reply
 from ...domain.frozen import Json, JsonObject
+from ...domain.model.exchange import Completion, Reply
 from ...domain.study import wording
 from ...domain.study.forks import Script, Worth
 from ...domain.text import shorten
 from ..llm import LocalLedger, is_model
 from ..settings import Settings, option
 from ..storage.replay_file import JsonlSink, read_replay
-from ..study.crew import Scale, adviser_of, check_heuristic, open_runner
 from ..wiring import stored_games
+from ..workers.runners import Scale, adviser_of, check_heuristic, open_runner
 from .output import clock, emit, note, say
 from .progress import progress_bar
 from .studies import show_table

@@ -11,7 +11,7 @@ import typer
 
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.recording import Coaching
+from ...domain.replay.recording import Coaching
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy
 

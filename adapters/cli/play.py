@@ -8,8 +8,8 @@ from typing import Annotated
 import attrs
 import typer
 
-from ...application.match import MatchResult, MatchRun
-from ...application.seats import Counsel
+from ...application.match.agents import Counsel
+from ...application.match.run import MatchResult, MatchRun
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from ...application.arena.replay import is_arena, verify_arena
-from ...application.replay import Verification, verify
+from ...application.match.verify import Verification, verify
 from ...domain.frozen import JsonObject
-from ...domain.recording import Recording
+from ...domain.replay.recording import Recording
 from ..arena.backends import open_backend
 from ..settings import Settings
 from ..storage.replay_file import read_replay

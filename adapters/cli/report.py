@@ -15,8 +15,8 @@ from ..extras import require_extra
 from ..llm import is_model
 from ..settings import Settings
 from ..storage.results import GAMES_FILE, Results
-from ..study.crew import adviser_of
 from ..wiring import open_llm
+from ..workers.runners import adviser_of
 from .output import emit, note, say
 from .studies import show_verdict
 
@@ -42,7 +42,7 @@ def report(
         damage = f"{GAMES_FILE} has {wording.counted(results.damaged_lines, 'damaged line')}."
         summary = attrs.evolve(summary, notes=[*summary.notes, damage])
     commentary = _commentary(summary, settings, language)
-    from ..study.report import write_report
+    from ..report import write_report
 
     target = settings.out_folder if settings.out else folder / "report"
     files = write_report(target, results, summary, commentary)

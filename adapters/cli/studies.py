@@ -11,9 +11,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from ...application.study.conduct import conduct
 from ...application.study.estimate import estimate
-from ...domain.budget import Spend
+from ...application.study.run import conduct
+from ...domain.model.budget import Spend
 from ...domain.study import wording
 from ...domain.study.design import Study
 from ...domain.study.records import GameRecord
@@ -22,8 +22,8 @@ from ...ports.game import GameFacade
 from ..llm import FakeClient, connect
 from ..settings import Settings
 from ..storage.results import ResultsWriter, new_folder
-from ..study.crew import Scale, open_runner, prices_of
-from ..study.desk import KeptLedger
+from ..workers.broker import KeptLedger
+from ..workers.runners import Scale, open_runner, prices_of
 from .output import emit, note, plain, say, stdout, warn
 from .progress import progress_bar
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import attrs
 import typer
 
-from ...application.study.conduct import rehearse
+from ...application.study.run import rehearse
 from ...application.study.sweep import design_sweep
 from ...domain.errors import SetupError
 from ...domain.study.design import Adviser
@@ -15,8 +15,8 @@ from ...domain.study.spec import ModelSpec, SweepSpec
 from ...ports.game import GameFacade
 from ..settings import Settings
 from ..storage.specs import load_spec
-from ..study.crew import Scale, adviser_of, check_heuristic, varied
 from ..wiring import open_game
+from ..workers.runners import Scale, adviser_of, check_heuristic, varied
 from .studies import run_study, show_estimate
 
 

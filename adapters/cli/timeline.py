@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from rich.text import Text
 
+from ...domain.advisor.plan import Correction, Fault
 from ...domain.frozen import Json, JsonObject
-from ...domain.plan import Correction, Fault
+from ...domain.model.status import Status
 from ...domain.policy.strategy import StrategySpec
-from ...domain.status import Status
 from ...ports.game import Match
 from ...ports.turns import TurnMatch
 from .output import clock, plain, say, stdout

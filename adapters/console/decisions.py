@@ -5,13 +5,13 @@ from functools import cached_property
 
 import attrs
 
+from ...domain.advisor.prompt import Prompter
 from ...domain.errors import SetupError
-from ...domain.exchange import Reply
 from ...domain.frozen import Json, JsonObject
+from ...domain.model.exchange import Reply
 from ...domain.observation import Observation
 from ...domain.policy.decision import Attempt
-from ...domain.prompt import Prompter
-from ...domain.recording import Recording
+from ...domain.replay.recording import Recording
 from ...domain.structuring import structure, unstructure
 from ...domain.text import shorten
 from .folder import NotFound

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from ...domain.frozen import Json, JsonObject
-from ...domain.recording import FORMAT, VERSION
+from ...domain.replay.recording import FORMAT, VERSION
 from ...domain.text import quote
 from ..llm import is_model
 from ..storage.replay_file import MAX_BYTES

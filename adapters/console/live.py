@@ -7,7 +7,7 @@ from typing import get_args
 import attrs
 
 from ...domain.frozen import JsonObject
-from ...domain.status import Status
+from ...domain.model.status import Status
 from ...domain.text import one_line
 from ..storage.live import Sighting, State
 

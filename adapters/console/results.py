@@ -14,8 +14,8 @@ from ...domain.arena.league import Played
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.study import wording
+from ...domain.study.progress import Standing
 from ...domain.study.records import GameRecord
-from ...domain.study.standing import Standing
 from ...domain.study.summary import summarise
 from ..extras import require_extra
 from ..storage.ladder import LADDER_FILE, LadderStore

@@ -24,9 +24,9 @@ from ...domain.text import describe_error, quote
 from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound
-from .reels import Reels
+from .frames import Projector
 from .results import Shelf
-from .scenes import Projector
+from .sessions import Reels
 
 log = logging.getLogger("warcoach")
 

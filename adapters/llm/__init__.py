@@ -1,7 +1,7 @@
 """Model clients. `connect` builds one by name; heavy libraries load only when one needs them."""
 
 from ...application.budget import Ledger, LocalLedger
-from ...domain.budget import Budget
+from ...domain.model.budget import Budget
 from .connecting import connect
 from .endpoint import Endpoint
 from .fake import FakeClient

@@ -3,10 +3,10 @@
 import json
 
 from ...domain.errors import ProviderError
-from ...domain.exchange import Completion, Prompt
+from ...domain.model.exchange import Completion, Prompt
+from .apis import chatml
+from .apis.base import Ending, Said
 from .failures import Interrupted, Triage
-from .wires import chatml
-from .wires.base import Ending, Said
 
 
 class OnlyThought(ProviderError):

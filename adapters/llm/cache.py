@@ -14,8 +14,8 @@ import attrs
 import diskcache
 
 from ...domain.errors import ProviderError, SetupError
-from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import Json, digest
+from ...domain.model.exchange import Completion, Prompt
 from ...domain.structuring import structure
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient

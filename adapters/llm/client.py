@@ -8,20 +8,20 @@ import time
 import attrs
 
 from ...domain.errors import ProviderError, ProviderTimeout, SetupError
-from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import Json, JsonObject
+from ...domain.model.exchange import Completion, Prompt
 from .address import Address
 from .answers import OnlyThought, completion_of, has_reasoning
+from .apis import WIRES
+from .apis.base import dig
+from .apis.ollama import PRELOAD_ROUTE
 from .endpoint import Endpoint
 from .failures import Failure, Interrupted, Kind, Triage, parse
 from .keys import SHARED_VARIABLE, key_variable
-from .manner import Manner, nested
-from .pacing import Pacer
 from .profile import Profile, overlay
+from .request_options import Manner, nested
+from .retry import Pacer
 from .transport import BrokeOff, Transport, Unreachable, Untrusted
-from .wires import WIRES
-from .wires.base import dig
-from .wires.ollama import PRELOAD_ROUTE
 
 log = logging.getLogger("warcoach.llm")
 

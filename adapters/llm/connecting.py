@@ -3,10 +3,10 @@
 import attrs
 
 from ...application.budget import Ledger, LocalLedger, Meter, MeteredClient
-from ...domain.budget import Budget, Prices
 from ...domain.errors import SetupError
-from ...domain.exchange import Prompt
 from ...domain.frozen import Json
+from ...domain.model.budget import Budget, Prices
+from ...domain.model.exchange import Prompt
 from ...ports.llm import LLMClient
 from ..storage.paths import user_path
 from .endpoint import Endpoint

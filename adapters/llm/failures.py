@@ -14,9 +14,9 @@ from ...application.budget import NotServed
 from ...domain.errors import ProviderError
 from ...domain.frozen import Json
 from ...domain.text import one_line, shorten
+from .apis.base import dig
 from .keys import redact
 from .transport import Response
-from .wires.base import dig
 
 _READ_CHARS = 8000
 

@@ -5,8 +5,8 @@ import math
 from random import Random
 
 from ...domain.errors import ProviderError
-from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import Json, JsonObject, digest
+from ...domain.model.exchange import Completion, Prompt
 from .schemas import fits
 
 _TEXT = "Drawn at random; not from a model."

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from ...domain.errors import SetupError
-from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import JsonObject
+from ...domain.model.exchange import Completion, Prompt
 
 Line: TypeAlias = "str | JsonObject | Completion | Exception | Callable[[Prompt], Line]"
 

@@ -2,7 +2,7 @@
 
 from os import PathLike
 
-from ...domain.contract import Contract
+from ...domain.advisor.contract import Contract
 from .toml_file import locate, read_toml
 
 

@@ -20,7 +20,7 @@ from platformdirs import user_state_path
 
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.status import Status
+from ...domain.model.status import Status
 from ...domain.structuring import structure
 from .locks import is_locked, take_lock
 from .paths import user_path

@@ -15,7 +15,7 @@ from typing import Protocol, Self
 import attrs
 
 from ...domain.errors import SetupError
-from ...domain.status import Status
+from ...domain.model.status import Status
 from ...domain.text import describe_error, one_line, shorten
 from ..llm.layers import innermost
 from .live import Entry, EntryFile, clear_expired, live_folder

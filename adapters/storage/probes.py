@@ -5,8 +5,8 @@ from pathlib import Path
 
 import attrs
 
+from ...domain.advisor.probes import ProbeSet
 from ...domain.errors import SetupError
-from ...domain.probes import ProbeSet
 from ...domain.structuring import structure
 from .contracts import load_contract
 from .toml_file import locate, read_toml

@@ -7,7 +7,7 @@ from typing import Self
 
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.recording import FORMAT, VERSION, Recording
+from ...domain.replay.recording import FORMAT, VERSION, Recording
 from ...domain.text import quote
 from .paths import dated_names
 

@@ -18,13 +18,13 @@ from typing import BinaryIO, Self, TypeVar
 
 import attrs
 
-from ...domain.budget import Spend
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
+from ...domain.model.budget import Spend
 from ...domain.structuring import structure, unstructure
 from ...domain.study.design import Study
+from ...domain.study.progress import Standing
 from ...domain.study.records import GameRecord
-from ...domain.study.standing import Standing
 from ...domain.text import quote
 from .locks import is_locked, take_lock
 from .paths import dated_names

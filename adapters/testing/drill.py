@@ -10,8 +10,8 @@ from typing import Generic, TypeAlias, TypeVar
 import attrs
 
 from ...domain.errors import ProviderError, ProviderTimeout
-from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import Json
+from ...domain.model.exchange import Completion, Prompt
 from ...domain.text import describe_error, shorten
 from ...ports.llm import LLMClient
 from ..llm.fake import FakeClient

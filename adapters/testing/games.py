@@ -7,9 +7,9 @@ from contextlib import closing
 
 import attrs
 
-from ...application.match import play
-from ...application.replay import verify
-from ...application.seats import Counsel
+from ...application.match.agents import Counsel
+from ...application.match.run import play
+from ...application.match.verify import verify
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup
@@ -17,7 +17,7 @@ from ...domain.observation import Observation
 from ...domain.policy.actions import Action, Offer
 from ...domain.policy.strategy import StrategySpec
 from ...domain.policy.validation import first_refusal
-from ...domain.recording import Coaching, Recording
+from ...domain.replay.recording import Coaching, Recording
 from ...domain.structuring import structure, unstructure
 from ...ports.game import CoachedMatch, GameFacade, Match
 from ...ports.turns import TurnMatch

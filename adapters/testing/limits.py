@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...domain.contract import Contract
-from ...domain.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
+from ...domain.advisor.contract import Contract
+from ...domain.advisor.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
 from ...domain.frozen import Json, JsonObject
 from ...domain.observation import Observation
 

@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 
 import attrs
 
+from ...domain.advisor.fields import object_schema
 from ...domain.errors import ProviderError, ProviderTimeout
-from ...domain.exchange import Completion, Message, Prompt
-from ...domain.fields import object_schema
 from ...domain.frozen import JsonObject, freeze
-from ...domain.recording import header
+from ...domain.model.exchange import Completion, Message, Prompt
+from ...domain.replay.recording import header
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
 from ...ports.replay import ReplaySink

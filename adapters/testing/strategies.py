@@ -6,12 +6,12 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from ...domain.contract import Contract
-from ...domain.exchange import Completion
-from ...domain.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
+from ...domain.advisor.contract import Contract
+from ...domain.advisor.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
+from ...domain.advisor.plan import Plan
 from ...domain.frozen import Json, JsonObject, freeze
+from ...domain.model.exchange import Completion
 from ...domain.observation import Observation
-from ...domain.plan import Plan
 
 _WRAPPINGS = (
     "{}",

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Self
 
-from ...domain.arena.decision import Decision, knockout, on_points
 from ...domain.arena.messages import Act, Action
 from ...domain.arena.orders import Result, Spending, actions_left, admit, spend
+from ...domain.arena.result import Decision, knockout, on_points
+from ...domain.arena.rules import PROTOCOL, SLOTS, Terms
 from ...domain.arena.sight import Thing, owned_ids, sight
-from ...domain.arena.terms import PROTOCOL, SLOTS, Terms
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup

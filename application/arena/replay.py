@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 import attrs
 
 from ...domain.arena.messages import Act, Fault, read_action
-from ...domain.arena.terms import MAX_ACTIONS, SLOTS, Terms
+from ...domain.arena.rules import MAX_ACTIONS, SLOTS, Terms
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
-from ...domain.recording import Recording, first_difference, header, repeats
+from ...domain.replay.recording import Recording, first_difference, header, repeats
 from ...domain.structuring import structure, unstructure
 from ...ports.arena import ArenaBackend
-from ..replay import Verification
+from ..match.verify import Verification
 from .referee import Acts, Referee
 
 OpenBackend = Callable[[str], ArenaBackend]

@@ -6,17 +6,17 @@ from typing import Literal
 import attrs
 
 from ...domain.errors import ProviderError, ProviderTimeout, SetupError
-from ...domain.exchange import Completion, Prompt, Reply
 from ...domain.frozen import Json, JsonObject, digest
 from ...domain.game import GameInfo, Outcome, Setup
+from ...domain.model.exchange import Completion, Prompt, Reply
 from ...domain.study.forks import Decision, Script
 from ...ports.game import GameFacade, Match
 from ...ports.llm import LLMClient
 from ...ports.runner import Workshop
 from ..consult import consult
-from ..couriers import Courier, Deliver, RecordedCourier
-from ..match import MatchRun
-from ..seats import Counsel
+from ..match.agents import Counsel
+from ..match.run import MatchRun
+from ..sources import Courier, Deliver, RecordedCourier
 from .games import Billed, OutOfBudget, Transcript
 
 # The names of a fork's advisers: the one asked at the decision, and the one that plays on.

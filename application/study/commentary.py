@@ -2,7 +2,7 @@
 
 import attrs
 
-from ...domain.exchange import Message
+from ...domain.model.exchange import Message
 from ...domain.study.commentary import (
     LANGUAGES,
     Commentary,

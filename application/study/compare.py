@@ -8,7 +8,7 @@ import attrs
 
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.recording import Coaching
+from ...domain.replay.recording import Coaching
 from ...domain.study.design import PLACEBO, Adviser, Arm, Question, Study
 from ...ports.game import CoachedMatch, GameFacade
 

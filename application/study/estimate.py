@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import attrs
 
-from ...domain.budget import Prices, estimate_input_tokens
-from ...domain.exchange import Completion, Prompt
+from ...domain.model.budget import Prices, estimate_input_tokens
+from ...domain.model.exchange import Completion, Prompt
 from ...domain.study.design import Study
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
-from ..match import play
-from ..seats import Counsel
+from ..match.agents import Counsel
+from ..match.run import play
 
 SAMPLE_GAMES = 4
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ...domain.errors import SetupError
-from ...domain.exchange import Message
+from ...domain.model.exchange import Message
 from ...domain.observation import Observation
 from ...domain.policy.actions import compact
-from ...domain.recording import Recording
+from ...domain.replay.recording import Recording
 from ...domain.structuring import structure
 
 

@@ -6,17 +6,17 @@ import traceback
 import attrs
 
 from ...domain.errors import BudgetSpent, SetupError
-from ...domain.exchange import Completion, Prompt
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup
-from ...domain.recording import Coaching
-from ...domain.status import Status
+from ...domain.model.exchange import Completion, Prompt
+from ...domain.model.status import Status
+from ...domain.replay.recording import Coaching
 from ...domain.study.records import GameRecord, Usage
 from ...domain.text import describe_error, shorten
 from ...ports.llm import LLMClient
 from ...ports.runner import Workshop
-from ..match import MatchRun
-from ..seats import Counsel
+from ..match.agents import Counsel
+from ..match.run import MatchRun
 
 
 @attrs.frozen

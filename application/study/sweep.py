@@ -7,7 +7,7 @@ import attrs
 
 from ...domain.game import Setup
 from ...domain.policy.strategy import StrategySpec
-from ...domain.recording import Coaching
+from ...domain.replay.recording import Coaching
 from ...domain.study.design import Adviser, Study
 from ...domain.study.spec import SweepSpec
 from ...ports.game import GameFacade

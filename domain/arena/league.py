@@ -8,7 +8,7 @@ import attrs
 
 from ..errors import SetupError
 from ..game import Setup
-from .terms import Terms
+from .rules import Terms
 
 
 @attrs.frozen(kw_only=True)

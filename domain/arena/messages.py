@@ -7,7 +7,7 @@ import attrs
 
 from ..frozen import Json, JsonObject
 from ..text import quote
-from .terms import MAX_ACTIONS, MAX_ORDERS
+from .rules import MAX_ACTIONS, MAX_ORDERS
 
 MAX_KEYS = 16
 MAX_STEPS = 16

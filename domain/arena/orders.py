@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
 from .messages import Act, Action, Fault
-from .terms import MAX_ORDERS, Terms
+from .rules import MAX_ORDERS, Terms
 
 _MINUTE_MS = 60_000
 

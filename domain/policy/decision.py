@@ -5,8 +5,8 @@ from typing import Literal
 
 import attrs
 
-from ..exchange import Message, Reply
 from ..frozen import JsonObject
+from ..model.exchange import Message, Reply
 from ..structuring import unstructure
 from .actions import Action, Refusal
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..fields import object_schema
+from ..advisor.fields import object_schema
 from ..frozen import JsonObject
 from .actions import Offer, Value
 from .rulebook import Manual, Turn

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 
+from ..advisor.fields import object_schema
 from ..errors import SetupError, unknown_name
-from ..fields import object_schema
 from ..frozen import Json
 from ..reading import find_values
 from ..reading.nodes import Array, Lost, Node, Object, finished

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from ..clamp import clamp, match_name
-from ..contract import Contract
-from ..fields import Allocation, Notes, Text
+from ..advisor.clamp import clamp, match_name
+from ..advisor.contract import Contract
+from ..advisor.fields import Allocation, Notes, Text
+from ..advisor.plan import WHOLE_REPLY, Correction, Fault, Reading
 from ..frozen import Json
 from ..observation import Observation
-from ..plan import WHOLE_REPLY, Correction, Fault, Reading
 from ..text import quote
 from .answer import find_values
 from .nodes import Array, Lost, Node, Object, OpenEnded, finished

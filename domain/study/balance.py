@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from .design import Study
-from .standing import Standing
+from .progress import Standing
 from .statistics import ALPHA, Interval, fixed_interval, mean
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import attrs
 
-from ..exchange import Message, Prompt
+from ..model.exchange import Message, Prompt
 from ..text import one_line
 from . import wording
 from .summary import Summary

@@ -7,7 +7,7 @@ import attrs
 
 from ..errors import SetupError
 from ..game import Setup
-from ..recording import Coaching
+from ..replay.recording import Coaching
 
 MAX_GAMES = 2_000_000
 MAX_CELLS = 2_000

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import attrs
 
 from ..errors import SetupError
-from ..exchange import Reply
 from ..frozen import Json, digest
 from ..game import Outcome, Setup
+from ..model.exchange import Reply
 from ..policy.decision import Attempt
-from ..recording import Coaching, Recording
+from ..replay.recording import Coaching, Recording
 from ..structuring import structure
 from .records import SCORES
 from .statistics import ALPHA, Interval, fixed_interval, mean

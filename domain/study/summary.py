@@ -10,8 +10,8 @@ from ..policy.strategy import StrategySpec
 from ..structuring import unstructure
 from .balance import Finding, balance
 from .design import Question, Study
+from .progress import Standing, Tally
 from .records import Usage
-from .standing import Standing, Tally
 from .statistics import Answer, Interval, answer, anytime_interval, mean, pairs_to_settle, wilson
 
 MANY_FAILURES = 0.1

@@ -14,8 +14,8 @@ from warcoach.adapters.cli import app
 from warcoach.adapters.settings import Settings
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.domain.errors import SetupError
-from warcoach.tests.arena.support import EXAMPLES, WARCOACH, json_lines, live
-from warcoach.tests.core.command import warcoach
+from warcoach.tests.helpers.arena import EXAMPLES, WARCOACH, json_lines, live
+from warcoach.tests.helpers.command import warcoach
 
 FAULTY = """\ufefffrom openwar3 import Bot\r
 class Faulty(Bot):\r

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from warcoach.domain.arena.messages import Act, read_message
 from warcoach.domain.arena.sight import Thing, sight
 from warcoach.games.rts.api.legality import RULES
-from warcoach.tests.arena.support import act_of, battle, new_referee, over_the_wire, place
+from warcoach.tests.helpers.arena import act_of, battle, new_referee, over_the_wire, place
 
 facts = st.dictionaries(st.sampled_from(["x", "hp"]), st.integers(0, 9))
 things = st.builds(

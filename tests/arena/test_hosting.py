@@ -23,8 +23,8 @@ from warcoach.adapters.arena.uploads import MAX_UPLOAD_BYTES, repack
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.domain.arena.league import Fixture
 from warcoach.domain.errors import SetupError
-from warcoach.tests.arena.support import PATIENT, WARCOACH, live, report_of
-from warcoach.tests.core.command import warcoach
+from warcoach.tests.helpers.arena import PATIENT, WARCOACH, live, report_of
+from warcoach.tests.helpers.command import warcoach
 
 RUNNER = open_backend("rts").bot_runner
 TALKER = "from openwar3 import Bot\nclass B(Bot):\n    def on_start(self, g): print('v{}')\n"

@@ -20,9 +20,9 @@ from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.application.arena.ladder import Ladder
 from warcoach.domain.arena.league import Fixture, LadderRules, Played, Schedule
 from warcoach.domain.arena.ratings import blocks_of, elo, standings
-from warcoach.domain.arena.terms import Terms
+from warcoach.domain.arena.rules import Terms
 from warcoach.domain.errors import SetupError
-from warcoach.tests.arena.support import report_of
+from warcoach.tests.helpers.arena import report_of
 
 STRENGTH = {"a": 1800, "b": 1750, "c": 1250, "d": 1200}
 RULES = LadderRules(

@@ -7,8 +7,8 @@ import pytest
 from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.application.arena.replay import arena_moments, arena_turns, verify_arena
-from warcoach.domain.arena.terms import Terms
-from warcoach.tests.arena.support import PATIENT, live, march, play_at
+from warcoach.domain.arena.rules import Terms
+from warcoach.tests.helpers.arena import PATIENT, live, march, play_at
 
 
 @pytest.fixture(scope="module")

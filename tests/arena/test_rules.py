@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warcoach.domain.arena.decision import Decision, Strength, knockout, on_points
 from warcoach.domain.arena.messages import Act, Action, ErrorCount, Fault, read_message
 from warcoach.domain.arena.orders import NOT_OWNER, OVER_BUDGET, SUPERSEDED, admit
-from warcoach.domain.arena.terms import MAX_TIMEOUTS, Patience, Terms
+from warcoach.domain.arena.result import Decision, Strength, knockout, on_points
+from warcoach.domain.arena.rules import MAX_TIMEOUTS, Patience, Terms
 from warcoach.domain.errors import SetupError
-from warcoach.tests.arena.support import act_of, new_referee, own, place, results_of
+from warcoach.tests.helpers.arena import act_of, new_referee, own, place, results_of
 
 actions = st.builds(
     Action,

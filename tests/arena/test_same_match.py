@@ -9,10 +9,10 @@ from jsonschema import Draft202012Validator
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts_arena.contestant import RtsContestant
 from warcoach.adapters.games.rts_arena.game import ArenaGame
-from warcoach.domain.arena.terms import Terms
+from warcoach.domain.arena.rules import Terms
 from warcoach.domain.game import Setup
 from warcoach.games.rts import Game
-from warcoach.tests.arena.support import (
+from warcoach.tests.helpers.arena import (
     EXAMPLES,
     act_of,
     battle,

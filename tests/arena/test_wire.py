@@ -15,14 +15,14 @@ from warcoach.adapters.arena import client
 from warcoach.adapters.arena import connection as meter
 from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.arena.client import play_slot
-from warcoach.adapters.arena.gate import MOST_HANDSHAKES, REPLACED
 from warcoach.adapters.arena.processes import HEAD_BYTES, TAIL_BYTES, BotLog
+from warcoach.adapters.arena.server import MOST_HANDSHAKES, REPLACED
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.application.arena.replay import verify_arena
-from warcoach.application.arena.seat import Seat
-from warcoach.domain.arena.terms import MAX_MESSAGE_BYTES, Terms
+from warcoach.application.arena.session import Seat
+from warcoach.domain.arena.rules import MAX_MESSAGE_BYTES, Terms
 from warcoach.domain.errors import SetupError
-from warcoach.tests.arena.support import (
+from warcoach.tests.helpers.arena import (
     LOCKSTEP,
     PATIENT,
     act_of,
@@ -235,8 +235,8 @@ def test_connections_that_say_nothing_keep_no_bot_out(tmp_path):
 
 
 def test_joining_again_and_again_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("warcoach.adapters.arena.gate.JOIN_SECONDS", PATIENT)
-    monkeypatch.setattr("warcoach.adapters.arena.gate.MOST_JOINS", 1)
+    monkeypatch.setattr("warcoach.adapters.arena.server.JOIN_SECONDS", PATIENT)
+    monkeypatch.setattr("warcoach.adapters.arena.server.MOST_JOINS", 1)
     with live(tmp_path, "idle") as (urls, result), join(urls[1]) as connection:
         with pytest.raises(InvalidStatus, match="429"), join(urls[1]):
             pass

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from warcoach.adapters.llm import ScriptedClient
-from warcoach.tests.console.rig import COLONY_GAME, SCRIPT, Console, record
+from warcoach.tests.helpers.console import COLONY_GAME, SCRIPT, Console, record
 
 
 @pytest.fixture

@@ -17,10 +17,10 @@ from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage import live, live_publisher
 from warcoach.adapters.storage.live import live_folder, sightings
 from warcoach.adapters.wiring import open_game
-from warcoach.tests.console.rig import COLONY_GAME, wait_for
-from warcoach.tests.core.command import warcoach as command
-from warcoach.tests.core.toy import COLONY, FORTIFY, GROW, Answers
-from warcoach.tests.llm.server import ModelServer
+from warcoach.tests.helpers.colony import COLONY, FORTIFY, GROW, Answers
+from warcoach.tests.helpers.command import warcoach as command
+from warcoach.tests.helpers.console import COLONY_GAME, wait_for
+from warcoach.tests.helpers.llm_server import ModelServer
 
 BOT = """
 import sys, warcoach

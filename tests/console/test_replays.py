@@ -7,16 +7,16 @@ import sys
 import pytest
 
 from warcoach import Advisor, JsonlSink, Observation, Setup
-from warcoach.adapters.console import reels
+from warcoach.adapters.console import sessions
 from warcoach.adapters.console.folder import NotFound
-from warcoach.adapters.console.scenes import Projector
+from warcoach.adapters.console.frames import Projector
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match import MatchRun
-from warcoach.application.seats import Counsel
-from warcoach.tests.console.rig import COLONY_GAME, Console, record, record_arena, rewrite
-from warcoach.tests.core.command import last_json, warcoach
-from warcoach.tests.core.toy import COLONY, GROW, Answers, ColonyGame
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import MatchRun
+from warcoach.tests.helpers.colony import COLONY, GROW, Answers, ColonyGame
+from warcoach.tests.helpers.command import last_json, warcoach
+from warcoach.tests.helpers.console import COLONY_GAME, Console, record, record_arena, rewrite
 
 
 def test_the_frames_add_up_to_the_scenes_of_the_match(console, folder):
@@ -134,9 +134,11 @@ def test_an_embedded_advisors_record_has_decisions_and_no_map(console, folder):
 def test_a_match_that_is_left_halfway_is_closed(folder, monkeypatch):
     closed = []
     record(folder / "a.jsonl", COLONY_GAME)
-    monkeypatch.setattr(reels, "_SLICE_SECONDS", 0)
-    monkeypatch.setattr("warcoach.tests.core.toy.ColonyMatch.close", lambda _: closed.append(1))
-    shelf = reels.Reels(Projector(lambda _: ColonyGame(), None))
+    monkeypatch.setattr(sessions, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr(
+        "warcoach.tests.helpers.colony.ColonyMatch.close", lambda _: closed.append(1)
+    )
+    shelf = sessions.Reels(Projector(lambda _: ColonyGame(), None))
     reel = shelf.open(folder / "a.jsonl")
     reel.frames(0)
     shelf.close_abandoned()

@@ -11,8 +11,8 @@ import pytest
 from warcoach.adapters.console.folder import Folder
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.domain.study.records import GameRecord
-from warcoach.tests.console.rig import PATIENCE, fill_ladder, sweep_of, wait_for
-from warcoach.tests.core.command import warcoach
+from warcoach.tests.helpers.command import warcoach
+from warcoach.tests.helpers.console import PATIENCE, fill_ladder, sweep_of, wait_for
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
 

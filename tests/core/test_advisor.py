@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from warcoach import Advisor, Completion, Observation, ProviderError, ProviderTimeout, SetupError
-from warcoach.tests.core.toy import COLONY, FORTIFY, GROW, Answers, ListSink
-from warcoach.tests.waiting import wait_for
+from warcoach.tests.helpers.colony import COLONY, FORTIFY, GROW, Answers, ListSink
+from warcoach.tests.helpers.waiting import wait_for
 
 DEAD = ProviderError("nothing listens there")
 _days = itertools.count()

@@ -18,7 +18,7 @@ from warcoach import (
     load_contract,
     read_plan,
 )
-from warcoach.domain.plan import WHOLE_REPLY
+from warcoach.domain.advisor.plan import WHOLE_REPLY
 
 WARCRAFT = load_contract("warcraft")
 NAMES = ["one", "two", "three", "four"]

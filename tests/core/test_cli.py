@@ -4,8 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from warcoach.adapters.cli import app
-from warcoach.tests.core.command import last_json, warcoach
-from warcoach.tests.llm.server import ModelServer
+from warcoach.tests.helpers.command import last_json, warcoach
+from warcoach.tests.helpers.llm_server import ModelServer
 
 SHORT = ("play", "--minutes", 2)
 ADVICE = {

@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from warcoach import Contract, Observation, SetupError, load_contract, read_plan
-from warcoach.domain.prompt import Prompter
+from warcoach.domain.advisor.prompt import Prompter
 
 COLONY = """\
 name = "colonie d'été"

@@ -9,9 +9,9 @@ import pytest
 
 from warcoach import connect, load_contract
 from warcoach.testing import check_game
-from warcoach.tests.core.command import warcoach
-from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.pages import blocks, load
+from warcoach.tests.helpers.command import warcoach
+from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.pages import blocks, load
 
 
 @pytest.mark.parametrize("page", ["advisor.md", "contracts.md"])

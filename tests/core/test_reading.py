@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warcoach import Observation, load_contract, read_plan
-from warcoach.domain.clamp import clamp
-from warcoach.domain.plan import Fault
+from warcoach.domain.advisor.clamp import clamp
+from warcoach.domain.advisor.plan import Fault
 from warcoach.domain.reading import MAX_REPLY_CHARS, find_values
 from warcoach.domain.reading.nodes import finished
 

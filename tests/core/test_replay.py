@@ -5,10 +5,10 @@ import pytest
 
 from warcoach import JsonlSink, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.replay_file import read_replay
-from warcoach.application.match import play
-from warcoach.application.replay import verify
-from warcoach.application.seats import Counsel
-from warcoach.tests.core.toy import FORTIFY, GROW, Answers, ColonyGame
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
+from warcoach.application.match.verify import verify
+from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers, ColonyGame
 
 SETUP = Setup(game="colony", seed=3)
 

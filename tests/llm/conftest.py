@@ -3,4 +3,4 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr("warcoach.adapters.llm.pacing._FIRST_WAIT", 0.001)
+    monkeypatch.setattr("warcoach.adapters.llm.retry._FIRST_WAIT", 0.001)

@@ -5,10 +5,10 @@ import pytest
 
 from warcoach import SetupError
 from warcoach.adapters.llm import Budget, LocalLedger, connect
-from warcoach.domain.budget import Spend, estimate_input_tokens
 from warcoach.domain.errors import BudgetSpent
-from warcoach.tests.llm.asking import ANSWER, PROMPT, ask, failure_of, served
-from warcoach.tests.llm.server import HANG, chat, error
+from warcoach.domain.model.budget import Spend, estimate_input_tokens
+from warcoach.tests.helpers.llm_server import HANG, chat, error
+from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 
 AT_MOST = estimate_input_tokens(PROMPT) + PROMPT.max_tokens
 PRICES = {"input_price": 1000, "output_price": 5000}

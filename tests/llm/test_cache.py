@@ -12,8 +12,8 @@ from warcoach import Completion, Message, Prompt, SetupError
 from warcoach.adapters.llm import Budget, ScriptedClient, connect
 from warcoach.adapters.llm.cache import CachedClient
 from warcoach.testing import check_llm_client
-from warcoach.tests.llm.asking import ANSWER, PROMPT, ask, failure_of, served
-from warcoach.tests.llm.server import HANG, ModelServer, chat, error
+from warcoach.tests.helpers.llm_server import HANG, ModelServer, chat, error
+from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 
 
 def cached(folder, *script, **options):

@@ -9,9 +9,9 @@ import pytest
 from warcoach import SetupError
 from warcoach.adapters.llm import connect, is_model, provider_names
 from warcoach.adapters.llm.profile import load_profiles
-from warcoach.tests.llm.asking import ANSWER, ask, install, served
-from warcoach.tests.llm.server import Http, ModelServer
-from warcoach.tests.waiting import wait_for
+from warcoach.tests.helpers.llm_server import Http, ModelServer
+from warcoach.tests.helpers.prompts import ANSWER, ask, install, served
+from warcoach.tests.helpers.waiting import wait_for
 
 
 def test_names():

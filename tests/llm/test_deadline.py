@@ -17,9 +17,10 @@ from warcoach import Completion, Message, ProviderError, ProviderTimeout
 from warcoach.adapters.llm import connect
 from warcoach.adapters.llm.address import Address
 from warcoach.adapters.llm.failures import Failure, Kind
-from warcoach.adapters.llm.pacing import Pacer
+from warcoach.adapters.llm.retry import Pacer
 from warcoach.adapters.llm.transport import proxy_for
-from warcoach.tests.llm.asking import (
+from warcoach.tests.helpers.llm_server import DRIP_BODY, DRIP_HEADERS, HANG, ModelServer, error
+from warcoach.tests.helpers.prompts import (
     ANSWER,
     PATIENT,
     PROMPT,
@@ -28,8 +29,7 @@ from warcoach.tests.llm.asking import (
     failure_of,
     served,
 )
-from warcoach.tests.llm.server import DRIP_BODY, DRIP_HEADERS, HANG, ModelServer, error
-from warcoach.tests.waiting import wait_for
+from warcoach.tests.helpers.waiting import wait_for
 
 STALLS = [HANG, DRIP_HEADERS, DRIP_BODY]
 

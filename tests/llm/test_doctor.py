@@ -10,9 +10,9 @@ from warcoach.adapters.cli.doctor import doctor as command
 from warcoach.adapters.cli.options import expand_groups
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.settings import Settings
-from warcoach.domain.doctor import Timing, judge_latency
-from warcoach.tests.llm.asking import KEY, ask
-from warcoach.tests.llm.server import HANG, Http, ModelServer, chat, error
+from warcoach.domain.model.doctor import Timing, judge_latency
+from warcoach.tests.helpers.llm_server import HANG, Http, ModelServer, chat, error
+from warcoach.tests.helpers.prompts import KEY, ask
 
 HOLD = '{"posture": "hold"}'
 

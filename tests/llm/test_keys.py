@@ -8,8 +8,8 @@ from warcoach import ProviderError, SetupError
 from warcoach.adapters.llm import ScriptedClient, connect
 from warcoach.adapters.llm.keys import RedactedClient, key_variable
 from warcoach.adapters.llm.profile import load_profiles
-from warcoach.tests.llm.asking import ANSWER, KEY, ask, failure_of, served
-from warcoach.tests.llm.server import Http, ModelServer, Raw, chat, error
+from warcoach.tests.helpers.llm_server import Http, ModelServer, Raw, chat, error
+from warcoach.tests.helpers.prompts import ANSWER, KEY, ask, failure_of, served
 
 SECRET_PART = "0123456789"
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from warcoach import Completion, ProviderTimeout, SetupError, load_contract
 from warcoach.adapters.llm import FakeClient, ScriptedClient, connect
 from warcoach.adapters.llm.schemas import OPTIONAL_KEYWORDS, fits, narrow
-from warcoach.domain.fields import object_schema
-from warcoach.domain.prompt import Prompter
+from warcoach.domain.advisor.fields import object_schema
+from warcoach.domain.advisor.prompt import Prompter
 from warcoach.testing import check_llm_client
-from warcoach.tests.llm.asking import ANSWER, PROMPT, ask, failure_of
+from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of
 
 bounds = st.lists(st.integers(-9, 9), min_size=2, max_size=2).map(sorted)
 sizes = st.lists(st.integers(0, 3), min_size=2, max_size=2).map(sorted)

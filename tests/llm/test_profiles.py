@@ -8,9 +8,9 @@ from warcoach import Completion
 from warcoach.adapters.llm import is_model
 from warcoach.adapters.llm.profile import load_profiles
 from warcoach.testing import check_llm_client
-from warcoach.tests.llm.asking import ANSWER, KEY, PROMPT, ask, failure_of, served
-from warcoach.tests.llm.server import HANG, Http, chat, error
-from warcoach.tests.waiting import wait_for
+from warcoach.tests.helpers.llm_server import HANG, Http, chat, error
+from warcoach.tests.helpers.prompts import ANSWER, KEY, PROMPT, ask, failure_of, served
+from warcoach.tests.helpers.waiting import wait_for
 
 SCHEMA = "the schema"
 NESTED = {"type": "json_schema", "json_schema": {"name": "plan", "strict": True, "schema": SCHEMA}}

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warcoach import Completion, Message, Prompt
-from warcoach.adapters.llm.wires import WIRES, chatml
+from warcoach.adapters.llm.apis import WIRES, chatml
 from warcoach.testing import json_values
-from warcoach.tests.llm.asking import ANSWER, PROMPT, ask, failure_of, served
-from warcoach.tests.llm.server import HANG_UP, Http, Raw, chat, error
+from warcoach.tests.helpers.llm_server import HANG_UP, Http, Raw, chat, error
+from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 
 
 @pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])

@@ -5,8 +5,8 @@ import json
 import attrs
 import pytest
 
-from warcoach.tests.llm.asking import ANSWER, PROMPT, ask, failure_of, served
-from warcoach.tests.llm.server import Http, chat, error
+from warcoach.tests.helpers.llm_server import Http, chat, error
+from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 
 
 def format_of(body):

@@ -7,8 +7,8 @@ import pytest
 from warcoach import Action, Policy, Setup, SetupError, StrategySpec, load_strategy
 from warcoach.adapters.games.openspiel import OpenSpielGame, playable_games
 from warcoach.adapters.testing.games import check_game
-from warcoach.application.match import play
-from warcoach.application.seats import Counsel
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
 from warcoach.domain.policy.prompt import turn_prompt
 
 pytest.importorskip("pyspiel")

@@ -7,8 +7,8 @@ import pytest
 from warcoach import Action, Policy, ProviderError, SetupError, StrategySpec
 from warcoach.adapters.llm import FakeClient, ScriptedClient, connect
 from warcoach.domain.policy.prompt import MAX_NOTE_CHARS
-from warcoach.tests.llm.server import HANG, ModelServer
-from warcoach.tests.policy.market import MARKET, buy, market, reply
+from warcoach.tests.helpers.llm_server import HANG, ModelServer
+from warcoach.tests.helpers.market import MARKET, buy, market, reply
 
 
 def counts(policy, *names):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from warcoach import Action, Offer, Refusal, SetupError, StrategySpec
 from warcoach.domain.policy.prompt import offer_line
 from warcoach.domain.policy.validation import ActionReader, first_refusal
-from warcoach.tests.policy.market import MARKET, buy, market, reply
+from warcoach.tests.helpers.market import MARKET, buy, market, reply
 
 READER = ActionReader(MARKET.manual)
 TURN = MARKET.turn(market(), StrategySpec())

@@ -14,7 +14,7 @@ from warcoach.games.rts import (
     rawcode,
     unit_table,
 )
-from warcoach.tests.rts.scenes import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene
 
 # Every code that the SDK's example bots name.
 EXAMPLE_CODES = """hpea hhou htow hkee hcas halt hbar hfoo Hpal AHhb hbla hlum hrif hkni Hamg AHwe

@@ -14,7 +14,7 @@ from warcoach.games.rts import (
     load_bot,
     load_map,
 )
-from warcoach.tests.rts.scenes import Scene, play
+from warcoach.tests.helpers.rts import Scene, play
 
 
 def drive(bot, ticks, **options):

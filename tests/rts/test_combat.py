@@ -1,7 +1,7 @@
 import pytest
 
 from warcoach.games.rts import SPELLS, UNITS, Verdict, time_to_kill
-from warcoach.tests.rts.scenes import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene
 
 
 def blows(scene, victim):

@@ -1,7 +1,7 @@
 import pytest
 
 from warcoach.games.rts import RACES, Status, Verdict
-from warcoach.tests.rts.scenes import HOME, HOME_MINE, SPARE_MINE, Scene
+from warcoach.tests.helpers.rts import HOME, HOME_MINE, SPARE_MINE, Scene
 
 SITE = (-2304, -2560)
 

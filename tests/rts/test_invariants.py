@@ -13,7 +13,7 @@ from warcoach.games.rts import RACES, RESEARCH, SPELLS, UNITS, Match, load_map
 from warcoach.games.rts.api.legality import RULES
 from warcoach.games.rts.sim.snapshots import own_unit
 from warcoach.games.rts.tables import TREE_LUMBER
-from warcoach.tests.rts.scenes import HOME, Scene, play
+from warcoach.tests.helpers.rts import HOME, Scene, play
 
 races = st.sampled_from(sorted(RACES))
 seeds = st.integers(0, 2**32)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from warcoach.games.rts import MAP_NAMES, RACES, MapError, Match, load_map, parse_map
 from warcoach.games.rts.ground import Ground
 from warcoach.games.rts.tables import DATA
-from warcoach.tests.rts.scenes import FIELD, Scene
+from warcoach.tests.helpers.rts import FIELD, Scene
 
 WALL = {"cliffs": [[-256, -1536, 256, 1536]]}
 

@@ -10,7 +10,7 @@ import pytest
 from warcoach.games.skirmish.attacks import blow
 from warcoach.games.skirmish.orders import Order, Reason
 from warcoach.games.skirmish.scenario import Melee
-from warcoach.tests.skirmish.scenes import BOW, MAGIC, scene, who
+from warcoach.tests.helpers.skirmish import BOW, MAGIC, scene, who
 
 
 @cache

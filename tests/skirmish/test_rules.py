@@ -11,7 +11,7 @@ from warcoach.games.skirmish.dice import ScriptedDice, SeededDice
 from warcoach.games.skirmish.grid import NAMES, SQUARES, distance
 from warcoach.games.skirmish.ground import Ground
 from warcoach.games.skirmish.orders import Order, Reason
-from warcoach.tests.skirmish.scenes import BOW, SWORD, do, order_of_play, scene, who, why_not
+from warcoach.tests.helpers.skirmish import BOW, SWORD, do, order_of_play, scene, who, why_not
 
 GLAIVE = attrs.evolve(SWORD, reach="long")
 

@@ -3,7 +3,7 @@ import pytest
 
 from warcoach.games.skirmish.attacks import armour_class, blow
 from warcoach.games.skirmish.orders import Reason
-from warcoach.tests.skirmish.scenes import BOW, MAGIC, do, scene, who, why_not
+from warcoach.tests.helpers.skirmish import BOW, MAGIC, do, scene, who, why_not
 
 
 def casting(drawing, faces=(), **magic):

@@ -13,7 +13,7 @@ from warcoach.games.skirmish.grid import distance
 from warcoach.games.skirmish.orders import Order, Reason
 from warcoach.games.skirmish.planner import plan_turn
 from warcoach.games.skirmish.tactics import LEASH, Tactics
-from warcoach.tests.skirmish.scenes import BOW, MAGIC, scene, who
+from warcoach.tests.helpers.skirmish import BOW, MAGIC, scene, who
 
 GAME = SkirmishGame()
 

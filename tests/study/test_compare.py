@@ -7,15 +7,15 @@ import pytest
 from warcoach import Completion, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.results import new_folder
 from warcoach.application.study.compare import RULES, Extras, arm_of, design_comparison
-from warcoach.application.study.conduct import conduct
-from warcoach.domain.recording import Coaching
+from warcoach.application.study.run import conduct
+from warcoach.domain.replay.recording import Coaching
 from warcoach.domain.study import wording
 from warcoach.domain.study.design import Adviser
-from warcoach.domain.study.standing import Standing
+from warcoach.domain.study.progress import Standing
 from warcoach.domain.study.summary import summarise
-from warcoach.tests.core.toy import FORTIFY, GROW, Answers
-from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.study.toys import VALLEY, InlineRunner, Valley, run, run_json
+from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
+from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.study_games import VALLEY, InlineRunner, Valley, run, run_json
 
 MODEL = Adviser(name="sage", llm="chat", model="sage")
 

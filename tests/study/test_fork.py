@@ -5,15 +5,15 @@ import pytest
 from warcoach import JsonlSink, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match import play
-from warcoach.application.seats import Counsel
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
 from warcoach.application.study.branch import Change
 from warcoach.application.study.fork import KEEP, Forker
-from warcoach.domain.recording import Coaching
+from warcoach.domain.replay.recording import Coaching
 from warcoach.domain.study.forks import Script
-from warcoach.tests.core.toy import FORTIFY, GROW, Answers
-from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.study.toys import VALLEY, InlineRunner, run, run_json
+from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
+from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.study_games import VALLEY, InlineRunner, run, run_json
 
 OWN = ("--allow-game", VALLEY, "--workers", 1)
 

@@ -11,10 +11,10 @@ import pytest
 
 from warcoach import SetupError
 from warcoach.adapters.storage.results import Results
-from warcoach.tests.core.toy import FORTIFY, GROW
-from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.study.toys import WARCOACH, figures, run, run_json, write_spec
-from warcoach.tests.waiting import wait_for
+from warcoach.tests.helpers.colony import FORTIFY, GROW
+from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.study_games import WARCOACH, figures, run, run_json, write_spec
+from warcoach.tests.helpers.waiting import wait_for
 
 psutil = pytest.importorskip("psutil")
 

@@ -12,9 +12,9 @@ from warcoach.adapters.storage.results import Results
 from warcoach.application.study.commentary import comment
 from warcoach.domain.study.commentary import invented_figures, prose_of
 from warcoach.domain.study.summary import summarise
-from warcoach.tests.core.toy import GROW, Answers
-from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.study.toys import VALLEY, run, run_json, write_spec
+from warcoach.tests.helpers.colony import GROW, Answers
+from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.study_games import VALLEY, run, run_json, write_spec
 
 HOSTILE = ["<script>alert(1)</script>", "=cmd|x;@SUM(1)", "$\\frac$ ![a](b) 攻"]
 

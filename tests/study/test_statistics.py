@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from warcoach import Setup
 from warcoach.domain.study.balance import balance
 from warcoach.domain.study.design import Adviser, Arm, Study
+from warcoach.domain.study.progress import Standing
 from warcoach.domain.study.records import GameRecord
-from warcoach.domain.study.standing import Standing
 from warcoach.domain.study.statistics import (
     answer,
     anytime_interval,

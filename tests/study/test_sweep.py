@@ -10,9 +10,9 @@ from warcoach import SetupError
 from warcoach.adapters.storage.results import Results, ResultsWriter
 from warcoach.adapters.storage.toml_file import shipped
 from warcoach.domain.study.summary import summarise
-from warcoach.tests.core.toy import FORTIFY, GROW
-from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.study.toys import VALLEY, figures, run, run_json, write_spec
+from warcoach.tests.helpers.colony import FORTIFY, GROW
+from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.study_games import VALLEY, figures, run, run_json, write_spec
 
 CUBE = """
 maps = ["flat", "slope"]

@@ -9,9 +9,9 @@ import pytest
 from warcoach import Budget, connect
 from warcoach.adapters.llm import provider_names
 from warcoach.adapters.llm.profile import Profile, load_profiles
-from warcoach.tests.llm.asking import ANSWER, KEY, ask, install
-from warcoach.tests.llm.server import ModelServer
-from warcoach.tests.pages import ROOT, blocks, load
+from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.pages import ROOT, blocks, load
+from warcoach.tests.helpers.prompts import ANSWER, KEY, ask, install
 
 EXAMPLE = ROOT / "examples" / "provider"
 

@@ -9,7 +9,7 @@ import pytest
 from warcoach.adapters.games.warcraft.bot import STYLES, ReferenceBot
 from warcoach.adapters.games.warcraft.bot.roster import Owner
 from warcoach.games.rts import MAP_NAMES, RACES, UNITS, BotRunner, Game, Match, load_map
-from warcoach.tests.rts.scenes import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene
 
 LAYERS = {
     "economy": Owner.ECONOMY,

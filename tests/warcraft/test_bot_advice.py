@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from warcoach.adapters.games.warcraft.bot import ReferenceBot
 from warcoach.adapters.games.warcraft.bot.measures import middle
 from warcoach.adapters.games.warcraft.bot.strategy import Posture
-from warcoach.domain.plan import Plan, Verdict
+from warcoach.domain.advisor.plan import Plan, Verdict
 from warcoach.games.rts import RACES, RESEARCH, UNITS, BotRunner
-from warcoach.tests.rts.scenes import HOME, SPARE_MINE, Scene
+from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene
 
 CAMP = (-3000, 200)
 FIELD = (-1200, -1200)

@@ -10,8 +10,8 @@ from warcoach import load_contract, read_plan
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.warcraft.heuristic import HeuristicClient
 from warcoach.domain.errors import ProviderError
-from warcoach.domain.exchange import Message, Prompt
 from warcoach.domain.game import Setup
+from warcoach.domain.model.exchange import Message, Prompt
 from warcoach.domain.observation import Observation
 from warcoach.games.rts import RACES
 

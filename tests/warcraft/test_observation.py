@@ -11,9 +11,9 @@ from warcoach.adapters.games.warcraft.catalog import CODE, NAME
 from warcoach.adapters.games.warcraft.describe import Alert, alerts
 from warcoach.adapters.games.warcraft.observation import EVENT_KINDS, Observer
 from warcoach.adapters.games.warcraft.survey import Survey
-from warcoach.domain.prompt import Prompter
+from warcoach.domain.advisor.prompt import Prompter
 from warcoach.games.rts import ORDER, RACES, RESEARCH, UNITS, BotRunner, Match, Unit, load_map
-from warcoach.tests.rts.scenes import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene
 
 SLOW_READS = {"tech_many", "gold_left"}
 READS = sorted(

@@ -11,8 +11,8 @@ from warcoach.adapters.llm.scripted import ScriptedClient
 from warcoach.adapters.storage.probes import load_probes
 from warcoach.application.probes import run_probes
 from warcoach.benchmarks.probes import arms, best_constant, random_score
-from warcoach.domain.probes import sample
-from warcoach.domain.prompt import Prompter
+from warcoach.domain.advisor.probes import sample
+from warcoach.domain.advisor.prompt import Prompter
 
 CONTRACT = load_contract("warcraft")
 PROBES = load_probes("warcraft").probes

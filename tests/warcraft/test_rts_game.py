@@ -12,11 +12,11 @@ from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts.setups import style_of
 from warcoach.adapters.games.warcraft.heuristic import HeuristicClient
 from warcoach.adapters.llm.fake import FakeClient
-from warcoach.application.match import play
-from warcoach.application.seats import Counsel
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
+from warcoach.domain.advisor.plan import Plan, Verdict
 from warcoach.domain.errors import ProviderError, SetupError
 from warcoach.domain.game import Setup
-from warcoach.domain.plan import Plan, Verdict
 from warcoach.ports.game import CoachedMatch
 
 GAME = RtsGame()

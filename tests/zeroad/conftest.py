@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from warcoach.tests.zeroad.stand_in import StandIn
+from warcoach.tests.helpers.zeroad_engine import StandIn
 
 
 @pytest.fixture

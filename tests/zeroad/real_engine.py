@@ -10,11 +10,11 @@ from warcoach import Setup, connect
 from warcoach.adapters.games.zeroad import MAPS, RACES, ZeroAdGame
 from warcoach.adapters.games.zeroad.engine import Engine
 from warcoach.adapters.games.zeroad.launcher import EngineProcess
-from warcoach.application.match import play
-from warcoach.application.replay import verify
-from warcoach.application.seats import Counsel
-from warcoach.domain.recording import Coaching, Recording
-from warcoach.tests.core.toy import ListSink
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
+from warcoach.application.match.verify import verify
+from warcoach.domain.replay.recording import Coaching, Recording
+from warcoach.tests.helpers.colony import ListSink
 
 GAME = ZeroAdGame()
 

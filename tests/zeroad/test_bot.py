@@ -14,8 +14,8 @@ from warcoach.adapters.games.zeroad.catalog import CODES, RESOURCES, UNITS
 from warcoach.adapters.games.zeroad.memory import FORGET_SECONDS, Memory
 from warcoach.adapters.games.zeroad.observation import observe
 from warcoach.adapters.games.zeroad.view import Thing, View
-from warcoach.domain.prompt import Prompter
-from warcoach.tests.zeroad.stand_in import recorded
+from warcoach.domain.advisor.prompt import Prompter
+from warcoach.tests.helpers.zeroad_engine import recorded
 
 STATES = {name: View.parse(recorded(name)) for name in ("opening", "raid", "ready", "siege")}
 RICH = dict.fromkeys(RESOURCES, 1000)

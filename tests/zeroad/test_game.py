@@ -9,7 +9,7 @@ from warcoach import Outcome, Setup, SetupError
 from warcoach.adapters.games.zeroad import ZeroAdGame
 from warcoach.adapters.games.zeroad.engine import EngineError, loopback_address
 from warcoach.adapters.wiring import open_game
-from warcoach.tests.zeroad.stand_in import recorded
+from warcoach.tests.helpers.zeroad_engine import recorded
 
 GAME = ZeroAdGame()
 

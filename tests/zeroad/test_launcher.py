@@ -16,12 +16,12 @@ from warcoach import Setup, SetupError
 from warcoach.adapters.games.zeroad import ZeroAdGame
 from warcoach.adapters.games.zeroad.engine import EngineError
 from warcoach.adapters.testing.games import check_game
-from warcoach.application.match import play
-from warcoach.application.replay import verify
-from warcoach.application.seats import Counsel
-from warcoach.domain.recording import Recording
-from warcoach.tests.core.toy import ListSink
-from warcoach.tests.waiting import wait_for
+from warcoach.application.match.agents import Counsel
+from warcoach.application.match.run import play
+from warcoach.application.match.verify import verify
+from warcoach.domain.replay.recording import Recording
+from warcoach.tests.helpers.colony import ListSink
+from warcoach.tests.helpers.waiting import wait_for
 
 # The engine may run as nobody, who cannot read every Python.
 PYTHON = shutil.which("python3", path="/usr/bin:/usr/local/bin")
@@ -33,11 +33,11 @@ SETUP = GAME.resolve(Setup(game="0ad", minutes=0.15))
 
 @pytest.fixture
 def program(monkeypatch):
-    here = Path(__file__).parent
+    here = Path(__file__).parents[1] / "helpers"
     with tempfile.TemporaryDirectory(prefix="0 A.D. é ") as folder:
         path = Path(folder, "pyrogenesis")
-        path.write_text(f"#!{PYTHON}\n{(here / 'stand_in.py').read_text('utf-8')}", "utf-8")
-        shutil.copytree(here / "states", path.parent / "states")
+        path.write_text(f"#!{PYTHON}\n{(here / 'zeroad_engine.py').read_text('utf-8')}", "utf-8")
+        shutil.copytree(here / "zeroad_states", path.parent / "zeroad_states")
         (path.parent / "started").mkdir()
         for one in (path.parent, *path.parent.rglob("*")):
             one.chmod(0o777 if one.name == "started" else 0o755)

@@ -5,19 +5,19 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, cast
 
-from ....domain.contract import Contract
+from ....domain.advisor.contract import Contract
+from ....domain.advisor.plan import Plan
 from ....domain.errors import SetupError
 from ....domain.frozen import Json
 from ....domain.game import Board, Outcome, Scene, Setup, Step
 from ....domain.observation import Observation
-from ....domain.plan import Plan
 from ....games.rts import Desk, Event, Game, Match
 from ...storage.contracts import load_contract
 from ..warcraft.bot import STYLES, ReferenceBot
 from ..warcraft.observation import EVENT_KINDS, Observer
 from .players import QUIET, BotFile, Player, Recorded, Rules
+from .render import board_of, scene_of
 from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
-from .spectacle import board_of, scene_of
 from .timeline import Timeline
 
 NEWS_TICKS = 20

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import attrs
 
+from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject
-from ....domain.plan import Plan, Verdict
 from ....games.rts import BotFileError, BotRunner, Command, Desk, Game, load_bot
 from ..warcraft.bot import ReferenceBot
 

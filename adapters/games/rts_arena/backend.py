@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
-from ....domain.arena.decision import Strength
 from ....domain.arena.messages import Action
 from ....domain.arena.orders import ACCEPTED, Result
+from ....domain.arena.result import Strength
+from ....domain.arena.rules import SLOTS
 from ....domain.arena.sight import Thing
-from ....domain.arena.terms import SLOTS
 from ....domain.frozen import JsonObject
 from ....domain.game import Board, Scene, Setup
 from ....games.rts import RACES, UNITS, Command, Match, Receipt, Status, Unit
@@ -16,8 +16,8 @@ from ....games.rts.sim.entity import Entity
 from ....games.rts.sim.snapshots import foreign_unit, own_unit
 from ....games.rts.tables import BUILDINGS, CREEP_PLAYER, NEUTRAL_PLAYER
 from ..rts import RtsGame
+from ..rts.render import board_of, scene_of
 from ..rts.setups import map_of, options_of, resolve
-from ..rts.spectacle import board_of, scene_of
 from . import actions, wire
 
 _LISTS = {CREEP_PLAYER: "creeps", NEUTRAL_PLAYER: "mines"}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ....application.advisor import Advisor
 from ....domain.errors import SetupError
 from ....domain.frozen import JsonObject
-from ....domain.recording import Coaching
+from ....domain.replay.recording import Coaching
 from ...arena.environment import bot_settings, bot_strategy
 from ...storage.contracts import load_contract
 from ..rts.players import BotFile, Player, Rules

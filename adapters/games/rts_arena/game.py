@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from ....domain.arena.terms import MAX_ORDERS
+from ....domain.arena.rules import MAX_ORDERS
 from ....domain.frozen import JsonObject
 from ....games.rts import UNITS, Command, Desk, Event, Production, Receipt, Status, Unit, parse_map
 from ....games.rts.api.knowledge import FallenHero, Stock

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ....application.advisor import Advisor
+from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError, unknown_name
-from ....domain.plan import Plan, Verdict
 from ....games.rts import Event, Game
 from ....ports.llm import LLMClient
 from ...storage.contracts import load_contract

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ....domain.plan import Verdict
+from ....domain.advisor.plan import Verdict
 from ....games.rts import RESEARCH, UNITS, Game, Unit
 from .describe import outnumbered
 from .holdings import Holdings, role, strength

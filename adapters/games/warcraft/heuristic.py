@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import attrs
 
 from ....domain.errors import ProviderError
-from ....domain.exchange import Completion, Prompt
 from ....domain.frozen import JsonObject
+from ....domain.model.exchange import Completion, Prompt
 from ....domain.observation import Observation
 from ....games.rts import UNITS
 from .offers import expansion_code

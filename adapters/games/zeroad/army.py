@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from math import dist
 
-from ....domain.plan import Verdict
+from ....domain.advisor.plan import Verdict
+from .build_order import FULL_POPULATION, RAMS_FOR_A_SIEGE
 from .catalog import FIGHTERS, FORTIFIED, SOLDIERS
 from .memory import Memory
 from .orders import Orders
 from .view import Place, Thing, View, middle, nearest, towards, within
-from .wishes import FULL_POPULATION, RAMS_FOR_A_SIEGE
 
 SMALLEST_ATTACK = 35
 _USUAL_ATTACK = 50

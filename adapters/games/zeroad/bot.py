@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+from ....domain.advisor.plan import Plan, Verdict
 from ....domain.frozen import JsonObject
-from ....domain.plan import Plan, Verdict
 from .army import Army, is_threatened
+from .build_order import needs_house, usual_wishes
 from .labour import Labour, judge_shares, usual_shares
 from .memory import Memory
 from .orders import Orders
 from .spending import SiteFinder, Spending
-from .wishes import needs_house, usual_wishes
 
 # Slow or disruptive choices are made on one decision in this many.
 _SLOW_BEAT = 3

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import dist
 
-from ....domain.fields import apportion
-from ....domain.plan import Verdict
+from ....domain.advisor.fields import apportion
+from ....domain.advisor.plan import Verdict
 from .catalog import RESOURCES, WORKERS
 from .memory import Memory
 from .orders import Orders

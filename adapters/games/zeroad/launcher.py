@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 from ....domain.errors import SetupError
 from ....domain.text import one_line
-from . import keeper
+from . import watchdog
 
 PROGRAM_VARIABLE = "PYROGENESIS"
 _HOST = "127.0.0.1"
@@ -60,8 +60,8 @@ class EngineProcess:
             self._log = tempfile.TemporaryFile()  # noqa: SIM115
             home = tempfile.mkdtemp(prefix="warcoach-0ad-")
             command = [program, f"--rl-interface={self.address}", *_FLAGS]
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, home, *command],
+            self._watchdog = subprocess.Popen(
+                [sys.executable, "-I", "-S", watchdog.__file__, home, *command],
                 stdin=subprocess.PIPE,
                 stdout=self._log,
                 stderr=subprocess.STDOUT,
@@ -76,7 +76,7 @@ class EngineProcess:
 
     def _await_port(self, port: int) -> None:
         deadline = time.monotonic() + _START_SECONDS
-        while self._keeper.poll() is None and time.monotonic() < deadline:
+        while self._watchdog.poll() is None and time.monotonic() < deadline:
             with suppress(OSError), socket.create_connection((_HOST, port), timeout=1):
                 return
             time.sleep(0.1)
@@ -84,15 +84,15 @@ class EngineProcess:
 
     def pause(self) -> None:
         """An idle engine spins on a whole core, which a local model needs."""
-        self._tell(keeper.PAUSE)
+        self._tell(watchdog.PAUSE)
 
     def resume(self) -> None:
-        self._tell(keeper.RESUME)
+        self._tell(watchdog.RESUME)
 
     def _tell(self, order: bytes) -> None:
-        assert self._keeper.stdin is not None
+        assert self._watchdog.stdin is not None
         with suppress(OSError, ValueError):  # If the engine is gone, the next request says so.
-            self._keeper.stdin.write(order)
+            self._watchdog.stdin.write(order)
 
     def last_words(self) -> str:
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_WORDS))
@@ -100,10 +100,10 @@ class EngineProcess:
         return f"Its last output: {words or 'none'}"
 
     def close(self) -> None:
-        assert self._keeper.stdin is not None
-        self._tell(keeper.QUIT)  # A forked child of ours may hold the pipe open.
-        self._keeper.stdin.close()
-        self._keeper.wait()
+        assert self._watchdog.stdin is not None
+        self._tell(watchdog.QUIT)  # A forked child of ours may hold the pipe open.
+        self._watchdog.stdin.close()
+        self._watchdog.wait()
         self._log.close()
 
 

@@ -3,11 +3,11 @@
 import random
 from collections.abc import Sequence
 
-from ....domain.contract import Contract
+from ....domain.advisor.contract import Contract
+from ....domain.advisor.plan import Plan
 from ....domain.frozen import Json, digest
 from ....domain.game import Board, Outcome, Piece, Scene, Step
 from ....domain.observation import Observation
-from ....domain.plan import Plan
 from .bot import Bot
 from .catalog import FIGHTERS, RESOURCES
 from .engine import TURN_SECONDS, Engine, EngineError

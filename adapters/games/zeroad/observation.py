@@ -6,11 +6,11 @@ from math import dist
 
 from ....domain.observation import Observation
 from .army import is_outnumbered, is_ready
+from .build_order import FULL_POPULATION, objection, room
 from .catalog import CODES, FIGHTERS, RESOURCES, WORKERS
 from .labour import gatherers
 from .memory import Memory
 from .view import Thing, middle
-from .wishes import FULL_POPULATION, objection, room
 
 _PILE = 900
 _SHORT = 100

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from math import dist
 
+from .build_order import objection, room
 from .catalog import BUILDINGS, RESEARCH, RESOURCES, WORKERS
 from .memory import Memory
 from .orders import Orders
 from .sites import places_for
 from .view import Offer, Place, Thing, within
-from .wishes import objection, room
 
 SiteFinder = Callable[[str, Sequence[Place]], Place | None]
 

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from ..tables import UNITS
-from .books import Books
 from .knowledge import Command, Knowledge
 from .legality import RULES, not_simulated, refusal
+from .pending_orders import Books
 from .values import ORDER, Receipt, Status, Verdict, rawcode
 
 _ORDER_IDS = {

@@ -25,8 +25,8 @@ from ..tables import (
     revival_cost,
     ticks,
 )
-from .books import Books
 from .knowledge import Command
+from .pending_orders import Books
 from .values import TREE_ADDR, Receipt, Status, Unit, Verdict
 
 Rule = Callable[[Books, Unit, Command], Receipt | None]

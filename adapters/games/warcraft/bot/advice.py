@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
+from .....domain.advisor.plan import Verdict
 from .....domain.frozen import Json
-from .....domain.plan import Verdict
 from .....games.rts import RESEARCH, UNITS
 from .....games.rts.tables import FOOD_LIMIT
 from .army import Army

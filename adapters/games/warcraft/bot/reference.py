@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from .....domain.advisor.plan import Verdict
 from .....domain.frozen import Json
-from .....domain.plan import Verdict
 from .....games.rts import UNITS, Bot, Event, Game
 from .advice import Biases, Review
 from .alarm import Alarm

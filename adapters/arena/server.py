@@ -1,0 +1,153 @@
+"""The referee's WebSocket server: it lets in whoever has a slot's token, and nobody else."""
+
+import asyncio
+import logging
+import os
+import secrets
+import socket
+import time
+from collections import deque
+from collections.abc import Sequence
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import parse_qs
+
+import orjson
+from websockets.asyncio.server import Server, ServerConnection, serve, unix_serve
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+
+from ...application.arena.session import Seat
+from ...domain.arena.rules import MAX_MESSAGE_BYTES
+from ...domain.frozen import JsonObject
+from .addresses import listening_socket, url_host
+from .connection import MeteredConnection
+
+REPLACED = 4001  # the close code of a connection whose token has joined again
+MOST_JOINS, JOIN_SECONDS = 10, 5.0
+MOST_HANDSHAKES = 64
+
+# The library logs every bad handshake, which would let a bot write to the host's terminal.
+_log = logging.getLogger("warcoach.arena.gate")
+_log.addFilter(lambda record: record.msg == "connection handler failed")
+
+
+class Gate:
+    def __init__(self, seats: Sequence[Seat]) -> None:
+        self._seats = seats
+        self._tokens = [secrets.token_urlsafe(24) for _ in seats]
+        self._joins = [deque[float](maxlen=MOST_JOINS) for _ in seats]
+        self._seated: dict[int, ServerConnection] = {}
+        self._servers: list[Server] = []
+        self._handshakes: list[deque[ServerConnection]] = []
+        self._closing: set[asyncio.Task[None]] = set()
+
+    async def listen(self, address: str, port: int) -> int:
+        """Returns the port."""
+        bound = listening_socket(address, port)
+        self._servers.append(await serve(self._attend, sock=bound, **self._options()))
+        return int(bound.getsockname()[1])
+
+    async def listen_at(self, path: Path) -> None:
+        """A Unix socket for a bot with no network, which may run as another user."""
+        bound = socket.socket(socket.AF_UNIX)
+        bound.bind(os.fspath(path))
+        path.chmod(0o666)
+        self._servers.append(await unix_serve(self._attend, sock=bound, **self._options()))
+
+    def url(self, slot: int, host: str, port: int) -> str:
+        return f"ws://{url_host(host)}:{port}/play?token={self._tokens[slot]}"
+
+    def _options(self) -> dict[str, Any]:
+        waiting = deque[ServerConnection]()
+        self._handshakes.append(waiting)
+
+        def connection(*args: Any, **kwargs: Any) -> ServerConnection:
+            # The oldest gives way, so connections that say nothing cannot keep a bot out.
+            while waiting and (waiting[0].response or len(waiting) >= MOST_HANDSHAKES):
+                _drop_if_unanswered(waiting.popleft())
+            waiting.append(MeteredConnection(*args, **kwargs))
+            return waiting[-1]
+
+        return {
+            "create_connection": connection,
+            "process_request": self._screen,
+            "max_size": MAX_MESSAGE_BYTES,
+            "max_queue": None,  # the meter does the pausing
+            "compression": None,
+            "ping_interval": None,  # a bot that is thinking may not answer pings
+            "close_timeout": 1,
+            "server_header": None,
+            "backlog": 32,
+            "logger": _log,
+        }
+
+    def _slot_of(self, request: Request | None) -> int | None:
+        query = parse_qs(request.path.partition("?")[2]) if request else {}
+        given = query.get("token", [""])[0].encode(errors="replace")
+        found = (secrets.compare_digest(given, token.encode()) for token in self._tokens)
+        return next((slot for slot, same in enumerate(found) if same), None)
+
+    def _screen(self, connection: ServerConnection, request: Request) -> Response | None:
+        if (slot := self._slot_of(request)) is None:
+            return connection.respond(HTTPStatus.FORBIDDEN, "Join with your slot's whole URL.\n")
+        joins, now = self._joins[slot], time.monotonic()
+        if len(joins) == MOST_JOINS and now - joins[0] < JOIN_SECONDS:
+            return connection.respond(HTTPStatus.TOO_MANY_REQUESTS, "Wait before joining again.\n")
+        joins.append(now)
+        return None
+
+    async def _attend(self, connection: ServerConnection) -> None:
+        slot = self._slot_of(connection.request)
+        assert slot is not None and isinstance(connection, MeteredConnection)
+        seat = self._seats[slot]
+
+        def send(message: JsonObject) -> None:
+            connection.post(orjson.dumps(message).decode(), essential=message["t"] != "obs")
+
+        if earlier := self._seated.get(slot):
+            task = asyncio.create_task(earlier.close(REPLACED, "this token has joined again"))
+            self._closing.add(task)
+            task.add_done_callback(self._closing.discard)
+        self._seated[slot] = connection
+        seat.attach(send)
+        try:
+            while True:
+                data = await connection.recv(decode=False)
+                if self._seated[slot] is connection:
+                    _hand_over(data, seat)
+        except ConnectionClosed:
+            if (problem := connection.protocol.parser_exc) and not isinstance(problem, EOFError):
+                seat.fault(f"{problem}, so the connection was closed")
+        finally:
+            seat.detach(send)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        for server in self._servers:
+            server.close()
+        closed = [asyncio.create_task(server.wait_closed()) for server in self._servers]
+        while closed and not all(task.done() for task in closed):
+            for waiting in self._handshakes:
+                for connection in waiting:
+                    _drop_if_unanswered(connection)
+            await asyncio.wait(closed, timeout=1.5)
+            for connection in self._seated.values():
+                connection.transport.abort()
+
+
+def _drop_if_unanswered(connection: ServerConnection) -> None:
+    if connection.response is None and hasattr(connection, "transport"):
+        connection.transport.abort()
+
+
+def _hand_over(data: bytes, seat: Seat) -> None:
+    try:
+        message = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        seat.fault(f"it is not JSON: {error}")
+    else:
+        seat.receive(message, len(data))

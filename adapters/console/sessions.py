@@ -1,0 +1,148 @@
+"""Open replays. A match is played on only while a page asks for its frames."""
+
+import json
+import threading
+import time
+import uuid
+from pathlib import Path
+
+from ...domain.errors import SetupError
+from ...domain.frozen import Json, JsonObject
+from ...domain.game import Board, Piece, Scene
+from ...domain.replay.recording import Recording
+from ...domain.text import describe_error
+from ..storage.replay_file import read_replay
+from .decisions import Decisions
+from .folder import NotFound
+from .frames import Projector
+
+MOST_OPEN = 6
+IDLE_SECONDS = 60.0
+_SLICE_SECONDS = 0.15
+_MOST_FRAMES_A_REPLY = 600
+
+
+class FrameWriter:
+    """Each frame holds only what changed: most pieces stand still for most of a match.
+
+    A piece is [id, look, x, y, health, seen], where *seen* has a bit for each side and *look*
+    counts through the [label, kind, side, radius, sight] that frames have brought so far.
+    """
+
+    def __init__(self) -> None:
+        self._looks: dict[tuple[Json, ...], int] = {}
+        self._pieces: dict[int, Piece] = {}
+
+    def frame(self, seconds: float, scene: Scene) -> JsonObject:
+        before, self._pieces = self._pieces, {piece.id: piece for piece in scene.pieces}
+        known = len(self._looks)
+        changed = [self._row(piece) for piece in scene.pieces if before.get(piece.id) != piece]
+        return {
+            "t": seconds,
+            "looks": list(self._looks)[known:],
+            "set": changed,
+            "gone": list(before.keys() - self._pieces.keys()),
+            "gauges": dict(scene.gauges),
+            "text": scene.text,
+        }
+
+    def _row(self, piece: Piece) -> list[float]:
+        look = piece.label, piece.kind, piece.side, round(piece.radius, 2), round(piece.sight, 1)
+        return [
+            piece.id,
+            self._looks.setdefault(look, len(self._looks)),
+            round(piece.x, 2),
+            round(piece.y, 2),
+            round(piece.health, 2),
+            sum(1 << side for side in piece.seen_by),
+        ]
+
+
+class Reel:
+    def __init__(self, recording: Recording, projector: Projector) -> None:
+        self.id = uuid.uuid4().hex
+        self.recording = recording
+        self.decisions = Decisions(recording)
+        self.used = time.monotonic()
+        self.done = "setup" not in recording.header
+        self._shots = projector.shots(recording)
+        self._writer = FrameWriter()
+        self._board: Board | None = None
+        self._frames: list[str] = []
+        self._problem: str | None = None
+        self._lock = threading.Lock()
+
+    def frames(self, start: int) -> str:
+        """As JSON. If none is ready from *start* on, the match is played on for a moment."""
+        with self._lock:
+            until = time.monotonic() + _SLICE_SECONDS
+            if start >= len(self._frames):
+                while self._play_on() and (start >= len(self._frames) or time.monotonic() < until):
+                    pass
+            ready = self._frames[start : start + _MOST_FRAMES_A_REPLY]
+            state = {
+                "board": list(self._board.rows) if self._board and start == 0 else None,
+                "done": self.done and start + len(ready) >= len(self._frames),
+                "problem": self._problem,
+            }
+        return f'{json.dumps(state)[:-1]}, "frames": [{",".join(ready)}]}}'
+
+    def close(self) -> None:
+        with self._lock:
+            if not self.done:
+                self.done, self._problem = True, "The replay was closed. Reload the page."
+            self._shots.close()
+
+    def _play_on(self) -> bool:
+        try:
+            shot = None if self.done else next(self._shots, None)
+            if isinstance(shot, Board):
+                self._board = shot
+            elif shot:
+                frame = self._writer.frame(*shot)
+                self._frames.append(json.dumps(frame, separators=(",", ":"), allow_nan=False))
+        except Exception as error:  # A stored file, and the game that it names, may hold anything.
+            shot = None
+            self._problem = str(error) if isinstance(error, SetupError) else describe_error(error)
+            self._shots.close()
+        self.done = shot is None
+        return not self.done
+
+
+class Reels:
+    """The last few that were opened, each as its file was then."""
+
+    def __init__(self, projector: Projector) -> None:
+        self._projector = projector
+        self._open: dict[tuple[Path, int, int], Reel] = {}
+        self._lock = threading.Lock()
+
+    def open(self, path: Path) -> Reel:
+        stat = path.stat()
+        key = path, stat.st_size, stat.st_mtime_ns
+        with self._lock:
+            if key not in self._open:
+                recording = read_replay(path)
+                if not recording.header:
+                    raise SetupError(f"{path}: is half-written: {recording.damage}.")
+                self._open[key] = Reel(recording, self._projector)
+            reel = self._open[key]
+            reel.used = time.monotonic()
+            if len(self._open) > MOST_OPEN:
+                self._open.pop(min(self._open, key=lambda one: self._open[one].used)).close()
+            return reel
+
+    def get(self, name: str) -> Reel:
+        with self._lock:
+            for reel in self._open.values():
+                if reel.id == name:
+                    reel.used = time.monotonic()
+                    return reel
+        raise NotFound("This replay is no longer open. Reload the page.")
+
+    def close_abandoned(self, idle_seconds: float = IDLE_SECONDS) -> None:
+        """A match that was left halfway may hold a game's process."""
+        with self._lock:
+            for key, reel in list(self._open.items()):
+                if not reel.done and time.monotonic() - reel.used >= idle_seconds:
+                    self._open.pop(key).close()

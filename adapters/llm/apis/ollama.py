@@ -1,0 +1,44 @@
+"""Ollama's native API. Unlike its /v1, it can set the context size and skip the template."""
+
+import attrs
+
+from ....domain.frozen import JsonObject
+from ....domain.model.exchange import Prompt
+from . import chatml
+from .base import Ending, Said, Wire, count, dig, text_of
+
+PRELOAD_ROUTE = "/api/generate"
+
+_ENDINGS = {"stop": Ending.FINISHED, "length": Ending.CUT}
+
+
+def _write_chat(prompt: Prompt) -> JsonObject:
+    return {"messages": chatml.messages(prompt), "stream": False}
+
+
+def _write_raw(prompt: Prompt) -> JsonObject:
+    text = chatml.transcript(prompt)
+    return {"prompt": text, "raw": True, "stream": False, "options": {"stop": chatml.STOPS}}
+
+
+def _read(data: JsonObject) -> Said | None:
+    if "message" not in data and "response" not in data:
+        return None
+    ending = _ENDINGS.get(text_of(data.get("done_reason")), Ending.UNSTATED)
+    return Said(
+        text=text_of(dig(data, "message", "content") or data.get("response")),
+        ending=Ending.CUT if data.get("done") is False else ending,
+        thoughts=text_of(dig(data, "message", "thinking") or data.get("thinking")),
+        input_tokens=count(data.get("prompt_eval_count")),
+        output_tokens=count(data.get("eval_count")),
+    )
+
+
+OLLAMA_CHAT = Wire(
+    route="/api/chat",
+    write=_write_chat,
+    read=_read,
+    models_route="/api/tags",
+    temperature_field="options.temperature",
+)
+OLLAMA_RAW = attrs.evolve(OLLAMA_CHAT, route="/api/generate", write=_write_raw, prefills=True)

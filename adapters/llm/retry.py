@@ -1,0 +1,108 @@
+"""How often to ask: retries within a call, and pauses between calls to a failing server."""
+
+import random
+import threading
+import time
+import traceback
+from collections.abc import Callable
+
+import tenacity
+
+from ...application.budget import NotServed
+from ...domain.errors import BudgetSpent, ProviderError, ProviderTimeout
+from ...domain.model.circuit_breaker import Outage
+from ...domain.model.exchange import Completion
+from .failures import Failure, Interrupted, Kind
+
+ATTEMPTS = 3
+_FIRST_WAIT = 0.2
+
+
+class Pacer:
+    """*pause* waits for some seconds, and returns early when the client closes."""
+
+    def __init__(
+        self, pause: Callable[[float], object], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._pause = pause
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._outage = Outage()
+        self._jitter = random.Random()  # The global generator belongs to the game.
+
+    def run(self, attempt: Callable[[], Completion], deadline: float) -> Completion:
+        outage = self._admit(deadline)
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_pass),
+            wait=self._wait,
+            stop=tenacity.stop_after_attempt(1 if outage.failures > 1 else ATTEMPTS)
+            | tenacity.stop_before_delay(deadline - self._clock()),
+            sleep=self._sleep,
+            before_sleep=lambda state: _release_frames(_error_of(state)),
+            reraise=True,
+        )
+        try:
+            completion = retrying(attempt)
+        except ProviderError as error:
+            _release_frames(error)
+            if not isinstance(error, BudgetSpent):
+                self._note(error, outage)
+            raise
+        self._outage = Outage()
+        return completion
+
+    def _admit(self, deadline: float) -> Outage:
+        with self._lock:
+            outage, now = self._outage, self._clock()
+            hold = outage.held_until - now
+            if hold > 0 and outage.held_until >= deadline:
+                raise NotServed(f"{outage.reason} (not asked again for {hold:.0f} s)")
+            if outage.blocks(now):
+                self._outage = outage.skipped()
+                # It counts as the failure that it stands in for, so a slow model stays "late".
+                kind = ProviderTimeout if outage.timed_out else NotServed
+                raise kind(f"{outage.reason} (not asked this time, after repeated failures)")
+        if hold > 0:
+            self._pause(hold)
+        return outage
+
+    def _note(self, error: ProviderError, before: Outage) -> None:
+        with self._lock:
+            if not _is_outage(error):
+                self._outage = Outage()
+            # Calls that were in flight together count as one failure.
+            elif self._outage.failures <= before.failures:
+                self._outage = self._outage.failed(self._clock(), error, _asked_wait(error))
+
+    def _wait(self, state: tenacity.RetryCallState) -> float:
+        asked = _asked_wait(_error_of(state))
+        if asked is not None:
+            return asked
+        return _FIRST_WAIT * 2.0 ** (state.attempt_number - 1) * self._jitter.uniform(0.5, 1)
+
+    def _sleep(self, seconds: float) -> None:
+        self._pause(seconds)
+
+
+def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _release_frames(error: BaseException | None) -> None:
+    """A failure and the frames that hold it form a cycle, which pins bodies until a full GC."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
+
+
+def _asked_wait(error: BaseException | None) -> float | None:
+    return error.retry_after if isinstance(error, Failure) else None
+
+
+def _may_pass(error: BaseException) -> bool:
+    return error.kind is Kind.BUSY if isinstance(error, Failure) else isinstance(error, Interrupted)
+
+
+def _is_outage(error: ProviderError) -> bool:
+    blocked = isinstance(error, Failure) and error.kind is Kind.BLOCKED
+    return blocked or _may_pass(error) or isinstance(error, ProviderTimeout)

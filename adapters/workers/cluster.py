@@ -1,0 +1,174 @@
+"""Run tasks on a Dask cluster. Its workers need warcoach installed, and nothing else of ours."""
+
+import logging
+import pickle
+import threading
+import uuid
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from itertools import islice
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+import attrs
+import distributed
+
+from ...domain.errors import SetupError
+from ...domain.text import describe_error
+from ...ports.runner import Lost, Task
+from .broker import Desk
+from .worker import Answer, Job, Kit, Request, perform
+
+T = TypeVar("T")
+log = logging.getLogger("warcoach")
+
+_CONNECT_SECONDS = 10
+_CHECK_SECONDS = 2.0
+_FETCH_SECONDS = 30.0
+_KILLER = Lost("it killed one worker after another")
+# Dask's API is only partly annotated.
+dask: Any = distributed
+
+
+class _Abandoned(BaseException):
+    """The run that wanted this task is over."""
+
+
+@attrs.frozen
+class ClusterRunner:
+    """Dask plays a game again if its worker dies, and gives up on one that keeps killing them."""
+
+    kit: Kit
+    desk: Desk
+    address: str
+
+    def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | Lost]]:
+        # Our own message says when the scheduler is gone. Dask's is a page of tracebacks.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        with self._connect() as client:
+            requests = dask.Queue(f"warcoach-{uuid.uuid4().hex}", client=client)
+            threading.Thread(target=self._attend, args=(client, requests), daemon=True).start()
+            remote = partial(_perform, self.kit, requests.name, version("warcoach"))
+            yield from self._results(client, remote, (Job(*task) for task in tasks))
+
+    def _results(self, client: Any, remote: Any, jobs: Iterator[Job]) -> Iterator[tuple[int, Any]]:
+        in_hand, suspects = dict[Any, Job](), deque[Job]()
+        done: SimpleQueue[Any] = SimpleQueue()
+        threads = None
+        while True:
+            before, threads = threads, self._threads(client)
+            if threads == 0 and before != 0:
+                log.warning("%s has no workers. Waiting for one.", self.address)
+            if suspects:
+                batch = [] if in_hand else [suspects[0]]
+            else:
+                batch = list(islice(jobs, max(0, self._room(threads) - len(in_hand))))
+            for job in batch:
+                # As bytes, or Dask would search the task for its own kinds of value.
+                key = f"warcoach-{uuid.uuid4().hex}"
+                future = client.submit(remote, pickle.dumps(job.task), key=key)
+                in_hand[future] = job
+                future.add_done_callback(done.put)
+            if not in_hand:
+                return
+            try:
+                future = done.get(timeout=_CHECK_SECONDS)
+                result = self._result(future)
+            except Empty:
+                continue
+            except TimeoutError:  # Its worker died before the result was fetched.
+                done.put(future)
+                continue
+            job = in_hand.pop(future)
+            if job.suspect:
+                suspects.popleft()
+            if result is _KILLER and not job.suspect:
+                suspects.append(attrs.evolve(job, suspect=True))
+            else:
+                yield job.number, result
+
+    def _connect(self) -> Any:
+        try:
+            return dask.Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise SetupError(
+                f"no Dask scheduler answers at {self.address} ({describe_error(error)}). "
+                "Start one with `dask scheduler`, and give the address that it prints."
+            ) from None
+
+    def _threads(self, client: Any) -> int:
+        try:
+            return int(sum(client.nthreads().values()))
+        except Exception:
+            raise self._gone() from None
+
+    def _room(self, threads: int) -> int:
+        """Games that queue for a model are not begun far ahead of it."""
+        room = 2 * max(1, threads)
+        return min(room, 2 * self.desk.in_flight) if self.desk.clients else room
+
+    def _result(self, future: Any) -> Any:
+        try:
+            result = future.result(timeout=_FETCH_SECONDS)
+        except TimeoutError:
+            raise
+        except dask.KilledWorker:
+            return _KILLER
+        except (CancelledError, OSError):
+            raise self._gone() from None
+        except Exception as error:
+            raise SetupError(
+                f"a worker could not run the task ({describe_error(error)}). "
+                "Install the same warcoach, and the same games, on every worker."
+            ) from None
+        if isinstance(result, SetupError):
+            raise result
+        return result
+
+    def _gone(self) -> SetupError:
+        return SetupError(f"the scheduler at {self.address} is gone. The finished games are kept.")
+
+    def _attend(self, client: Any, requests: Any) -> None:
+        """Pass the workers' requests to the desk, until the client closes."""
+
+        def deliver(inbox: str, answer: Answer) -> None:
+            with suppress(Exception, CancelledError):
+                dask.Queue(inbox, client=client).put(pickle.dumps(answer))
+
+        with suppress(Exception, CancelledError):
+            while True:
+                inbox, request = pickle.loads(requests.get())
+                self.desk.ask(request, partial(deliver, inbox))
+
+
+def _perform(kit: Kit, requests: str, wanted_version: str, task: bytes) -> object:
+    """Runs in a worker. Each try has an inbox of its own, so it gets no earlier try's reply."""
+    if version("warcoach") != wanted_version:
+        return SetupError(
+            f"a worker has warcoach {version('warcoach')}, and this is {wanted_version}. "
+            "Install the same one everywhere."
+        )
+    worker = dask.get_worker()
+    key, queues = worker.get_current_task(), list[Any]()
+
+    def relay(request: Request) -> Answer:
+        if not queues:
+            names = (requests, f"{requests}-{uuid.uuid4().hex}")
+            queues.extend(dask.Queue(name, client=dask.get_client()) for name in names)
+        outbox, inbox = queues
+        outbox.put(pickle.dumps((inbox.name, request)))
+        while worker.state.tasks[key].state == "executing":
+            with suppress(TimeoutError):
+                answer: Answer = pickle.loads(inbox.get(timeout=_CHECK_SECONDS))
+                return answer
+        raise _Abandoned
+
+    try:
+        return perform(pickle.loads(task), kit, relay)
+    finally:
+        for queue in queues:
+            queue.close()

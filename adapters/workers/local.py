@@ -1,0 +1,194 @@
+"""Run tasks in processes on this machine.
+
+The standard pools do not fit: one dead worker breaks every task in a ProcessPoolExecutor, and
+their workers outlive a parent that is killed.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from multiprocessing.connection import wait
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+import attrs
+
+from ...domain.errors import SetupError
+from ...ports.runner import Lost, Task
+from .broker import Desk
+from .worker import Answer, Job, Kit, Request, perform
+
+T = TypeVar("T")
+
+# Windows cannot wait on more pipes than this.
+MAX_WORKERS = 60 if sys.platform == "win32" else 1024
+
+
+class _Line:
+    """One end of a pipe, which any thread may send on. A dead peer shows on receiving."""
+
+    def __init__(self, connection: Any) -> None:
+        self.connection = connection
+        self._sending = threading.Lock()
+
+    def send(self, number: int, message: object) -> None:
+        with self._sending, suppress(OSError):
+            self.connection.send((number, message))
+
+    def close(self) -> None:
+        with self._sending:
+            self.connection.close()
+
+
+class _Worker:
+    def __init__(self, kit: Kit) -> None:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs, kit), daemon=True)
+        with _deaf_to_interrupts():
+            self.process.start()
+        theirs.close()
+        self.line = _Line(ours)
+        self.ready = False
+        self.jobs: dict[int, Job] = {}
+
+    def take(self, job: Job) -> None:
+        self.jobs[job.number] = job
+        self.line.send(job.number, job.task)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.line.close()
+
+
+@attrs.frozen
+class LocalRunner:
+    kit: Kit
+    desk: Desk
+    workers: int
+
+    def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | Lost]]:
+        # A game has one request out at a time, so it takes this many to fill the limit.
+        slots = -(-self.desk.in_flight // self.workers) if self.desk.clients else 1
+        crew = _Crew(self.kit, self.desk, slots, (Job(*task) for task in tasks))
+        try:
+            for _ in range(self.workers):
+                crew.hire()
+            while crew.hand_out():
+                yield from crew.listen()
+        finally:
+            for worker in crew.workers.values():
+                worker.stop()
+
+
+class _Crew:
+    def __init__(self, kit: Kit, desk: Desk, slots: int, jobs: Iterator[Job]) -> None:
+        self.workers: dict[Any, _Worker] = {}
+        self._kit = kit
+        self._desk = desk
+        self._slots = slots
+        self._jobs = jobs
+        self._suspects: deque[Job] = deque()
+        self._exhausted = False
+
+    def hire(self) -> None:
+        worker = _Worker(self._kit)
+        self.workers[worker.line.connection] = worker
+
+    def hand_out(self) -> bool:
+        """Fill the free slots, and say whether any work is left."""
+        for worker in self.workers.values():
+            if not worker.ready or any(job.suspect for job in worker.jobs.values()):
+                continue
+            if self._suspects:
+                if not worker.jobs:
+                    worker.take(self._suspects.popleft())
+                continue
+            while len(worker.jobs) < self._slots and not self._exhausted:
+                if job := next(self._jobs, None):
+                    worker.take(job)
+                self._exhausted = job is None
+        busy = any(worker.jobs for worker in self.workers.values())
+        return busy or bool(self._suspects) or not self._exhausted
+
+    def listen(self) -> Iterator[tuple[int, Any]]:
+        # On Windows, Ctrl-C is noticed only when a wait ends.
+        for connection in wait(list(self.workers), timeout=0.5):
+            worker = self.workers[connection]
+            try:
+                number, message = worker.line.connection.recv()
+            except (EOFError, OSError):
+                yield from self._bury(worker)
+                continue
+            if not worker.ready:
+                worker.ready = True
+            elif isinstance(message, Request):
+                self._desk.ask(message, partial(worker.line.send, number))
+            elif isinstance(message, SetupError):
+                raise message
+            else:
+                del worker.jobs[number]
+                yield number, message
+
+    def _bury(self, worker: _Worker) -> Iterator[tuple[int, Lost]]:
+        del self.workers[worker.line.connection]
+        worker.process.join(1.0)
+        worker.stop()
+        code = worker.process.exitcode
+        if not worker.ready:
+            raise SetupError(f"a worker process could not start (exit code {code}).")
+        self.hire()
+        for job in worker.jobs.values():
+            if job.suspect:
+                yield job.number, Lost(f"its process died twice (exit code {code})")
+            else:
+                self._suspects.append(attrs.evolve(job, suspect=True))
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """A process started in here ignores Ctrl-C from its first instruction, on POSIX."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _serve(connection: Any, kit: Kit) -> None:
+    """A worker's main thread only listens, so it sees at once when the parent is gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr  # A user's bot may print, and standard output may be JSON.
+    line = _Line(connection)
+    inboxes: dict[int, SimpleQueue[Answer]] = {}
+
+    def work(number: int, task: Task[Any]) -> None:
+        def relay(request: Request) -> Answer:
+            line.send(number, request)
+            return inboxes[number].get()
+
+        result = perform(task, kit, relay)
+        del inboxes[number]
+        line.send(number, result)
+
+    line.send(0, "ready")
+    try:
+        while True:
+            number, message = connection.recv()
+            if number in inboxes:
+                inboxes[number].put(message)
+            else:
+                inboxes[number] = SimpleQueue()
+                threading.Thread(target=work, args=(number, message), daemon=True).start()
+    except (EOFError, OSError):
+        os._exit(0)

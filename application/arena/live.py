@@ -1,0 +1,32 @@
+"""Keep the time of a live match, in real time or in lockstep."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+
+from ...domain.frozen import JsonObject
+from .referee import Referee
+from .session import Seat
+
+GET_READY_SECONDS = 1.0  # in real time, to read the hello
+
+
+async def conduct(
+    referee: Referee, seats: Sequence[Seat], record: Callable[[JsonObject], None]
+) -> None:
+    """Play from the first observation to the `end` message."""
+    terms = referee.terms
+    due = time.monotonic() + GET_READY_SECONDS
+    while referee.decision is None:
+        observations = [referee.observe(slot) for slot in range(len(seats))]
+        if not terms.lockstep:
+            await asyncio.sleep(due - time.monotonic())
+            # A referee that has fallen behind slows the match, and never shortens a deadline.
+            due = max(due, time.monotonic() - terms.tick_ms / 10_000) + terms.tick_ms / 1000
+        for seat, observation in zip(seats, observations, strict=True):
+            seat.show(observation)
+        await asyncio.sleep(0)  # even if nobody is waited for, bots may join and Ctrl-C is heard
+        # Each deadline runs from its own observation, so waiting in turn gives no one more time.
+        record(referee.play([await seat.answer() for seat in seats]))
+    for slot, seat in enumerate(seats):
+        seat.dismiss(referee.farewell(slot))

@@ -1,0 +1,155 @@
+"""A slot's place at a live match. Whatever its bot sends or fails to send ends here."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import attrs
+
+from ...domain.arena.messages import Act, ErrorCount, Fault, read_message
+from ...domain.arena.rules import ACT_BYTES_PER_MINUTE, Patience, Terms
+from ...domain.frozen import Json, JsonObject
+
+MOST_NOTES = 20
+
+# It never waits or raises: a message that cannot go out at once is dropped.
+Send = Callable[[JsonObject], None]
+
+
+@attrs.define
+class Conduct:
+    """Counts of a bot's exceptions, of the ticks that it missed, and of its dropped messages."""
+
+    errors: int = 0
+    skipped: int = 0
+    faults: int = 0
+    joins: int = 0
+
+
+class Seat:
+    """Used from one event loop. *note* takes a line for the bot's author."""
+
+    def __init__(self, hello: JsonObject, terms: Terms, note: Callable[[str], None]) -> None:
+        self.conduct = Conduct()
+        self._hello, self._terms, self._note = hello, terms, note
+        self._send: Send | None = None
+        self._showing: JsonObject | None = None  # what a bot that joins now must be sent
+        self._open_tick: int | None = None
+        self._act: Act | None = None
+        self._opened_at = self._answered_at = 0.0
+        self._bytes_left = ACT_BYTES_PER_MINUTE * (1 + hello["timeLimitMs"] / 60_000)
+        self._patience = Patience()
+        self._fault: str | None = None
+        self._ended = self._vacant = self._idle = False
+        self._changed = asyncio.Event()
+
+    def attach(self, send: Send) -> None:
+        self._send = send
+        self.conduct.joins += 1
+        send(self._hello)
+        if self._showing is not None:
+            send(self._showing)
+        self._changed.set()
+
+    def detach(self, send: Send) -> None:
+        if self._send == send:
+            self._send = None
+            self._changed.set()
+
+    def receive(self, message: Json, size: int) -> None:
+        read = read_message(message, self._terms.actions_per_tick)
+        if isinstance(read, Fault):
+            self.fault(read.reason)
+        elif isinstance(read, ErrorCount):
+            self.conduct.errors = max(self.conduct.errors, read.count)
+        else:
+            self._patience = self._patience.heard()
+            self._take(read, size)
+
+    def fault(self, reason: str) -> None:
+        self.conduct.faults += 1
+        self._fault = reason
+        if self.conduct.faults <= MOST_NOTES:
+            more = " Later faults are only counted." if self.conduct.faults == MOST_NOTES else ""
+            self._note(f"Dropped a message: {reason}.{more}")
+
+    def stay_idle(self) -> None:
+        """The slot has no bot, and passes every tick."""
+        self._idle = self._vacant = True
+
+    def vacate(self, *, crashed: bool) -> None:
+        """The bot's process has ended, so nobody will come back."""
+        self._vacant = True
+        self.conduct.errors += crashed and not self._ended
+        self._changed.set()
+
+    async def arrival(self, seconds: float) -> None:
+        if not await self._until(lambda: bool(self.conduct.joins) or self._vacant, seconds):
+            self._note(f"The bot did not join within {seconds:g} s. The match starts without it.")
+            self._patience = Patience(absent=True)
+
+    def show(self, observation: JsonObject) -> None:
+        """Send a tick's observation, which starts the time for its act."""
+        self._open_tick, self._act = observation["tick"], None
+        if self._fault is not None:
+            observation, self._fault = {**observation, "fault": self._fault}, None
+        self._deliver(observation)
+        self._opened_at = time.monotonic()
+
+    async def answer(self) -> Act | None:
+        allowed = self._patience.allowance(self._terms)
+        in_time = await self._until(
+            lambda: self._act is not None or (self._vacant and self._send is None),
+            self._opened_at + allowed - time.monotonic(),
+        )
+        tick, act, self._open_tick = self._open_tick or 0, self._act, None
+        if self._terms.lockstep and allowed:
+            waited = max(0.0, self._answered_at - self._opened_at) if in_time else allowed
+            self._patience = self._patience.after(waited, timed_out=not in_time)
+            if not in_time:
+                self._note(f"No act for tick {tick} within {allowed:g} s. The match goes on.")
+        if self._idle:
+            return Act(tick)
+        self.conduct.skipped += act is None
+        return act
+
+    def dismiss(self, farewell: JsonObject) -> None:
+        self._ended = True
+        self._deliver(farewell)
+
+    async def departure(self, seconds: float) -> None:
+        await self._until(lambda: self._send is None, seconds)
+
+    def _take(self, act: Act, size: int) -> None:
+        if act.tick != self._open_tick:
+            self.fault(f"the act for tick {act.tick} is late, or names the wrong tick")
+        elif self._act is not None:
+            self.fault(f"tick {act.tick} already has its act")
+        else:
+            self._bytes_left -= size
+            if self._bytes_left < 0 and act.actions:
+                self.fault("its acts have used up their bytes for this match")
+                act = Act(act.tick)
+            self._act, self._answered_at = act, time.monotonic()
+            self._changed.set()
+
+    def _deliver(self, message: JsonObject) -> None:
+        self._showing = message
+        if self._send is not None:
+            self._send(message)
+
+    async def _until(self, done: Callable[[], bool], seconds: float) -> bool:
+        if done():
+            return True
+        if seconds > 0:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    while not done():
+                        self._changed.clear()
+                        await self._changed.wait()
+                    return True
+        # If the referee itself was held up, what came meanwhile is still unread.
+        for _ in range(3):
+            await asyncio.sleep(0)
+        return done()

@@ -1,0 +1,1 @@
+"""One match: play it, and check its replay."""

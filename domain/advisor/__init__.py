@@ -1,0 +1,1 @@
+"""What an advisor may say, what it is told, and how its reply becomes a plan."""

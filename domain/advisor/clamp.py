@@ -1,0 +1,242 @@
+"""Bring any JSON value within a contract's limits, and report every change."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, TypeAlias
+
+from ..frozen import Json, freeze
+from ..observation import Observation
+from ..text import one_line, quote, shorten
+from .fields import Allocation, Choice, Field, Notes, Number, Ranking, Text, apportion
+from .plan import WHOLE_REPLY, Correction, Fault, Plan, Reading
+
+if TYPE_CHECKING:
+    from .contract import Contract
+
+_Report: TypeAlias = Callable[[Fault, str], None]
+
+_NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]{1,30})?")
+
+
+def clamp(value: object, contract: "Contract", observation: Observation) -> Reading:
+    """The plan nearest to *value*. A bad field is dropped and good ones stand. Never raises."""
+    corrections: list[Correction] = []
+
+    def reporter(field: str) -> _Report:
+        return lambda kind, reason: corrections.append(Correction(field, kind, reason))
+
+    if not isinstance(value, Mapping):
+        reporter(WHOLE_REPLY)(Fault.WRONG_TYPE, f"expected an object, found {quote(value)}")
+        return Reading(None, tuple(corrections))
+
+    asked = _by_name(value, contract.fields, reporter, reporter(WHOLE_REPLY))
+    kept: dict[str, Json] = {}
+    vetoed: dict[str, set[str]] = {}
+    # Notes go first, since they may veto options of another field.
+    for name in sorted(asked, key=lambda name: not isinstance(contract.fields[name], Notes)):
+        field = contract.fields[name]
+        given = _clamp_field(
+            asked[name], name, field, observation, vetoed.get(name, ()), reporter(name)
+        )
+        if given is not None:
+            kept[name] = given
+            if isinstance(field, Notes) and field.vetoes:
+                vetoed.setdefault(field.vetoes, set()).update(note.strip() for note in given)
+
+    if not any(kept.get(name, "") not in ("", []) for name in contract.advice_fields):
+        reporter(WHOLE_REPLY)(Fault.NO_ADVICE, "no field holds usable advice")
+        return Reading(None, tuple(corrections))
+    plan = Plan({name: freeze(kept[name]) for name in contract.fields if name in kept})
+    return Reading(plan, tuple(corrections))
+
+
+def match_name(given: object, names: Collection[str]) -> str | None:
+    """The name meant by *given*: itself, or the only one that differs in case or padding."""
+    if not isinstance(given, str):
+        return None
+    if given in names:
+        return given
+    folded = given.strip().casefold()
+    alike = [name for name in names if name.casefold() == folded]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _by_name(
+    given: Mapping[object, object],
+    names: Collection[str],
+    reporter: Callable[[str], _Report],
+    report_unknown: _Report,
+) -> dict[str, object]:
+    found: dict[str, object] = {}
+    repeated: list[str] = []
+    for key, value in given.items():
+        name = match_name(key, names)
+        if name is None:
+            report_unknown(Fault.UNKNOWN_FIELD, f"dropped the unknown field {quote(key)}")
+            continue
+        if key != name:
+            reporter(name)(Fault.REFORMATTED, f"read the key {quote(key)} as {name!r}")
+        if name in found and found[name] != value and name not in repeated:
+            reporter(name)(Fault.CONFLICTING, f"{name!r} was given twice, with different values")
+            repeated.append(name)
+        found[name] = value
+    return {name: value for name, value in found.items() if name not in repeated}
+
+
+def _clamp_field(
+    value: object,
+    name: str,
+    field: Field,
+    observation: Observation,
+    vetoed: Collection[str],
+    report: _Report,
+) -> Json:
+    match field:
+        case Choice():
+            return _option(value, field.offered(name, observation), vetoed, report)
+        case Ranking():
+            offered = dict.fromkeys(field.offered(name, observation))
+            return _list(
+                value, field.at_most, lambda item: _option(item, offered, vetoed, report), report
+            )
+        case Allocation():
+            return _allocation(value, field, observation.totals.get(name), report)
+        case Number():
+            return _bounded(value, field, report)
+        case Notes():
+            return _list(value, field.at_most, lambda item: _note(item, field, report), report)
+        case Text():
+            return _text(value, field.max_length, report)
+
+
+def _option(
+    value: object, offered: Collection[str], vetoed: Collection[str], report: _Report
+) -> str | None:
+    # Options such as "1" and "2" come back without their quotes.
+    spelt = str(value) if type(value) is int and abs(value) < 10**18 else value
+    option = match_name(spelt, offered)
+    if option is None:
+        fault = Fault.NOT_OFFERED if isinstance(value, str) else Fault.WRONG_TYPE
+        report(fault, f"{quote(value)} is not one of the options")
+    elif option in vetoed:
+        report(Fault.VETOED, f"{quote(option)} is vetoed by the plan's own notes")
+        return None
+    elif option != value:
+        report(Fault.REFORMATTED, f"read {quote(value)} as {quote(option)}")
+    return option
+
+
+def _list(
+    value: object, at_most: int, clamp_item: Callable[[object], str | None], report: _Report
+) -> list[str] | None:
+    items: Iterable[object] = value if isinstance(value, list | tuple) else [value]
+    kept: list[str] = []
+    for item in items:
+        given = clamp_item(item)
+        if given is None:
+            continue
+        if given in kept:
+            report(Fault.DUPLICATE, f"{quote(given)} was named already")
+        elif len(kept) == at_most:
+            report(Fault.TOO_MANY, f"{quote(given)} is past the limit of {at_most}")
+        else:
+            kept.append(given)
+    if kept and items is not value:
+        report(Fault.REFORMATTED, f"read {quote(value)} as a list of one")
+    return kept if kept or not items else None
+
+
+def _text(value: object, max_length: int, report: _Report) -> str | None:
+    if not isinstance(value, str):
+        report(Fault.WRONG_TYPE, f"expected a text, found {quote(value)}")
+        return None
+    line = one_line(value)
+    if line != value:
+        report(Fault.REFORMATTED, "replaced line breaks and control characters with spaces")
+    if len(line) > max_length:
+        report(Fault.TOO_LONG, f"cut from {len(line)} characters to {max_length}")
+    return shorten(line, max_length)
+
+
+def _note(value: object, field: Notes, report: _Report) -> str | None:
+    note = _text(value, field.max_length, report)
+    if note is not None and not note.strip():
+        report(Fault.WRONG_TYPE, "dropped an empty text")
+        return None
+    return note
+
+
+def _number(value: object, whole: bool, report: _Report, label: str = "") -> int | float | None:
+    number = value
+    if isinstance(value, str) and (numeral := _NUMERAL.fullmatch(value.strip())):
+        number = float(numeral[0]) if numeral[1] else int(numeral[0])
+    if isinstance(number, float) and whole and number.is_integer():
+        number = int(number)
+    # A fraction is not rounded: 0.7 may mean a share, and 1 would then be wrong advice.
+    if isinstance(number, bool) or not (
+        isinstance(number, int)
+        or (isinstance(number, float) and math.isfinite(number) and not whole)
+    ):
+        report(Fault.WRONG_TYPE, f"{label}{quote(value)} is not a {'whole ' * whole}number")
+        return None
+    if isinstance(value, str):
+        report(Fault.REFORMATTED, f"read {label}{quote(value)} as a number")
+    return number
+
+
+def _bounded(value: object, field: Number, report: _Report) -> int | float | None:
+    number = _number(value, field.whole, report)
+    if number is None:
+        return None
+    low, high = field.range
+    given = max(low, min(number, high))
+    if given != number:
+        report(Fault.OUT_OF_RANGE, f"{quote(number)} is outside {low} to {high}; now {given}")
+    return int(given) if field.whole else given
+
+
+def _allocation(
+    value: object, field: Allocation, total: int | None, report: _Report
+) -> dict[str, int] | None:
+    if not isinstance(value, Mapping):
+        report(Fault.WRONG_TYPE, f"expected an object of numbers, found {quote(value)}")
+        return None
+    given = _by_name(value, field.parts, lambda _: report, report)
+    if missing := [part for part in field.parts if part not in given]:
+        report(Fault.INCOMPLETE, f"no number for {', '.join(missing)}")
+        return None
+    numbers = {part: _number(given[part], True, report, f"{part} ") for part in field.parts}
+    asked = {part: int(number) for part, number in numbers.items() if number is not None}
+    if len(asked) < len(numbers):
+        return None
+
+    floors = field.floors(total)
+    shares = {}
+    for part, number in asked.items():
+        low, high = floors[part], field.parts[part][1]
+        shares[part] = max(low, min(number, high))
+        if shares[part] != number:
+            reason = f"{part} {quote(number)} is outside {low} to {high}; now {shares[part]}"
+            report(Fault.OUT_OF_RANGE, reason)
+    if total is None or sum(shares.values()) <= total:
+        return shares
+    shrunk = _shrink(shares, floors, total)
+    now = ", ".join(f"{part} {share}" for part, share in shrunk.items())
+    report(
+        Fault.OVER_TOTAL, f"{sum(shares.values())} is more than the {total} there are; now {now}"
+    )
+    return shrunk
+
+
+def _shrink(shares: Mapping[str, int], floors: Mapping[str, int], total: int) -> dict[str, int]:
+    """Scale *shares* down to *total*. A part that would fall below its floor stays on it."""
+    free = dict(shares)
+    while True:
+        whole = sum(free.values())
+        pinned = [part for part, share in free.items() if share * total < floors[part] * whole]
+        if not pinned:
+            return {**floors, **apportion(free, total)}
+        for part in pinned:
+            del free[part]
+            total -= floors[part]

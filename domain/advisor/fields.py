@@ -1,0 +1,241 @@
+"""The kinds of field that a plan can have. Each describes itself in words and as a schema."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, TypeAlias
+
+import attrs
+
+from ..errors import SetupError
+from ..frozen import FrozenDict, JsonObject
+from ..observation import Observation
+
+# Some servers ignore minimum and maximum, but all enforce an enum.
+_LARGEST_ENUM = 64
+_LARGEST_NUMBER = 10**15
+
+
+def _texts(options: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(options, str) or not all(isinstance(one, str) and one for one in options):
+        raise SetupError("options must be a list of texts, none of them empty")
+    if len(set(options)) < len(options):
+        raise SetupError("options names the same thing twice")
+    return tuple(options)
+
+
+def _labels(labels: Mapping[str, str]) -> Mapping[str, str]:
+    return FrozenDict(labels)
+
+
+def _bounds(pair: Sequence[float]) -> tuple[float, float]:
+    if len(pair) != 2 or not all(abs(end) <= _LARGEST_NUMBER for end in pair) or pair[0] > pair[1]:
+        raise SetupError(f"a range is [low, high], within 1e15 of zero, not {list(pair)}")
+    return pair[0], pair[1]
+
+
+def _parts(parts: Mapping[str, Sequence[int]]) -> Mapping[str, tuple[int, int]]:
+    if not parts:
+        raise SetupError("parts is empty; give each part its range, as in farm = [1, 9]")
+    for name, pair in parts.items():
+        if _bounds(pair)[0] < 0 or not all(type(end) is int for end in pair):
+            raise SetupError(f"the range of {name!r} needs whole numbers, 0 or more")
+    return FrozenDict({name: tuple(pair) for name, pair in parts.items()})
+
+
+def _at_least(name: str, value: int, least: int) -> None:
+    if value < least:
+        raise SetupError(f"{name} must be {least} or more, not {value}")
+
+
+def _integer_schema(low: int, high: int) -> JsonObject:
+    if high - low < _LARGEST_ENUM:
+        return {"type": "integer", "enum": list(range(low, high + 1))}
+    return {"type": "integer", "minimum": low, "maximum": high}
+
+
+def object_schema(properties: JsonObject) -> JsonObject:
+    """The form that strict servers need: every key required, and no others."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+@attrs.frozen(kw_only=True)
+class _Pick:
+    about: str = ""
+    options: Sequence[str] = attrs.field(default=(), converter=_texts)
+    labels: Mapping[str, str] = attrs.field(factory=dict, converter=_labels)
+
+    def offered(self, name: str, observation: Observation) -> Sequence[str]:
+        return observation.options.get(name, self.options)
+
+    def listing(self, options: Sequence[str]) -> str:
+        labelled = (f"{one} ({self.labels[one]})" if one in self.labels else one for one in options)
+        return ", ".join(labelled) or "nothing"
+
+    def _source(self) -> str:
+        return self.listing(self.options) if self.options else "those allowed at that moment"
+
+
+@attrs.frozen(kw_only=True)
+class Choice(_Pick):
+    """One of *options*, or of the observation's options for this field."""
+
+    kind: ClassVar[str] = "choice"
+    opening: ClassVar[str] = ' "'
+
+    def rule(self) -> str:
+        return f"one of {self._source()}"
+
+    def schema(self, name: str, observation: Observation) -> JsonObject | None:
+        offered = self.offered(name, observation)
+        return {"type": "string", "enum": list(offered)} if offered else None
+
+
+@attrs.frozen(kw_only=True)
+class Ranking(_Pick):
+    """Distinct options, in order. *at_least* asks a server for that many; fewer still stand."""
+
+    kind: ClassVar[str] = "ranking"
+    opening: ClassVar[str] = " ["
+    at_most: int = 4
+    at_least: int = 0
+
+    def __attrs_post_init__(self) -> None:
+        _at_least("at_least", self.at_least, 0)
+        _at_least("at_most", self.at_most, max(1, self.at_least))
+
+    def rule(self) -> str:
+        return f"a list of at most {self.at_most}, most important first, from {self._source()}"
+
+    def schema(self, name: str, observation: Observation) -> JsonObject | None:
+        offered = self.offered(name, observation)
+        if not offered:
+            return None
+        return {
+            "type": "array",
+            "items": {"type": "string", "enum": list(offered)},
+            "minItems": min(self.at_least, len(offered)),
+            "maxItems": min(self.at_most, len(offered)),
+            "uniqueItems": True,
+        }
+
+
+@attrs.frozen(kw_only=True)
+class Allocation:
+    """Whole numbers, each in its range, that sum to at most the observation's total."""
+
+    kind: ClassVar[str] = "allocation"
+    opening: ClassVar[str] = ' {"'
+    about: str = ""
+    parts: Mapping[str, Sequence[int]] = attrs.field(converter=_parts)
+
+    def floors(self, total: int | None) -> dict[str, int]:
+        """Each part's least value. A small total wins over the minimums."""
+        lows = {part: low for part, (low, _) in self.parts.items()}
+        return lows if total is None or sum(lows.values()) <= total else apportion(lows, total)
+
+    def rule(self) -> str:
+        parts = ", ".join(
+            f"{json.dumps(part, ensure_ascii=False)} ({low} to {high})"
+            for part, (low, high) in self.parts.items()
+        )
+        return f"an object of whole numbers: {parts}"
+
+    def schema(self, name: str, observation: Observation) -> JsonObject:
+        total = observation.totals.get(name)
+        floors = self.floors(total)
+        spare = _LARGEST_NUMBER if total is None else total - sum(floors.values())
+        return object_schema(
+            {
+                part: _integer_schema(floors[part], min(high, floors[part] + spare))
+                for part, (_, high) in self.parts.items()
+            }
+        )
+
+
+def apportion(weights: Mapping[str, int], total: int) -> dict[str, int]:
+    """Split *total* in proportion to *weights*; the largest remainders get the odd units."""
+    whole = sum(weights.values())
+    shares = {part: weight * total // whole for part, weight in weights.items()}
+    by_remainder = sorted(weights, key=lambda part: -(weights[part] * total % whole))
+    for part in by_remainder[: total - sum(shares.values())]:
+        shares[part] += 1
+    return shares
+
+
+@attrs.frozen(kw_only=True)
+class Number:
+    """A number in *range*; with *whole*, an integer."""
+
+    kind: ClassVar[str] = "number"
+    opening: ClassVar[str] = ""
+    about: str = ""
+    range: Sequence[int | float] = attrs.field(converter=_bounds)
+    whole: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if self.whole and any(end != math.floor(end) for end in self.range):
+            raise SetupError("with whole = true, the range needs whole numbers")
+
+    def rule(self) -> str:
+        return f"a {'whole ' if self.whole else ''}number from {self.range[0]} to {self.range[1]}"
+
+    def schema(self, name: str, observation: Observation) -> JsonObject:
+        low, high = self.range
+        if self.whole:
+            return _integer_schema(int(low), int(high))
+        return {"type": "number", "minimum": low, "maximum": high}
+
+
+@attrs.frozen(kw_only=True)
+class Text:
+    """One line for people. Alone it is no plan, unless the contract has nothing else."""
+
+    kind: ClassVar[str] = "text"
+    opening: ClassVar[str] = ' "'
+    about: str = ""
+    max_length: int = 240
+
+    def __attrs_post_init__(self) -> None:
+        _at_least("max_length", self.max_length, 8)
+
+    def rule(self) -> str:
+        return "a short text"
+
+    def schema(self, name: str, observation: Observation) -> JsonObject:
+        return {"type": "string", "maxLength": self.max_length}
+
+
+@attrs.frozen(kw_only=True)
+class Notes:
+    """Short texts. One that is exactly an option of the field named in *vetoes* removes it."""
+
+    kind: ClassVar[str] = "notes"
+    opening: ClassVar[str] = " ["
+    about: str = ""
+    at_most: int = 2
+    max_length: int = 120
+    vetoes: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        _at_least("at_most", self.at_most, 1)
+        _at_least("max_length", self.max_length, 8)
+
+    def rule(self) -> str:
+        return f"a list of at most {self.at_most} short texts"
+
+    def schema(self, name: str, observation: Observation) -> JsonObject:
+        items = {"type": "string", "maxLength": self.max_length}
+        return {"type": "array", "items": items, "maxItems": self.at_most}
+
+
+Field: TypeAlias = Choice | Ranking | Allocation | Number | Text | Notes
+
+KINDS: Mapping[str, type[Field]] = {
+    cls.kind: cls for cls in (Choice, Allocation, Ranking, Number, Notes, Text)
+}

@@ -1,0 +1,75 @@
+"""A clamped plan, and the record of what was changed to make it."""
+
+from enum import StrEnum
+
+import attrs
+
+from ..frozen import FrozenDict, JsonObject
+
+
+class Plan(FrozenDict):
+    """Advice within its contract's limits: a read-only mapping. Dropped fields are absent."""
+
+    __slots__ = ()
+
+
+class Fault(StrEnum):
+    """Why a value was changed. These are the only counter names."""
+
+    OUT_OF_RANGE = "out_of_range"
+    OVER_TOTAL = "over_total"
+    TOO_LONG = "too_long"
+    REFORMATTED = "reformatted"
+
+    WRONG_TYPE = "wrong_type"
+    NOT_OFFERED = "not_offered"
+    DUPLICATE = "duplicate"
+    TOO_MANY = "too_many"
+    VETOED = "vetoed"
+    INCOMPLETE = "incomplete"
+    UNKNOWN_FIELD = "unknown_field"
+    UNFINISHED = "unfinished"
+    CONFLICTING = "conflicting"
+    NO_ADVICE = "no_advice"
+
+
+_CLAMPS = frozenset({Fault.OUT_OF_RANGE, Fault.OVER_TOTAL, Fault.TOO_LONG, Fault.REFORMATTED})
+
+WHOLE_REPLY = "(reply)"
+
+
+@attrs.frozen
+class Correction:
+    """One change. *field* is a field of the contract or WHOLE_REPLY, never the model's text."""
+
+    field: str
+    kind: Fault
+    reason: str
+
+    @property
+    def dropped(self) -> bool:
+        """True if a value was thrown away, False if it was moved within its limits."""
+        return self.kind not in _CLAMPS
+
+    def to_dict(self) -> JsonObject:
+        return {"field": self.field, "kind": self.kind.value, "reason": self.reason}
+
+    def __str__(self) -> str:
+        return self.reason if self.field == WHOLE_REPLY else f"{self.field}: {self.reason}"
+
+
+@attrs.frozen
+class Reading:
+    """What a reply came to. With no plan, the last correction says why."""
+
+    plan: Plan | None
+    corrections: tuple[Correction, ...] = ()
+
+
+@attrs.frozen
+class Verdict:
+    """What the rules did with one field of the plan in force."""
+
+    field: str
+    adopted: bool
+    reason: str = ""

@@ -1,0 +1,82 @@
+"""Ways in which advice fails while the model is up."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from ..frozen import JsonObject
+
+HISTORY = 30
+_CONSTANT_PLANS = 12
+_JUDGED_PLANS = 10
+_FEWEST_JUDGED = 6
+_LATE_REQUESTS = 3
+
+
+@attrs.frozen(kw_only=True)
+class Episode:
+    """One request. *advice* is None if it gave no plan; *corrected* names the changed fields."""
+
+    view: str
+    advice: JsonObject | None = None
+    corrected: frozenset[str] = frozenset()
+    late: bool = False
+    adopted: bool = False
+
+
+def health_flags(history: Sequence[Episode]) -> Mapping[str, str]:
+    """Each flag that the last HISTORY requests raise, with its cause and remedy."""
+    plans = [episode for episode in history if episode.advice]
+    flags = {
+        "constant": _constant(plans),
+        "mostly_clamped": _mostly_clamped(plans[-_JUDGED_PLANS:]),
+        "always_late": _always_late(history[-_LATE_REQUESTS:]),
+        # The rules may not have looked at the newest plan yet.
+        "never_adopted": _never_adopted(plans[:-1][-_JUDGED_PLANS:]),
+    }
+    return {flag: message for flag, message in flags.items() if message}
+
+
+def _constant(plans: Sequence[Episode]) -> str | None:
+    """Good advice may stand for minutes, so any change within the history clears it."""
+    if len(plans) < _CONSTANT_PLANS or len({episode.view for episode in plans}) == 1:
+        return None
+    remedy = "while the game changed; try a larger model or worked examples"
+    latest = plans[-1].advice or {}
+    if all(episode.advice == latest for episode in plans):
+        return f"the last {len(plans)} plans were the same {remedy}"
+    for field, value in latest.items():
+        same = sum((episode.advice or {}).get(field) == value for episode in plans)
+        if isinstance(value, str) and same >= HISTORY:
+            return f"{field} was {value!r} in the last {same} plans {remedy}"
+    return None
+
+
+def _mostly_clamped(plans: Sequence[Episode]) -> str | None:
+    counts = Counter(field for episode in plans for field in sorted(episode.corrected))
+    fields = [field for field, count in counts.items() if 2 * count > len(plans)]
+    if len(plans) < _FEWEST_JUDGED or not fields:
+        return None
+    return (
+        f"most recent plans needed a correction in {', '.join(fields)}; "
+        "check that the server takes a schema and that the view shows the limits"
+    )
+
+
+def _always_late(requests: Sequence[Episode]) -> str | None:
+    if len(requests) < _LATE_REQUESTS or not all(episode.late for episode in requests):
+        return None
+    return (
+        f"the last {len(requests)} replies timed out or took longer than the interval; "
+        "use a faster model, or ask less often"
+    )
+
+
+def _never_adopted(plans: Sequence[Episode]) -> str | None:
+    if len(plans) < _FEWEST_JUDGED or any(episode.adopted for episode in plans):
+        return None
+    return (
+        f"the rules adopted nothing from the last {len(plans)} plans; "
+        "read the vetoes, and check that the bot calls adopt()"
+    )
