@@ -4,8 +4,9 @@ from typing import Self
 
 from ..domain.advisor.contract import Contract
 from ..domain.errors import SetupError
+from ..domain.model.options import ModelOptions
 from ..domain.policy.strategy import StrategySpec
-from ..domain.replay.recording import Coaching, header
+from ..domain.replay.recording import header
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
 from .coach import Coach
@@ -38,12 +39,14 @@ class Advisor(Coach):
             raise SetupError("contract must be a Contract, as from load_contract()")
         if llm is not None and not callable(getattr(llm, "complete", None)):
             raise SetupError('llm must be a client, as from connect("heuristic"), or None')
-        coaching = Coaching(every=every, timeout=timeout, latency=latency or 0.0, strategy=strategy)
+        model_options = ModelOptions(
+            every=every, timeout=timeout, latency=latency or 0.0, strategy=strategy
+        )
         self.llm = llm
-        text, live = coaching.strategy.text, latency is None
+        text, live = model_options.strategy.text, latency is None
         self._recorder = BackgroundRecorder(sink) if sink is not None and live else Recorder(sink)
         super().__init__(
-            courier_for(llm, coaching, live=live),
+            courier_for(llm, model_options, live=live),
             contract,
             every=every,
             strategy=text,
@@ -62,9 +65,11 @@ class Advisor(Coach):
         self.close()
 
 
-def courier_for(llm: LLMClient | None, coaching: Coaching, *, live: bool) -> Courier | None:
+def courier_for(
+    llm: LLMClient | None, model_options: ModelOptions, *, live: bool
+) -> Courier | None:
     if llm is None:
         return None
     if live:
-        return LiveCourier(llm, coaching.timeout)
-    return HeadlessCourier(llm, coaching.timeout, coaching.latency)
+        return LiveCourier(llm, model_options.timeout)
+    return HeadlessCourier(llm, model_options.timeout, model_options.latency)

@@ -13,7 +13,7 @@ from ..domain.advisor.schedule import Schedule
 from ..domain.errors import SetupError, unknown_name
 from ..domain.frozen import JsonObject
 from ..domain.model.exchange import Prompt, Reply
-from ..domain.model.health import Episode
+from ..domain.model.health import RequestOutcome
 from ..domain.model.status import Status
 from ..domain.observation import Observation
 from ..domain.reading import read_plan
@@ -190,9 +190,9 @@ class Coach:
         )
         return poll_at
 
-    def _episode(self, arrival: _Arrival) -> Episode:
+    def _episode(self, arrival: _Arrival) -> RequestOutcome:
         plan, fields = arrival.reading.plan, self.contract.advice_fields
-        return Episode(
+        return RequestOutcome(
             view=arrival.view,
             advice=plan and {name: plan[name] for name in fields if name in plan},
             corrected=frozenset(

@@ -8,7 +8,7 @@ from ..domain.text import describe_error, one_line
 from ..ports.llm import LLMClient
 
 
-def consult(llm: LLMClient, prompt: Prompt, timeout: float) -> Reply:
+def request_reply(llm: LLMClient, prompt: Prompt, timeout: float) -> Reply:
     started = time.monotonic()
     timed_out = False
     try:

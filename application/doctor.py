@@ -13,7 +13,7 @@ from ..domain.advisor.prompt import Prompter
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout
 from ..domain.frozen import JsonObject
 from ..domain.model import doctor
-from ..domain.model.doctor import Finding, Timing
+from ..domain.model.doctor import CheckResult, Timing
 from ..domain.model.exchange import Message, Prompt
 from ..ports.llm import LLMClient
 from .budget import NotServed
@@ -52,7 +52,7 @@ class Server(Protocol):
 
 @attrs.frozen
 class Checkup:
-    findings: Sequence[Finding]
+    findings: Sequence[CheckResult]
     results: Sequence[ProbeResult] = ()
     timing: Timing | None = None
     listed: Sequence[str] | None = None
@@ -73,7 +73,7 @@ class Doctor:
     is_model: bool
     server: Server | None
     fits: Callable[[str, JsonObject], bool]
-    watch: Callable[[Finding | ProbeResult], None]
+    watch: Callable[[CheckResult | ProbeResult], None]
     timeout: float
     every: float
     patience: float
@@ -101,7 +101,7 @@ class Doctor:
         self._report(later)
         return Checkup([*first, *later], results, timing, listed)
 
-    def _report(self, findings: Sequence[Finding]) -> None:
+    def _report(self, findings: Sequence[CheckResult]) -> None:
         for finding in findings:
             self.watch(finding)
 
@@ -111,19 +111,19 @@ class Doctor:
         except ProviderError:  # Many servers have no list. The first request tells the rest.
             return None
 
-    def _first_contact(self, listed: Sequence[str] | None) -> list[Finding]:
+    def _first_contact(self, listed: Sequence[str] | None) -> list[CheckResult]:
         server = self.server
         model = server.model if server else None
-        reachable = Finding("reachable", "ok", "it responds")
+        reachable = CheckResult("reachable", "ok", "it responds")
         try:
             text = self.llm.complete(_SCHEMA_TEST, timeout=self.patience).text
         except (NotServed, ProviderTimeout, BudgetSpent) as error:
             if not (server and server.has_responded):
-                return [Finding("reachable", "fail", str(error))]
+                return [CheckResult("reachable", "fail", str(error))]
             found = doctor.judge_model(model, listed, answered=False)
-            return [reachable, found, Finding("answers", "fail", str(error))]
+            return [reachable, found, CheckResult("answers", "fail", str(error))]
         except ProviderError as error:
-            schema = Finding("schema_honoured", "unknown", str(error))
+            schema = CheckResult("schema_honoured", "unknown", str(error))
         else:
             honoured = self.fits(text, _SCHEMA_TEST.schema or {})
             schema = doctor.judge_schema(server is None or server.sends_schema, honoured)

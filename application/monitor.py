@@ -11,7 +11,7 @@ import attrs
 from ..domain.advisor.plan import Correction, Verdict
 from ..domain.frozen import Json
 from ..domain.model.exchange import Reply
-from ..domain.model.health import HISTORY, Episode, health_flags
+from ..domain.model.health import HISTORY, RequestOutcome, health_flags
 from ..domain.model.status import Status, bump
 
 log = logging.getLogger("warcoach")
@@ -27,7 +27,7 @@ class Monitor:
         self._name = name
         # Never held while logging: a slow handler on one thread must not hold up a tick.
         self._lock = threading.Lock()
-        self._history: deque[Episode] = deque(maxlen=HISTORY)
+        self._history: deque[RequestOutcome] = deque(maxlen=HISTORY)
         self._logged_flags: set[str] = set()
         self._unanswered: str | None = None
         self.status = Status(
@@ -90,7 +90,7 @@ class Monitor:
                     self._history[index] = attrs.evolve(self._history[index], adopted=True)
                     break
 
-    def reviewed(self, episode: Episode) -> None:
+    def reviewed(self, episode: RequestOutcome) -> None:
         """Add a finished request to the history from which the health flags come."""
         with self._lock:
             self._history.append(episode)

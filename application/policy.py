@@ -5,18 +5,18 @@ from typing import TypeAlias
 
 from ..domain.errors import SetupError
 from ..domain.model.exchange import Prompt, Reply
-from ..domain.model.health import Episode
+from ..domain.model.health import RequestOutcome
+from ..domain.model.options import ModelOptions
 from ..domain.model.status import Status
 from ..domain.observation import Observation
 from ..domain.policy.actions import Action, Refusal
-from ..domain.policy.decision import Attempt, Decision
+from ..domain.policy.decision import Attempt, TurnDecision
 from ..domain.policy.prompt import prompt_version, repair_prompt, schema_version, turn_prompt
 from ..domain.policy.rulebook import Rulebook, Turn
 from ..domain.policy.strategy import StrategySpec
-from ..domain.policy.validation import ActionReader, Choice, fallback
-from ..domain.replay.recording import Coaching
+from ..domain.policy.validation import ActionReader, ChosenActions, fallback
 from ..ports.llm import LLMClient
-from .consult import consult
+from .consult import request_reply
 from .monitor import Monitor
 
 Ask: TypeAlias = Callable[[Prompt], Reply]
@@ -46,7 +46,7 @@ class Policy:
         if llm is not None and not callable(getattr(llm, "complete", None)):
             raise SetupError('llm must be a client, as from connect("fake"), or None')
         self.rulebook = rulebook
-        self.strategy = Coaching(strategy=strategy, timeout=timeout, repairs=repairs).strategy
+        self.strategy = ModelOptions(strategy=strategy, timeout=timeout, repairs=repairs).strategy
         rulebook.manual.check(self.strategy)
         self.llm = llm
         self._timeout = timeout
@@ -59,7 +59,7 @@ class Policy:
     def act(self, observation: Observation) -> Sequence[Action]:
         return self.decide(observation).actions
 
-    def decide(self, observation: Observation, ask: Ask | None = None) -> Decision:
+    def decide(self, observation: Observation, ask: Ask | None = None) -> TurnDecision:
         """The actions, with how they came about. *ask* stands in for the model, as in a replay."""
         manual = self.rulebook.manual
         turn = self.rulebook.turn(observation, self.strategy)
@@ -69,7 +69,7 @@ class Policy:
             prompt = turn_prompt(manual, turn, self._notes.get(turn.actor, ""), self._sample)
             choice, attempts = self._deliberate(turn, prompt, ask)
             self._review(turn, prompt.view, choice, attempts)
-        return Decision(
+        return TurnDecision(
             round=turn.round,
             actor=turn.actor,
             schema_version=schema_version(manual),
@@ -94,7 +94,7 @@ class Policy:
             if left <= 0:
                 failure = f"the turn's {self._timeout:g} s ran out; raise the timeout"
                 return Reply(failure=failure, timed_out=True)
-            reply = consult(llm, prompt, left)
+            reply = request_reply(llm, prompt, left)
             # Not the clock: time spent queueing for a sweep's limit on requests is not the turn's.
             left = round(left - reply.seconds, 2)
             return reply
@@ -103,7 +103,7 @@ class Policy:
 
     def _deliberate(
         self, turn: Turn, prompt: Prompt, ask: Ask
-    ) -> tuple[Choice | None, list[Attempt]]:
+    ) -> tuple[ChosenActions | None, list[Attempt]]:
         monitor, view, attempts = self._monitor, prompt.view, list[Attempt]()
         for repairs_left in range(self._repairs, -1, -1):
             monitor.asked(f"{view}\n\n{prompt.view}" if attempts else view)
@@ -125,7 +125,7 @@ class Policy:
         return None, attempts
 
     def _review(
-        self, turn: Turn, view: str, choice: Choice | None, attempts: Sequence[Attempt]
+        self, turn: Turn, view: str, choice: ChosenActions | None, attempts: Sequence[Attempt]
     ) -> None:
         self._monitor.count("turns")
         if choice is None:
@@ -137,4 +137,4 @@ class Policy:
                 del self._notes[next(iter(self._notes))]
         advice = {"actions": choice.actions} if choice else None
         late = attempts[-1].reply.timed_out
-        self._monitor.reviewed(Episode(view=view, advice=advice, late=late, adopted=True))
+        self._monitor.reviewed(RequestOutcome(view=view, advice=advice, late=late, adopted=True))

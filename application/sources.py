@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 
 from ..domain.model.exchange import Prompt, Reply
 from ..ports.llm import LLMClient
-from .consult import consult
+from .consult import request_reply
 
 Deliver: TypeAlias = Callable[[Reply], None]
 
@@ -68,7 +68,7 @@ class LiveCourier:
 
         def call() -> None:
             try:
-                replies.append(consult(self._llm, prompt, self._timeout))
+                replies.append(request_reply(self._llm, prompt, self._timeout))
             finally:
                 self._returned.set()
 
@@ -119,7 +119,7 @@ class HeadlessCourier(_TimedCourier):
         self._latency = latency
 
     def _fetch(self, prompt: Prompt, now: float) -> tuple[float, Reply]:
-        return now + self._latency, consult(self._llm, prompt, self._timeout)
+        return now + self._latency, request_reply(self._llm, prompt, self._timeout)
 
 
 class RecordedCourier(_TimedCourier):

@@ -14,7 +14,7 @@ from unittest.mock import patch
 from warcoach.adapters.arena.bots import read_bot
 from warcoach.adapters.arena.match import MatchPlan, run_match
 from warcoach.adapters.games.rts_arena.backend import RtsArena, RtsField
-from warcoach.domain.arena.rules import Terms
+from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.game import Setup
 from warcoach.games.rts import UNITS
 from warcoach.games.rts.sim.orders import spawn
@@ -27,7 +27,7 @@ def play(first, second, minutes, *, lockstep):
     with tempfile.TemporaryDirectory() as folder:
         plan = MatchPlan(
             setup=Setup(game="rts", seed=1, minutes=minutes),
-            terms=Terms(lockstep=lockstep),
+            terms=MatchRules(lockstep=lockstep),
             bots=[read_bot(first), read_bot(second)],
             folder=Path(folder),
         )

@@ -18,7 +18,7 @@ from warcoach.adapters.wiring import open_game
 from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
-from warcoach.domain.replay.recording import Coaching
+from warcoach.domain.model.options import ModelOptions
 
 NEEDED = ("workers", "priority", "posture")
 TARGET = 0.95
@@ -27,7 +27,7 @@ TARGET = 0.95
 def replies_of(client: str, options: argparse.Namespace) -> list:
     """Play from seed 1 upwards until there are enough requests."""
     replies: list = []
-    coaching = Coaching(llm=client, model=options.model, timeout=options.timeout)
+    model_options = ModelOptions(llm=client, model=options.model, timeout=options.timeout)
     with closing(warcoach.connect(client, base_url=options.base_url, model=options.model)) as llm:
         for seed in itertools.count(1):
             missing = options.requests - len(replies)
@@ -35,7 +35,9 @@ def replies_of(client: str, options: argparse.Namespace) -> list:
                 break
             setup = warcoach.Setup(game="rts", seed=seed, minutes=min(30, missing / 3))
             with warcoach.JsonlSink.in_folder(options.out, f"{client}-seed{seed}") as sink:
-                result = play(open_game("rts"), setup, Counsel(llm=llm, coaching=coaching), sink)
+                result = play(
+                    open_game("rts"), setup, Counsel(llm=llm, model_options=model_options), sink
+                )
             recording = read_replay(sink.path)
             if (verdict := verify(recording, open_game).verdict) != "identical":
                 sys.exit(f"{sink.path}: the replay is {verdict}")

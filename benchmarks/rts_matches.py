@@ -38,7 +38,7 @@ def nth_setup(n: int, opponent: str, **options: bool) -> Setup:
 
 
 def timed_match(setup: Setup, llm: LLMClient | None) -> JsonObject:
-    logging.disable(logging.WARNING)  # bad advisers are meant to be bad
+    logging.disable(logging.WARNING)  # bad advisors are meant to be bad
     started = time.process_time()
     result = play(RtsGame(), setup, Counsel(llm=llm))
     return {

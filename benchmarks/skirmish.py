@@ -12,8 +12,8 @@ from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.storage.strategies import strategy_names
 from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
+from warcoach.domain.model.options import ModelOptions
 from warcoach.domain.policy.prompt import turn_prompt
-from warcoach.domain.replay.recording import Coaching
 
 GAME = SkirmishGame()
 
@@ -83,7 +83,7 @@ def view_size() -> None:
 
 def strength() -> None:
     players = {
-        name or "default policy": Counsel(coaching=Coaching(strategy=load_strategy(name)))
+        name or "default policy": Counsel(model_options=ModelOptions(strategy=load_strategy(name)))
         for name in ("", *strategy_names())
     }
     for title, counsel in {**players, "random legal play": Counsel(llm=FakeClient())}.items():

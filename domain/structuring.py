@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 import attrs
 import cattrs
 from cattrs.cols import list_structure_factory, mapping_structure_factory
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from .errors import SetupError, unknown_name
 from .text import quote
@@ -30,6 +31,11 @@ def structure(data: object, cls: type[T], where: str = "") -> T:
     except (cattrs.BaseValidationError, ValueError) as error:
         lines = (f"{where}: {problem}" if where else problem for problem in _problems(error, ""))
         raise SetupError("\n".join(lines)) from None
+
+
+def stored_as(key: str, default: Any = attrs.NOTHING) -> Any:
+    """An attrs field that files and JSON spell as *key*."""
+    return attrs.field(default=default, metadata={"key": key})
 
 
 def unstructure(value: object) -> Any:
@@ -72,8 +78,21 @@ def _converter() -> cattrs.Converter:
         "a table",
         lambda kind: mapping_structure_factory(kind, converter),
     )
-    require(attrs.has, Mapping, "a table", converter.gen_structure_attrs_fromdict)
+    require(
+        attrs.has,
+        Mapping,
+        "a table",
+        lambda kind: make_dict_structure_fn(kind, converter, **_renamed(kind)),
+    )
+    converter.register_unstructure_hook_factory(
+        attrs.has, lambda kind: make_dict_unstructure_fn(kind, converter, **_renamed(kind))
+    )
     return converter
+
+
+def _renamed(kind: type) -> dict[str, Any]:
+    fields = attrs.fields(attrs.resolve_types(kind))
+    return {f.name: override(rename=f.metadata["key"]) for f in fields if "key" in f.metadata}
 
 
 def _is_sequence(kind: Any) -> bool:
@@ -117,7 +136,9 @@ def _problems(error: BaseException, path: str) -> Iterator[str]:
             below = f"{path}[{step + 1}]" if isinstance(step, int) else f"{path}.{step}"
             yield from _problems(inner, below.lstrip("."))
     elif isinstance(error, cattrs.ForbiddenExtraKeysError):
-        known = [field.alias for field in attrs.fields(error.cl) if field.init]
+        known = [
+            field.metadata.get("key", field.alias) for field in attrs.fields(error.cl) if field.init
+        ]
         for key in sorted(error.extra_fields):
             yield prefix + unknown_name("key", key, known)
     elif isinstance(error, KeyError):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..domain.arena.messages import Action
-from ..domain.arena.orders import Result
+from ..domain.arena.messages import BotAction
+from ..domain.arena.orders import ActionStatus
 from ..domain.arena.result import Strength
-from ..domain.arena.sight import Thing
+from ..domain.arena.sight import MapObject
 from ..domain.frozen import JsonObject
 from ..domain.game import Board, GameInfo, Scene, Setup
 
@@ -18,7 +18,7 @@ class Field(Protocol):
         """What *slot* may know before the match: its race and the map, but never the seed."""
         ...
 
-    def things(self) -> Sequence[Thing]:
+    def things(self) -> Sequence[MapObject]:
         """All that is on the map, unfiltered. What nobody sees or owns may be left out."""
         ...
 
@@ -29,11 +29,11 @@ class Field(Protocol):
         """
         ...
 
-    def lane(self, action: Action) -> str:
+    def lane(self, action: BotAction) -> str:
         """Of a unit's actions in one tick that share a lane, only the last counts."""
         ...
 
-    def command(self, slot: int, action: Action) -> Result:
+    def command(self, slot: int, action: BotAction) -> ActionStatus:
         """Judge an action for units that *slot* owns, by what it knows, for the coming step.
 
         Never raises, whatever the parameters hold.

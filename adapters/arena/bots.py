@@ -24,7 +24,7 @@ _URL_MARK = "{url}"
 
 
 @attrs.frozen
-class Bot:
+class BotSpec:
     """*source* is a file's path or a command. An upload has its files in *archive*, a ZIP."""
 
     name: str
@@ -51,25 +51,25 @@ class Bot:
         return [word.replace(_URL_MARK, url) for word in shlex.split(self.source)]
 
 
-def read_bot(text: str) -> Bot:
+def read_bot(text: str) -> BotSpec:
     """`rules`, `idle`, `remote`, a Python file or `cmd:COMMAND`, any of them after `NAME=`."""
     if (named := _NAMED.fullmatch(text)) and not os.path.isfile(text):  # noqa: PTH113
         return attrs.evolve(read_bot(named[2]), name=named[1])
     if text in BUILT_IN:
-        return Bot(text, BUILT_IN[text])
+        return BotSpec(text, BUILT_IN[text])
     if text.startswith("cmd:"):
         return _command(text.removeprefix("cmd:").strip())
     path = user_path(text)
     if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it takes any text
         if path.suffix.lower() not in (".py", ".pyw"):
             raise SetupError(f'{text} is not a Python file. Run any other as "cmd:PROGRAM FILE".')
-        return Bot(_name_of(path), "file", str(path.resolve()))
+        return BotSpec(_name_of(path), "file", str(path.resolve()))
     if path.suffix or len(path.parts) > 1:
         raise SetupError(f"There is no bot file at {text}.")
     raise SetupError(f"{unknown_name('bot', text, BUILT_IN)} Or give a Python file or cmd:COMMAND.")
 
 
-def _command(command: str) -> Bot:
+def _command(command: str) -> BotSpec:
     try:
         words = _words(command)
     except ValueError as error:
@@ -80,7 +80,7 @@ def _command(command: str) -> Bot:
         raise SetupError(f"cmd:{command} cannot be run: there is no program {words[0]!r}.")
     # Named for a file, and never for another argument, which may be a secret.
     script = next(filter(os.path.isfile, words[1:]), words[0])
-    return Bot(_name_of(Path(script)), "cmd", command)
+    return BotSpec(_name_of(Path(script)), "cmd", command)
 
 
 def _words(command: str) -> list[str]:

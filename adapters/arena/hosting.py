@@ -8,7 +8,7 @@ from collections.abc import Callable
 import uvicorn
 
 from ...application.arena.ladder import Ladder
-from ...domain.arena.league import Played
+from ...domain.arena.league import LadderGame
 from ...domain.text import describe_error
 from .league import League
 from .pool import MatchPool
@@ -20,7 +20,7 @@ _LOOK_SECONDS = 5.0  # for what other processes change, such as a token that is 
 
 
 def host(
-    league: League, pool: MatchPool, bound: socket.socket, on_game: Callable[[Played], None]
+    league: League, pool: MatchPool, bound: socket.socket, on_game: Callable[[LadderGame], None]
 ) -> None:
     """Serve on *bound* until interrupted. A game that is cut short is played after a restart."""
     news, stopping = threading.Event(), threading.Event()

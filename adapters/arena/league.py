@@ -8,13 +8,13 @@ from pathlib import Path
 import attrs
 
 from ...application.arena.ladder import Ladder
-from ...domain.arena.league import Fixture, LadderRules, Report, Schedule
+from ...domain.arena.league import Fixture, LadderRules, LadderSchedule, MatchReport
 from ...domain.arena.ratings import Standings, standings
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
 from ..storage.ladder import LadderStore, name_in
 from .backends import open_backend
-from .bots import Bot
+from .bots import BotSpec
 from .match import MatchPlan
 from .pool import MatchPool
 from .sandbox import Sandbox
@@ -25,7 +25,9 @@ def read_standings(store: LadderStore) -> Standings:
     return standings(store.bots(), games)
 
 
-def enter_bots(store: LadderStore, bots: Sequence[Bot], game: str, model: str) -> dict[str, Bot]:
+def enter_bots(
+    store: LadderStore, bots: Sequence[BotSpec], game: str, model: str
+) -> dict[str, BotSpec]:
     """By label. A bot is a new version once its file, its command or its *model* has changed."""
     names = [bot.name for bot in bots]
     for bot in bots:
@@ -37,7 +39,7 @@ def enter_bots(store: LadderStore, bots: Sequence[Bot], game: str, model: str) -
     return {store.enter(bot.name, _fingerprint(bot, version, model)): bot for bot in bots}
 
 
-def _fingerprint(bot: Bot, game_version: str, model: str) -> str:
+def _fingerprint(bot: BotSpec, game_version: str, model: str) -> str:
     besides = {"file": model, "cmd": bot.source}.get(bot.kind, game_version)
     return digest([bot.kind, besides, *map(_hash_of, bot.files)])
 
@@ -56,13 +58,13 @@ class League:
 
     store: LadderStore
     rules: LadderRules
-    schedule: Schedule
-    local: Mapping[str, Bot]
+    schedule: LadderSchedule
+    local: Mapping[str, BotSpec]
     extra_environment: Mapping[str, str] = attrs.field(factory=dict)
     sandbox: Sandbox | None = None
 
     def ladder(self, pool: MatchPool) -> Ladder:
-        def start(fixture: Fixture) -> Future[Report]:
+        def start(fixture: Fixture) -> Future[MatchReport]:
             return pool.start(self._plan(fixture))
 
         return Ladder(self.schedule, self.store.games(), start, self.store.add_game, pool.jobs)
@@ -79,7 +81,7 @@ class League:
             sandbox=self.sandbox,
         )
 
-    def _bot(self, label: str) -> Bot:
+    def _bot(self, label: str) -> BotSpec:
         if label in self.local:
             return attrs.evolve(self.local[label], name=label)
-        return Bot(label, "upload", archive=self.store.archive(label))
+        return BotSpec(label, "upload", archive=self.store.archive(label))

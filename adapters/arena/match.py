@@ -12,23 +12,23 @@ from pathlib import Path
 
 import attrs
 
-from ...application.arena.live import conduct
+from ...application.arena.live import run_live_match
 from ...application.arena.referee import Referee
 from ...application.arena.replay import arena_header
-from ...application.arena.session import Seat
+from ...application.arena.session import BotSession
 from ...application.recorder import Recorder
-from ...domain.arena.league import Report
-from ...domain.arena.rules import SLOTS, Terms
+from ...domain.arena.league import MatchReport
+from ...domain.arena.rules import SLOTS, MatchRules
 from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ..storage.replay_file import JsonlSink
 from . import environment
 from .addresses import LOOPBACK, name_from_afar, name_from_here
 from .backends import open_backend
-from .bots import Bot
+from .bots import BotSpec
 from .processes import BotLog, BotProcess
 from .sandbox import Sandbox
-from .server import Gate
+from .server import BotServer
 
 JOIN_SECONDS = 120.0
 _OBJECTS_PER_COLLECTION = 20_000
@@ -43,8 +43,8 @@ class MatchPlan:
     """The replay and the logs go in *folder*. No upload sees *extra_environment*."""
 
     setup: Setup
-    terms: Terms
-    bots: Sequence[Bot]
+    terms: MatchRules
+    bots: Sequence[BotSpec]
     folder: Path
     label: str = "arena"
     rated: bool = False
@@ -55,7 +55,7 @@ class MatchPlan:
     sandbox: Sandbox | None = None
 
 
-def run_match(plan: MatchPlan, on_ready: Ready | None = None) -> Report:
+def run_match(plan: MatchPlan, on_ready: Ready | None = None) -> MatchReport:
     """*on_ready* gets the join URL of each `remote` slot, and None for the others."""
     # A tick makes and frees thousands of dicts, which would set the collector off for nothing.
     usual = gc.get_threshold()
@@ -74,15 +74,17 @@ class _LiveMatch:
         self._processes: list[BotProcess] = []
         self._port = 0
 
-    async def run(self, on_ready: Ready | None) -> Report:
+    async def run(self, on_ready: Ready | None) -> MatchReport:
         plan = self._plan
         with ExitStack() as opened:
             referee = opened.enter_context(Referee(self._backend, plan.setup, plan.terms))
-            seats = [Seat(referee.hello(s), plan.terms, partial(self._note, s)) for s in SLOTS]
+            sessions = [
+                BotSession(referee.hello(s), plan.terms, partial(self._note, s)) for s in SLOTS
+            ]
             async with AsyncExitStack() as serving:
-                gate = await serving.enter_async_context(Gate(seats))
+                server = await serving.enter_async_context(BotServer(sessions))
                 if any(bot.kind not in ("upload", "idle") for bot in plan.bots):
-                    self._port = await gate.listen(plan.listen, plan.port)
+                    self._port = await server.listen(plan.listen, plan.port)
                 sink = opened.enter_context(JsonlSink.in_folder(plan.folder, plan.label))
                 recorder, names = Recorder(sink), [bot.name for bot in plan.bots]
                 version = self._backend.info.version
@@ -91,31 +93,33 @@ class _LiveMatch:
                     path = sink.path.with_suffix(f".{slot + 1}.log")
                     self._logs.append(opened.enter_context(closing(BotLog(path))))
                 for slot in SLOTS:
-                    await self._launch(slot, seats[slot], gate, opened)
+                    await self._launch(slot, sessions[slot], server, opened)
                 if on_ready:
-                    on_ready([self._join_url(slot, gate) for slot in SLOTS])
-                await asyncio.gather(*(seat.arrival(plan.join_seconds) for seat in seats))
-                await conduct(referee, seats, recorder.write)
-                await asyncio.gather(*map(_see_off, seats, plan.bots))
+                    on_ready([self._join_url(slot, server) for slot in SLOTS])
+                await asyncio.gather(*(session.arrival(plan.join_seconds) for session in sessions))
+                await run_live_match(referee, sessions, recorder.write)
+                await asyncio.gather(*map(_see_off, sessions, plan.bots))
             deadline = time.monotonic() + _EXIT_SECONDS
             for process in self._processes:
                 await asyncio.to_thread(process.wait, deadline - time.monotonic())
-            status = [attrs.asdict(seat.conduct) for seat in seats]
+            status = [attrs.asdict(session.stats) for session in sessions]
             recorder.write({**referee.closing_record(), "status": status})
-            return self._report(referee, seats, sink.path)
+            return self._report(referee, sessions, sink.path)
 
     def _note(self, slot: int, text: str) -> None:
         self._logs[slot].note(text)
 
-    def _join_url(self, slot: int, gate: Gate) -> str | None:
+    def _join_url(self, slot: int, server: BotServer) -> str | None:
         if self._plan.bots[slot].kind != "remote":
             return None
-        return gate.url(slot, name_from_afar(self._plan.listen), self._port)
+        return server.url(slot, name_from_afar(self._plan.listen), self._port)
 
-    async def _launch(self, slot: int, seat: Seat, gate: Gate, opened: ExitStack) -> None:
+    async def _launch(
+        self, slot: int, session: BotSession, server: BotServer, opened: ExitStack
+    ) -> None:
         plan, bot, log = self._plan, self._plan.bots[slot], self._logs[slot]
         if bot.kind == "idle":
-            seat.stay_idle()
+            session.stay_idle()
         if bot.kind in ("idle", "remote"):
             return
         loop = asyncio.get_running_loop()
@@ -124,15 +128,15 @@ class _LiveMatch:
             if code:
                 log.note(f"The bot's process ended with code {code}.")
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(partial(seat.vacate, crashed=code != 0))
+                loop.call_soon_threadsafe(partial(session.vacate, crashed=code != 0))
 
-        url = gate.url(slot, name_from_here(plan.listen), self._port or 80)
+        url = server.url(slot, name_from_here(plan.listen), self._port or 80)
         runner = self._backend.bot_runner
         if bot.kind == "upload":
             if plan.sandbox is None:
                 raise SetupError("uploaded code runs only inside the sandbox.")
             cell = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="warcoach-")))
-            await gate.listen_at(cell / "socket")
+            await server.listen_at(cell / "socket")
             process = plan.sandbox.start(bot.archive, runner, url, cell, log, on_exit)
         else:
             told = {**environment.PYTHON, **plan.extra_environment, environment.URL: url}
@@ -143,9 +147,11 @@ class _LiveMatch:
         opened.callback(process.stop)
         self._processes.append(process)
 
-    def _report(self, referee: Referee, seats: Sequence[Seat], replay: Path) -> Report:
+    def _report(
+        self, referee: Referee, sessions: Sequence[BotSession], replay: Path
+    ) -> MatchReport:
         assert referee.decision is not None
-        return Report(
+        return MatchReport(
             winner=referee.decision.winner,
             ended_by=referee.decision.ended_by,
             game_seconds=referee.game_ms / 1000,
@@ -154,11 +160,11 @@ class _LiveMatch:
             races=[referee.hello(slot)["race"] for slot in SLOTS],
             replay=str(replay),
             logs=[str(log.path) for log in self._logs],
-            errors=[seat.conduct.errors for seat in seats],
-            skipped=[seat.conduct.skipped for seat in seats],
-            faults=[seat.conduct.faults for seat in seats],
+            errors=[session.stats.errors for session in sessions],
+            skipped=[session.stats.skipped for session in sessions],
+            faults=[session.stats.faults for session in sessions],
         )
 
 
-async def _see_off(seat: Seat, bot: Bot) -> None:
-    await seat.departure(_PYTHON_LEAVES_SECONDS if bot.is_python else _OTHERS_LEAVE_SECONDS)
+async def _see_off(session: BotSession, bot: BotSpec) -> None:
+    await session.departure(_PYTHON_LEAVES_SECONDS if bot.is_python else _OTHERS_LEAVE_SECONDS)

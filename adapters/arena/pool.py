@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any, NoReturn, Self
 
-from ...domain.arena.league import Report
+from ...domain.arena.league import MatchReport
 from ...domain.errors import SetupError
 from .match import MatchPlan, run_match
 
@@ -29,7 +29,7 @@ class MatchPool:
         self._lifeline, self._held = self._context.Pipe(duplex=False)
         self._executor = self._new_executor()
 
-    def start(self, plan: MatchPlan) -> Future[Report]:
+    def start(self, plan: MatchPlan) -> Future[MatchReport]:
         try:
             return self._executor.submit(_play, plan)
         except BrokenExecutor:
@@ -73,7 +73,7 @@ def _begin_worker(lifeline: Any) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _play(plan: MatchPlan) -> Report:
+def _play(plan: MatchPlan) -> MatchReport:
     stop_on_sigterm()
     try:
         return run_match(plan)

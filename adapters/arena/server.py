@@ -18,7 +18,7 @@ from websockets.asyncio.server import Server, ServerConnection, serve, unix_serv
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from ...application.arena.session import Seat
+from ...application.arena.session import BotSession
 from ...domain.arena.rules import MAX_MESSAGE_BYTES
 from ...domain.frozen import JsonObject
 from .addresses import listening_socket, url_host
@@ -33,11 +33,11 @@ _log = logging.getLogger("warcoach.arena.gate")
 _log.addFilter(lambda record: record.msg == "connection handler failed")
 
 
-class Gate:
-    def __init__(self, seats: Sequence[Seat]) -> None:
-        self._seats = seats
-        self._tokens = [secrets.token_urlsafe(24) for _ in seats]
-        self._joins = [deque[float](maxlen=MOST_JOINS) for _ in seats]
+class BotServer:
+    def __init__(self, sessions: Sequence[BotSession]) -> None:
+        self._sessions = sessions
+        self._tokens = [secrets.token_urlsafe(24) for _ in sessions]
+        self._joins = [deque[float](maxlen=MOST_JOINS) for _ in sessions]
         self._seated: dict[int, ServerConnection] = {}
         self._servers: list[Server] = []
         self._handshakes: list[deque[ServerConnection]] = []
@@ -101,7 +101,7 @@ class Gate:
     async def _attend(self, connection: ServerConnection) -> None:
         slot = self._slot_of(connection.request)
         assert slot is not None and isinstance(connection, MeteredConnection)
-        seat = self._seats[slot]
+        session = self._sessions[slot]
 
         def send(message: JsonObject) -> None:
             connection.post(orjson.dumps(message).decode(), essential=message["t"] != "obs")
@@ -111,17 +111,17 @@ class Gate:
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
         self._seated[slot] = connection
-        seat.attach(send)
+        session.attach(send)
         try:
             while True:
                 data = await connection.recv(decode=False)
                 if self._seated[slot] is connection:
-                    _hand_over(data, seat)
+                    _hand_over(data, session)
         except ConnectionClosed:
             if (problem := connection.protocol.parser_exc) and not isinstance(problem, EOFError):
-                seat.fault(f"{problem}, so the connection was closed")
+                session.fault(f"{problem}, so the connection was closed")
         finally:
-            seat.detach(send)
+            session.detach(send)
 
     async def __aenter__(self) -> Self:
         return self
@@ -144,10 +144,10 @@ def _drop_if_unanswered(connection: ServerConnection) -> None:
         connection.transport.abort()
 
 
-def _hand_over(data: bytes, seat: Seat) -> None:
+def _hand_over(data: bytes, session: BotSession) -> None:
     try:
         message = orjson.loads(data)
     except orjson.JSONDecodeError as error:
-        seat.fault(f"it is not JSON: {error}")
+        session.fault(f"it is not JSON: {error}")
     else:
-        seat.receive(message, len(data))
+        session.receive(message, len(data))

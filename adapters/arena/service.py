@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ...domain.arena.league import Played
+from ...domain.arena.league import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ..storage.ladder import LadderStore, name_in
@@ -40,7 +40,7 @@ GET  /matches/ID/log       your bot's output in that match
 
 
 def ladder_service(store: LadderStore, on_upload: Callable[[], None]) -> Starlette:
-    api = _Api(store, on_upload)
+    api = _LadderApi(store, on_upload)
     routes = [
         Route("/", lambda _: PlainTextResponse(_HELP)),
         Route("/bots", api.upload, methods=["POST"]),
@@ -62,7 +62,7 @@ def _fail(request: Request, error: Exception) -> Response:
     return JSONResponse({"error": "the ladder's store cannot be used now"}, 503)
 
 
-class _Api:
+class _LadderApi:
     def __init__(self, store: LadderStore, on_upload: Callable[[], None]) -> None:
         self._store, self._on_upload = store, on_upload
         self._uploading: set[str] = set()
@@ -121,7 +121,7 @@ class _Api:
         if sum(added > time.time() - 3600 for added in times) >= UPLOADS_PER_HOUR:
             raise HTTPException(429, f"a player may upload {UPLOADS_PER_HOUR} versions an hour")
 
-    def _own_game(self, request: Request) -> tuple[Played, int]:
+    def _own_game(self, request: Request) -> tuple[LadderGame, int]:
         player = self._player(request)
         if game := self._store.game(_number(request.path_params["id"])):
             for slot, label in enumerate((game.fixture.first, game.fixture.second)):
@@ -159,7 +159,7 @@ def _number(text: str) -> int:
     return int(text)
 
 
-def _listed(game: Played) -> JsonObject:
+def _listed(game: LadderGame) -> JsonObject:
     return {
         "id": game.id,
         "bots": [game.fixture.first, game.fixture.second],

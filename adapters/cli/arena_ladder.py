@@ -11,7 +11,7 @@ import attrs
 import typer
 
 from ...application.arena.referee import steps_per_tick
-from ...domain.arena.league import LadderRules, Played, Schedule
+from ...domain.arena.league import LadderGame, LadderRules, LadderSchedule
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
 from ...domain.game import Setup
@@ -19,7 +19,7 @@ from ...domain.model.budget import Budget
 from ...domain.structuring import structure, unstructure
 from ..arena.addresses import LOOPBACK, is_loopback, listening_socket, name_from_afar, url_host
 from ..arena.backends import open_backend
-from ..arena.bots import Bot, read_bot
+from ..arena.bots import BotSpec, read_bot
 from ..cores import usable_cores
 from ..extras import require_extra
 from ..settings import Settings, option
@@ -177,7 +177,7 @@ def token(
 
 def _league(
     folder: Path,
-    bots: Sequence[Bot],
+    bots: Sequence[BotSpec],
     options: LadderOptions,
     referee: RefereeOptions,
     settings: Settings,
@@ -190,7 +190,7 @@ def _league(
 
     backend, terms = open_backend(GAME), referee.terms(settings, lockstep=lockstep)
     steps_per_tick(backend, terms)
-    schedule = structure({"pairing": options.pairing, "games": options.games}, Schedule)
+    schedule = structure({"pairing": options.pairing, "games": options.games}, LadderSchedule)
     maps, races = (
         _listed(options.maps) or backend.info.maps,
         _listed(options.races) or backend.races,
@@ -208,9 +208,9 @@ def _league(
     minutes = trials[0].minutes or 0
     rules = LadderRules(game=GAME, seed=seed, minutes=minutes, maps=maps, races=races, terms=terms)
     store.set_rules(rules)
-    adviser = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
+    advisor = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
     strategy = unstructure(load_strategy(referee.strategy))
-    local = enter_bots(store, bots, GAME, digest([adviser, strategy]))
+    local = enter_bots(store, bots, GAME, digest([advisor, strategy]))
     return League(
         store=store, rules=rules, schedule=schedule, local=local, extra_environment=environment
     )
@@ -220,7 +220,7 @@ def _listed(names: str | None) -> list[str]:
     return [name.strip() for name in (names or "").split(",") if name.strip()]
 
 
-def _announce(game: Played, folder: Path, settings: Settings) -> None:
+def _announce(game: LadderGame, folder: Path, settings: Settings) -> None:
     bots = [game.fixture.first, game.fixture.second]
     if settings.json:
         replay, *logs = (str(folder / path) for path in (game.report.replay, *game.report.logs))
@@ -230,7 +230,7 @@ def _announce(game: Played, folder: Path, settings: Settings) -> None:
         say(f"{game.id:>4}  {' v '.join(bots)} on {game.report.map}: {sentence(game.report, bots)}")
 
 
-def _warn_once(game: Played, troubled: set[str], folder: Path) -> None:
+def _warn_once(game: LadderGame, troubled: set[str], folder: Path) -> None:
     """A broken bot breaks in every game."""
     for slot, label in enumerate((game.fixture.first, game.fixture.second)):
         if label not in troubled and warn_of_trouble(game.report, slot, label, folder):

@@ -10,13 +10,13 @@ from typing import Annotated
 import attrs
 import typer
 
-from ...domain.arena.league import Report
+from ...domain.arena.league import MatchReport
 from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ..arena import environment
 from ..arena.addresses import LOOPBACK, is_loopback
 from ..arena.backends import open_backend
-from ..arena.bots import Bot, read_bot
+from ..arena.bots import BotSpec, read_bot
 from ..extras import require_extra
 from ..settings import Settings
 from ..storage.strategies import load_strategy
@@ -126,7 +126,7 @@ def join(
     raise typer.Exit(subprocess.run(command, env=told, check=False).returncode)
 
 
-def sentence(report: Report, names: Sequence[str]) -> str:
+def sentence(report: MatchReport, names: Sequence[str]) -> str:
     who = (
         "A draw" if report.winner is None else f"{names[report.winner - 1]} (slot {report.winner})"
     )
@@ -134,7 +134,7 @@ def sentence(report: Report, names: Sequence[str]) -> str:
     return f"{who}{' wins' if report.winner else ''} {how}, after {clock(report.game_seconds)}."
 
 
-def warn_of_trouble(report: Report, slot: int, name: str, folder: Path = Path()) -> bool:
+def warn_of_trouble(report: MatchReport, slot: int, name: str, folder: Path = Path()) -> bool:
     """A bot that fails only loses, so say so where its author is looking."""
     log = folder / report.logs[slot]
     lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
@@ -153,7 +153,7 @@ def warn_of_trouble(report: Report, slot: int, name: str, folder: Path = Path())
 
 
 def _introduce(
-    setup: Setup, bots: Sequence[Bot], urls: Sequence[str | None], *, lockstep: bool
+    setup: Setup, bots: Sequence[BotSpec], urls: Sequence[str | None], *, lockstep: bool
 ) -> None:
     pace = "in lockstep" if lockstep else f"in real time, for up to {setup.minutes:g} minutes"
     say(f"{setup.game} on {setup.map}, seed {setup.seed}, {pace}. Unrated.", "bold")

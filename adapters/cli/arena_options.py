@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from ...domain.arena.rules import Terms
+from ...domain.arena.rules import MatchRules
 from ..arena.environment import model_environment
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy
@@ -32,8 +32,8 @@ class RefereeOptions:
     )
     strategy: str = option("", "For bots that use the model, in plain language.", "Model", "TEXT")
 
-    def terms(self, settings: Settings, *, lockstep: bool) -> Terms:
-        return Terms(
+    def terms(self, settings: Settings, *, lockstep: bool) -> MatchRules:
+        return MatchRules(
             lockstep=lockstep,
             tick_ms=self.tick_ms,
             actions_per_tick=self.actions_per_tick,

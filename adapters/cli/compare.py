@@ -15,9 +15,9 @@ from ..settings import Settings, option
 from ..storage.specs import strategy_label
 from ..storage.strategies import load_strategy
 from ..wiring import open_game
-from ..workers.runners import Scale, adviser_of, check_heuristic, varied
+from ..workers.runners import Scale, advisor_of, check_heuristic, varied
 from .options import MatchOptions
-from .studies import run_study, show_estimate
+from .studies import run_and_show, show_estimate
 
 
 @attrs.frozen(kw_only=True)
@@ -71,15 +71,15 @@ def compare(
         raise SetupError(unknown_name("measure", trial.measure, ("result", "lead")))
     game, against = open_game(match.game), trial.baseline(settings)
     check_heuristic(game, settings, against)
-    ours, theirs = adviser_of(settings), adviser_of(against)
+    ours, theirs = advisor_of(settings), advisor_of(against)
     if trial.against_model and not theirs.is_model:
         raise SetupError("--against-model needs a server: give --llm, or --against-llm.")
     if ours.name == theirs.name and against != settings and ours.is_model:
         theirs = attrs.evolve(theirs, name=f"{theirs.name} at {theirs.server or theirs.llm}")
-    coaching, label = match.coaching(settings), strategy_label(match.strategy)
-    tested, baseline = arm_of(ours, coaching, label), arm_of(theirs, coaching, label)
+    model_options, label = match.model_options(settings), strategy_label(match.strategy)
+    tested, baseline = arm_of(ours, model_options, label), arm_of(theirs, model_options, label)
     if (written := trial.against_strategy) is not None:
-        other = attrs.evolve(coaching, strategy=load_strategy(written))
+        other = attrs.evolve(model_options, strategy=load_strategy(written))
         name = strategy_label(written)
         baseline = arm_of(theirs, other, f"{name} (2)" if name == label else name)
     # A user's bot may print as it loads.
@@ -95,8 +95,8 @@ def compare(
             extras=trial.extras(),
         )
         rehearse(study, game)
-    advisers = {ours.name: settings, theirs.name: against}
+    advisors = {ours.name: settings, theirs.name: against}
     if dry_run:
-        show_estimate(study, game, advisers, settings)
+        show_estimate(study, game, advisors, settings)
     else:
-        run_study(study, advisers, settings, scale)
+        run_and_show(study, advisors, settings, scale)

@@ -48,7 +48,7 @@ def console(
     Example: warcoach console warcoach-runs --open
     """
     require_extra("console", "warcoach console", "starlette", "uvicorn")
-    from ..console.frames import Projector
+    from ..console.frames import FrameSource
     from ..console.server import console_server, loopback_socket
 
     given = {"allow_game": allow_game, "out": out, "json": as_json}
@@ -59,7 +59,7 @@ def console(
         raise SetupError(f"{shown} is not a folder. Give the one that holds your replays.")
     # A replay of a match whose model was down would say so again.
     logging.getLogger("warcoach").setLevel(logging.ERROR)
-    server = console_server(shown, live_folder(), Projector(stored_games(settings), open_backend))
+    server = console_server(shown, live_folder(), FrameSource(stored_games(settings), open_backend))
     with loopback_socket(port) as bound, suppress(KeyboardInterrupt):
         url = f"http://127.0.0.1:{bound.getsockname()[1]}/"
         if settings.json:

@@ -12,8 +12,8 @@ from ...application.probes import ProbeResult
 from ...domain.advisor.probes import sample
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.doctor import Finding
-from ...domain.replay.recording import Coaching
+from ...domain.model.doctor import CheckResult
+from ...domain.model.options import ModelOptions
 from ..llm import is_model
 from ..llm.layers import innermost
 from ..llm.schemas import fits
@@ -50,7 +50,7 @@ def doctor(
     """
     if settings.cache_only:
         raise SetupError("doctor makes real requests, so it cannot go with --cache-only.")
-    coaching = Coaching(
+    model_options = ModelOptions(
         every=every, timeout=settings.timeout_or(), strategy=load_strategy(strategy)
     )
     probe_set = load_probes(probes)
@@ -69,10 +69,10 @@ def doctor(
             server=server,
             fits=fits,
             watch=_emit_step if settings.json else _show_step,
-            timeout=coaching.timeout,
-            every=coaching.every,
+            timeout=model_options.timeout,
+            every=model_options.every,
             patience=settings.timeout_or(_PATIENCE),
-        ).examine(contract, chosen, coaching.strategy.text)
+        ).examine(contract, chosen, model_options.strategy.text)
     advised = _settings_to_use(settings, server, checkup)
     interval = checkup.timing.interval(every) if checkup.timing else every
     if settings.json:
@@ -99,16 +99,16 @@ def _introduce(settings: Settings, server: "HttpClient | None", count: int) -> N
     say(f"Trying {name}{where} on {count} probes.\n", "bold")
 
 
-def _show_step(step: Finding | ProbeResult) -> None:
-    if isinstance(step, Finding):
+def _show_step(step: CheckResult | ProbeResult) -> None:
+    if isinstance(step, CheckResult):
         label = step.check.replace("_", " ")
         say(f"{step.verdict:<8}{label:<17}{step.detail}", _STYLES[step.verdict])
     else:
         say(f"{'':<8}{step.seconds:6.2f} s  {step.probe.name}: {step.why or 'right'}", "dim")
 
 
-def _emit_step(step: Finding | ProbeResult) -> None:
-    if isinstance(step, Finding):
+def _emit_step(step: CheckResult | ProbeResult) -> None:
+    if isinstance(step, CheckResult):
         emit({"t": "check", **attrs.asdict(step)})
     else:
         outcome = {"passed": step.passed, "why": step.why, "seconds": round(step.seconds, 3)}

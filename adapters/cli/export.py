@@ -15,8 +15,8 @@ from ...application.study.export import conversations
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import digest
 from ...domain.model.exchange import Message
+from ...domain.model.ref import PLACEBO, ModelRef
 from ...domain.replay.recording import Recording
-from ...domain.study.design import PLACEBO, Adviser
 from ...domain.text import describe_error
 from ..settings import Settings
 from ..storage.replay_file import read_replay
@@ -34,8 +34,9 @@ def export(
     outcome: Annotated[
         str, typer.Option(help="Keep matches that ended so: win, draw, loss, or win,draw, or any.")
     ] = "win",
-    adviser: Annotated[
-        str | None, typer.Option(help="Keep only this --model or --llm.", metavar="NAME")
+    advisor: Annotated[
+        str | None,
+        typer.Option("--adviser", help="Keep only this --model or --llm.", metavar="NAME"),
     ] = None,
     no_examples: Annotated[
         bool, typer.Option("--no-examples", help="Leave the worked examples out of each prompt.")
@@ -65,7 +66,7 @@ def export(
     draft = to.with_name(f"{to.name}.{uuid.uuid4().hex[:8]}.part")
     try:
         with draft.open("x", encoding="utf-8", newline="\n") as file:
-            for source, chat in _examples(paths, wanted, adviser):
+            for source, chat in _examples(paths, wanted, advisor):
                 kept = [chat[0], *chat[-2:]] if no_examples else chat
                 line = {"messages": [attrs.asdict(message) for message in kept]}
                 if (key := digest(line)) not in seen:
@@ -75,7 +76,7 @@ def export(
         if not seen:
             raise SetupError(
                 f"no usable reply in a match with outcome {outcome}"
-                f"{f' and adviser {adviser}' if adviser else ''}, so nothing was written."
+                f"{f' and advisor {advisor}' if advisor else ''}, so nothing was written."
             )
         draft.replace(to)
     except OSError as error:
@@ -92,13 +93,13 @@ def export(
 
 
 def _examples(
-    paths: Sequence[Path], outcomes: Sequence[str], adviser: str | None
+    paths: Sequence[Path], outcomes: Sequence[str], advisor: str | None
 ) -> Iterator[tuple[str, Sequence[Message]]]:
     for path in paths:
         for replay in _replays(path):
             try:
                 recording = read_replay(replay)
-                if source := _source(recording, outcomes, adviser):
+                if source := _source(recording, outcomes, advisor):
                     yield from [(source, chat) for chat in conversations(recording)]
             except (SetupError, KeyError, TypeError, AttributeError) as error:
                 reason = str(error) if isinstance(error, SetupError) else describe_error(error)
@@ -120,14 +121,18 @@ def _replays(path: Path) -> Iterator[Path]:
                 yield from _replays(entry)
 
 
-def _source(recording: Recording, outcomes: Sequence[str], adviser: str | None) -> str | None:
+def _source(recording: Recording, outcomes: Sequence[str], advisor: str | None) -> str | None:
     """Who replied, or None if the match is not wanted. A placebo's never is."""
     results = [record.get("result") for record in recording.of_type("end")]
     if "any" not in outcomes and not any(result in outcomes for result in results):
         return None
     if "coaching" not in recording.header:
-        return None if adviser else "an embedded advisor"
-    coaching = recording.coaching
-    if coaching.sample.startswith(PLACEBO) or adviser not in (None, coaching.llm, coaching.model):
+        return None if advisor else "an embedded advisor"
+    model_options = recording.model_options
+    if model_options.sample.startswith(PLACEBO) or advisor not in (
+        None,
+        model_options.llm,
+        model_options.model,
+    ):
         return None
-    return Adviser(name=coaching.model or coaching.llm, llm=coaching.llm).label
+    return ModelRef(name=model_options.model or model_options.llm, llm=model_options.llm).label

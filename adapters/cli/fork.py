@@ -14,13 +14,13 @@ from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import Json, JsonObject
 from ...domain.model.exchange import Completion, Reply
 from ...domain.study import wording
-from ...domain.study.forks import Script, Worth
+from ...domain.study.forks import ForkEffect, ForkSource
 from ...domain.text import shorten
 from ..llm import LocalLedger, is_model
 from ..settings import Settings, option
 from ..storage.replay_file import JsonlSink, read_replay
 from ..wiring import stored_games
-from ..workers.runners import Scale, adviser_of, check_heuristic, open_runner
+from ..workers.runners import Scale, advisor_of, check_heuristic, open_runner
 from .output import clock, emit, note, say
 from .progress import progress_bar
 from .studies import show_table
@@ -38,7 +38,7 @@ class Forking:
     then: str | None = option(
         None,
         "Who plays on: off, heuristic, fake, or llm for --llm. "
-        "Default: the match's own adviser, or the rules if that was a model.",
+        "Default: the match's own advisor, or the rules if that was a model.",
         "Fork",
         "NAME",
     )
@@ -63,8 +63,8 @@ class Forking:
             return Change("replace", [Reply(completion=Completion(text))])
         return KEEP if self.keep else Change("ask" if self.ask else "replace")
 
-    def advisers(self, script: Script, settings: Settings) -> dict[str, Settings]:
-        own = script.coaching.llm
+    def advisors(self, script: ForkSource, settings: Settings) -> dict[str, Settings]:
+        own = script.model_options.llm
         then = self.then or ("off" if is_model(own) else own)
         if (self.ask or then == "llm") and not (settings.llm or settings.base_url):
             raise SetupError("--ask and --then llm need --llm.")
@@ -94,7 +94,7 @@ def fork(
     Example: warcoach fork match.jsonl --decision 7 --with '{"posture": "attack"}'
     """
     change, recording = forking.change(replacement), read_replay(file)
-    script = Script.of(recording)
+    script = ForkSource.of(recording)
     game = stored_games(settings)(script.setup.game)
     if recording.inputs and not forking.run_bots:
         raise SetupError(
@@ -102,18 +102,18 @@ def fork(
             "the replay names, add --run-bots."
         )
     numbers = _numbers(script, forking)
-    advisers = forking.advisers(script, settings)
-    check_heuristic(game, *advisers.values())
+    advisors = forking.advisors(script, settings)
+    check_heuristic(game, *advisors.values())
     if forking.ask or forking.then == "llm":
         script = attrs.evolve(
-            script, coaching=attrs.evolve(script.coaching, timeout=settings.timeout_or())
+            script, model_options=attrs.evolve(script.model_options, timeout=settings.timeout_or())
         )
     elif numbers and is_model(settings.llm_name):
         note("--llm is not used. Add --ask for its answer at the decision.", "yellow")
     seeds = forking.seeds or (12 if forking.rank else 40)
     matches = 1 + len(numbers) * (1 + 2 * seeds)
     with (
-        open_runner(advisers, scale, LocalLedger(settings.budget), matches) as runner,
+        open_runner(advisors, scale, LocalLedger(settings.budget), matches) as runner,
         progress_bar("matches", matches) as tick,
     ):
         forker = Forker(script, runner, forking.run_bots, tick)
@@ -123,9 +123,9 @@ def fork(
         elif forks and forks[0].problem and (forking.ask or replacement is not None):
             raise SetupError(f"the replacement cannot be used: {forks[0].problem}")
         worths = forker.weigh(forks, seeds, forking.seed) if forks else {}
-    then = adviser_of(advisers[THEN]).label
+    then = advisor_of(advisors[THEN]).label
     if forking.rank:
-        other = adviser_of(settings).label if forking.ask else "none"
+        other = advisor_of(settings).label if forking.ask else "none"
         _show_ranking(forks, worths, len(numbers), other, then, settings)
     elif forks:
         _show_fork(script, forks[0], worths[numbers[0]], then, settings)
@@ -133,7 +133,7 @@ def fork(
         _show_decisions(script, settings)
 
 
-def _numbers(script: Script, forking: Forking) -> Sequence[int]:
+def _numbers(script: ForkSource, forking: Forking) -> Sequence[int]:
     known = list(script.decisions)
     if not known and (forking.rank or forking.decision is not None):
         raise SetupError("this match has no decision to fork: nothing advised it.")
@@ -151,7 +151,7 @@ def _shown(choice: Json, most: int = 400) -> str:
     return "none" if choice is None else shorten(json.dumps(choice, ensure_ascii=False), most)
 
 
-def _show_decisions(script: Script, settings: Settings) -> None:
+def _show_decisions(script: ForkSource, settings: Settings) -> None:
     decisions = script.decisions.values()
     if settings.json:
         listed = [
@@ -166,7 +166,7 @@ def _show_decisions(script: Script, settings: Settings) -> None:
     say("Add --decision N to change one, or --rank to weigh them all.")
 
 
-def _facts(one: Fork, worth: Worth) -> JsonObject:
+def _facts(one: Fork, worth: ForkEffect) -> JsonObject:
     return {
         "decision": one.decision.number,
         "game_seconds": one.decision.asked_at,
@@ -176,7 +176,9 @@ def _facts(one: Fork, worth: Worth) -> JsonObject:
     }
 
 
-def _show_fork(script: Script, one: Fork, worth: Worth, then: str, settings: Settings) -> None:
+def _show_fork(
+    script: ForkSource, one: Fork, worth: ForkEffect, then: str, settings: Settings
+) -> None:
     ending, number = one.same_dice, one.decision.number
     with JsonlSink.in_folder(settings.out_folder, f"{script.setup.game}-fork{number}") as sink:
         for line in ending.replay.splitlines():
@@ -211,7 +213,7 @@ def _show_fork(script: Script, one: Fork, worth: Worth, then: str, settings: Set
 
 def _show_ranking(
     forks: Sequence[Fork],
-    worths: Mapping[int, Worth],
+    worths: Mapping[int, ForkEffect],
     decisions: int,
     other: str,
     then: str,

@@ -11,7 +11,7 @@ import typer
 
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.replay.recording import Coaching
+from ...domain.model.options import ModelOptions
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy
 
@@ -58,8 +58,8 @@ class MatchOptions:
             options={**dict(map(_key_and_value, self.set or ())), **options},
         )
 
-    def coaching(self, settings: Settings) -> Coaching:
-        return Coaching(
+    def model_options(self, settings: Settings) -> ModelOptions:
+        return ModelOptions(
             llm=settings.llm_name,
             model=settings.model,
             every=self.every,

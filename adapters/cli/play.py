@@ -54,7 +54,7 @@ def play(
     game = open_game(match.game)
     if settings.llm_name == "heuristic" and not game.info.has_heuristic:
         settings = attrs.evolve(settings, llm="off")
-    coaching = match.coaching(settings)
+    model_options = match.model_options(settings)
     # A user's bot may print, and with --json standard output holds only JSON.
     with redirect_stdout(sys.stderr if settings.json else sys.stdout), ExitStack() as opened:
         setup = game.resolve(match.setup(side))
@@ -63,18 +63,18 @@ def play(
         file = opened.enter_context(
             JsonlSink.in_folder(settings.out_folder, f"{setup.game}-seed{setup.seed}")
         )
-        counsel = Counsel(coaching=coaching, llm=llm, live=speed is not None)
+        counsel = Counsel(model_options=model_options, llm=llm, live=speed is not None)
         timeline = None if settings.json else Timeline()
         sink = _Watched(file, timeline)
         run = opened.enter_context(MatchRun(game, setup, counsel, sink))
-        takes_advice = run.seat.status().state != "off"
+        takes_advice = run.agent.status().state != "off"
         in_effect = settings if takes_advice else attrs.evolve(settings, llm="off")
         _introduce(setup, in_effect)
         opened.enter_context(_publish(run, setup, in_effect))
         if llm and not takes_advice and settings.llm:
             warn("this bot takes no advice, so --llm is unused.")
         if warning := _unused(
-            coaching.strategy, run.match, asks_a_model=is_model(settings.llm_name)
+            model_options.strategy, run.match, asks_a_model=is_model(settings.llm_name)
         ):
             warn(warning)
         result = run.finish(
@@ -107,9 +107,9 @@ class _Watched:
 def _publish(run: MatchRun, setup: Setup, settings: Settings) -> Publication:
     real = is_model(settings.llm_name)
     return Publication(
-        run.seat,
+        run.agent,
         name=f"play {setup.game}, seed {setup.seed}",
-        adviser=(real and settings.model) or settings.llm_name,
+        advisor=(real and settings.model) or settings.llm_name,
         is_model=real,
     )
 

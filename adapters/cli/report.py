@@ -16,7 +16,7 @@ from ..llm import is_model
 from ..settings import Settings
 from ..storage.results import GAMES_FILE, Results
 from ..wiring import open_llm
-from ..workers.runners import adviser_of
+from ..workers.runners import advisor_of
 from .output import emit, note, say
 from .studies import show_verdict
 
@@ -37,7 +37,7 @@ def report(
     """
     require_extra("report", "warcoach report", "matplotlib", "jinja2")
     results = Results(folder)
-    summary = summarise(results.standing())
+    summary = summarise(results.progress())
     if results.damaged_lines:
         damage = f"{GAMES_FILE} has {wording.counted(results.damaged_lines, 'damaged line')}."
         summary = attrs.evolve(summary, notes=[*summary.notes, damage])
@@ -62,7 +62,7 @@ def _commentary(summary: Summary, settings: Settings, language: str) -> Commenta
         return None
     timeout = settings.timeout_or(_LEAST_TIMEOUT)
     with closing(llm):
-        commentary = comment(summary, llm, adviser_of(settings).label, language, timeout)
+        commentary = comment(summary, llm, advisor_of(settings).label, language, timeout)
     if commentary.rejected:
         note(f"The commentary was rejected: {commentary.rejected}", "yellow")
     return commentary

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ...application.study.estimate import estimate
-from ...application.study.run import conduct
+from ...application.study.run import run_study
 from ...domain.model.budget import Spend
 from ...domain.study import wording
 from ...domain.study.design import Study
@@ -22,7 +22,7 @@ from ...ports.game import GameFacade
 from ..llm import FakeClient, connect
 from ..settings import Settings
 from ..storage.results import ResultsWriter, new_folder
-from ..workers.broker import KeptLedger
+from ..workers.broker import StoredLedger
 from ..workers.runners import Scale, open_runner, prices_of
 from .output import emit, note, plain, say, stdout, warn
 from .progress import progress_bar
@@ -30,24 +30,24 @@ from .progress import progress_bar
 _STYLES = {"helps": "bold green", "hurts": "bold red"}
 
 
-def run_study(
-    study: Study, advisers: Mapping[str, Settings], settings: Settings, scale: Scale
+def run_and_show(
+    study: Study, advisors: Mapping[str, Settings], settings: Settings, scale: Scale
 ) -> None:
-    ledger, out = KeptLedger(settings.budget), settings.out_folder
+    ledger, out = StoredLedger(settings.budget), settings.out_folder
     # Clients open first, so that a missing key leaves no folder behind.
     with (
-        open_runner(advisers, scale, ledger, study.games) as runner,
+        open_runner(advisors, scale, ledger, study.games) as runner,
         ResultsWriter(out if settings.out else new_folder(out, study), study) as results,
     ):
         folder = results.folder
         ledger.resume(results.spent(), results.charge)
-        standing = results.standing()
-        resumed = f", of which {standing.stored:,} are already played" * bool(standing.stored)
+        progress = results.progress()
+        resumed = f", of which {progress.stored:,} are already played" * bool(progress.stored)
         most = "up to " * bool(study.questions)
         note(f"{study.game}: {most}{study.games:,} games{resumed}. Results go to {folder}.")
         warned = False
         try:
-            with progress_bar("games", study.games, standing.stored) as advance:
+            with progress_bar("games", study.games, progress.stored) as advance:
 
                 def keep(record: GameRecord, replay: bytes) -> None:
                     nonlocal warned
@@ -57,19 +57,19 @@ def run_study(
                         warned = True
                         warn(f"game {record.index}: {trouble}")
 
-                shortfall = conduct(standing, runner, keep)
+                shortfall = run_study(progress, runner, keep)
         except KeyboardInterrupt:
             note(f"Stopped. To go on, run the same command with --out {_quoted(folder)}", "yellow")
             raise typer.Exit(130) from None
         spent = results.spent()
-    summary = summarise(standing)
+    summary = summarise(progress)
     stopped = (
         "budget"
         if shortfall
         else "no_answers"
-        if standing.gave_up
+        if progress.gave_up
         else "settled"
-        if standing.settled
+        if progress.settled
         else "played"
     )
     if settings.json:
@@ -149,10 +149,10 @@ def show_table(rows: wording.Table, labels: int) -> None:
 
 
 def show_estimate(
-    study: Study, game: GameFacade, advisers: Mapping[str, Settings], settings: Settings
+    study: Study, game: GameFacade, advisors: Mapping[str, Settings], settings: Settings
 ) -> None:
-    models = [adviser.name for adviser in study.advisers if adviser.is_model]
-    prices = {name: prices_of(advisers[name]) for name in models}
+    models = [advisor.name for advisor in study.advisors if advisor.is_model]
+    prices = {name: prices_of(advisors[name]) for name in models}
     stand_in = connect("heuristic") if game.info.has_heuristic else None
     with redirect_stdout(sys.stderr):
         found = estimate(study, game, stand_in or FakeClient(), prices)

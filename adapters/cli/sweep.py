@@ -10,14 +10,14 @@ import typer
 from ...application.study.run import rehearse
 from ...application.study.sweep import design_sweep
 from ...domain.errors import SetupError
-from ...domain.study.design import Adviser
+from ...domain.model.ref import ModelRef
 from ...domain.study.spec import ModelSpec, SweepSpec
 from ...ports.game import GameFacade
 from ..settings import Settings
 from ..storage.specs import load_spec
 from ..wiring import open_game
-from ..workers.runners import Scale, adviser_of, check_heuristic, varied
-from .studies import run_study, show_estimate
+from ..workers.runners import Scale, advisor_of, check_heuristic, varied
+from .studies import run_and_show, show_estimate
 
 
 def sweep(
@@ -37,32 +37,32 @@ def sweep(
     file = load_spec(spec)
     try:
         game = open_game(file.spec.game)
-        advisers = _advisers(file.spec, game, settings)
-        timeouts = {adviser: own.timeout_or() for adviser, own in advisers.items()}
+        advisors = _advisors(file.spec, game, settings)
+        timeouts = {advisor: own.timeout_or() for advisor, own in advisors.items()}
         # The game reads the files that the spec names, and a user's bot may print as it loads.
         with chdir(file.folder), redirect_stdout(sys.stderr):
             study = design_sweep(game, file.name, file.spec, file.strategies, timeouts)
             rehearse(study, game)
     except SetupError as error:
         raise SetupError(f"{file.source}: {error}") from None
-    by_name = {adviser.name: own for adviser, own in advisers.items()}
+    by_name = {advisor.name: own for advisor, own in advisors.items()}
     if dry_run:
         show_estimate(study, game, by_name, settings)
     else:
-        run_study(study, by_name, settings, scale)
+        run_and_show(study, by_name, settings, scale)
 
 
-def _advisers(spec: SweepSpec, game: GameFacade, settings: Settings) -> dict[Adviser, Settings]:
+def _advisors(spec: SweepSpec, game: GameFacade, settings: Settings) -> dict[ModelRef, Settings]:
     if not (settings.llm or settings.base_url or game.info.has_heuristic):
         settings = attrs.evolve(settings, llm="off")
-    advisers: dict[Adviser, Settings] = {}
+    advisors: dict[ModelRef, Settings] = {}
     for name, model in (spec.models or {"": ModelSpec()}).items():
         own = varied(settings, model)
         check_heuristic(game, own)
-        adviser = adviser_of(own, name)
-        if model.model and not adviser.is_model:
+        advisor = advisor_of(own, name)
+        if model.model and not advisor.is_model:
             raise SetupError(f"models.{name} names a model but no server. Add llm or base_url.")
-        if adviser in advisers:
-            raise SetupError(f"models.{name} is {adviser.label} again. Give it llm or base_url.")
-        advisers[adviser] = own
-    return advisers
+        if advisor in advisors:
+            raise SetupError(f"models.{name} is {advisor.label} again. Give it llm or base_url.")
+        advisors[advisor] = own
+    return advisors

@@ -20,7 +20,7 @@ Shots: TypeAlias = Generator[Board | tuple[float, Scene], None, None]
 
 
 @attrs.frozen
-class Projector:
+class FrameSource:
     open_game: Callable[[str], GameFacade]
     open_backend: OpenBackend
 
@@ -31,7 +31,7 @@ class Projector:
     def _match(self, recording: Recording) -> Shots:
         game = self.open_game(recording.setup.game)
         checks, last_tick = _Checks(recording, game.info.version), _last_tick(recording)
-        counsel = Counsel(coaching=recording.coaching, recording=recording)
+        counsel = Counsel(model_options=recording.model_options, recording=recording)
         with MatchRun(game, game.resolve(recording.setup), counsel) as run:
             match, due = run.match, 0.0
             gap = 0.0 if isinstance(match, TurnMatch) else _seconds_a_frame(recording)

@@ -45,8 +45,10 @@ def replays(folder: Folder, search: str, page: int) -> JsonObject:
 
 def describe(header: JsonObject, last: JsonObject) -> JsonObject:
     """A match in a few values, from its first record and its last."""
-    setup, coaching, arena = (_table(header.get(key)) for key in ("setup", "coaching", "arena"))
-    ended, llm = last.get("t") == "end", coaching.get("llm")
+    setup, model_options, arena = (
+        _table(header.get(key)) for key in ("setup", "coaching", "arena")
+    )
+    ended, llm = last.get("t") == "end", model_options.get("llm")
     if "contract" in header and header["contract"] is None:
         llm = "off"  # The bot takes no advice, whichever client was named.
     status = _table(last.get("status")) if ended else {}
@@ -56,7 +58,7 @@ def describe(header: JsonObject, last: JsonObject) -> JsonObject:
         "game": setup.get("game") or _table(header.get("contract")).get("name"),
         **{key: setup.get(key) for key in ("map", "opponent", "seed")},
         **{key: options.get(key) for key in ("race", "enemy_race")},
-        "adviser": llm and ((is_model(str(llm)) and coaching.get("model")) or llm),
+        "adviser": llm and ((is_model(str(llm)) and model_options.get("model")) or llm),
         "is_model": is_model(str(llm)) if llm else None,
         "seconds": last.get("game_seconds"),
         "result": last.get("result") if ended else None,

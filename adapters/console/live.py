@@ -8,6 +8,7 @@ import attrs
 
 from ...domain.frozen import JsonObject
 from ...domain.model.status import Status
+from ...domain.structuring import unstructure
 from ...domain.text import one_line
 from ..storage.live import Sighting, State
 
@@ -30,7 +31,7 @@ def _rank(sighting: Sighting) -> tuple[int, float]:
 def _plain(sighting: Sighting) -> JsonObject:
     told = attrs.asdict(sighting, recurse=False)
     if entry := told.pop("entry"):
-        told |= attrs.asdict(entry, recurse=False)
+        told |= unstructure(entry)
         told |= {"status": entry.status.to_dict()}
         del told["ended"]
     return told
@@ -115,7 +116,7 @@ def _family(name: str, about: str, series: Sequence[tuple[Sighting, _Samples]]) 
     for sighting, samples in series:
         own = {"id": sighting.id}
         if entry := sighting.entry:
-            own |= {"name": entry.name, "kind": entry.kind, "adviser": entry.adviser}
+            own |= {"name": entry.name, "kind": entry.kind, "adviser": entry.advisor}
         for labels, value in samples:
             if value is not None:
                 pairs = ",".join(

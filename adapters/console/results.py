@@ -10,11 +10,12 @@ from typing import Generic, TypeVar
 
 import attrs
 
-from ...domain.arena.league import Played
+from ...domain.arena.league import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
+from ...domain.structuring import unstructure
 from ...domain.study import wording
-from ...domain.study.progress import Standing
+from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import summarise
 from ..extras import require_extra
@@ -39,7 +40,7 @@ class StudyView:
     @cached_property
     def summary(self) -> JsonObject:
         study = self.results.study
-        summary = summarise(Standing(study, self._games))
+        summary = summarise(StudyProgress(study, self._games))
         damaged = self.results.damaged_lines
         skipped = [f"{GAMES_FILE} has {wording.counted(damaged, 'damaged line')}, left out here."]
         findings = summary.balance[:_MOST_FINDINGS]
@@ -47,7 +48,7 @@ class StudyView:
             **{key: getattr(summary, key) for key in ("kind", "name", "game", "finished")},
             "stored": len(self._games),
             "planned": summary.planned_games,
-            "advisers": [adviser.label for adviser in study.advisers],
+            "advisers": [advisor.label for advisor in study.advisors],
             "warnings": [*summary.warnings, *(skipped if damaged else ())],
             "headline": wording.headline(summary),
             "details": list(wording.details(summary)),
@@ -57,7 +58,7 @@ class StudyView:
             "balance": [{**attrs.asdict(f), "stands_out": f.stands_out} for f in findings],
             "checks": len(summary.balance),
             "labels": wording.cell_labels(summary),
-            "cells": [attrs.asdict(cell) for cell in summary.cells],
+            "cells": [unstructure(cell) for cell in summary.cells],
             "results": wording.results_table(summary),
             "usage": wording.usage_table(summary),
         }
@@ -91,7 +92,7 @@ class LadderView:
     def __init__(self, path: Path, name: str) -> None:
         self._name = name
         store = LadderStore(path)
-        self.games: Sequence[Played] = store.games()
+        self.games: Sequence[LadderGame] = store.games()
         self.bots = store.bots()  # After the games, so that none of their bots is missing.
 
     @cached_property
@@ -109,7 +110,7 @@ class LadderView:
         games = [game for game in self.games if wanted.issubset(game.fixture[1:])]
         return page_of(games, page, self._row)
 
-    def _row(self, game: Played) -> JsonObject:
+    def _row(self, game: LadderGame) -> JsonObject:
         report, bots = game.report, [game.fixture.first, game.fixture.second]
         return {
             "index": game.id,
@@ -156,7 +157,7 @@ class _Cache(Generic[T]):
             return kept.view
 
 
-class Shelf:
+class StoredResults:
     """All the studies and ladders in a folder."""
 
     def __init__(self, folder: Folder) -> None:

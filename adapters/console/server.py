@@ -24,9 +24,9 @@ from ...domain.text import describe_error, quote
 from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound
-from .frames import Projector
-from .results import Shelf
-from .sessions import Reels
+from .frames import FrameSource
+from .results import StoredResults
+from .sessions import ReplaySessions
 
 log = logging.getLogger("warcoach")
 
@@ -63,28 +63,30 @@ class _Query(dict[str, str]):
         return int(self[name] or default)
 
 
-class _Api:
-    def __init__(self, folder: Folder, live_folder: Path, reels: Reels) -> None:
+class _ConsoleApi:
+    def __init__(self, folder: Folder, live_folder: Path, sessions: ReplaySessions) -> None:
         self._folder = folder
         self._live_folder = live_folder
-        self._reels = reels
-        self._shelf = Shelf(folder)
+        self._sessions = sessions
+        self._stored = StoredResults(folder)
 
     def routes(self) -> list[Route]:
-        folder, shelf = self._folder, self._shelf
+        folder, stored = self._folder, self._stored
         answers: dict[str, Callable[[_Query], JsonObject | str]] = {
             "live": lambda _: live.live_json(sightings(self._live_folder)),
             "replays": lambda q: listing.replays(folder, q["search"], q.number("page")),
             "replay": self._replay,
-            "frames": lambda q: self._reels.get(q["reel"]).frames(q.number("from")),
-            "decision": lambda q: self._reels.get(q["reel"]).decisions.detail(q.number("number")),
-            "results": lambda _: shelf.overview(),
-            "study": lambda q: shelf.study(q["path"]),
-            "study/matches": lambda q: shelf.studies.get(q["path"]).matches(
+            "frames": lambda q: self._sessions.get(q["session"]).frames(q.number("from")),
+            "decision": lambda q: self._sessions.get(q["session"]).decisions.detail(
+                q.number("number")
+            ),
+            "results": lambda _: stored.overview(),
+            "study": lambda q: stored.study(q["path"]),
+            "study/matches": lambda q: stored.studies.get(q["path"]).matches(
                 q.number("cell") if q["cell"] else None, q["result"], q.number("page")
             ),
-            "ladder": lambda q: shelf.ladder(q["path"]),
-            "ladder/matches": lambda q: shelf.ladders.get(q["path"]).matches(
+            "ladder": lambda q: stored.ladder(q["path"]),
+            "ladder/matches": lambda q: stored.ladders.get(q["path"]).matches(
                 q["bot"], q["rival"], q.number("page")
             ),
         }
@@ -95,13 +97,13 @@ class _Api:
         return Response(live.metrics(sightings(self._live_folder)), media_type=live.METRICS_TYPE)
 
     def _replay(self, query: _Query) -> JsonObject:
-        reel = self._reels.open(self._folder.find_replay(query["path"]))
-        recording, decisions = reel.recording, reel.decisions
+        session = self._sessions.open(self._folder.find_replay(query["path"]))
+        recording, decisions = session.recording, session.decisions
         return {
             **listing.describe(
                 recording.header, recording.records[-1] if recording.records else {}
             ),
-            "reel": reel.id,
+            "session": session.id,
             "argument": self._folder.argument(query["path"]),
             "damage": recording.damage,
             "damaged_records": decisions.damaged_records,
@@ -168,14 +170,14 @@ def _guarded(app: ASGIApp) -> ASGIApp:
     return guard
 
 
-def console_server(folder: Path, live_folder: Path, projector: Projector) -> uvicorn.Server:
+def console_server(folder: Path, live_folder: Path, frame_source: FrameSource) -> uvicorn.Server:
     """Run it on a socket from `loopback_socket`."""
-    reels = Reels(projector)
+    sessions = ReplaySessions(frame_source)
 
     async def tidy() -> None:
         while True:
             await asyncio.sleep(20)
-            await asyncio.to_thread(reels.close_abandoned)
+            await asyncio.to_thread(sessions.close_abandoned)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -184,10 +186,10 @@ def console_server(folder: Path, live_folder: Path, projector: Projector) -> uvi
             yield
         finally:
             tidying.cancel()
-            reels.close_abandoned(0)
+            sessions.close_abandoned(0)
 
     assets = [_asset(path) for path in _STATIC.iterdir() if path.suffix in _TYPES]
-    routes = [*_Api(Folder(folder), live_folder, reels).routes(), *assets]
+    routes = [*_ConsoleApi(Folder(folder), live_folder, sessions).routes(), *assets]
     app = _guarded(Starlette(routes=routes, lifespan=lifespan))
     return uvicorn.Server(
         uvicorn.Config(

@@ -14,7 +14,7 @@ from ...domain.text import describe_error
 from ..storage.replay_file import read_replay
 from .decisions import Decisions
 from .folder import NotFound
-from .frames import Projector
+from .frames import FrameSource
 
 MOST_OPEN = 6
 IDLE_SECONDS = 60.0
@@ -58,14 +58,14 @@ class FrameWriter:
         ]
 
 
-class Reel:
-    def __init__(self, recording: Recording, projector: Projector) -> None:
+class ReplaySession:
+    def __init__(self, recording: Recording, frame_source: FrameSource) -> None:
         self.id = uuid.uuid4().hex
         self.recording = recording
         self.decisions = Decisions(recording)
         self.used = time.monotonic()
         self.done = "setup" not in recording.header
-        self._shots = projector.shots(recording)
+        self._shots = frame_source.shots(recording)
         self._writer = FrameWriter()
         self._board: Board | None = None
         self._frames: list[str] = []
@@ -109,15 +109,15 @@ class Reel:
         return not self.done
 
 
-class Reels:
+class ReplaySessions:
     """The last few that were opened, each as its file was then."""
 
-    def __init__(self, projector: Projector) -> None:
-        self._projector = projector
-        self._open: dict[tuple[Path, int, int], Reel] = {}
+    def __init__(self, frame_source: FrameSource) -> None:
+        self._frame_source = frame_source
+        self._open: dict[tuple[Path, int, int], ReplaySession] = {}
         self._lock = threading.Lock()
 
-    def open(self, path: Path) -> Reel:
+    def open(self, path: Path) -> ReplaySession:
         stat = path.stat()
         key = path, stat.st_size, stat.st_mtime_ns
         with self._lock:
@@ -125,24 +125,24 @@ class Reels:
                 recording = read_replay(path)
                 if not recording.header:
                     raise SetupError(f"{path}: is half-written: {recording.damage}.")
-                self._open[key] = Reel(recording, self._projector)
-            reel = self._open[key]
-            reel.used = time.monotonic()
+                self._open[key] = ReplaySession(recording, self._frame_source)
+            session = self._open[key]
+            session.used = time.monotonic()
             if len(self._open) > MOST_OPEN:
                 self._open.pop(min(self._open, key=lambda one: self._open[one].used)).close()
-            return reel
+            return session
 
-    def get(self, name: str) -> Reel:
+    def get(self, name: str) -> ReplaySession:
         with self._lock:
-            for reel in self._open.values():
-                if reel.id == name:
-                    reel.used = time.monotonic()
-                    return reel
+            for session in self._open.values():
+                if session.id == name:
+                    session.used = time.monotonic()
+                    return session
         raise NotFound("This replay is no longer open. Reload the page.")
 
     def close_abandoned(self, idle_seconds: float = IDLE_SECONDS) -> None:
         """A match that was left halfway may hold a game's process."""
         with self._lock:
-            for key, reel in list(self._open.items()):
-                if not reel.done and time.monotonic() - reel.used >= idle_seconds:
+            for key, session in list(self._open.items()):
+                if not session.done and time.monotonic() - session.used >= idle_seconds:
                     self._open.pop(key).close()

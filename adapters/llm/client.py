@@ -11,17 +11,17 @@ from ...domain.errors import ProviderError, ProviderTimeout, SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.model.exchange import Completion, Prompt
 from .address import Address
-from .answers import OnlyThought, completion_of, has_reasoning
-from .apis import WIRES
+from .answers import ReasoningOnlyError, completion_of, has_reasoning
+from .apis import APIS
 from .apis.base import dig
 from .apis.ollama import PRELOAD_ROUTE
 from .endpoint import Endpoint
-from .failures import Failure, Interrupted, Kind, Triage, parse
+from .failures import ErrorClassifier, Failure, Interrupted, Kind, parse
 from .keys import SHARED_VARIABLE, key_variable
 from .profile import Profile, overlay
-from .request_options import Manner, nested
-from .retry import Pacer
-from .transport import BrokeOff, Transport, Unreachable, Untrusted
+from .request_options import RequestOptions, nested
+from .retry import RetryPolicy
+from .transport import ConnectionLost, Transport, Unreachable, Untrusted
 
 log = logging.getLogger("warcoach.llm")
 
@@ -36,7 +36,7 @@ class _Call:
     prompt: Prompt
     timeout: float
     deadline: float
-    manner: Manner
+    request_options: RequestOptions
     may_guess: bool = False
     stepped: bool = False
 
@@ -46,7 +46,7 @@ class HttpClient:
 
     def __init__(self, profile: Profile, endpoint: Endpoint) -> None:
         self._profile = profile
-        self._wire = WIRES[profile.api]
+        self._api = APIS[profile.api]
         self.model = endpoint.model or profile.model
         self.meter = endpoint.meter
         base_url = endpoint.base_url or profile.base_url
@@ -55,53 +55,53 @@ class HttpClient:
             raise SetupError(f"{endpoint.name} needs --base-url, as in {host}{profile.root}.")
         if profile.needs_model and self.model is None:
             raise SetupError(f"{endpoint.name} needs --model, the model's name on that server.")
-        self.address = Address.parse(base_url, profile.root, self._wire.route)
+        self.address = Address.parse(base_url, profile.root, self._api.route)
         variable = key_variable(profile, base_url)
         if variable != SHARED_VARIABLE and not (endpoint.api_key or endpoint.offline):
             raise SetupError(f"{endpoint.name} needs a key: set {variable}.")
-        self._triage = Triage(
+        self._classifier = ErrorClassifier(
             where=self.address.base, model=self.model, key_variable=variable, key=endpoint.api_key
         )
         heat = profile.temperature if endpoint.temperature is None else endpoint.temperature
-        switches = {} if heat is None else nested(self._wire.temperature_field, float(heat))
+        switches = {} if heat is None else nested(self._api.temperature_field, float(heat))
         self._is_random = heat != 0
-        self._manner = self._first_manner = Manner.first(profile, switches)
+        self._request_options = self._first_options = RequestOptions.first(profile, switches)
         self.thought = self.has_responded = False
         self._answered_at = self._guessed_at = -math.inf
         self._transport = Transport(self.address, _headers(profile, endpoint.api_key))
-        self._pacer = Pacer(self._transport.closed.wait)
+        self._retries = RetryPolicy(self._transport.closed.wait)
         if profile.preload and not endpoint.offline:
             load = {**profile.extra, "model": self.model, "stream": False}
             self._transport.send_and_forget(PRELOAD_ROUTE, _encode(load), profile.warm_up or 300)
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         now = time.monotonic()
-        call = _Call(prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self._manner)
+        call = _Call(prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self._request_options)
         never_answered = self._answered_at == -math.inf
         call.may_guess = (
             self._profile.guess and never_answered and now > self._guessed_at + _GUESS_EVERY
         )
-        return self._pacer.run(lambda: self._negotiate(call), call.deadline)
+        return self._retries.run(lambda: self._negotiate(call), call.deadline)
 
     def fingerprint(self, prompt: Prompt) -> Json:
         """All that can change the reply. What the server has refused follows from the rest."""
-        request = self._body(prompt, self._first_manner)
-        route = self.address.url(self._wire.route)
+        request = self._body(prompt, self._first_options)
+        route = self.address.url(self._api.route)
         sample = prompt.sample if self._is_random else ""
         profile = self._profile
         return [route, request, sample, profile.headers, profile.formats, profile.thinking_tokens]
 
     @property
     def sends_schema(self) -> bool:
-        return self._manner.sends_schema
+        return self._request_options.sends_schema
 
     def models(self, timeout: float) -> list[str]:
         """The names that the server lists."""
-        data = self._send(self._wire.models_route, None, timeout, time.monotonic() + timeout)
+        data = self._send(self._api.models_route, None, timeout, time.monotonic() + timeout)
         listed = data.get("data") or data.get("models")
         entries = listed if isinstance(listed, list) else []
         names = (dig(entry, "id") or dig(entry, "name") for entry in entries)
-        return [self._triage.quote(name) for name in names if isinstance(name, str)]
+        return [self._classifier.quote(name) for name in names if isinstance(name, str)]
 
     def close(self) -> None:
         self._transport.close()
@@ -111,20 +111,20 @@ class HttpClient:
         while True:
             try:
                 completion = self._charge(call)
-            except (Failure, OnlyThought) as error:
+            except (Failure, ReasoningOnlyError) as error:
                 plainer = self._step_down(call, error)
                 if plainer is None:
                     raise
-                call.manner = plainer
+                call.request_options = plainer
                 call.stepped = True
             else:
                 if call.stepped:
-                    self._remember(call.manner)
+                    self._remember(call.request_options)
                 return completion
 
-    def _step_down(self, call: _Call, error: Failure | OnlyThought) -> Manner | None:
-        if isinstance(error, OnlyThought):
-            return call.manner.roomier()
+    def _step_down(self, call: _Call, error: Failure | ReasoningOnlyError) -> RequestOptions | None:
+        if isinstance(error, ReasoningOnlyError):
+            return call.request_options.roomier()
         # Some servers answer 500 to a schema that they cannot turn into a grammar.
         invalid = error.kind is Kind.INVALID
         if not (invalid or error.status == 500):
@@ -132,35 +132,35 @@ class HttpClient:
         said = error.said
         if self.model and "think" in self.model.lower():  # Its name is no complaint.
             said = said.replace(self.model.lower(), "")
-        if named := call.manner.after_refusal(said, call.prompt):
+        if named := call.request_options.after_refusal(said, call.prompt):
             return named
         if not (invalid and call.may_guess):
             return None
         self._guessed_at = time.monotonic()
-        return call.manner.after_guessing(call.prompt)
+        return call.request_options.after_guessing(call.prompt)
 
-    def _remember(self, manner: Manner) -> None:
-        if self._manner.sends_schema and not manner.sends_schema:
+    def _remember(self, request_options: RequestOptions) -> None:
+        if self._request_options.sends_schema and not request_options.sends_schema:
             log.warning(
                 "%s refuses a schema, so replies are checked only afterwards. "
                 "Run `warcoach doctor` to see how many are usable.",
                 self.address.base,
             )
-        self._manner = manner
+        self._request_options = request_options
 
     def _charge(self, call: _Call) -> Completion:
         prompt = call.prompt
-        if call.manner.room:
-            prompt = attrs.evolve(prompt, max_tokens=prompt.max_tokens + call.manner.room)
+        if call.request_options.room:
+            prompt = attrs.evolve(prompt, max_tokens=prompt.max_tokens + call.request_options.room)
         return self.meter.charge(prompt, lambda: self._ask(prompt, call))
 
     def _ask(self, prompt: Prompt, call: _Call) -> Completion:
-        body = _encode(self._body(prompt, call.manner))
+        body = _encode(self._body(prompt, call.request_options))
         self.thought = False
         cold = time.monotonic() > self._answered_at + _COLD_AFTER
         linger = self._profile.warm_up if cold else 0.0
-        data = self._send(self._wire.route, body, call.timeout, call.deadline, linger)
-        said = self._wire.read(data)
+        data = self._send(self._api.route, body, call.timeout, call.deadline, linger)
+        said = self._api.read(data)
         if said is None:
             raise Failure(
                 f"{self.address.base} sent JSON with no reply in it; check that --llm names this "
@@ -169,11 +169,11 @@ class HttpClient:
             )
         self._answered_at = time.monotonic()
         self.thought = has_reasoning(said)
-        return completion_of(said, prompt, self._triage, prefilled=self._wire.prefills)
+        return completion_of(said, prompt, self._classifier, prefilled=self._api.prefills)
 
-    def _body(self, prompt: Prompt, manner: Manner) -> JsonObject:
+    def _body(self, prompt: Prompt, request_options: RequestOptions) -> JsonObject:
         named = {} if self.model is None else {"model": self.model}
-        body = overlay({**named, **self._wire.write(prompt)}, manner.fields(prompt))
+        body = overlay({**named, **self._api.write(prompt)}, request_options.fields(prompt))
         return overlay(body, self._profile.extra)
 
     def _send(
@@ -186,12 +186,12 @@ class HttpClient:
         else:
             self.has_responded = True
             data: JsonObject = parse(response.body)
-            self._triage.check(response, data)
+            self._classifier.check(response, data)
             return data
         raise failure
 
     def _explain(self, error: ProviderError, timeout: float) -> ProviderError:
-        where, detail = self.address.base, self._triage.quote(str(error))
+        where, detail = self.address.base, self._classifier.quote(str(error))
         if isinstance(error, ProviderTimeout):
             loading = " (its model may still be loading)" if self._transport.is_lingering else ""
             return ProviderTimeout(
@@ -203,7 +203,7 @@ class HttpClient:
         if isinstance(error, Untrusted):
             remedy = "use http:// if it has no TLS, or put its certificate in SSL_CERT_FILE"
             return Failure(f"no secure connection to {where} ({detail}); {remedy}", Kind.BLOCKED)
-        if isinstance(error, BrokeOff):
+        if isinstance(error, ConnectionLost):
             return Interrupted(f"{where} broke off ({detail}); see whether the server crashed")
         return error
 

@@ -74,7 +74,7 @@ def parse(body: bytes) -> Json:
 
 
 @attrs.frozen(kw_only=True)
-class Triage:
+class ErrorClassifier:
     """Reads the failures of one server. It holds what the remedies need to name."""
 
     where: str

@@ -17,7 +17,7 @@ _THINKING_WORDS = ("reasoning", "thinking")
 
 
 @attrs.frozen(kw_only=True)
-class Manner:
+class RequestOptions:
     """What is still worth sending. Of *formats* and *length_fields*, the first is in use.
 
     *switches* holds the temperature and the fields that turn thinking off. *room* is how many
@@ -32,7 +32,7 @@ class Manner:
     spare_room: int = 0
 
     @classmethod
-    def first(cls, profile: Profile, switches: JsonObject) -> "Manner":
+    def first(cls, profile: Profile, switches: JsonObject) -> "RequestOptions":
         return cls(
             formats=profile.formats,
             keywords=profile.schema_keywords,
@@ -51,19 +51,19 @@ class Manner:
             return fields
         return overlay(fields, _fill(self.formats[0], narrow(prompt.schema, self.keywords)))
 
-    def roomier(self) -> "Manner | None":
+    def roomier(self) -> "RequestOptions | None":
         return attrs.evolve(self, room=self.spare_room, spare_room=0) if self.spare_room else None
 
-    def after_refusal(self, said: str, prompt: Prompt) -> "Manner | None":
+    def after_refusal(self, said: str, prompt: Prompt) -> "RequestOptions | None":
         """Without what the server named first in *said*, or None if it named nothing of ours."""
         mentions = [
-            (found.start(), manner)
-            for words, manner in self._steps(prompt, said)
+            (found.start(), request_options)
+            for words, request_options in self._steps(prompt, said)
             if (found := _mention(words, said))
         ]
         return min(mentions, key=lambda mention: mention[0])[1] if mentions else None
 
-    def after_guessing(self, prompt: Prompt) -> "Manner | None":
+    def after_guessing(self, prompt: Prompt) -> "RequestOptions | None":
         """The next plainer request, for a server that does not say what it dislikes."""
         if self.switches.keys() - {"temperature"}:
             kept = {name: value for name, value in self.switches.items() if name == "temperature"}
@@ -72,7 +72,7 @@ class Manner:
             return attrs.evolve(self, formats=self.formats[1:])
         return None
 
-    def _steps(self, prompt: Prompt, said: str) -> Iterator[tuple[Sequence[str], "Manner"]]:
+    def _steps(self, prompt: Prompt, said: str) -> Iterator[tuple[Sequence[str], "RequestOptions"]]:
         words: Sequence[str]
         for name in self.switches:
             rest = {other: value for other, value in self.switches.items() if other != name}

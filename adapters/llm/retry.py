@@ -10,7 +10,7 @@ import tenacity
 
 from ...application.budget import NotServed
 from ...domain.errors import BudgetSpent, ProviderError, ProviderTimeout
-from ...domain.model.circuit_breaker import Outage
+from ...domain.model.circuit_breaker import CircuitBreaker
 from ...domain.model.exchange import Completion
 from .failures import Failure, Interrupted, Kind
 
@@ -18,7 +18,7 @@ ATTEMPTS = 3
 _FIRST_WAIT = 0.2
 
 
-class Pacer:
+class RetryPolicy:
     """*pause* waits for some seconds, and returns early when the client closes."""
 
     def __init__(
@@ -27,15 +27,15 @@ class Pacer:
         self._pause = pause
         self._clock = clock
         self._lock = threading.Lock()
-        self._outage = Outage()
+        self._breaker = CircuitBreaker()
         self._jitter = random.Random()  # The global generator belongs to the game.
 
     def run(self, attempt: Callable[[], Completion], deadline: float) -> Completion:
-        outage = self._admit(deadline)
+        breaker = self._admit(deadline)
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(_may_pass),
             wait=self._wait,
-            stop=tenacity.stop_after_attempt(1 if outage.failures > 1 else ATTEMPTS)
+            stop=tenacity.stop_after_attempt(1 if breaker.failures > 1 else ATTEMPTS)
             | tenacity.stop_before_delay(deadline - self._clock()),
             sleep=self._sleep,
             before_sleep=lambda state: _release_frames(_error_of(state)),
@@ -46,33 +46,33 @@ class Pacer:
         except ProviderError as error:
             _release_frames(error)
             if not isinstance(error, BudgetSpent):
-                self._note(error, outage)
+                self._note(error, breaker)
             raise
-        self._outage = Outage()
+        self._breaker = CircuitBreaker()
         return completion
 
-    def _admit(self, deadline: float) -> Outage:
+    def _admit(self, deadline: float) -> CircuitBreaker:
         with self._lock:
-            outage, now = self._outage, self._clock()
-            hold = outage.held_until - now
-            if hold > 0 and outage.held_until >= deadline:
-                raise NotServed(f"{outage.reason} (not asked again for {hold:.0f} s)")
-            if outage.blocks(now):
-                self._outage = outage.skipped()
+            breaker, now = self._breaker, self._clock()
+            hold = breaker.held_until - now
+            if hold > 0 and breaker.held_until >= deadline:
+                raise NotServed(f"{breaker.reason} (not asked again for {hold:.0f} s)")
+            if breaker.blocks(now):
+                self._breaker = breaker.skipped()
                 # It counts as the failure that it stands in for, so a slow model stays "late".
-                kind = ProviderTimeout if outage.timed_out else NotServed
-                raise kind(f"{outage.reason} (not asked this time, after repeated failures)")
+                kind = ProviderTimeout if breaker.timed_out else NotServed
+                raise kind(f"{breaker.reason} (not asked this time, after repeated failures)")
         if hold > 0:
             self._pause(hold)
-        return outage
+        return breaker
 
-    def _note(self, error: ProviderError, before: Outage) -> None:
+    def _note(self, error: ProviderError, before: CircuitBreaker) -> None:
         with self._lock:
             if not _is_outage(error):
-                self._outage = Outage()
+                self._breaker = CircuitBreaker()
             # Calls that were in flight together count as one failure.
-            elif self._outage.failures <= before.failures:
-                self._outage = self._outage.failed(self._clock(), error, _asked_wait(error))
+            elif self._breaker.failures <= before.failures:
+                self._breaker = self._breaker.failed(self._clock(), error, _asked_wait(error))
 
     def _wait(self, state: tenacity.RetryCallState) -> float:
         asked = _asked_wait(_error_of(state))

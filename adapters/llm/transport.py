@@ -39,7 +39,7 @@ class Untrusted(ProviderError):
     """TLS could not be set up."""
 
 
-class BrokeOff(ProviderError):
+class ConnectionLost(ProviderError):
     """The connection ended before the reply did."""
 
 
@@ -55,7 +55,7 @@ class Response:
     body: bytes
 
 
-class _Line:
+class _Connection:
     """One kept-alive connection, and its socket, so that another thread can cut it."""
 
     def __init__(self, pool: httpx.HTTPTransport) -> None:
@@ -82,7 +82,7 @@ class _Flight:
     request: httpx.Request
     landed: threading.Event = attrs.field(factory=threading.Event)
     outcome: Response | Exception = attrs.field(factory=Closed)
-    line: _Line | None = None
+    line: _Connection | None = None
     thread: threading.Thread | None = None
     abandoned: bool = False
 
@@ -103,7 +103,7 @@ class Transport:
         # Windows takes two seconds to find that nothing listens on ::1, so try IPv4 first.
         self._sources = ("127.0.0.1", "::1") if address.host == "localhost" else (None,)
         self._lock = threading.Lock()
-        self._idle: list[_Line] = []
+        self._idle: list[_Connection] = []
         self._flights: set[_Flight] = set()
         self._patient: tuple[_Flight, threading.Timer] | None = None
         self.closed = threading.Event()
@@ -171,8 +171,8 @@ class Transport:
             self._urls[route] = httpx.URL(self._address.url(route))
         return self._urls[route]
 
-    def _new_line(self, source: str | None) -> _Line:
-        return _Line(httpx.HTTPTransport(self._tls, proxy=self._proxy, local_address=source))
+    def _new_line(self, source: str | None) -> _Connection:
+        return _Connection(httpx.HTTPTransport(self._tls, proxy=self._proxy, local_address=source))
 
     def _launch(self, route: str, body: bytes | None, seconds: float) -> _Flight:
         # The caller keeps the deadline. These limits only end a thread that cannot be cut.
@@ -270,7 +270,7 @@ def _translate(error: Exception) -> ProviderError:
         return Unreachable(f"the proxy answered: {detail}")
     if isinstance(error, httpx.ConnectError | UnicodeError):
         return Untrusted(detail) if "[SSL" in detail else Unreachable(detail)
-    return BrokeOff(detail)
+    return ConnectionLost(detail)
 
 
 def _trusting_nobody() -> ssl.SSLContext:

@@ -34,7 +34,7 @@ def render(page: str, study: Study, summary: Summary, commentary: Commentary | N
         labels=len(wording.cell_labels(summary)[0]),
         found=[finding for finding in summary.balance if finding.stands_out],
         strategies={
-            arm.strategy: arm.coaching.strategy for arm in study.arms if arm.strategy != "none"
+            arm.strategy: arm.model_options.strategy for arm in study.arms if arm.strategy != "none"
         },
         version=version("warcoach"),
     )

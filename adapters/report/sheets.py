@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 
 from ...domain.frozen import JsonObject
+from ...domain.structuring import unstructure
 from ...domain.study.summary import Summary
 from ...domain.text import one_line
 from ..storage.results import Results
@@ -15,7 +16,7 @@ from ..storage.results import Results
 def write_cells(path: Path, summary: Summary) -> None:
     rows = []
     for cell in summary.cells:
-        row = attrs.asdict(cell)
+        row = unstructure(cell)
         row["win_rate_low"], row["win_rate_high"] = row.pop("interval")
         rows.append(row)
     _write(path, rows)

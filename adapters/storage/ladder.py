@@ -13,7 +13,7 @@ from pathlib import Path
 
 import attrs
 
-from ...domain.arena.league import Fixture, LadderRules, Played, Report
+from ...domain.arena.league import Fixture, LadderGame, LadderRules, MatchReport
 from ...domain.errors import SetupError
 from ...domain.structuring import structure, unstructure
 from ...domain.text import quote
@@ -121,7 +121,7 @@ class LadderStore:
         with self._transaction() as db:
             return [row[0] for row in db.execute(query)]
 
-    def add_game(self, fixture: Fixture, report: Report) -> Played:
+    def add_game(self, fixture: Fixture, report: MatchReport) -> LadderGame:
         """Paths are kept relative to the folder, so that it can be moved."""
         inside = attrs.evolve(
             report, replay=self._inside(report.replay), logs=list(map(self._inside, report.logs))
@@ -138,7 +138,7 @@ class LadderStore:
 
     def games(
         self, player: str | None = None, before: int | None = None, limit: int = -1
-    ) -> list[Played]:
+    ) -> list[LadderGame]:
         """The newest first. A report's paths are relative to `folder`."""
         query = f"""{_GAMES} WHERE (:before IS NULL OR id < :before)
             AND (:player IS NULL OR first IN ({_OF_PLAYER}) OR second IN ({_OF_PLAYER}))
@@ -147,7 +147,7 @@ class LadderStore:
             rows = db.execute(query, {"player": player, "before": before, "limit": limit})
             return [self._played(*row) for row in rows]
 
-    def game(self, number: int) -> Played | None:
+    def game(self, number: int) -> LadderGame | None:
         with self._transaction() as db:
             row = db.execute(f"{_GAMES} WHERE id = ?", [min(number, 2**62)]).fetchone()
             return self._played(*row) if row else None
@@ -176,9 +176,9 @@ class LadderStore:
     def _inside(self, path: str) -> str:
         return Path(path).resolve().relative_to(self.folder.resolve()).as_posix()
 
-    def _played(self, number: int, round_: int, first: str, second: str, report: str) -> Played:
-        found = structure(json.loads(report), Report, f"{self.path}: game {number}")
-        return Played(number, Fixture(round_, first, second), found)
+    def _played(self, number: int, round_: int, first: str, second: str, report: str) -> LadderGame:
+        found = structure(json.loads(report), MatchReport, f"{self.path}: game {number}")
+        return LadderGame(number, Fixture(round_, first, second), found)
 
     @contextmanager
     def _transaction(self, *, writes: bool = False) -> Iterator[sqlite3.Connection]:

@@ -21,7 +21,7 @@ from platformdirs import user_state_path
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.model.status import Status
-from ...domain.structuring import structure
+from ...domain.structuring import stored_as, structure, unstructure
 from .locks import is_locked, take_lock
 from .paths import user_path
 
@@ -44,7 +44,7 @@ class Entry:
 
     name: str
     kind: Literal["advisor", "policy"]
-    adviser: str
+    advisor: str = stored_as("adviser")
     is_model: bool
     pid: int
     started: float
@@ -84,7 +84,7 @@ class EntryFile:
             with suppress(FileNotFoundError):
                 os.utime(self._path)
                 return
-        stored = {"format": FORMAT, "version": VERSION, "entry": attrs.asdict(entry)}
+        stored = {"format": FORMAT, "version": VERSION, "entry": unstructure(entry)}
         draft = self._path.with_suffix(".part")
         draft.touch(mode=0o600)
         draft.write_bytes(json.dumps(stored).encode())

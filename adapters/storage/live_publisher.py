@@ -47,7 +47,7 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
     return Publication(
         subject,
         name=name or (sys.argv and Path(sys.argv[0]).name) or "python",
-        adviser=_STAND_INS.get(client) or str(model or client.replace("HttpClient", "model")),
+        advisor=_STAND_INS.get(client) or str(model or client.replace("HttpClient", "model")),
         is_model=llm is not None and client not in _STAND_INS,
     )
 
@@ -55,13 +55,13 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
 class Publication:
     """Closing it marks the entry as ended. It holds *subject* weakly, so it keeps nothing alive."""
 
-    def __init__(self, subject: Subject, *, name: str, adviser: str, is_model: bool) -> None:
+    def __init__(self, subject: Subject, *, name: str, advisor: str, is_model: bool) -> None:
         self._subject = weakref.ref(subject)
         self._folder = live_folder()
         self._entry = Entry(
             name=shorten(one_line(str(name)), 120),
             kind="policy" if subject.status().counters else "advisor",
-            adviser=shorten(one_line(adviser), 120),
+            advisor=shorten(one_line(advisor), 120),
             is_model=is_model,
             pid=os.getpid(),
             started=time.time(),

@@ -23,7 +23,7 @@ from ...domain.frozen import Json, JsonObject
 from ...domain.model.budget import Spend
 from ...domain.structuring import structure, unstructure
 from ...domain.study.design import Study
-from ...domain.study.progress import Standing
+from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.text import quote
 from .locks import is_locked, take_lock
@@ -60,8 +60,8 @@ class Results:
             elif 0 <= record.index < self.study.games:
                 yield record
 
-    def standing(self) -> Standing:
-        return Standing(self.study, self.games())
+    def progress(self) -> StudyProgress:
+        return StudyProgress(self.study, self.games())
 
     def spent(self) -> Spend:
         """All that the budget was charged, over every run, including games that do not count."""

@@ -13,11 +13,12 @@ from ...application.match.verify import verify
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup
+from ...domain.model.options import ModelOptions
 from ...domain.observation import Observation
 from ...domain.policy.actions import Action, Offer
 from ...domain.policy.strategy import StrategySpec
 from ...domain.policy.validation import first_refusal
-from ...domain.replay.recording import Coaching, Recording
+from ...domain.replay.recording import Recording
 from ...domain.structuring import structure, unstructure
 from ...ports.game import CoachedMatch, GameFacade, Match
 from ...ports.turns import TurnMatch
@@ -197,6 +198,6 @@ def _check_replay(game: GameFacade, setup: Setup) -> None:
     llm, records = connect("fake"), _Records()
     assert llm is not None
     with closing(llm):
-        play(game, setup, Counsel(llm=llm, coaching=Coaching(llm="fake")), records)
+        play(game, setup, Counsel(llm=llm, model_options=ModelOptions(llm="fake")), records)
     found = verify(Recording("the replay", records.kept[0], records.kept[1:]), lambda _: game)
     _require(found.verdict == "identical", f"a match must replay identically: {found.detail}")

@@ -14,17 +14,17 @@ from ...domain.errors import BudgetSpent, ProviderError, ProviderTimeout
 from ...domain.model.budget import Budget, Spend
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
-from .worker import Answer, Request
+from .worker import RelayedReply, Request
 
 
-class Desk:
+class RequestBroker:
     def __init__(self, clients: Mapping[str, LLMClient], in_flight: int) -> None:
         self.clients = clients
         self.in_flight = in_flight
         self._slots = threading.Semaphore(in_flight)
         self._closed = False
 
-    def ask(self, request: Request, deliver: Callable[[Answer], None]) -> None:
+    def ask(self, request: Request, deliver: Callable[[RelayedReply], None]) -> None:
         """Returns at once. The request's timeout starts when its turn comes."""
 
         def serve() -> None:
@@ -43,10 +43,10 @@ class Desk:
         for client in self.clients.values():
             client.close()
 
-    def _answer(self, request: Request) -> Answer:
+    def _answer(self, request: Request) -> RelayedReply:
         started = time.monotonic()
         try:
-            reply = self.clients[request.adviser].complete(request.prompt, timeout=request.timeout)
+            reply = self.clients[request.advisor].complete(request.prompt, timeout=request.timeout)
             return attrs.evolve(reply, seconds=round(time.monotonic() - started, 4))
         except ProviderError as error:
             # A provider's own subclass may not survive the trip to a worker.
@@ -56,7 +56,7 @@ class Desk:
             return ProviderError(f"the client has a bug: {describe_error(error)}")
 
 
-class KeptLedger(LocalLedger):
+class StoredLedger(LocalLedger):
     """Stores each charge before its request is made, so a killed run forgets none."""
 
     def __init__(self, budget: Budget) -> None:

@@ -19,9 +19,9 @@ import distributed
 
 from ...domain.errors import SetupError
 from ...domain.text import describe_error
-from ...ports.runner import Lost, Task
-from .broker import Desk
-from .worker import Answer, Job, Kit, Request, perform
+from ...ports.runner import Task, TaskFailure
+from .broker import RequestBroker
+from .worker import PendingTask, RelayedReply, Request, WorkerConfig, perform
 
 T = TypeVar("T")
 log = logging.getLogger("warcoach")
@@ -29,7 +29,7 @@ log = logging.getLogger("warcoach")
 _CONNECT_SECONDS = 10
 _CHECK_SECONDS = 2.0
 _FETCH_SECONDS = 30.0
-_KILLER = Lost("it killed one worker after another")
+_KILLER = TaskFailure("it killed one worker after another")
 # Dask's API is only partly annotated.
 dask: Any = distributed
 
@@ -42,21 +42,23 @@ class _Abandoned(BaseException):
 class ClusterRunner:
     """Dask plays a game again if its worker dies, and gives up on one that keeps killing them."""
 
-    kit: Kit
-    desk: Desk
+    config: WorkerConfig
+    broker: RequestBroker
     address: str
 
-    def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | Lost]]:
+    def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | TaskFailure]]:
         # Our own message says when the scheduler is gone. Dask's is a page of tracebacks.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         with self._connect() as client:
             requests = dask.Queue(f"warcoach-{uuid.uuid4().hex}", client=client)
             threading.Thread(target=self._attend, args=(client, requests), daemon=True).start()
-            remote = partial(_perform, self.kit, requests.name, version("warcoach"))
-            yield from self._results(client, remote, (Job(*task) for task in tasks))
+            remote = partial(_perform, self.config, requests.name, version("warcoach"))
+            yield from self._results(client, remote, (PendingTask(*task) for task in tasks))
 
-    def _results(self, client: Any, remote: Any, jobs: Iterator[Job]) -> Iterator[tuple[int, Any]]:
-        in_hand, suspects = dict[Any, Job](), deque[Job]()
+    def _results(
+        self, client: Any, remote: Any, jobs: Iterator[PendingTask]
+    ) -> Iterator[tuple[int, Any]]:
+        in_hand, suspects = dict[Any, PendingTask](), deque[PendingTask]()
         done: SimpleQueue[Any] = SimpleQueue()
         threads = None
         while True:
@@ -109,7 +111,7 @@ class ClusterRunner:
     def _room(self, threads: int) -> int:
         """Games that queue for a model are not begun far ahead of it."""
         room = 2 * max(1, threads)
-        return min(room, 2 * self.desk.in_flight) if self.desk.clients else room
+        return min(room, 2 * self.broker.in_flight) if self.broker.clients else room
 
     def _result(self, future: Any) -> Any:
         try:
@@ -135,17 +137,17 @@ class ClusterRunner:
     def _attend(self, client: Any, requests: Any) -> None:
         """Pass the workers' requests to the desk, until the client closes."""
 
-        def deliver(inbox: str, answer: Answer) -> None:
+        def deliver(inbox: str, answer: RelayedReply) -> None:
             with suppress(Exception, CancelledError):
                 dask.Queue(inbox, client=client).put(pickle.dumps(answer))
 
         with suppress(Exception, CancelledError):
             while True:
                 inbox, request = pickle.loads(requests.get())
-                self.desk.ask(request, partial(deliver, inbox))
+                self.broker.ask(request, partial(deliver, inbox))
 
 
-def _perform(kit: Kit, requests: str, wanted_version: str, task: bytes) -> object:
+def _perform(config: WorkerConfig, requests: str, wanted_version: str, task: bytes) -> object:
     """Runs in a worker. Each try has an inbox of its own, so it gets no earlier try's reply."""
     if version("warcoach") != wanted_version:
         return SetupError(
@@ -155,7 +157,7 @@ def _perform(kit: Kit, requests: str, wanted_version: str, task: bytes) -> objec
     worker = dask.get_worker()
     key, queues = worker.get_current_task(), list[Any]()
 
-    def relay(request: Request) -> Answer:
+    def relay(request: Request) -> RelayedReply:
         if not queues:
             names = (requests, f"{requests}-{uuid.uuid4().hex}")
             queues.extend(dask.Queue(name, client=dask.get_client()) for name in names)
@@ -163,12 +165,12 @@ def _perform(kit: Kit, requests: str, wanted_version: str, task: bytes) -> objec
         outbox.put(pickle.dumps((inbox.name, request)))
         while worker.state.tasks[key].state == "executing":
             with suppress(TimeoutError):
-                answer: Answer = pickle.loads(inbox.get(timeout=_CHECK_SECONDS))
+                answer: RelayedReply = pickle.loads(inbox.get(timeout=_CHECK_SECONDS))
                 return answer
         raise _Abandoned
 
     try:
-        return perform(pickle.loads(task), kit, relay)
+        return perform(pickle.loads(task), config, relay)
     finally:
         for queue in queues:
             queue.close()

@@ -20,9 +20,9 @@ from typing import Any, TypeVar
 import attrs
 
 from ...domain.errors import SetupError
-from ...ports.runner import Lost, Task
-from .broker import Desk
-from .worker import Answer, Job, Kit, Request, perform
+from ...ports.runner import Task, TaskFailure
+from .broker import RequestBroker
+from .worker import PendingTask, RelayedReply, Request, WorkerConfig, perform
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ T = TypeVar("T")
 MAX_WORKERS = 60 if sys.platform == "win32" else 1024
 
 
-class _Line:
+class _Pipe:
     """One end of a pipe, which any thread may send on. A dead peer shows on receiving."""
 
     def __init__(self, connection: Any) -> None:
@@ -47,18 +47,18 @@ class _Line:
 
 
 class _Worker:
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, config: WorkerConfig) -> None:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, kit), daemon=True)
+        self.process = context.Process(target=_serve, args=(theirs, config), daemon=True)
         with _deaf_to_interrupts():
             self.process.start()
         theirs.close()
-        self.line = _Line(ours)
+        self.line = _Pipe(ours)
         self.ready = False
-        self.jobs: dict[int, Job] = {}
+        self.jobs: dict[int, PendingTask] = {}
 
-    def take(self, job: Job) -> None:
+    def take(self, job: PendingTask) -> None:
         self.jobs[job.number] = job
         self.line.send(job.number, job.task)
 
@@ -70,36 +70,38 @@ class _Worker:
 
 @attrs.frozen
 class LocalRunner:
-    kit: Kit
-    desk: Desk
+    config: WorkerConfig
+    broker: RequestBroker
     workers: int
 
-    def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | Lost]]:
+    def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | TaskFailure]]:
         # A game has one request out at a time, so it takes this many to fill the limit.
-        slots = -(-self.desk.in_flight // self.workers) if self.desk.clients else 1
-        crew = _Crew(self.kit, self.desk, slots, (Job(*task) for task in tasks))
+        slots = -(-self.broker.in_flight // self.workers) if self.broker.clients else 1
+        pool = WorkerPool(self.config, self.broker, slots, (PendingTask(*task) for task in tasks))
         try:
             for _ in range(self.workers):
-                crew.hire()
-            while crew.hand_out():
-                yield from crew.listen()
+                pool.hire()
+            while pool.hand_out():
+                yield from pool.listen()
         finally:
-            for worker in crew.workers.values():
+            for worker in pool.workers.values():
                 worker.stop()
 
 
-class _Crew:
-    def __init__(self, kit: Kit, desk: Desk, slots: int, jobs: Iterator[Job]) -> None:
+class WorkerPool:
+    def __init__(
+        self, config: WorkerConfig, broker: RequestBroker, slots: int, jobs: Iterator[PendingTask]
+    ) -> None:
         self.workers: dict[Any, _Worker] = {}
-        self._kit = kit
-        self._desk = desk
+        self._config = config
+        self._broker = broker
         self._slots = slots
         self._jobs = jobs
-        self._suspects: deque[Job] = deque()
+        self._suspects: deque[PendingTask] = deque()
         self._exhausted = False
 
     def hire(self) -> None:
-        worker = _Worker(self._kit)
+        worker = _Worker(self._config)
         self.workers[worker.line.connection] = worker
 
     def hand_out(self) -> bool:
@@ -130,14 +132,14 @@ class _Crew:
             if not worker.ready:
                 worker.ready = True
             elif isinstance(message, Request):
-                self._desk.ask(message, partial(worker.line.send, number))
+                self._broker.ask(message, partial(worker.line.send, number))
             elif isinstance(message, SetupError):
                 raise message
             else:
                 del worker.jobs[number]
                 yield number, message
 
-    def _bury(self, worker: _Worker) -> Iterator[tuple[int, Lost]]:
+    def _bury(self, worker: _Worker) -> Iterator[tuple[int, TaskFailure]]:
         del self.workers[worker.line.connection]
         worker.process.join(1.0)
         worker.stop()
@@ -147,7 +149,7 @@ class _Crew:
         self.hire()
         for job in worker.jobs.values():
             if job.suspect:
-                yield job.number, Lost(f"its process died twice (exit code {code})")
+                yield job.number, TaskFailure(f"its process died twice (exit code {code})")
             else:
                 self._suspects.append(attrs.evolve(job, suspect=True))
 
@@ -165,19 +167,19 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _serve(connection: Any, kit: Kit) -> None:
+def _serve(connection: Any, config: WorkerConfig) -> None:
     """A worker's main thread only listens, so it sees at once when the parent is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr  # A user's bot may print, and standard output may be JSON.
-    line = _Line(connection)
-    inboxes: dict[int, SimpleQueue[Answer]] = {}
+    line = _Pipe(connection)
+    inboxes: dict[int, SimpleQueue[RelayedReply]] = {}
 
     def work(number: int, task: Task[Any]) -> None:
-        def relay(request: Request) -> Answer:
+        def relay(request: Request) -> RelayedReply:
             line.send(number, request)
             return inboxes[number].get()
 
-        result = perform(task, kit, relay)
+        result = perform(task, config, relay)
         del inboxes[number]
         line.send(number, result)
 

@@ -1,4 +1,4 @@
-"""From settings to a runner: which advisers need the desk, and where the games are played."""
+"""From settings to a runner: which advisors need the desk, and where the games are played."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -8,7 +8,7 @@ import attrs
 
 from ...domain.errors import SetupError
 from ...domain.model.budget import Budget, Prices
-from ...domain.study.design import PLACEBO, Adviser
+from ...domain.model.ref import PLACEBO, ModelRef
 from ...domain.study.spec import ModelSpec
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
@@ -19,9 +19,9 @@ from ..llm import Ledger, is_model
 from ..llm.registry import find_provider
 from ..settings import Settings, option
 from ..wiring import open_game, open_llm
-from .broker import Desk
+from .broker import RequestBroker
 from .local import MAX_WORKERS, LocalRunner
-from .worker import Kit
+from .worker import WorkerConfig
 
 MAX_IN_FLIGHT = 256
 
@@ -43,15 +43,15 @@ class Scale:
             require_extra("cluster", "--cluster", "distributed")
 
 
-def adviser_of(settings: Settings, name: str = "") -> Adviser:
+def advisor_of(settings: Settings, name: str = "") -> ModelRef:
     llm = settings.llm_name
     if not is_model(llm):
-        return Adviser(name=llm, llm=llm)
+        return ModelRef(name=llm, llm=llm)
     find_provider(llm, settings.profiles)
     name = name or settings.model or f"the model behind {llm}"
     if name == PLACEBO or not is_model(name):
         name = f"model {name}"
-    return Adviser(
+    return ModelRef(
         name=name,
         llm=llm,
         model=settings.model,
@@ -67,8 +67,8 @@ def _host(url: str | None) -> str | None:
         return None
 
 
-def check_heuristic(game: GameFacade, *advisers: Settings) -> None:
-    if not game.info.has_heuristic and any(one.llm_name == "heuristic" for one in advisers):
+def check_heuristic(game: GameFacade, *advisors: Settings) -> None:
+    if not game.info.has_heuristic and any(one.llm_name == "heuristic" for one in advisors):
         raise SetupError(
             f"{game.info.name} has no heuristic. Name a model, as in --llm chat --base-url URL, "
             "or use --llm fake for random legal play."
@@ -94,26 +94,26 @@ def prices_of(settings: Settings) -> Prices | None:
 
 @contextmanager
 def open_runner(
-    advisers: Mapping[str, Settings], scale: Scale, ledger: Ledger, most_tasks: int
+    advisors: Mapping[str, Settings], scale: Scale, ledger: Ledger, most_tasks: int
 ) -> Iterator[Runner]:
-    """Models draw on *ledger*. If there is none among *advisers*, the stand-ins do, to try it."""
-    any_model = any(is_model(settings.llm_name) for settings in advisers.values())
+    """Models draw on *ledger*. If there is none among *advisors*, the stand-ins do, to try it."""
+    any_model = any(is_model(settings.llm_name) for settings in advisors.values())
     clients: dict[str, LLMClient] = {}
     offline = {PLACEBO: "fake"}
-    with closing(Desk(clients, scale.in_flight)) as desk:
-        for name, settings in advisers.items():
+    with closing(RequestBroker(clients, scale.in_flight)) as broker:
+        for name, settings in advisors.items():
             billed = is_model(settings.llm_name) if any_model else ledger.budget != Budget()
             if billed and (client := open_llm(settings, ledger)):
                 clients[name] = client
             else:
                 offline[name] = settings.llm_name
-        kit = Kit(open_game, offline)
+        config = WorkerConfig(open_game, offline)
         if scale.cluster:
             from .cluster import ClusterRunner
 
-            yield ClusterRunner(kit, desk, scale.cluster)
+            yield ClusterRunner(config, broker, scale.cluster)
         else:
             # More games than a model can serve would only spread the budget over unfinished ones.
             useful = 2 * scale.in_flight if any_model else MAX_WORKERS
             workers = scale.workers or min(usable_cores(), useful, MAX_WORKERS)
-            yield LocalRunner(kit, desk, min(workers, most_tasks))
+            yield LocalRunner(config, broker, min(workers, most_tasks))

@@ -13,7 +13,7 @@ from ...domain.model.exchange import Completion, Prompt
 from ...domain.text import describe_error
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
-from ...ports.runner import Lost, Task
+from ...ports.runner import Task, TaskFailure
 from ..llm import connect
 
 T = TypeVar("T")
@@ -26,20 +26,20 @@ _BATON = threading.Lock()
 
 @attrs.frozen
 class Request:
-    adviser: str
+    advisor: str
     prompt: Prompt
     timeout: float
 
 
-Answer: TypeAlias = Completion | ProviderError
-Relay: TypeAlias = Callable[[Request], Answer]
+RelayedReply: TypeAlias = Completion | ProviderError
+Relay: TypeAlias = Callable[[Request], RelayedReply]
 
 
 @attrs.frozen
-class Kit:
+class WorkerConfig:
     """What a worker is sent. It holds no key and no address.
 
-    *offline* gives the --llm name of each adviser that needs no server. The others are asked
+    *offline* gives the --llm name of each advisor that needs no server. The others are asked
     through the process that runs the study.
     """
 
@@ -48,7 +48,7 @@ class Kit:
 
 
 @attrs.frozen
-class Job:
+class PendingTask:
     """A *suspect* was in a worker that died. It runs alone, so that blame falls where it is due."""
 
     number: int
@@ -56,30 +56,30 @@ class Job:
     suspect: bool = False
 
 
-def perform(task: Task[T], kit: Kit, relay: Relay) -> T | Lost | SetupError:
+def perform(task: Task[T], config: WorkerConfig, relay: Relay) -> T | TaskFailure | SetupError:
     # Failures are counted in the results. Logged, they would come once for every game.
     logging.getLogger("warcoach").setLevel(logging.ERROR)
     with _BATON:
         try:
-            return task(_Workshop(kit, relay))
+            return task(_Context(config, relay))
         except SetupError as error:
             return SetupError(str(error))
         except BaseException as error:  # Nobody else is there to catch it.
-            return Lost(describe_error(error))
+            return TaskFailure(describe_error(error))
 
 
 @attrs.frozen
-class _Workshop:
-    kit: Kit
+class _Context:
+    config: WorkerConfig
     relay: Relay
 
     def game(self, name: str) -> GameFacade:
-        return _game(self.kit.open_game, name)
+        return _game(self.config.open_game, name)
 
-    def client(self, adviser: str) -> LLMClient | None:
-        if adviser in self.kit.offline:
-            return connect(self.kit.offline[adviser])
-        return _Relayed(adviser, self.relay)
+    def client(self, advisor: str) -> LLMClient | None:
+        if advisor in self.config.offline:
+            return connect(self.config.offline[advisor])
+        return _Relayed(advisor, self.relay)
 
 
 @cache
@@ -89,13 +89,13 @@ def _game(open_game: OpenGame, name: str) -> GameFacade:
 
 @attrs.frozen
 class _Relayed:
-    adviser: str
+    advisor: str
     relay: Relay
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         _BATON.release()
         try:
-            answer = self.relay(Request(self.adviser, prompt, timeout))
+            answer = self.relay(Request(self.advisor, prompt, timeout))
         finally:
             _BATON.acquire()
         if isinstance(answer, ProviderError):

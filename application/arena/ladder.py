@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from ...domain.arena.league import Fixture, Played, Report, Schedule
+from ...domain.arena.league import Fixture, LadderGame, LadderSchedule, MatchReport
 from ...domain.arena.pairing import next_fixture
 
 
@@ -12,16 +12,16 @@ class Ladder:
 
     def __init__(
         self,
-        schedule: Schedule,
-        played: Sequence[Played],
-        start: Callable[[Fixture], Future[Report]],
-        keep: Callable[[Fixture, Report], Played],
+        schedule: LadderSchedule,
+        played: Sequence[LadderGame],
+        start: Callable[[Fixture], Future[MatchReport]],
+        keep: Callable[[Fixture, MatchReport], LadderGame],
         jobs: int,
     ) -> None:
         self._schedule, self._start, self._keep, self._jobs = schedule, start, keep, jobs
         self._played = list(played)
         self._taken = {game.fixture for game in played}
-        self._running: dict[Future[Report], Fixture] = {}
+        self._running: dict[Future[MatchReport], Fixture] = {}
 
     def fill(self, bots: Sequence[str]) -> bool:
         """Start as many due games as there is room for. False if none is running or due."""
@@ -32,7 +32,7 @@ class Ladder:
             self._running[self._start(fixture)] = fixture
         return bool(self._running)
 
-    def collect(self, seconds: float) -> Played | None:
+    def collect(self, seconds: float) -> LadderGame | None:
         """Wait for a game to end, and store it.
 
         If the game could not be played, its error is raised. That is no bot's loss, and the

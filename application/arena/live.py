@@ -6,27 +6,27 @@ from collections.abc import Callable, Sequence
 
 from ...domain.frozen import JsonObject
 from .referee import Referee
-from .session import Seat
+from .session import BotSession
 
 GET_READY_SECONDS = 1.0  # in real time, to read the hello
 
 
-async def conduct(
-    referee: Referee, seats: Sequence[Seat], record: Callable[[JsonObject], None]
+async def run_live_match(
+    referee: Referee, sessions: Sequence[BotSession], record: Callable[[JsonObject], None]
 ) -> None:
     """Play from the first observation to the `end` message."""
     terms = referee.terms
     due = time.monotonic() + GET_READY_SECONDS
     while referee.decision is None:
-        observations = [referee.observe(slot) for slot in range(len(seats))]
+        observations = [referee.observe(slot) for slot in range(len(sessions))]
         if not terms.lockstep:
             await asyncio.sleep(due - time.monotonic())
             # A referee that has fallen behind slows the match, and never shortens a deadline.
             due = max(due, time.monotonic() - terms.tick_ms / 10_000) + terms.tick_ms / 1000
-        for seat, observation in zip(seats, observations, strict=True):
-            seat.show(observation)
+        for session, observation in zip(sessions, observations, strict=True):
+            session.show(observation)
         await asyncio.sleep(0)  # even if nobody is waited for, bots may join and Ctrl-C is heard
         # Each deadline runs from its own observation, so waiting in turn gives no one more time.
-        record(referee.play([await seat.answer() for seat in seats]))
-    for slot, seat in enumerate(seats):
-        seat.dismiss(referee.farewell(slot))
+        record(referee.play([await session.answer() for session in sessions]))
+    for slot, session in enumerate(sessions):
+        session.dismiss(referee.farewell(slot))

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Self
 
-from ...domain.arena.messages import Act, Action
-from ...domain.arena.orders import Result, Spending, actions_left, admit, spend
-from ...domain.arena.result import Decision, knockout, on_points
-from ...domain.arena.rules import PROTOCOL, SLOTS, Terms
-from ...domain.arena.sight import Thing, owned_ids, sight
+from ...domain.arena.messages import Act, BotAction
+from ...domain.arena.orders import ActionStatus, Spending, actions_left, admit, spend
+from ...domain.arena.result import ArenaResult, knockout, on_points
+from ...domain.arena.rules import PROTOCOL, SLOTS, MatchRules
+from ...domain.arena.sight import MapObject, owned_ids, sight
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup
@@ -19,7 +19,7 @@ TICKS_PER_HASH = 25
 Acts = Sequence[Act | None]
 
 
-def steps_per_tick(backend: ArenaBackend, terms: Terms) -> int:
+def steps_per_tick(backend: ArenaBackend, terms: MatchRules) -> int:
     steps, rest = divmod(terms.tick_ms, backend.step_ms)
     if rest:
         raise SetupError(f"tick-ms must be a multiple of {backend.step_ms}, not {terms.tick_ms}.")
@@ -27,18 +27,18 @@ def steps_per_tick(backend: ArenaBackend, terms: Terms) -> int:
 
 
 class Referee:
-    def __init__(self, backend: ArenaBackend, setup: Setup, terms: Terms) -> None:
+    def __init__(self, backend: ArenaBackend, setup: Setup, terms: MatchRules) -> None:
         self.setup = backend.resolve(setup)
         self.terms = terms
         self.tick = 0
-        self.decision: Decision | None = None
+        self.decision: ArenaResult | None = None
         self._steps = steps_per_tick(backend, terms)
         steps = round((self.setup.minutes or 0) * 60_000 / backend.step_ms)
         self.limit_ms = max(1, steps) * backend.step_ms
         self.field = backend.start(self.setup)
         self._spending: list[Spending] = [(), ()]
-        self._results: list[list[Result]] = [[], []]
-        self._things: Sequence[Thing] | None = None
+        self._results: list[list[ActionStatus]] = [[], []]
+        self._things: Sequence[MapObject] | None = None
         self._observations: dict[int, JsonObject] = {}
 
     @property
@@ -112,18 +112,18 @@ class Referee:
             "state_hash": self.field.state_hash(),
         }
 
-    def _carry_out(self, slot: int, act: Act | None) -> list[Result]:
+    def _carry_out(self, slot: int, act: Act | None) -> list[ActionStatus]:
         if act is None or not act.actions:
             return []
         owned = owned_ids(self._truth(), slot)
         rulings = admit(act, owned, self._actions_left(slot), self.field.lane)
         self._spending[slot] = spend(self.terms, self._spending[slot], self.game_ms, act)
-        return [self.field.command(slot, r) if isinstance(r, Action) else r for r in rulings]
+        return [self.field.command(slot, r) if isinstance(r, BotAction) else r for r in rulings]
 
     def _actions_left(self, slot: int) -> int:
         return actions_left(self.terms, self._spending[slot], self.game_ms)
 
-    def _truth(self) -> Sequence[Thing]:
+    def _truth(self) -> Sequence[MapObject]:
         if self._things is None:
             self._things = self.field.things()
         return self._things
@@ -143,12 +143,12 @@ def _summary(observation: JsonObject) -> JsonObject:
     return {"res": observation["res"], **counts}
 
 
-def _account(act: Act | None, results: Sequence[Result]) -> JsonObject:
+def _account(act: Act | None, results: Sequence[ActionStatus]) -> JsonObject:
     """A missed tick has null for its actions, and a malformed action is told by its reason."""
     if act is None or not act.actions:
         return {"actions": None if act is None else []}
     return {
-        "actions": [a.to_json() if isinstance(a, Action) else a.reason for a in act.actions],
+        "actions": [a.to_json() if isinstance(a, BotAction) else a.reason for a in act.actions],
         "results": [result.reason for result in results[: len(act.actions)]],
         "cut": act.cut,
     }

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 
-from ...domain.arena.messages import Act, Fault, read_action
-from ...domain.arena.rules import MAX_ACTIONS, SLOTS, Terms
+from ...domain.arena.messages import Act, Malformed, read_action
+from ...domain.arena.rules import MAX_ACTIONS, SLOTS, MatchRules
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.replay.recording import Recording, first_difference, header, repeats
@@ -80,7 +80,7 @@ def _referee(recording: Recording, open_backend: OpenBackend) -> Referee:
     arena, setup = recording.header.get("arena"), recording.setup
     if not isinstance(arena, dict):
         raise SetupError(f"{recording.source}: is not the replay of an Arena match.")
-    terms = structure(arena.get("terms"), Terms, f"{recording.source}: terms")
+    terms = structure(arena.get("terms"), MatchRules, f"{recording.source}: terms")
     return Referee(open_backend(setup.game), setup, terms)
 
 
@@ -129,4 +129,4 @@ def _act(tick: int, account: JsonObject) -> Act | None:
         return None
     if not isinstance(actions, list) or type(cut) is not int or not 0 <= cut <= MAX_ACTIONS:
         raise _Damaged
-    return Act(tick, [Fault(a) if isinstance(a, str) else read_action(a) for a in actions], cut)
+    return Act(tick, [Malformed(a) if isinstance(a, str) else read_action(a) for a in actions], cut)

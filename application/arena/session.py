@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import attrs
 
-from ...domain.arena.messages import Act, ErrorCount, Fault, read_message
-from ...domain.arena.rules import ACT_BYTES_PER_MINUTE, Patience, Terms
+from ...domain.arena.messages import Act, ErrorCount, Malformed, read_message
+from ...domain.arena.rules import ACT_BYTES_PER_MINUTE, MatchRules, TimeBank
 from ...domain.frozen import Json, JsonObject
 
 MOST_NOTES = 20
@@ -18,7 +18,7 @@ Send = Callable[[JsonObject], None]
 
 
 @attrs.define
-class Conduct:
+class BotStats:
     """Counts of a bot's exceptions, of the ticks that it missed, and of its dropped messages."""
 
     errors: int = 0
@@ -27,11 +27,11 @@ class Conduct:
     joins: int = 0
 
 
-class Seat:
+class BotSession:
     """Used from one event loop. *note* takes a line for the bot's author."""
 
-    def __init__(self, hello: JsonObject, terms: Terms, note: Callable[[str], None]) -> None:
-        self.conduct = Conduct()
+    def __init__(self, hello: JsonObject, terms: MatchRules, note: Callable[[str], None]) -> None:
+        self.stats = BotStats()
         self._hello, self._terms, self._note = hello, terms, note
         self._send: Send | None = None
         self._showing: JsonObject | None = None  # what a bot that joins now must be sent
@@ -39,14 +39,14 @@ class Seat:
         self._act: Act | None = None
         self._opened_at = self._answered_at = 0.0
         self._bytes_left = ACT_BYTES_PER_MINUTE * (1 + hello["timeLimitMs"] / 60_000)
-        self._patience = Patience()
+        self._time_bank = TimeBank()
         self._fault: str | None = None
         self._ended = self._vacant = self._idle = False
         self._changed = asyncio.Event()
 
     def attach(self, send: Send) -> None:
         self._send = send
-        self.conduct.joins += 1
+        self.stats.joins += 1
         send(self._hello)
         if self._showing is not None:
             send(self._showing)
@@ -59,19 +59,19 @@ class Seat:
 
     def receive(self, message: Json, size: int) -> None:
         read = read_message(message, self._terms.actions_per_tick)
-        if isinstance(read, Fault):
+        if isinstance(read, Malformed):
             self.fault(read.reason)
         elif isinstance(read, ErrorCount):
-            self.conduct.errors = max(self.conduct.errors, read.count)
+            self.stats.errors = max(self.stats.errors, read.count)
         else:
-            self._patience = self._patience.heard()
+            self._time_bank = self._time_bank.heard()
             self._take(read, size)
 
     def fault(self, reason: str) -> None:
-        self.conduct.faults += 1
+        self.stats.faults += 1
         self._fault = reason
-        if self.conduct.faults <= MOST_NOTES:
-            more = " Later faults are only counted." if self.conduct.faults == MOST_NOTES else ""
+        if self.stats.faults <= MOST_NOTES:
+            more = " Later faults are only counted." if self.stats.faults == MOST_NOTES else ""
             self._note(f"Dropped a message: {reason}.{more}")
 
     def stay_idle(self) -> None:
@@ -81,13 +81,13 @@ class Seat:
     def vacate(self, *, crashed: bool) -> None:
         """The bot's process has ended, so nobody will come back."""
         self._vacant = True
-        self.conduct.errors += crashed and not self._ended
+        self.stats.errors += crashed and not self._ended
         self._changed.set()
 
     async def arrival(self, seconds: float) -> None:
-        if not await self._until(lambda: bool(self.conduct.joins) or self._vacant, seconds):
+        if not await self._until(lambda: bool(self.stats.joins) or self._vacant, seconds):
             self._note(f"The bot did not join within {seconds:g} s. The match starts without it.")
-            self._patience = Patience(absent=True)
+            self._time_bank = TimeBank(absent=True)
 
     def show(self, observation: JsonObject) -> None:
         """Send a tick's observation, which starts the time for its act."""
@@ -98,7 +98,7 @@ class Seat:
         self._opened_at = time.monotonic()
 
     async def answer(self) -> Act | None:
-        allowed = self._patience.allowance(self._terms)
+        allowed = self._time_bank.allowance(self._terms)
         in_time = await self._until(
             lambda: self._act is not None or (self._vacant and self._send is None),
             self._opened_at + allowed - time.monotonic(),
@@ -106,12 +106,12 @@ class Seat:
         tick, act, self._open_tick = self._open_tick or 0, self._act, None
         if self._terms.lockstep and allowed:
             waited = max(0.0, self._answered_at - self._opened_at) if in_time else allowed
-            self._patience = self._patience.after(waited, timed_out=not in_time)
+            self._time_bank = self._time_bank.after(waited, timed_out=not in_time)
             if not in_time:
                 self._note(f"No act for tick {tick} within {allowed:g} s. The match goes on.")
         if self._idle:
             return Act(tick)
-        self.conduct.skipped += act is None
+        self.stats.skipped += act is None
         return act
 
     def dismiss(self, farewell: JsonObject) -> None:

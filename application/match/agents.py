@@ -8,8 +8,9 @@ import attrs
 from ...domain.advisor.plan import Plan
 from ...domain.frozen import JsonObject
 from ...domain.game import Step
+from ...domain.model.options import ModelOptions
 from ...domain.model.status import Status
-from ...domain.replay.recording import Coaching, Recording
+from ...domain.replay.recording import Recording
 from ...ports.game import CoachedMatch
 from ...ports.llm import LLMClient
 from ..advisor import courier_for
@@ -25,14 +26,14 @@ class Counsel:
     match's requests in place of the usual one, as in a fork.
     """
 
-    coaching: Coaching = Coaching()
+    model_options: ModelOptions = ModelOptions()
     llm: LLMClient | None = None
     live: bool = False
     recording: Recording | None = None
     courier: Courier | None = None
 
 
-class Seat(Protocol):
+class Agent(Protocol):
     @property
     def details(self) -> JsonObject:
         """What the replay's header needs, to seat the same player again."""
@@ -50,7 +51,7 @@ class Seat(Protocol):
     def close(self) -> None: ...
 
 
-class CoachedSeat:
+class AdvisorAgent:
     steps_per_hash = 25
 
     def __init__(
@@ -58,7 +59,7 @@ class CoachedSeat:
     ) -> None:
         self._match = match
         self._coach = _coach(match, counsel, record)
-        self._only = counsel.coaching.only
+        self._only = counsel.model_options.only
         self._narrowed: tuple[Plan | None, Plan | None] = None, None
         self.details: JsonObject = {"contract": self._coach and self._coach.contract.to_dict()}
 
@@ -93,11 +94,11 @@ class CoachedSeat:
 def _coach(
     match: CoachedMatch, counsel: Counsel, record: Callable[[JsonObject], None]
 ) -> Coach | None:
-    coaching, recording = counsel.coaching, counsel.recording
+    model_options, recording = counsel.model_options, counsel.recording
     if recording is None:
         contract = match.contract
         courier = contract and (
-            counsel.courier or courier_for(counsel.llm, coaching, live=counsel.live)
+            counsel.courier or courier_for(counsel.llm, model_options, live=counsel.live)
         )
     else:
         contract = recording.contract
@@ -110,8 +111,8 @@ def _coach(
     return Coach(
         courier,
         contract,
-        every=coaching.every,
-        strategy=coaching.strategy.text,
-        sample=coaching.sample,
+        every=model_options.every,
+        strategy=model_options.strategy.text,
+        sample=model_options.sample,
         record=record,
     )

@@ -17,8 +17,8 @@ from ...ports.game import CoachedMatch, GameFacade, Match
 from ...ports.replay import ReplaySink
 from ...ports.turns import TurnMatch
 from ..recorder import Recorder
-from .agents import CoachedSeat, Counsel, Seat
-from .turns import TurnSeat
+from .agents import AdvisorAgent, Agent, Counsel
+from .turns import PolicyAgent
 
 
 @attrs.frozen
@@ -48,30 +48,30 @@ class MatchRun:
         inputs = counsel.recording.inputs if counsel.recording else None
         with ExitStack() as opened:
             self.match = opened.enter_context(closing(game.start(setup, inputs)))
-            self.seat = opened.enter_context(closing(self._seat(counsel)))
+            self.agent = opened.enter_context(closing(self._agent(counsel)))
             if self._recorder:
                 self._recorder.write(
                     header(
                         game_version=game.info.version,
                         setup=unstructure(setup),
-                        coaching=unstructure(counsel.coaching),
+                        coaching=unstructure(counsel.model_options),
                         live=counsel.live,
-                        **self.seat.details,
+                        **self.agent.details,
                     )
                 )
             self._opened = opened.pop_all()
 
-    def _seat(self, counsel: Counsel) -> Seat:
+    def _agent(self, counsel: Counsel) -> Agent:
         if isinstance(self.match, CoachedMatch):
-            return CoachedSeat(self.match, counsel, self._record)
+            return AdvisorAgent(self.match, counsel, self._record)
         if isinstance(self.match, TurnMatch):
-            return TurnSeat(self.match, counsel, self._record)
+            return PolicyAgent(self.match, counsel, self._record)
         raise SetupError(f"{type(self.match).__name__} is neither a CoachedMatch nor a TurnMatch")
 
     def step(self) -> None:
-        if self._recorder and self.tick % self.seat.steps_per_hash == 0:
+        if self._recorder and self.tick % self.agent.steps_per_hash == 0:
             self._record({"t": "state", "hash": self.match.state_hash()})
-        step = self.seat.advance()
+        step = self.agent.advance()
         if step.inputs is not None:
             self._record({"t": "inputs", "inputs": step.inputs})
         for text in step.events:
@@ -96,7 +96,7 @@ class MatchRun:
                 due = started + (self.match.game_seconds - first_second) / speed
                 time.sleep(max(0.0, due - time.monotonic()))
         result = MatchResult(
-            outcome, self.match.game_seconds, self.match.state_hash(), self.seat.status()
+            outcome, self.match.game_seconds, self.match.state_hash(), self.agent.status()
         )
         self._record({"t": "end", **result.to_dict()})
         return result

@@ -17,7 +17,7 @@ from ..policy import Ask, Policy
 from .agents import Counsel
 
 
-class TurnSeat:
+class PolicyAgent:
     """In a replay, each recorded reply is read and judged again; no clock is consulted."""
 
     steps_per_hash = 4
@@ -25,7 +25,7 @@ class TurnSeat:
     def __init__(
         self, match: TurnMatch, counsel: Counsel, record: Callable[[JsonObject], None]
     ) -> None:
-        coaching = counsel.coaching
+        model_options = counsel.model_options
         self._match = match
         self._record = record
         self._recording = counsel.recording
@@ -33,10 +33,10 @@ class TurnSeat:
         self._policy = Policy(
             counsel.llm,
             match.rulebook,
-            coaching.strategy,
-            timeout=coaching.timeout,
-            repairs=coaching.repairs,
-            sample=coaching.sample,
+            model_options.strategy,
+            timeout=model_options.timeout,
+            repairs=model_options.repairs,
+            sample=model_options.sample,
         )
         self._prefix: Sequence[Message] = ()
         self._decision = 0

@@ -30,7 +30,7 @@ def verify(recording: Recording, open_game: Callable[[str], GameFacade]) -> Veri
     setup = recording.setup
     game = open_game(setup.game)
     comparison = _Comparison(recording)
-    counsel = Counsel(coaching=recording.coaching, recording=recording)
+    counsel = Counsel(model_options=recording.model_options, recording=recording)
     result = None
     with MatchRun(game, game.resolve(setup), counsel, comparison) as run:
         while comparison.pending and result is None:

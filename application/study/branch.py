@@ -9,17 +9,17 @@ from ...domain.errors import ProviderError, ProviderTimeout, SetupError
 from ...domain.frozen import Json, JsonObject, digest
 from ...domain.game import GameInfo, Outcome, Setup
 from ...domain.model.exchange import Completion, Prompt, Reply
-from ...domain.study.forks import Decision, Script
+from ...domain.study.forks import Decision, ForkSource
 from ...ports.game import GameFacade, Match
 from ...ports.llm import LLMClient
-from ...ports.runner import Workshop
-from ..consult import consult
+from ...ports.runner import WorkerContext
+from ..consult import request_reply
 from ..match.agents import Counsel
 from ..match.run import MatchRun
 from ..sources import Courier, Deliver, RecordedCourier
-from .games import Billed, OutOfBudget, Transcript
+from .games import MemorySink, OutOfBudget, UsageCounter
 
-# The names of a fork's advisers: the one asked at the decision, and the one that plays on.
+# The names of a fork's advisors: the one asked at the decision, and the one that plays on.
 ASKED, THEN = "asked", "then"
 
 _NONE = Reply(failure="no reply in this fork")
@@ -37,7 +37,7 @@ class Change:
 
 
 @attrs.frozen(kw_only=True)
-class Ending:
+class BranchResult:
     """*record* is the replay's record of the decision, and *replies* are those that it had."""
 
     outcome: Outcome
@@ -56,18 +56,20 @@ class Branch:
     then. Elsewhere THEN answers, if *plays_on*.
     """
 
-    script: Script
+    script: ForkSource
     number: int
     change: Change
     seed: int | None = None
     plays_on: bool = True
     runs_bots: bool = False
 
-    def __call__(self, workshop: Workshop) -> Ending:
-        script, transcript = self.script, Transcript()
-        game = workshop.game(script.setup.game)
-        voice = _Voice(self, workshop, transcript, lambda seed: run.match.reseed(seed))
-        counsel = Counsel(coaching=script.coaching, llm=voice, courier=_VoiceCourier(voice))
+    def __call__(self, context: WorkerContext) -> BranchResult:
+        script, transcript = self.script, MemorySink()
+        game = context.game(script.setup.game)
+        voice = _Voice(self, context, transcript, lambda seed: run.match.reseed(seed))
+        counsel = Counsel(
+            model_options=script.model_options, llm=voice, courier=_VoiceCourier(voice)
+        )
         seated = game if self.runs_bots else _WithoutBots(game)
         try:
             with MatchRun(seated, game.resolve(script.setup), counsel, transcript) as run:
@@ -75,7 +77,7 @@ class Branch:
         except OutOfBudget as stop:
             raise SetupError(f"{stop}.") from None
         record, *verdicts = _records_of(self.number, transcript.records) or [{}]
-        return Ending(
+        return BranchResult(
             outcome=result.outcome,
             state_hash=result.state_hash,
             record=record,
@@ -102,14 +104,14 @@ class _Voice:
     def __init__(
         self,
         branch: Branch,
-        workshop: Workshop,
-        transcript: Transcript,
+        context: WorkerContext,
+        transcript: MemorySink,
         reseed: Callable[[int], None],
     ) -> None:
         self.given: list[Reply] = []
-        self.coaching = branch.script.coaching
+        self.model_options = branch.script.model_options
         self._branch = branch
-        self._workshop = workshop
+        self._context = context
         self._transcript = transcript
         self._reseed = reseed
         self._number = 0
@@ -138,7 +140,7 @@ class _Voice:
         else:
             seed = self._branch.seed
             sample = prompt.sample if seed is None else f"fork/{seed}"
-            reply = consult(self._source, attrs.evolve(prompt, sample=sample), timeout)
+            reply = request_reply(self._source, attrs.evolve(prompt, sample=sample), timeout)
         if self._number == self._branch.number:
             self.given.append(reply)
         return reply
@@ -158,9 +160,9 @@ class _Voice:
     def close(self) -> None:
         pass
 
-    def _client(self, adviser: str) -> LLMClient | list[Reply]:
-        client = self._workshop.client(adviser)
-        return Billed(client) if client else []
+    def _client(self, advisor: str) -> LLMClient | list[Reply]:
+        client = self._context.client(advisor)
+        return UsageCounter(client) if client else []
 
 
 class _VoiceCourier:
@@ -175,9 +177,9 @@ class _VoiceCourier:
         voice = self._voice
         self._sent += 1
         recorded = voice.begin(self._sent, prompt)
-        reply = voice.reply(prompt, voice.coaching.timeout)
+        reply = voice.reply(prompt, voice.model_options.timeout)
         on_time = recorded is not None and recorded.asked_at == now
-        lands_at = recorded.landed_at if recorded and on_time else now + voice.coaching.latency
+        lands_at = recorded.landed_at if recorded and on_time else now + voice.model_options.latency
         self._carrier = RecordedCourier([(lands_at, reply)])
         self._carrier.send(prompt, now, deliver)
 

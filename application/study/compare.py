@@ -8,11 +8,12 @@ import attrs
 
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.replay.recording import Coaching
-from ...domain.study.design import PLACEBO, Adviser, Arm, Question, Study
+from ...domain.model.options import ModelOptions
+from ...domain.model.ref import PLACEBO, ModelRef
+from ...domain.study.design import Arm, Question, Study
 from ...ports.game import CoachedMatch, GameFacade
 
-RULES = Adviser(name="off", llm="off")
+RULES = ModelRef(name="off", llm="off")
 
 
 @attrs.frozen(kw_only=True)
@@ -24,12 +25,12 @@ class Extras:
     latencies: Sequence[float] = ()
 
 
-def arm_of(adviser: Adviser, coaching: Coaching, strategy: str, name: str = "") -> Arm:
+def arm_of(advisor: ModelRef, model_options: ModelOptions, strategy: str, name: str = "") -> Arm:
     return Arm(
-        name=name or adviser.label,
-        adviser=adviser,
+        name=name or advisor.label,
+        advisor=advisor,
         strategy=strategy,
-        coaching=attrs.evolve(coaching, llm=adviser.llm, model=adviser.model),
+        model_options=attrs.evolve(model_options, llm=advisor.llm, model=advisor.model),
     )
 
 
@@ -55,12 +56,18 @@ def design_comparison(
         arms.append(arm)
 
     if extras.placebo:
-        add("placebo", arm_of(Adviser(name=PLACEBO, llm="fake"), tested.coaching, tested.strategy))
+        add(
+            "placebo",
+            arm_of(ModelRef(name=PLACEBO, llm="fake"), tested.model_options, tested.strategy),
+        )
         questions.append(Question("placebo", 0, len(arms) - 1))
     for field in fields if extras.by_field else ():
-        add("field", _varied(tested, f"only {field}", attrs.evolve(tested.coaching, only=field)))
-    for seconds in sorted(set(extras.latencies) - {tested.coaching.latency}):
-        late = attrs.evolve(tested.coaching, latency=seconds)
+        add(
+            "field",
+            _varied(tested, f"only {field}", attrs.evolve(tested.model_options, only=field)),
+        )
+    for seconds in sorted(set(extras.latencies) - {tested.model_options.latency}):
+        late = attrs.evolve(tested.model_options, latency=seconds)
         add("latency", _varied(tested, f"{seconds:g} s late", late))
     return Study(
         kind="compare",
@@ -76,8 +83,10 @@ def design_comparison(
     )
 
 
-def _varied(arm: Arm, how: str, coaching: Coaching | None = None) -> Arm:
-    return attrs.evolve(arm, name=f"{arm.name}, {how}", coaching=coaching or arm.coaching)
+def _varied(arm: Arm, how: str, model_options: ModelOptions | None = None) -> Arm:
+    return attrs.evolve(
+        arm, name=f"{arm.name}, {how}", model_options=model_options or arm.model_options
+    )
 
 
 def _advice_fields(game: GameFacade, ground: Setup, tested: Arm, extras: Extras) -> Sequence[str]:
@@ -89,6 +98,6 @@ def _advice_fields(game: GameFacade, ground: Setup, tested: Arm, extras: Extras)
                     "the model picks actions, and a turn waits for it."
                 )
             return ()
-        if match.contract is None and tested.adviser != RULES:
-            raise SetupError("this bot takes no advice, so no adviser can change how it plays.")
+        if match.contract is None and tested.advisor != RULES:
+            raise SetupError("this bot takes no advice, so no advisor can change how it plays.")
         return match.contract.advice_fields if match.contract else ()

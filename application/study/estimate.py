@@ -47,18 +47,18 @@ class _Counting:
 def estimate(
     study: Study, game: GameFacade, stand_in: LLMClient, prices: Mapping[str, Prices | None]
 ) -> Estimate:
-    """*prices* is by adviser. No model is asked."""
-    cells = [cell for cell in range(study.cells) if study.cell(cell)[0].adviser.is_model]
+    """*prices* is by advisor. No model is asked."""
+    cells = [cell for cell in range(study.cells) if study.cell(cell)[0].advisor.is_model]
     if not cells:
         return Estimate(games=study.games)
     counted = _Counting(stand_in)
     for trial in range(SAMPLE_GAMES):
         cell = cells[trial * (len(cells) - 1) // (SAMPLE_GAMES - 1)]
-        setup, coaching = study.match(trial * study.block_size + 2 * cell + trial % 2)
-        play(game, setup, Counsel(coaching=coaching, llm=counted))
+        setup, model_options = study.match(trial * study.block_size + 2 * cell + trial % 2)
+        play(game, setup, Counsel(model_options=model_options, llm=counted))
     scale = 2 * study.pairs / SAMPLE_GAMES
     read, written = round(scale * counted.read), round(scale * counted.written)
-    tariffs = [prices[study.cell(cell)[0].adviser.name] for cell in cells]
+    tariffs = [prices[study.cell(cell)[0].advisor.name] for cell in cells]
     return Estimate(
         games=study.games,
         model_games=2 * study.pairs * len(cells),

@@ -9,9 +9,9 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.game import Outcome
 from ...domain.study.design import spread_seed
-from ...domain.study.forks import Decision, Script, Worth, worth
-from ...ports.runner import Lost, Runner
-from .branch import Branch, Change, Ending
+from ...domain.study.forks import Decision, ForkEffect, ForkSource, fork_effect
+from ...ports.runner import Runner, TaskFailure
+from .branch import Branch, BranchResult, Change
 
 KEEP = Change("keep")
 
@@ -26,14 +26,14 @@ class Fork:
     choice: Json
     problem: str | None
     corrections: Sequence[str]
-    same_dice: Ending
+    same_dice: BranchResult
 
 
 @attrs.frozen
 class Forker:
     """*tick* is called after each match."""
 
-    script: Script
+    script: ForkSource
     runner: Runner
     runs_bots: bool = False
     tick: Callable[[], None] = lambda: None
@@ -49,7 +49,7 @@ class Forker:
             )
         return [self._fork(number, endings[at]) for at, number in enumerate(numbers, 1)]
 
-    def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> Mapping[int, Worth]:
+    def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> Mapping[int, ForkEffect]:
         """By decision. Each seed is played both ways, with the replies that `forks` obtained."""
         branches = [
             self._branch(fork.decision.number, change, seed=spread_seed(first_seed, n))
@@ -60,7 +60,9 @@ class Forker:
         outcomes: dict[int, Outcome] = {at: ending.outcome for at, ending in self._play(branches)}
         pairs = [(outcomes[at], outcomes[at + 1]) for at in range(0, len(branches), 2)]
         return {
-            fork.decision.number: worth(pairs[at * seeds : (at + 1) * seeds], among=len(forks))
+            fork.decision.number: fork_effect(
+                pairs[at * seeds : (at + 1) * seeds], among=len(forks)
+            )
             for at, fork in enumerate(forks)
         }
 
@@ -76,15 +78,15 @@ class Forker:
             runs_bots=self.runs_bots,
         )
 
-    def _play(self, branches: Sequence[Branch]) -> Iterator[tuple[int, Ending]]:
+    def _play(self, branches: Sequence[Branch]) -> Iterator[tuple[int, BranchResult]]:
         with closing(self.runner.run(enumerate(branches))) as endings:
             for at, ending in endings:
-                if isinstance(ending, Lost):
+                if isinstance(ending, TaskFailure):
                     raise SetupError(f"a forked match crashed: {ending.reason}")
                 self.tick()
                 yield at, ending
 
-    def _fork(self, number: int, ending: Ending) -> Fork:
+    def _fork(self, number: int, ending: BranchResult) -> Fork:
         record = ending.record
         corrections = [f"{c['field']}: {c['reason']}" for c in record.get("corrections", ())]
         refusals = [a["refusal"]["reason"] for a in record.get("attempts", ()) if a["refusal"]]

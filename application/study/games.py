@@ -9,12 +9,13 @@ from ...domain.errors import BudgetSpent, SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.model.exchange import Completion, Prompt
+from ...domain.model.options import ModelOptions
 from ...domain.model.status import Status
-from ...domain.replay.recording import Coaching
-from ...domain.study.records import GameRecord, Usage
+from ...domain.model.usage import Usage
+from ...domain.study.records import GameRecord
 from ...domain.text import describe_error, shorten
 from ...ports.llm import LLMClient
-from ...ports.runner import Workshop
+from ...ports.runner import WorkerContext
 from ..match.agents import Counsel
 from ..match.run import MatchRun
 
@@ -26,7 +27,7 @@ class Finished:
 
 
 @attrs.frozen
-class Unfunded:
+class BudgetExhausted:
     """The budget ran out midway. Played on by the rules, the game would not measure its arm."""
 
     reason: str
@@ -36,7 +37,7 @@ class OutOfBudget(BaseException):
     """Not an Exception, since the core would take one for a failed request and play on."""
 
 
-class Transcript:
+class MemorySink:
     """A replay in memory, to be sent back with its result."""
 
     def __init__(self) -> None:
@@ -53,7 +54,7 @@ class Transcript:
         return "".join(lines).encode()
 
 
-class Billed:
+class UsageCounter:
     """Adds up what one game's replies took, and breaks the game off when the budget is spent."""
 
     def __init__(self, inner: LLMClient) -> None:
@@ -86,22 +87,24 @@ class Billed:
 class PlayGame:
     index: int
     setup: Setup
-    coaching: Coaching
-    adviser: str
+    model_options: ModelOptions
+    advisor: str
     game_version: str
 
-    def __call__(self, workshop: Workshop) -> Finished | Unfunded:
-        game = workshop.game(self.setup.game)
+    def __call__(self, context: WorkerContext) -> Finished | BudgetExhausted:
+        game = context.game(self.setup.game)
         if game.info.version != self.game_version:
             raise SetupError(
                 f"a worker has version {game.info.version} of {self.setup.game}, and the study "
                 f"needs version {self.game_version}. Install the same one everywhere."
             )
-        client = workshop.client(self.adviser)
-        llm = Billed(client) if client else None
-        transcript, run = Transcript(), None
+        client = context.client(self.advisor)
+        llm = UsageCounter(client) if client else None
+        transcript, run = MemorySink(), None
         try:
-            run = MatchRun(game, self.setup, Counsel(coaching=self.coaching, llm=llm), transcript)
+            run = MatchRun(
+                game, self.setup, Counsel(model_options=self.model_options, llm=llm), transcript
+            )
             with run:
                 result = run.finish()
             record = GameRecord(
@@ -112,26 +115,26 @@ class PlayGame:
                 state_hash=result.state_hash,
             )
         except OutOfBudget as stop:
-            return Unfunded(str(stop))
+            return BudgetExhausted(str(stop))
         except (Exception, SystemExit) as error:
             if run is None and isinstance(error, SetupError):
                 raise
             record = GameRecord(index=self.index, result="crash", error=describe_error(error))
             _note_crash(transcript)
         if run and llm:
-            status = run.seat.status()
+            status = run.agent.status()
             failure = status.last_failure and shorten(status.last_failure, 300)
-            record = attrs.evolve(record, failure=failure, usage=llm.usage + _conduct(status))
+            record = attrs.evolve(record, failure=failure, usage=llm.usage + _reply_counts(status))
         return Finished(record, transcript.to_bytes())
 
 
-def _note_crash(transcript: Transcript) -> None:
+def _note_crash(transcript: MemorySink) -> None:
     if transcript.records:
         stamp = {key: transcript.records[-1].get(key, 0) for key in ("tick", "game_seconds")}
         transcript.write({"t": "notice", **stamp, "text": traceback.format_exc(limit=-8)})
 
 
-def _conduct(status: Status) -> Usage:
+def _reply_counts(status: Status) -> Usage:
     """How the replies fared. An advisor's fallback is a request that brought no plan."""
     invalid = status.latency.count + status.cached - status.ok
     return Usage(

@@ -5,53 +5,53 @@ from contextlib import closing
 
 from ...domain.errors import SetupError
 from ...domain.study.design import Study
-from ...domain.study.progress import Standing
+from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...ports.game import GameFacade
-from ...ports.runner import Lost, Runner
+from ...ports.runner import Runner, TaskFailure
 from ..match.agents import Counsel
 from ..match.run import MatchRun
-from .games import Finished, PlayGame, Unfunded
+from .games import BudgetExhausted, Finished, PlayGame
 
 
-def conduct(
-    standing: Standing, runner: Runner, keep: Callable[[GameRecord, bytes], None]
+def run_study(
+    progress: StudyProgress, runner: Runner, keep: Callable[[GameRecord, bytes], None]
 ) -> str | None:
     """Play until the study is finished, or return why the budget stopped it.
 
-    Each game is added to *standing* and given to *keep*, with its replay, as soon as it ends.
+    Each game is added to *progress* and given to *keep*, with its replay, as soon as it ends.
     """
     shortfall: str | None = None
 
     def tasks() -> Iterator[tuple[int, PlayGame]]:
-        for index in standing.missing():
+        for index in progress.missing():
             if shortfall:
                 return
-            yield index, game_task(standing.study, index)
+            yield index, game_task(progress.study, index)
 
-    if standing.finished:
+    if progress.finished:
         return None
     with closing(runner.run(tasks())) as results:
         for index, result in results:
-            if isinstance(result, Unfunded):
+            if isinstance(result, BudgetExhausted):
                 shortfall = shortfall or result.reason
                 continue
-            if isinstance(result, Lost):
+            if isinstance(result, TaskFailure):
                 result = Finished(GameRecord(index=index, result="crash", error=result.reason))
-            standing.add(result.record)
+            progress.add(result.record)
             keep(result.record, result.replay)
-            if standing.finished:
+            if progress.finished:
                 return None
     return shortfall
 
 
 def game_task(study: Study, index: int) -> PlayGame:
-    setup, coaching = study.match(index)
+    setup, model_options = study.match(index)
     return PlayGame(
         index=index,
         setup=setup,
-        coaching=coaching,
-        adviser=study.cell(study.cell_of(index))[0].adviser.name,
+        model_options=model_options,
+        advisor=study.cell(study.cell_of(index))[0].advisor.name,
         game_version=study.game_version,
     )
 
@@ -63,7 +63,7 @@ def rehearse(study: Study, game: GameFacade) -> None:
     trials += [(arm, first_ground) for arm in study.arms[1:]]
     for arm, ground in trials:
         try:
-            with MatchRun(game, ground, Counsel(coaching=arm.coaching)):
+            with MatchRun(game, ground, Counsel(model_options=arm.model_options)):
                 pass
         except SetupError as error:
             raise SetupError(f"{arm.name}: {error}") from None

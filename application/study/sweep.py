@@ -6,9 +6,10 @@ from itertools import product
 import attrs
 
 from ...domain.game import Setup
+from ...domain.model.options import ModelOptions
+from ...domain.model.ref import ModelRef
 from ...domain.policy.strategy import StrategySpec
-from ...domain.replay.recording import Coaching
-from ...domain.study.design import Adviser, Study
+from ...domain.study.design import Study
 from ...domain.study.spec import SweepSpec
 from ...ports.game import GameFacade
 from .compare import arm_of
@@ -19,18 +20,18 @@ def design_sweep(
     name: str,
     spec: SweepSpec,
     strategies: Mapping[str, StrategySpec],
-    timeouts: Mapping[Adviser, float],
+    timeouts: Mapping[ModelRef, float],
 ) -> Study:
-    """*timeouts* has each adviser that takes part."""
-    pace = Coaching(every=spec.every, latency=spec.latency, repairs=spec.repairs)
+    """*timeouts* has each advisor that takes part."""
+    pace = ModelOptions(every=spec.every, latency=spec.latency, repairs=spec.repairs)
     arms = [
         arm_of(
-            adviser,
+            advisor,
             attrs.evolve(pace, strategy=strategy, timeout=timeout),
             label,
-            f"{adviser.label}, strategy {label}",
+            f"{advisor.label}, strategy {label}",
         )
-        for adviser, timeout in timeouts.items()
+        for advisor, timeout in timeouts.items()
         for label, strategy in (strategies or {"none": StrategySpec()}).items()
     ]
     base = Setup(game=spec.game, seed=spec.seed, minutes=spec.minutes, options=spec.options)

@@ -8,11 +8,11 @@ import attrs
 
 from ..errors import SetupError
 from ..game import Setup
-from .rules import Terms
+from .rules import MatchRules
 
 
 @attrs.frozen(kw_only=True)
-class Report:
+class MatchReport:
     """How a match went. Each sequence is by slot, and *winner* is 1, 2 or None.
 
     *errors* counts a bot's exceptions, *skipped* the ticks that it missed, and *faults* the
@@ -45,10 +45,10 @@ class Fixture(NamedTuple):
 
 
 @attrs.frozen
-class Played:
+class LadderGame:
     id: int
     fixture: Fixture
-    report: Report
+    report: MatchReport
 
     @property
     def score(self) -> float:
@@ -65,7 +65,7 @@ class LadderRules:
     minutes: float
     maps: Sequence[str]
     races: Sequence[str]
-    terms: Terms
+    terms: MatchRules
 
     def setup(self, fixture: Fixture) -> Setup:
         """The same for both games of a block, and no guide to any other block's."""
@@ -81,7 +81,7 @@ class LadderRules:
 
 
 @attrs.frozen
-class Schedule:
+class LadderSchedule:
     """*games* is for each pair in a round robin, and for each bot in rated matchmaking."""
 
     pairing: Literal["round-robin", "rated"] = "round-robin"

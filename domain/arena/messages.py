@@ -15,7 +15,7 @@ MAX_TEXT = 40
 MAX_ERRORS = 10**9
 
 
-class Action(NamedTuple):
+class BotAction(NamedTuple):
     do: str
     units: tuple[int, ...]
     params: JsonObject
@@ -30,7 +30,7 @@ class Action(NamedTuple):
 
 
 @attrs.frozen
-class Fault:
+class Malformed:
     """Why a message or an action cannot be read."""
 
     reason: str
@@ -41,7 +41,7 @@ class Act:
     """*cut* counts the further actions that were sent, and never read."""
 
     tick: int
-    actions: Sequence[Action | Fault] = ()
+    actions: Sequence[BotAction | Malformed] = ()
     cut: int = 0
 
 
@@ -50,42 +50,42 @@ class ErrorCount:
     count: int
 
 
-def read_message(message: Json, budget: int) -> Act | ErrorCount | Fault:
+def read_message(message: Json, budget: int) -> Act | ErrorCount | Malformed:
     """Only the first *budget* actions are read, so the rest cost the referee nothing."""
     if not isinstance(message, dict):
-        return Fault(f"a message is a JSON object, not {quote(message)}")
+        return Malformed(f"a message is a JSON object, not {quote(message)}")
     if message.get("t") == "errors":
         count = message.get("count")
         if type(count) is not int or not 0 <= count <= MAX_ERRORS:
-            return Fault(f"count is a whole number from 0, not {quote(count)}")
+            return Malformed(f"count is a whole number from 0, not {quote(count)}")
         return ErrorCount(count)
     if message.get("t") != "act":
-        return Fault(f't is "act" or "errors", not {quote(message.get("t"))}')
+        return Malformed(f't is "act" or "errors", not {quote(message.get("t"))}')
     tick, actions = message.get("tick"), message.get("actions")
     if type(tick) is not int:
-        return Fault(f"tick is the whole number of the obs, not {quote(tick)}")
+        return Malformed(f"tick is the whole number of the obs, not {quote(tick)}")
     if not isinstance(actions, list):
-        return Fault(f"actions is a list, not {quote(actions)}")
+        return Malformed(f"actions is a list, not {quote(actions)}")
     read = [read_action(action) for action in actions[:budget]]
     return Act(tick, read, min(len(actions), MAX_ACTIONS) - len(read))
 
 
-def read_action(action: Json) -> Action | Fault:
+def read_action(action: Json) -> BotAction | Malformed:
     if not isinstance(action, dict) or len(action) > MAX_KEYS:
-        return Fault(f"an action is an object with at most {MAX_KEYS} keys")
+        return Malformed(f"an action is an object with at most {MAX_KEYS} keys")
     params = {key: value for key, value in action.items() if value is not None}
     do, unit, units = params.pop("do", None), params.pop("unit", None), params.pop("units", None)
     if not isinstance(do, str) or len(do) > MAX_TEXT:
-        return Fault("do is the name of a command")
+        return Malformed("do is the name of a command")
     if (unit is None) == (units is None):
-        return Fault("an action has either unit or units")
+        return Malformed("an action has either unit or units")
     ids = [unit] if units is None else units
     if not isinstance(ids, list) or not 0 < len(ids) <= MAX_ORDERS or {*map(type, ids)} != {int}:
-        return Fault(f"unit is an id, and units a list of 1 to {MAX_ORDERS} ids")
+        return Malformed(f"unit is an id, and units a list of 1 to {MAX_ORDERS} ids")
     for key, value in params.items():
         if len(key) > MAX_TEXT or not (_is_scalar(value) or _is_steps(value)):
-            return Fault(f"{quote(key)} is no number, short text or list of {MAX_STEPS} steps")
-    return Action(do, tuple(dict.fromkeys(ids)), params)
+            return Malformed(f"{quote(key)} is no number, short text or list of {MAX_STEPS} steps")
+    return BotAction(do, tuple(dict.fromkeys(ids)), params)
 
 
 def _is_scalar(value: Json) -> bool:

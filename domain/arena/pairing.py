@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from itertools import combinations, count
 
-from .league import Fixture, Played, Schedule
+from .league import Fixture, LadderGame, LadderSchedule
 from .ratings import evenness, skills
 
 
 def next_fixture(
-    bots: Sequence[str], schedule: Schedule, taken: Set[Fixture], played: Sequence[Played]
+    bots: Sequence[str], schedule: LadderSchedule, taken: Set[Fixture], played: Sequence[LadderGame]
 ) -> Fixture | None:
     """*taken* holds every fixture that has been played or started. None when no more are due."""
     present = set(bots)
@@ -25,7 +25,7 @@ def next_fixture(
 
 
 def _best_match(
-    bots: Sequence[str], games: int, taken: Set[Fixture], played: Sequence[Played]
+    bots: Sequence[str], games: int, taken: Set[Fixture], played: Sequence[LadderGame]
 ) -> Fixture | None:
     """The bot with the fewest games meets the one nearest its strength that it has met least."""
     had = Counter(bot for fixture in taken for bot in (fixture.first, fixture.second))

@@ -9,7 +9,7 @@ import attrs
 from openskill.models import PlackettLuce
 
 from ..study.statistics import answer
-from .league import Played
+from .league import LadderGame
 
 GAMES_FOR_A_VERDICT = 20
 MEAN_ELO = 1500.0
@@ -70,7 +70,7 @@ class Standings:
     pairs: Sequence[Pair]
 
 
-def blocks_of(played: Iterable[Played]) -> list[Block]:
+def blocks_of(played: Iterable[LadderGame]) -> list[Block]:
     """In an order that does not depend on which game finished first."""
     scores = {game.fixture: game.score for game in played}
     return sorted(
@@ -80,7 +80,7 @@ def blocks_of(played: Iterable[Played]) -> list[Block]:
     )
 
 
-def standings(bots: Sequence[str], played: Sequence[Played]) -> Standings:
+def standings(bots: Sequence[str], played: Sequence[LadderGame]) -> Standings:
     blocks = blocks_of(played)
     scores: dict[str, Counter[float]] = {bot: Counter() for bot in bots}
     meetings: dict[tuple[str, str], list[Block]] = {}
@@ -119,7 +119,7 @@ def _pair(blocks: Sequence[Block]) -> Pair:
     return Pair(first=first, second=second, **tally, verdict=verdict if enough else None)
 
 
-def skills(bots: Iterable[str], played: Iterable[Played]) -> Mapping[str, Skill]:
+def skills(bots: Iterable[str], played: Iterable[LadderGame]) -> Mapping[str, Skill]:
     model, blocks = PlackettLuce(), blocks_of(played)
     everyone = {*bots, *(bot for block in blocks for bot in (block.first, block.second))}
     rated = {bot: model.rating() for bot in everyone}

@@ -12,7 +12,7 @@ class Strength(NamedTuple):
 
 
 @attrs.frozen
-class Decision:
+class ArenaResult:
     """*winner* is 1 or 2, as bots and people number the slots, or None for a draw."""
 
     winner: int | None
@@ -22,15 +22,15 @@ class Decision:
         return "draw" if self.winner is None else "win" if self.winner == slot + 1 else "loss"
 
 
-def knockout(buildings: Sequence[int]) -> Decision | None:
+def knockout(buildings: Sequence[int]) -> ArenaResult | None:
     """A slot with no buildings is out."""
     first, second = buildings
     if first and second:
         return None
-    return Decision(1 if first else 2 if second else None, "victory")
+    return ArenaResult(1 if first else 2 if second else None, "victory")
 
 
-def on_points(strengths: Sequence[Strength]) -> Decision:
+def on_points(strengths: Sequence[Strength]) -> ArenaResult:
     """At the time limit: the stronger army, and then the greater resources."""
     first, second = strengths
-    return Decision(None if first == second else 1 if first > second else 2, "time")
+    return ArenaResult(None if first == second else 1 if first > second else 2, "time")

@@ -18,7 +18,7 @@ _DAY = 86_400
 
 
 @attrs.frozen(kw_only=True)
-class Terms:
+class MatchRules:
     """In lockstep a tick waits *wait_seconds* for a slot, and a whole match *bank_seconds*."""
 
     lockstep: bool = False
@@ -58,14 +58,14 @@ class Terms:
 
 
 @attrs.frozen
-class Patience:
+class TimeBank:
     """How a slot has used the referee's time. *absent*: it has sent no act since a timeout."""
 
     waited: float = 0.0
     timeouts: int = 0
     absent: bool = False
 
-    def allowance(self, terms: Terms) -> float:
+    def allowance(self, terms: MatchRules) -> float:
         """Seconds to wait for its next act. A silent bot costs a lockstep match one timeout."""
         if not terms.lockstep:
             return terms.deadline_seconds
@@ -75,8 +75,8 @@ class Patience:
             return terms.wait_seconds
         return max(0.0, min(terms.wait_seconds, terms.bank_seconds - self.waited))
 
-    def after(self, seconds: float, *, timed_out: bool) -> "Patience":
-        return Patience(self.waited + seconds, self.timeouts + timed_out, self.absent or timed_out)
+    def after(self, seconds: float, *, timed_out: bool) -> "TimeBank":
+        return TimeBank(self.waited + seconds, self.timeouts + timed_out, self.absent or timed_out)
 
-    def heard(self) -> "Patience":
-        return Patience(self.waited, self.timeouts) if self.absent else self
+    def heard(self) -> "TimeBank":
+        return TimeBank(self.waited, self.timeouts) if self.absent else self

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..frozen import JsonObject
 
 
-class Thing(NamedTuple):
+class MapObject(NamedTuple):
     """The truth about one unit, building or neutral thing.
 
     Each slot has ids of its own, in the order that it met things, so an id tells it nothing new.
@@ -22,7 +22,7 @@ class Thing(NamedTuple):
     listed_as: str = "visibleEnemies"
 
 
-def sight(things: Iterable[Thing], slot: int) -> dict[str, list[JsonObject]]:
+def sight(things: Iterable[MapObject], slot: int) -> dict[str, list[JsonObject]]:
     own: list[JsonObject] = []
     seen: dict[str, list[JsonObject]] = {"visibleEnemies": []}
     for owner, ids, seen_by, inside, outside, listed_as in things:
@@ -37,5 +37,5 @@ def sight(things: Iterable[Thing], slot: int) -> dict[str, list[JsonObject]]:
     }
 
 
-def owned_ids(things: Iterable[Thing], slot: int) -> set[int]:
+def owned_ids(things: Iterable[MapObject], slot: int) -> set[int]:
     return {thing.ids[slot] for thing in things if thing.owner == slot}

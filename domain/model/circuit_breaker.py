@@ -11,7 +11,7 @@ LONGEST_HOLD = 3600.0
 
 
 @attrs.frozen(kw_only=True)
-class Outage:
+class CircuitBreaker:
     """A run of failed calls. From the second, each doubles a pause in which nothing is sent.
 
     A pause is counted in seconds and in skipped calls, and ends with whichever runs out first:
@@ -29,14 +29,14 @@ class Outage:
     def blocks(self, now: float) -> bool:
         return self.skips_left > 0 and now < self.paused_until
 
-    def skipped(self) -> "Outage":
+    def skipped(self) -> "CircuitBreaker":
         return attrs.evolve(self, skips_left=self.skips_left - 1)
 
     def failed(
         self, now: float, error: ProviderError, retry_after: float | None = None
-    ) -> "Outage":
+    ) -> "CircuitBreaker":
         scale = 2 ** min(self.failures - 1, 16) if self.failures else 0
-        return Outage(
+        return CircuitBreaker(
             failures=self.failures + 1,
             reason=str(error),
             timed_out=isinstance(error, ProviderTimeout),

@@ -19,7 +19,7 @@ class Prompt:
     """One request. What never changes comes first, so that a server can reuse its prefix.
 
     *opening* is how a right reply starts, for clients that prefill. *observation* is what the
-    last message shows, as data, for offline advisers. *sample* tells repetitions of one prompt
+    last message shows, as data, for offline advisors. *sample* tells repetitions of one prompt
     apart: it belongs in a cache key when sampling is random.
     """
 

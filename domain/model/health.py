@@ -15,7 +15,7 @@ _LATE_REQUESTS = 3
 
 
 @attrs.frozen(kw_only=True)
-class Episode:
+class RequestOutcome:
     """One request. *advice* is None if it gave no plan; *corrected* names the changed fields."""
 
     view: str
@@ -25,7 +25,7 @@ class Episode:
     adopted: bool = False
 
 
-def health_flags(history: Sequence[Episode]) -> Mapping[str, str]:
+def health_flags(history: Sequence[RequestOutcome]) -> Mapping[str, str]:
     """Each flag that the last HISTORY requests raise, with its cause and remedy."""
     plans = [episode for episode in history if episode.advice]
     flags = {
@@ -38,7 +38,7 @@ def health_flags(history: Sequence[Episode]) -> Mapping[str, str]:
     return {flag: message for flag, message in flags.items() if message}
 
 
-def _constant(plans: Sequence[Episode]) -> str | None:
+def _constant(plans: Sequence[RequestOutcome]) -> str | None:
     """Good advice may stand for minutes, so any change within the history clears it."""
     if len(plans) < _CONSTANT_PLANS or len({episode.view for episode in plans}) == 1:
         return None
@@ -53,7 +53,7 @@ def _constant(plans: Sequence[Episode]) -> str | None:
     return None
 
 
-def _mostly_clamped(plans: Sequence[Episode]) -> str | None:
+def _mostly_clamped(plans: Sequence[RequestOutcome]) -> str | None:
     counts = Counter(field for episode in plans for field in sorted(episode.corrected))
     fields = [field for field, count in counts.items() if 2 * count > len(plans)]
     if len(plans) < _FEWEST_JUDGED or not fields:
@@ -64,7 +64,7 @@ def _mostly_clamped(plans: Sequence[Episode]) -> str | None:
     )
 
 
-def _always_late(requests: Sequence[Episode]) -> str | None:
+def _always_late(requests: Sequence[RequestOutcome]) -> str | None:
     if len(requests) < _LATE_REQUESTS or not all(episode.late for episode in requests):
         return None
     return (
@@ -73,7 +73,7 @@ def _always_late(requests: Sequence[Episode]) -> str | None:
     )
 
 
-def _never_adopted(plans: Sequence[Episode]) -> str | None:
+def _never_adopted(plans: Sequence[RequestOutcome]) -> str | None:
     if len(plans) < _FEWEST_JUDGED or any(episode.adopted for episode in plans):
         return None
     return (

@@ -20,7 +20,7 @@ class Attempt:
 
 
 @attrs.frozen(kw_only=True)
-class Decision:
+class TurnDecision:
     """*source* is "rules" with no model, and "forced" when there was nothing to choose.
 
     *view* is what the model was shown of this turn, after the constant *prefix*.

@@ -18,7 +18,7 @@ _FORM = 'write {"actions":[{"kind":...,"params":{...}}]}'
 
 
 @attrs.frozen
-class Choice:
+class ChosenActions:
     actions: tuple[Action, ...]
     note: str = ""
 
@@ -30,7 +30,7 @@ class ActionReader:
         self._most = manual.max_actions
         self._forms = {name: _form(kind) for name, kind in manual.actions.items()}
 
-    def read(self, text: str, turn: Turn, truncated: bool = False) -> Choice | Refusal:
+    def read(self, text: str, turn: Turn, truncated: bool = False) -> ChosenActions | Refusal:
         """Never raises for the reply."""
         answer = find_values(text, truncated)
         lists = [finished(node) for value in answer.values for node in _candidates(value)]
@@ -43,7 +43,7 @@ class ActionReader:
         if problem := self._form_problem(lists[0]):
             return Refusal("schema", shorten(one_line(problem), 300))
         actions = tuple(Action(item["kind"], item.get("params", {})) for item in lists[0])
-        return first_refusal(turn, actions) or Choice(actions, _note(answer.values))
+        return first_refusal(turn, actions) or ChosenActions(actions, _note(answer.values))
 
     def _form_problem(self, items: Json) -> str | None:
         if not isinstance(items, list):

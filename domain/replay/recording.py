@@ -11,47 +11,12 @@ from ..errors import SetupError
 from ..frozen import Json, JsonObject
 from ..game import Setup
 from ..model.exchange import Reply
-from ..policy.strategy import StrategySpec, as_strategy
+from ..model.options import ModelOptions
 from ..structuring import structure
 from ..text import shorten
 
 FORMAT = "warcoach-replay"
 VERSION = 1
-
-MAX_REPAIRS = 10
-_DAY = 86_400
-
-
-@attrs.frozen(kw_only=True)
-class Coaching:
-    """How a model takes part in a match. *llm* and *model* are only labels.
-
-    *latency* is the game time that a reply takes in headless play. *sample* tells repetitions
-    apart, so that a cache does not pass one off as another. *repairs* is how many times a
-    rejected reply goes back in a turn-based game. With *only*, no other field of a plan reaches
-    the game.
-    """
-
-    llm: str = "off"
-    model: str | None = None
-    every: float = 20.0
-    timeout: float = 8.0
-    latency: float = 2.0
-    strategy: StrategySpec = attrs.field(default=StrategySpec(), converter=as_strategy)
-    repairs: int = 2
-    only: str | None = None
-    sample: str = ""
-
-    def __attrs_post_init__(self) -> None:
-        for name, seconds in (("every", self.every), ("timeout", self.timeout)):
-            if not 0 < seconds <= _DAY:
-                raise SetupError(
-                    f"{name} must be above 0 and at most {_DAY} seconds, not {seconds}"
-                )
-        if not 0 <= self.latency <= _DAY:
-            raise SetupError(f"latency must be from 0 to {_DAY} seconds, not {self.latency}")
-        if not 0 <= self.repairs <= MAX_REPAIRS:
-            raise SetupError(f"repairs must be from 0 to {MAX_REPAIRS}, not {self.repairs}")
 
 
 def header(**details: Json) -> JsonObject:
@@ -74,10 +39,10 @@ class Recording:
         return structure(self.header["setup"], Setup, f"{self.source}: setup")
 
     @property
-    def coaching(self) -> Coaching:
+    def model_options(self) -> ModelOptions:
         if "arena" in self.header:
             raise SetupError(f"{self.source}: is an Arena match, which has no model's decisions.")
-        return structure(self.header.get("coaching"), Coaching, f"{self.source}: coaching")
+        return structure(self.header.get("coaching"), ModelOptions, f"{self.source}: coaching")
 
     @property
     def inputs(self) -> Mapping[int, Json]:
@@ -94,7 +59,7 @@ class Recording:
         if (contract := self.contract) is None:
             return None
         if "coaching" in self.header:
-            return Prompter(contract, self.coaching.strategy.text)
+            return Prompter(contract, self.model_options.strategy.text)
         return Prompter(contract, str(self.header.get("strategy", "")))
 
     def of_type(self, kind: str) -> list[JsonObject]:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from .design import Study
-from .progress import Standing
+from .progress import StudyProgress
 from .statistics import ALPHA, Interval, fixed_interval, mean
 
 
 @attrs.frozen(kw_only=True)
-class Finding:
+class BalanceFinding:
     """*difference* is the score of *subject* less that of its rivals, on the same seeds."""
 
     factor: str
@@ -37,11 +37,11 @@ class _Split:
     where: str = ""
 
 
-def balance(standing: Standing) -> list[Finding]:
+def balance(progress: StudyProgress) -> list[BalanceFinding]:
     """Every check, the clearest first. They share a 5% chance of a false finding."""
-    splits = [*_sides(standing.study), *_factors(standing.study)]
+    splits = [*_sides(progress.study), *_factors(progress.study)]
     samples = [Counter[float]() for _ in splits]
-    for scores in standing.whole_blocks():
+    for scores in progress.whole_blocks():
         for split, sample in zip(splits, samples, strict=True):
             ours = sum(scores[game] for game in split.ours) / len(split.ours)
             theirs = sum(scores[game] for game in split.theirs) / len(split.theirs)
@@ -54,11 +54,11 @@ def balance(standing: Standing) -> list[Finding]:
     return sorted(findings, key=lambda found: (not found.stands_out, -abs(found.difference)))
 
 
-def _finding(split: _Split, difference: float, interval: Interval) -> Finding:
+def _finding(split: _Split, difference: float, interval: Interval) -> BalanceFinding:
     subject, rivals, (low, high) = split.subject, split.rivals, interval
     if difference < 0 and len(split.ours) == len(split.theirs):
         subject, rivals, difference, low, high = rivals, subject, -difference, -high, -low
-    return Finding(
+    return BalanceFinding(
         factor=split.factor,
         subject=subject + split.where,
         rivals=rivals,
@@ -87,7 +87,7 @@ def _factors(study: Study) -> Iterator[_Split]:
         arm, ground = study.cell(cell)
         for factor, level in (
             ("strategy", f"strategy {arm.strategy}"),
-            ("adviser", arm.adviser.label),
+            ("adviser", arm.advisor.label),
             ("map", f"play on {ground.map}"),
             ("deployment", f"deployment {ground.deployment}"),
             ("opponent", f"play against {ground.opponent}"),

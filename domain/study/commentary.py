@@ -82,7 +82,7 @@ def metrics_text(summary: Summary) -> str:
 
 def names_in(summary: Summary) -> set[str]:
     named = (
-        (cell.adviser, cell.strategy, cell.map, cell.deployment, cell.opponent)
+        (cell.advisor, cell.strategy, cell.map, cell.deployment, cell.opponent)
         for cell in summary.cells
     )
     return {summary.game, *(name for names in named for name in names if name)}

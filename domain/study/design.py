@@ -7,49 +7,22 @@ import attrs
 
 from ..errors import SetupError
 from ..game import Setup
-from ..replay.recording import Coaching
+from ..model.options import ModelOptions
+from ..model.ref import PLACEBO, ModelRef
+from ..structuring import stored_as
 
 MAX_GAMES = 2_000_000
 MAX_CELLS = 2_000
-PLACEBO = "placebo"
-
-_STAND_INS = {
-    "off": "rules alone",
-    "heuristic": "the heuristic (no model)",
-    "fake": "random replies (no model)",
-}
-
-
-@attrs.frozen(kw_only=True)
-class Adviser:
-    """Where replies come from. *server* is only a host and port, since a URL may hold a key."""
-
-    name: str
-    llm: str
-    model: str | None = None
-    server: str | None = None
-    temperature: float | None = None
-
-    @property
-    def is_model(self) -> bool:
-        return self.llm not in _STAND_INS
-
-    @property
-    def label(self) -> str:
-        """Never lets a stand-in pass for a model, whatever it was named."""
-        if self.is_model:
-            return self.name
-        return "the placebo (no model)" if self.name == PLACEBO else _STAND_INS[self.llm]
 
 
 @attrs.frozen(kw_only=True)
 class Arm:
-    """One way to play. *strategy* is the name of the one in *coaching*."""
+    """One way to play. *strategy* is the name of the one in *model_options*."""
 
     name: str
-    adviser: Adviser
+    advisor: ModelRef = stored_as("adviser")
     strategy: str = "none"
-    coaching: Coaching = Coaching()
+    model_options: ModelOptions = stored_as("coaching", ModelOptions())
 
 
 @attrs.frozen
@@ -109,8 +82,8 @@ class Study:
         return self.pairs * self.block_size
 
     @property
-    def advisers(self) -> Sequence[Adviser]:
-        return list(dict.fromkeys(arm.adviser for arm in self.arms))
+    def advisors(self) -> Sequence[ModelRef]:
+        return list(dict.fromkeys(arm.advisor for arm in self.arms))
 
     def cell_of(self, index: int) -> int:
         return index % self.block_size // 2
@@ -123,12 +96,14 @@ class Study:
         """Studies with neighbouring seeds share no game."""
         return spread_seed(self.seed, index // self.block_size)
 
-    def match(self, index: int) -> tuple[Setup, Coaching]:
+    def match(self, index: int) -> tuple[Setup, ModelOptions]:
         arm, ground = self.cell(self.cell_of(index))
         seed, side = self.seed_of(index), index % 2
         # Arms that share a model share its luck. The placebo has its own.
-        sample = f"{PLACEBO}/" * (arm.adviser.name == PLACEBO) + f"{seed}/{side}"
-        return attrs.evolve(ground, seed=seed, side=side), attrs.evolve(arm.coaching, sample=sample)
+        sample = f"{PLACEBO}/" * (arm.advisor.name == PLACEBO) + f"{seed}/{side}"
+        return attrs.evolve(ground, seed=seed, side=side), attrs.evolve(
+            arm.model_options, sample=sample
+        )
 
 
 def spread_seed(seed: int, number: int) -> int:

@@ -9,8 +9,9 @@ from ..errors import SetupError
 from ..frozen import Json, digest
 from ..game import Outcome, Setup
 from ..model.exchange import Reply
+from ..model.options import ModelOptions
 from ..policy.decision import Attempt
-from ..replay.recording import Coaching, Recording
+from ..replay.recording import Recording
 from ..structuring import structure
 from .records import SCORES
 from .statistics import ALPHA, Interval, fixed_interval, mean
@@ -29,17 +30,17 @@ class Decision:
 
 
 @attrs.frozen(kw_only=True)
-class Script:
+class ForkSource:
     """All that a fork needs of a replay."""
 
     setup: Setup
-    coaching: Coaching
+    model_options: ModelOptions
     decisions: Mapping[int, Decision]
     final_hash: str
     result: str
 
     @classmethod
-    def of(cls, recording: Recording) -> "Script":
+    def of(cls, recording: Recording) -> "ForkSource":
         if not (ends := recording.of_type("end")) or recording.damage:
             why = recording.damage or "it stops before the end of the match"
             raise SetupError(f"{recording.source}: only a whole match can be forked, and {why}.")
@@ -49,7 +50,7 @@ class Script:
             raise SetupError(f"{recording.source}: a decision is damaged: {error}.") from None
         return cls(
             setup=recording.setup,
-            coaching=recording.coaching,
+            model_options=recording.model_options,
             decisions=decisions,
             final_hash=str(ends[0].get("state_hash")),
             result=str(ends[0].get("result")),
@@ -85,7 +86,7 @@ def _turns(recording: Recording) -> Iterator[Decision]:
 
 
 @attrs.frozen(kw_only=True)
-class Worth:
+class ForkEffect:
     """Winning chances, in which a draw counts half. *difference* is changed less kept."""
 
     seeds: int
@@ -96,13 +97,13 @@ class Worth:
     lead_difference: float
 
 
-def worth(pairs: Sequence[tuple[Outcome, Outcome]], among: int = 1) -> Worth:
+def fork_effect(pairs: Sequence[tuple[Outcome, Outcome]], among: int = 1) -> ForkEffect:
     """Each pair is one seed, kept and changed. The interval allows for *among* such questions."""
     scores = [(SCORES[kept.result], SCORES[changed.result]) for kept, changed in pairs]
     gains = Counter(changed - kept for kept, changed in scores)
     low, high = fixed_interval(gains, ALPHA / among)
     leads = sum(changed.margin - kept.margin for kept, changed in pairs) / 2
-    return Worth(
+    return ForkEffect(
         seeds=len(pairs),
         kept=sum(kept for kept, _ in scores) / len(pairs),
         changed=sum(changed for _, changed in scores) / len(pairs),

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
+from ..model.usage import Usage
 from .design import Question, Study
-from .records import SCORES, GameRecord, Usage
+from .records import SCORES, GameRecord
 from .statistics import ALPHA, answer
 
 # A comparison gives up after this many pairs in which a model answered nothing at all.
@@ -36,7 +37,7 @@ def _earlier(kept: tuple[int, str] | None, index: int, text: str | None) -> tupl
     return (index, text) if text and (kept is None or index < kept[0]) else kept
 
 
-class Standing:
+class StudyProgress:
     """A sweep counts each game as it comes.
 
     A comparison counts whole blocks in their scheduled order, since short games finish first,

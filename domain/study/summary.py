@@ -6,12 +6,12 @@ from typing import Literal
 import attrs
 
 from ..frozen import JsonObject
+from ..model.usage import Usage
 from ..policy.strategy import StrategySpec
-from ..structuring import unstructure
-from .balance import Finding, balance
+from ..structuring import stored_as, unstructure
+from .balance import BalanceFinding, balance
 from .design import Question, Study
-from .progress import Standing, Tally
-from .records import Usage
+from .progress import StudyProgress, Tally
 from .statistics import Answer, Interval, answer, anytime_interval, mean, pairs_to_settle, wilson
 
 MANY_FAILURES = 0.1
@@ -25,7 +25,7 @@ class CellSummary:
     """
 
     arm: str
-    adviser: str
+    advisor: str = stored_as("adviser")
     is_model: bool
     strategy: str
     map: str | None
@@ -86,7 +86,7 @@ class Summary:
     notes: Sequence[str]
     effects: Sequence[Effect]
     cells: Sequence[CellSummary]
-    balance: Sequence[Finding]
+    balance: Sequence[BalanceFinding]
     usage: Usage
 
     @property
@@ -100,38 +100,38 @@ class Summary:
         return {"warnings": plain["warnings"], **main, **plain, "cost": self.cost}
 
 
-def summarise(standing: Standing) -> Summary:
-    study = standing.study
-    cells = [_cell(study, cell, tally) for cell, tally in enumerate(standing.tallies)]
-    of_models = (t.usage for t, cell in zip(standing.tallies, cells, strict=True) if cell.is_model)
+def summarise(progress: StudyProgress) -> Summary:
+    study = progress.study
+    cells = [_cell(study, cell, tally) for cell, tally in enumerate(progress.tallies)]
+    of_models = (t.usage for t, cell in zip(progress.tallies, cells, strict=True) if cell.is_model)
     return Summary(
         kind=study.kind,
         name=study.name,
         game=study.game,
-        finished=standing.finished,
+        finished=progress.finished,
         games=sum(cell.games for cell in cells),
         planned_games=study.games,
-        pairs=sum(1 for _ in standing.whole_blocks()),
+        pairs=sum(1 for _ in progress.whole_blocks()),
         grounds=len(study.grounds),
         margin=study.margin,
         measure=study.measure,
-        warnings=list(_warnings(standing)),
+        warnings=list(_warnings(progress)),
         notes=list(notes(study)),
-        effects=[_effect(standing, *asked) for asked in enumerate(study.questions)],
+        effects=[_effect(progress, *asked) for asked in enumerate(study.questions)],
         cells=cells,
-        balance=balance(standing),
+        balance=balance(progress),
         usage=sum(of_models, Usage()),
     )
 
 
 def notes(study: Study) -> Iterator[str]:
     """What a reader might wrongly assume."""
-    if not any(adviser.is_model for adviser in study.advisers):
+    if not any(advisor.is_model for advisor in study.advisors):
         yield "No model took part, so this says nothing about any model."
     unread = {
-        arm.coaching.strategy
+        arm.model_options.strategy
         for arm in study.arms
-        if not arm.adviser.is_model and arm.coaching.strategy != StrategySpec()
+        if not arm.advisor.is_model and arm.model_options.strategy != StrategySpec()
     }
     if len({arm.strategy for arm in study.arms}) > 1 and any(
         not any(strategy.levers()) for strategy in unread
@@ -142,11 +142,11 @@ def notes(study: Study) -> Iterator[str]:
 def _cell(study: Study, cell: int, tally: Tally) -> CellSummary:
     arm, ground = study.cell(cell)
     results, usage, games = tally.results, tally.usage, tally.results.total()
-    is_model, replies = arm.adviser.is_model, usage.usable + usage.invalid
+    is_model, replies = arm.advisor.is_model, usage.usable + usage.invalid
     counted = is_model and not usage.uncounted
     return CellSummary(
         arm=arm.name,
-        adviser=arm.adviser.label,
+        advisor=arm.advisor.label,
         is_model=is_model,
         strategy=arm.strategy,
         map=ground.map,
@@ -174,20 +174,20 @@ def _cell(study: Study, cell: int, tally: Tally) -> CellSummary:
     )
 
 
-def _effect(standing: Standing, number: int, question: Question) -> Effect:
-    study, alpha, samples = standing.study, standing.alpha(question), standing.differences[number]
+def _effect(progress: StudyProgress, number: int, question: Question) -> Effect:
+    study, alpha, samples = progress.study, progress.alpha(question), progress.differences[number]
     sample, other = (
         samples[study.measure],
         samples["lead" if study.measure == "result" else "result"],
     )
     # A model that never answered has not been tested, however alike the arms turn out.
-    untested = standing.never_answered
+    untested = progress.never_answered
     verdict = "undecided" if untested else answer(sample, study.margin, alpha)
     return Effect(
         kind=question.kind,
         arm=study.arms[question.arm].name,
         baseline=study.arms[question.baseline].name,
-        latency=study.arms[question.arm].coaching.latency,
+        latency=study.arms[question.arm].model_options.latency,
         verdict=verdict,
         difference=round(mean(sample), 6),
         interval=_rounded(anytime_interval(sample, alpha)),
@@ -197,16 +197,16 @@ def _effect(standing: Standing, number: int, question: Question) -> Effect:
     )
 
 
-def _warnings(standing: Standing) -> Iterator[str]:
-    study, tallies = standing.study, standing.tallies
-    for adviser in study.advisers:
-        own = [t for cell, t in enumerate(tallies) if study.cell(cell)[0].adviser == adviser]
+def _warnings(progress: StudyProgress) -> Iterator[str]:
+    study, tallies = progress.study, progress.tallies
+    for advisor in study.advisors:
+        own = [t for cell, t in enumerate(tallies) if study.cell(cell)[0].advisor == advisor]
         usage = sum((tally.usage for tally in own), Usage())
         failed = usage.unanswered + usage.invalid
         if failed and failed >= MANY_FAILURES * (asked := failed + usage.usable):
             reason = min((tally.failure for tally in own if tally.failure), default=(0, "unknown"))
             yield (
-                f"{failed:,} of {asked:,} requests to {adviser.label} failed "
+                f"{failed:,} of {asked:,} requests to {advisor.label} failed "
                 f"({failed / asked:.0%}: {usage.unanswered:,} unanswered, {usage.invalid:,} "
                 f"unusable), so these figures partly measure the rules. One reason: {reason[1]}"
             )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
-from .balance import Finding
+from .balance import BalanceFinding
 from .statistics import Interval
 from .summary import CellSummary, Effect, Summary
 
@@ -114,7 +114,7 @@ def _bill(summary: Summary) -> str:
     )
 
 
-def finding_sentence(finding: Finding) -> str:
+def finding_sentence(finding: BalanceFinding) -> str:
     return (
         f"{finding.subject} scores {abs(100 * finding.difference):.1f} points "
         f"{'more' if finding.difference >= 0 else 'less'} than {finding.rivals} "
@@ -134,7 +134,7 @@ def effects_table(summary: Summary) -> Table:
 
 def cell_labels(summary: Summary) -> Table:
     """A column for each thing that differs between cells, headed by its name."""
-    factors = ("adviser", "strategy", "map", "deployment", "opponent")
+    factors = ("advisor", "strategy", "map", "deployment", "opponent")
     varying = [name for name in factors if len({getattr(c, name) for c in summary.cells}) > 1]
     names = ["arm"] if summary.effects or not varying else varying
     rows = ([str(getattr(cell, name)) for name in names] for cell in summary.cells)

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from warcoach.domain.arena.messages import Act, read_message
-from warcoach.domain.arena.sight import Thing, sight
+from warcoach.domain.arena.sight import MapObject, sight
 from warcoach.games.rts.api.legality import RULES
 from warcoach.tests.helpers.arena import act_of, battle, new_referee, over_the_wire, place
 
 facts = st.dictionaries(st.sampled_from(["x", "hp"]), st.integers(0, 9))
 things = st.builds(
-    Thing,
+    MapObject,
     st.sampled_from([0, 1, None]),
     st.tuples(st.integers(1, 99), st.integers(1, 99)),
     st.tuples(st.booleans(), st.booleans()),

@@ -16,7 +16,7 @@ import uvicorn
 
 from warcoach.adapters.arena.addresses import listening_socket
 from warcoach.adapters.arena.backends import open_backend
-from warcoach.adapters.arena.bots import Bot
+from warcoach.adapters.arena.bots import BotSpec
 from warcoach.adapters.arena.sandbox import Sandbox
 from warcoach.adapters.arena.service import UPLOADS_PER_HOUR, ladder_service
 from warcoach.adapters.arena.uploads import MAX_UPLOAD_BYTES, repack
@@ -101,7 +101,7 @@ def test_hosting_refuses_to_start_with_no_sandbox(tmp_path, monkeypatch):
 
 
 def test_an_upload_never_runs_outside_the_sandbox(tmp_path):
-    upload = Bot("a", "upload", archive=repack(b"pass\n"))
+    upload = BotSpec("a", "upload", archive=repack(b"pass\n"))
     with pytest.raises(SetupError, match="only inside the sandbox"), live(tmp_path, upload, "idle"):
         pass
 
@@ -116,7 +116,7 @@ def sandbox():
 
 
 def play_upload(folder, sandbox, code):
-    upload = Bot("upload", "upload", archive=repack(code.encode()))
+    upload = BotSpec("upload", "upload", archive=repack(code.encode()))
     with live(folder, upload, "idle", seconds=2, sandbox=sandbox) as (_, result):
         report = result()
     return report, Path(report.logs[0]).read_text()

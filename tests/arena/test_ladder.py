@@ -18,15 +18,15 @@ from warcoach.adapters.arena.league import enter_bots, read_standings
 from warcoach.adapters.cli.arena_ladder import LadderOptions
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.application.arena.ladder import Ladder
-from warcoach.domain.arena.league import Fixture, LadderRules, Played, Schedule
+from warcoach.domain.arena.league import Fixture, LadderGame, LadderRules, LadderSchedule
 from warcoach.domain.arena.ratings import blocks_of, elo, standings
-from warcoach.domain.arena.rules import Terms
+from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.errors import SetupError
 from warcoach.tests.helpers.arena import report_of
 
 STRENGTH = {"a": 1800, "b": 1750, "c": 1250, "d": 1200}
 RULES = LadderRules(
-    game="rts", seed=1, minutes=5.0, maps=("crossing", "marsh"), races=("orc",), terms=Terms()
+    game="rts", seed=1, minutes=5.0, maps=("crossing", "marsh"), races=("orc",), terms=MatchRules()
 )
 
 
@@ -39,7 +39,7 @@ def by_dice(fixture):
 
 def run(schedule, played=(), jobs=3, most=None, start=by_dice):
     played = list(played)
-    ladder = Ladder(schedule, played, start, lambda *game: Played(0, *game), jobs)
+    ladder = Ladder(schedule, played, start, lambda *game: LadderGame(0, *game), jobs)
     while len(played) != most and ladder.fill(list(STRENGTH)):
         played.append(ladder.collect(0))
     return played
@@ -49,13 +49,13 @@ def series(*winners):
     """Games of a against b, which swap sides. Each winner is "a", "b" or None."""
     fixtures = (Fixture(n // 2, *("ab", "ba")[n % 2]) for n in range(len(winners)))
     return [
-        Played(0, f, report_of(winner and f.index(winner)))
+        LadderGame(0, f, report_of(winner and f.index(winner)))
         for f, winner in zip(fixtures, winners, strict=True)
     ]
 
 
 def test_a_round_robin_gives_each_pair_each_side_equally_often():
-    sides = Counter(game.fixture[1:] for game in run(Schedule(games=6)))
+    sides = Counter(game.fixture[1:] for game in run(LadderSchedule(games=6)))
     assert len(sides) == 12 and set(sides.values()) == {3}
 
 
@@ -69,7 +69,7 @@ def test_both_games_of_a_block_are_one_match_and_blocks_differ():
 
 @pytest.mark.parametrize("pairing", ["round-robin", "rated"])
 def test_a_ladder_resumes_without_repeating_or_unbalancing(pairing):
-    schedule = Schedule(pairing, 6)
+    schedule = LadderSchedule(pairing, 6)
     fixtures = [game.fixture for game in run(schedule, run(schedule, most=7))]
     assert len(fixtures) == len(set(fixtures)) <= schedule.most_games(4)
     assert {fixture.swapped for fixture in fixtures} == set(fixtures)
@@ -77,7 +77,7 @@ def test_a_ladder_resumes_without_repeating_or_unbalancing(pairing):
 
 
 def test_matchmaking_prefers_close_rivals():
-    met = Counter(frozenset(game.fixture[1:]) for game in run(Schedule("rated", 60), jobs=1))
+    met = Counter(frozenset(game.fixture[1:]) for game in run(LadderSchedule("rated", 60), jobs=1))
     assert {pair for pair, _ in met.most_common(2)} == {frozenset("ab"), frozenset("cd")}
 
 
@@ -88,7 +88,7 @@ def test_games_run_in_parallel_and_a_failure_is_nobody_s_loss():
         started.append(Future())
         return started[-1]
 
-    ladder = Ladder(Schedule(), [], start, lambda *game: kept.append(game), jobs=3)
+    ladder = Ladder(LadderSchedule(), [], start, lambda *game: kept.append(game), jobs=3)
     assert ladder.fill(["a", "b"]) and len(started) == 3
     assert ladder.collect(0) is None
     started[0].set_exception(OSError("the disk is full"))
@@ -98,7 +98,7 @@ def test_games_run_in_parallel_and_a_failure_is_nobody_s_loss():
 
 
 def test_ratings_recover_the_true_strengths_in_any_order():
-    played = run(Schedule(games=100))
+    played = run(LadderSchedule(games=100))
     found = standings(list(STRENGTH), played)
     assert found == standings(list(STRENGTH), played[::-1])
     for row in found.rows:

@@ -7,7 +7,7 @@ import pytest
 from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.application.arena.replay import arena_moments, arena_turns, verify_arena
-from warcoach.domain.arena.rules import Terms
+from warcoach.domain.arena.rules import MatchRules
 from warcoach.tests.helpers.arena import PATIENT, live, march, play_at
 
 
@@ -16,7 +16,9 @@ def match(tmp_path_factory):
     def think(obs):
         return [*march(obs), "<b>junk</b>", {"do": "stop", "unit": 999}, {}, {}]
 
-    terms = Terms(lockstep=True, actions_per_tick=4, actions_per_minute=10, wait_seconds=PATIENT)
+    terms = MatchRules(
+        lockstep=True, actions_per_tick=4, actions_per_minute=10, wait_seconds=PATIENT
+    )
     with live(tmp_path_factory.mktemp("match"), "remote", "idle", terms, 2) as (urls, result):
         seen = play_at(urls[0], think)
         return result(), seen

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warcoach.domain.arena.messages import Act, Action, ErrorCount, Fault, read_message
+from warcoach.domain.arena.messages import Act, BotAction, ErrorCount, Malformed, read_message
 from warcoach.domain.arena.orders import NOT_OWNER, OVER_BUDGET, SUPERSEDED, admit
-from warcoach.domain.arena.result import Decision, Strength, knockout, on_points
-from warcoach.domain.arena.rules import MAX_TIMEOUTS, Patience, Terms
+from warcoach.domain.arena.result import ArenaResult, Strength, knockout, on_points
+from warcoach.domain.arena.rules import MAX_TIMEOUTS, MatchRules, TimeBank
 from warcoach.domain.errors import SetupError
 from warcoach.tests.helpers.arena import act_of, new_referee, own, place, results_of
 
 actions = st.builds(
-    Action,
+    BotAction,
     st.sampled_from(["go", "make"]),
     st.lists(st.integers(0, 5), min_size=1, unique=True).map(tuple),
     st.sampled_from([{}, {"queue": "after"}]),
@@ -29,7 +29,7 @@ def test_each_own_unit_keeps_its_last_order_and_what_is_queued_behind_it(sent, o
             expected[unit, action.do] = [*before, index]
     obeyed = {}
     for index, (action, ruling) in enumerate(zip(sent, rulings, strict=True)):
-        if isinstance(ruling, Action):
+        if isinstance(ruling, BotAction):
             for unit in ruling.units:
                 obeyed.setdefault((unit, ruling.do), []).append(index)
         elif owned.isdisjoint(action.units):
@@ -51,14 +51,14 @@ def test_each_own_unit_keeps_its_last_order_and_what_is_queued_behind_it(sent, o
     ],
 )
 def test_a_message_of_the_wrong_shape_is_a_fault(message):
-    assert isinstance(read_message(message, 32), Fault)
+    assert isinstance(read_message(message, 32), Malformed)
 
 
 def test_messages_that_can_be_read():
     assert read_message({"t": "errors", "count": 2}, 32) == ErrorCount(2)
     sent = [{"do": "stop", "units": [4, 4], "queue": None}] * 5000
     assert read_message({"t": "act", "tick": 3, "actions": sent}, 1) == Act(
-        3, [Action("stop", (4,), {})], cut=999
+        3, [BotAction("stop", (4,), {})], cut=999
     )
 
 
@@ -112,7 +112,7 @@ def test_a_tick_takes_a_limited_number_of_orders():
 
 
 def test_the_budget_of_a_minute_comes_back():
-    referee = new_referee(Terms(tick_ms=20_000, actions_per_minute=3))
+    referee = new_referee(MatchRules(tick_ms=20_000, actions_per_minute=3))
     stops = [{"do": "stop", "unit": unit["id"]} for unit in own(referee.observe(0), "hpea")[:2]]
     accepted = [results_of(referee, *stops).count("accepted") for _ in range(5)]
     assert accepted == [2, 1, 0, 2, 1]
@@ -159,41 +159,41 @@ def test_a_bad_action_spoils_no_other():
 
 def test_a_slot_with_no_buildings_is_out():
     assert knockout([1, 3]) is None
-    assert knockout([0, 0]) == Decision(None, "victory")
+    assert knockout([0, 0]) == ArenaResult(None, "victory")
     referee = new_referee()
     world = referee.field.match.world
     world.doomed.append(next(e for e in world.entities() if e.kind.code == "htow"))
     referee.play([None, None])
-    assert referee.decision == Decision(2, "victory")
+    assert referee.decision == ArenaResult(2, "victory")
     assert [referee.farewell(slot)["result"] for slot in (0, 1)] == ["loss", "win"]
 
 
 def test_at_the_limit_the_army_decides_and_then_resources():
-    assert on_points([Strength(5, 9), Strength(5, 9)]) == Decision(None, "time")
+    assert on_points([Strength(5, 9), Strength(5, 9)]) == ArenaResult(None, "time")
     for soldier, winner in ((True, 1), (False, 2)):
         referee = new_referee(minutes=0.001)
         if soldier:
             place(referee, 0, "hfoo", 0, 0)
         hall = own(referee.observe(0), "htow")[0]["id"]
         referee.play([act_of(referee, [{"do": "train", "unit": hall, "code": "hpea"}]), None])
-        assert referee.decision == Decision(winner, "time")
+        assert referee.decision == ArenaResult(winner, "time")
 
 
 def test_lockstep_stops_waiting_for_a_silent_bot_until_it_speaks():
-    terms, patience = Terms(lockstep=True, wait_seconds=10), Patience()
+    terms, time_bank = MatchRules(lockstep=True, wait_seconds=10), TimeBank()
     for _ in range(MAX_TIMEOUTS):
-        assert patience.allowance(terms) == 10
-        patience = patience.after(10, timed_out=True)
-        assert patience.allowance(terms) == 0
-        patience = patience.heard()
-    assert patience.allowance(terms) == 0
-    assert patience.allowance(Terms()) == pytest.approx(0.18)
+        assert time_bank.allowance(terms) == 10
+        time_bank = time_bank.after(10, timed_out=True)
+        assert time_bank.allowance(terms) == 0
+        time_bank = time_bank.heard()
+    assert time_bank.allowance(terms) == 0
+    assert time_bank.allowance(MatchRules()) == pytest.approx(0.18)
 
 
 def test_a_time_bank_runs_out():
-    terms = Terms(lockstep=True, wait_seconds=10, bank_seconds=12)
-    assert Patience().after(9, timed_out=False).allowance(terms) == 3
-    assert Patience(waited=13).allowance(terms) == 0
+    terms = MatchRules(lockstep=True, wait_seconds=10, bank_seconds=12)
+    assert TimeBank().after(9, timed_out=False).allowance(terms) == 3
+    assert TimeBank(waited=13).allowance(terms) == 0
 
 
 @pytest.mark.parametrize(
@@ -201,4 +201,4 @@ def test_a_time_bank_runs_out():
 )
 def test_bad_terms_are_refused(terms):
     with pytest.raises(SetupError, match=r"tick-ms|wait"):
-        new_referee(Terms(**terms))
+        new_referee(MatchRules(**terms))

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts_arena.contestant import RtsContestant
 from warcoach.adapters.games.rts_arena.game import ArenaGame
-from warcoach.domain.arena.rules import Terms
+from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.game import Setup
 from warcoach.games.rts import Game
 from warcoach.tests.helpers.arena import (
@@ -90,7 +90,7 @@ def test_a_bot_file_plays_the_same_match(races):
 
 
 def test_receipts_stay_true_at_the_budget(caplog):
-    referee = new_referee(Terms(actions_per_tick=2))
+    referee = new_referee(MatchRules(actions_per_tick=2))
     game = wired_game(referee)
     workers = game.my_workers()
     assert all(game.hold(worker) for worker in workers)

@@ -19,8 +19,8 @@ from warcoach.adapters.arena.processes import HEAD_BYTES, TAIL_BYTES, BotLog
 from warcoach.adapters.arena.server import MOST_HANDSHAKES, REPLACED
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.application.arena.replay import verify_arena
-from warcoach.application.arena.session import Seat
-from warcoach.domain.arena.rules import MAX_MESSAGE_BYTES, Terms
+from warcoach.application.arena.session import BotSession
+from warcoach.domain.arena.rules import MAX_MESSAGE_BYTES, MatchRules
 from warcoach.domain.errors import SetupError
 from warcoach.tests.helpers.arena import (
     LOCKSTEP,
@@ -123,7 +123,7 @@ def test_a_flood_is_read_at_a_limited_pace(tmp_path, monkeypatch, frame):
 
 
 def test_a_late_act_is_dropped(tmp_path):
-    with live(tmp_path, "idle", terms=Terms()) as (urls, result), join(urls[1]) as connection:
+    with live(tmp_path, "idle", terms=MatchRules()) as (urls, result), join(urls[1]) as connection:
         earlier = receive(connection, "obs")
         assert earlier["deadlineMs"] == 180
         with suppress(ConnectionClosed):
@@ -138,13 +138,13 @@ def test_a_late_act_is_dropped(tmp_path):
 
 def test_real_time_is_never_faster_than_the_clock(tmp_path):
     started = time.monotonic()
-    with live(tmp_path, "idle", "idle", terms=Terms()) as (_, result):
+    with live(tmp_path, "idle", "idle", terms=MatchRules()) as (_, result):
         assert result().game_seconds == 1
     assert time.monotonic() - started > 1.7
 
 
 def test_a_silent_bot_costs_lockstep_one_timeout(tmp_path):
-    terms = Terms(lockstep=True, wait_seconds=0.2)
+    terms = MatchRules(lockstep=True, wait_seconds=0.2)
     with live(tmp_path, "idle", terms=terms, seconds=20) as (urls, result), join(urls[1]):
         report = result()
     assert report.skipped == [0, 100]
@@ -246,10 +246,10 @@ def test_joining_again_and_again_is_refused(tmp_path, monkeypatch):
 
 def test_acts_cannot_fill_the_replay():
     notes = []
-    seat = Seat({"timeLimitMs": 60_000}, LOCKSTEP, notes.append)
+    session = BotSession({"timeLimitMs": 60_000}, LOCKSTEP, notes.append)
     for tick in range(17):
-        seat.show({"tick": tick})
-        seat.receive({"t": "act", "tick": tick, "actions": [{}]}, MAX_MESSAGE_BYTES)
+        session.show({"tick": tick})
+        session.receive({"t": "act", "tick": tick, "actions": [{}]}, MAX_MESSAGE_BYTES)
     assert ["used up their bytes" in note for note in notes] == [True]
 
 

@@ -12,21 +12,31 @@ from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.adapters.wiring import open_game
 from warcoach.domain.study.records import GameRecord
-from warcoach.tests.helpers import console
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
-from warcoach.tests.helpers.console import COLONY_GAME, SCRIPT, record, rewrite, wait_for
+from warcoach.tests.helpers.console import (
+    CHROMIUM,
+    COLONY_GAME,
+    PATIENCE,
+    SCRIPT,
+    chromium,
+    fill_ladder,
+    record,
+    rewrite,
+    sweep_of,
+    wait_for,
+)
 from warcoach.tests.helpers.llm_server import ModelServer
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
-pytestmark = pytest.mark.skipif(not console.CHROMIUM, reason="no chromium is on the PATH")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium is on the PATH")
 
 ADVICE = {"diagnosis": SCRIPT, "workers": {"gold": 2, "lumber": 40}, "posture": "attack"}
 
 
 @pytest.fixture(scope="module")
 def browser():
-    expect.set_options(timeout=1000 * console.PATIENCE)
-    with console.chromium() as running:
+    expect.set_options(timeout=1000 * PATIENCE)
+    with chromium() as running:
         yield running
 
 
@@ -35,7 +45,7 @@ def page(browser, console):
     """Each test also checks for errors, requests to elsewhere, and markup that came alive."""
     with browser.new_context(base_url=console.url) as context:
         page, errors, requests = context.new_page(), [], []
-        page.set_default_timeout(1000 * console.PATIENCE)
+        page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.append(request.url))
         yield page
@@ -249,7 +259,7 @@ def test_damage_is_marked_and_breaks_nothing_else(page, folder, rts, rts_bytes):
 
 
 def test_a_sweep_grows_on_the_page_and_leads_to_its_matches(page, folder, rts_bytes):
-    with ResultsWriter(folder / "sweep", console.sweep_of(1, SCRIPT)) as results:
+    with ResultsWriter(folder / "sweep", sweep_of(1, SCRIPT)) as results:
         page.goto("/#/results")
         page.locator(".tile", has_text="running").click()
         expect(page.locator("h1")).to_contain_text(SCRIPT)
@@ -268,7 +278,7 @@ def test_a_sweep_grows_on_the_page_and_leads_to_its_matches(page, folder, rts_by
 
 
 def test_the_ladder_leads_to_an_arena_match(page, folder):
-    console.fill_ladder(folder / "ladder", ["zed", "<img src=x>", "bob"])
+    fill_ladder(folder / "ladder", ["zed", "<img src=x>", "bob"])
     page.goto("/#/results")
     page.locator(".tile", has_text="4 games among 3 bots").click()
     expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"zed@1\D*4\D0\D0"))

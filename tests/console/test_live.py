@@ -116,12 +116,12 @@ def test_a_process_that_dies_is_gone(tmp_path, end, state):
         bot.communicate(f"{end}\n".encode())
     wait_for(lambda: states() == [state])
     entry = sightings(live_folder())[0].entry
-    assert (entry.name, entry.adviser, entry.is_model) == ("my_bot.py", "fake", False)
+    assert (entry.name, entry.advisor, entry.is_model) == ("my_bot.py", "fake", False)
 
 
 def test_a_living_process_that_stops_reporting_is_silent():
     file = live.EntryFile(live_folder())
-    entry = live.Entry(name="a", kind="advisor", adviser="m", is_model=True, pid=1, started=0.0)
+    entry = live.Entry(name="a", kind="advisor", advisor="m", is_model=True, pid=1, started=0.0)
     file.write(entry)
     os.utime(next(live_folder().glob("*.json")), (0, time.time() - 60))
     assert states() == ["silent"]

@@ -9,7 +9,7 @@ import pytest
 from warcoach import Advisor, JsonlSink, Observation, Setup
 from warcoach.adapters.console import sessions
 from warcoach.adapters.console.folder import NotFound
-from warcoach.adapters.console.frames import Projector
+from warcoach.adapters.console.frames import FrameSource
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.wiring import open_game
 from warcoach.application.match.agents import Counsel
@@ -47,7 +47,7 @@ def test_a_decision_has_the_whole_prompt_that_was_sent(console, folder):
         record(folder / f"{game}.jsonl", game, llm, **setup)
         match = console.get("replay", path=f"{game}.jsonl")
         assert match["decisions"][0]["fate"] == "failed"
-        found = console.get("decision", reel=match["reel"], number=1)
+        found = console.get("decision", session=match["session"], number=1)
         shown = [message["content"] for message in found["prefix"]] + [found["view"]]
         assert shown == [message.content for message in llm.prompts[0].messages]
         assert found["attempts"][0]["reply"]["completion"]["text"] == "nonsense"
@@ -91,7 +91,7 @@ def test_a_half_written_replay_is_shown_as_far_as_it_goes(console, rts, rts_byte
     assert match["damage"].endswith("cut short") and len(match["decisions"]) == 3
     frames, _, problem = console.film(rts.name)
     assert (frames[-1]["t"], problem) == (match["seconds"], None)
-    assert "whole match" in console.get("decision", reel=match["reel"], number=1)["no_fork"]
+    assert "whole match" in console.get("decision", session=match["session"], number=1)["no_fork"]
     rts.write_bytes(rts_bytes[:9])
     assert "half-written" in console.get("replay", 422, path=rts.name)["error"]
 
@@ -125,7 +125,7 @@ def test_an_embedded_advisors_record_has_decisions_and_no_map(console, folder):
     with JsonlSink(folder / "bot.jsonl") as sink:
         Advisor(llm, COLONY, sink=sink, latency=0, strategy="Farm.").tick(5, Observation)
     match = console.get("replay", path="bot.jsonl")
-    found = console.get("decision", reel=match["reel"], number=1)
+    found = console.get("decision", session=match["session"], number=1)
     assert (match["kind"], found["plan"]) == ("advisor", {"stance": "grow"})
     assert found["prefix"][0]["content"] == llm.prompts[0].messages[0].content
     assert console.film("bot.jsonl") == ([], None, None)
@@ -138,12 +138,12 @@ def test_a_match_that_is_left_halfway_is_closed(folder, monkeypatch):
     monkeypatch.setattr(
         "warcoach.tests.helpers.colony.ColonyMatch.close", lambda _: closed.append(1)
     )
-    shelf = sessions.Reels(Projector(lambda _: ColonyGame(), None))
-    reel = shelf.open(folder / "a.jsonl")
-    reel.frames(0)
-    shelf.close_abandoned()
+    stored = sessions.ReplaySessions(FrameSource(lambda _: ColonyGame(), None))
+    session = stored.open(folder / "a.jsonl")
+    session.frames(0)
+    stored.close_abandoned()
     assert not closed
-    shelf.close_abandoned(idle_seconds=0)
+    stored.close_abandoned(idle_seconds=0)
     assert closed == [1]
     with pytest.raises(NotFound):
-        shelf.get(reel.id)
+        stored.get(session.id)

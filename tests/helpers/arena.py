@@ -14,9 +14,9 @@ from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.arena.bots import read_bot
 from warcoach.adapters.arena.match import MatchPlan, run_match
 from warcoach.application.arena.referee import Referee
-from warcoach.domain.arena.league import Report
+from warcoach.domain.arena.league import MatchReport
 from warcoach.domain.arena.messages import read_message
-from warcoach.domain.arena.rules import Terms
+from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.game import Setup
 from warcoach.games.rts import UNITS
 from warcoach.games.rts.sim.orders import spawn
@@ -24,7 +24,7 @@ from warcoach.games.rts.sim.orders import spawn
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WARCOACH = [sys.executable, "-P", "-m", "warcoach"]
 PATIENT = 120  # seconds; only a test that fails waits this long
-LOCKSTEP = Terms(lockstep=True, wait_seconds=PATIENT)
+LOCKSTEP = MatchRules(lockstep=True, wait_seconds=PATIENT)
 
 
 def new_referee(terms=LOCKSTEP, races=("human", "orc"), **setup):
@@ -134,7 +134,7 @@ def json_lines(done):
 
 
 def report_of(winner, replay="replays/a.jsonl", logs=("replays/a.1.log", "replays/a.2.log")):
-    return Report(
+    return MatchReport(
         winner=winner,
         ended_by="time",
         game_seconds=1.0,

@@ -10,7 +10,7 @@ import httpx
 
 from warcoach import JsonlSink, Setup
 from warcoach.adapters.arena.backends import open_backend
-from warcoach.adapters.console.frames import Projector
+from warcoach.adapters.console.frames import FrameSource
 from warcoach.adapters.console.server import console_server, loopback_socket
 from warcoach.adapters.settings import Settings
 from warcoach.adapters.storage.ladder import LadderStore
@@ -20,10 +20,11 @@ from warcoach.application.arena.referee import Referee
 from warcoach.application.arena.replay import arena_header
 from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
-from warcoach.domain.arena.league import Fixture, Report
-from warcoach.domain.arena.rules import Terms
-from warcoach.domain.replay.recording import Coaching
-from warcoach.domain.study.design import Adviser, Arm, Study
+from warcoach.domain.arena.league import Fixture, MatchReport
+from warcoach.domain.arena.rules import MatchRules
+from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.model.ref import ModelRef
+from warcoach.domain.study.design import Arm, Study
 from warcoach.tests.helpers import waiting
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -47,8 +48,8 @@ _OFFLINE = [
 class Console:
     def __init__(self, folder, allow_game=None):
         self.folder = folder
-        projector = Projector(stored_games(Settings(allow_game=allow_game)), open_backend)
-        self._server = console_server(folder, live_folder(), projector)
+        frame_source = FrameSource(stored_games(Settings(allow_game=allow_game)), open_backend)
+        self._server = console_server(folder, live_folder(), frame_source)
         self._socket = loopback_socket(0)
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
@@ -62,9 +63,9 @@ class Console:
 
     def film(self, path):
         """Every frame of a replay, its board, and why it stops early if it does."""
-        reel, frames, board = self.get("replay", path=path)["reel"], [], None
+        session, frames, board = self.get("replay", path=path)["session"], [], None
         while True:
-            batch = self.get("frames", reel=reel, **{"from": len(frames)})
+            batch = self.get("frames", session=session, **{"from": len(frames)})
             frames, board = frames + batch["frames"], board or batch["board"]
             if batch["done"]:
                 return frames, board, batch["problem"]
@@ -94,7 +95,7 @@ def chromium():
 
 def record(path, game, llm=None, **setup):
     """Play a match into *path*. Any client is labelled as the stand-in that it is."""
-    counsel = Counsel(llm=llm, coaching=Coaching(llm="fake" if llm else "off"))
+    counsel = Counsel(llm=llm, model_options=ModelOptions(llm="fake" if llm else "off"))
     with JsonlSink(path) as sink:
         return play(open_game(game), Setup(game=game, **setup), counsel, sink)
 
@@ -103,7 +104,7 @@ def record_arena(path, bots):
     """Half a minute in which neither bot gives an order."""
     backend = open_backend("rts")
     setup = Setup(game="rts", minutes=0.5)
-    with Referee(backend, setup, Terms(lockstep=True)) as referee, JsonlSink(path) as sink:
+    with Referee(backend, setup, MatchRules(lockstep=True)) as referee, JsonlSink(path) as sink:
         sink.write(arena_header(referee, backend.info.version, bots, rated=True))
         while referee.decision is None:
             sink.write(referee.play([None, None]))
@@ -112,7 +113,7 @@ def record_arena(path, bots):
 
 def sweep_of(pairs, name="trial"):
     """Two cells of skirmish: the rules, and random replies."""
-    arms = [Arm(name=llm, adviser=Adviser(name=llm, llm=llm)) for llm in ("off", "fake")]
+    arms = [Arm(name=llm, advisor=ModelRef(name=llm, llm=llm)) for llm in ("off", "fake")]
     ground = open_game("skirmish").resolve(Setup(game="skirmish"))
     return Study(
         kind="sweep", name=name, game_version="1", seed=1, pairs=pairs, arms=arms, grounds=[ground]
@@ -127,7 +128,7 @@ def fill_ladder(folder, names):
     record_arena(replay, [best, others[0]])
     for other in others:
         for winner, fixture in enumerate([Fixture(0, best, other), Fixture(0, other, best)], 1):
-            report = Report(
+            report = MatchReport(
                 winner=winner,
                 ended_by="time",
                 game_seconds=30.0,

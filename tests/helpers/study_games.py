@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from warcoach import GameInfo, Outcome, SetupError
 from warcoach.adapters.cli import app
 from warcoach.adapters.wiring import open_game
-from warcoach.adapters.workers.worker import Kit, perform
+from warcoach.adapters.workers.worker import WorkerConfig, perform
 from warcoach.domain.errors import ProviderError, unknown_name
 from warcoach.tests.helpers.colony import ColonyMatch
 
@@ -64,16 +64,19 @@ class InlineRunner:
         self._clients = clients
 
     def run(self, tasks):
-        kit, tasks = Kit(open_game, {"off": "off", "fake": "fake", "placebo": "fake"}), iter(tasks)
+        config, tasks = (
+            WorkerConfig(open_game, {"off": "off", "fake": "fake", "placebo": "fake"}),
+            iter(tasks),
+        )
         while batch := [task for _, task in zip(range(3), tasks, strict=False)]:
             for number, task in reversed(batch):
-                result = perform(task, kit, self._relay)
+                result = perform(task, config, self._relay)
                 if isinstance(result, SetupError):
                     raise result
                 yield number, result
 
     def _relay(self, request):
-        with closing(self._clients[request.adviser]) as client:
+        with closing(self._clients[request.advisor]) as client:
             try:
                 return client.complete(request.prompt, timeout=request.timeout)
             except ProviderError as error:

@@ -12,7 +12,9 @@ from pathlib import Path
 
 
 def recorded(name):
-    return json.loads(Path(__file__).with_name("zeroad_states").joinpath(f"{name}.json").read_bytes())
+    return json.loads(
+        Path(__file__).with_name("zeroad_states").joinpath(f"{name}.json").read_bytes()
+    )
 
 
 class StandIn(HTTPServer):

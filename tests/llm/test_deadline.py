@@ -17,7 +17,7 @@ from warcoach import Completion, Message, ProviderError, ProviderTimeout
 from warcoach.adapters.llm import connect
 from warcoach.adapters.llm.address import Address
 from warcoach.adapters.llm.failures import Failure, Kind
-from warcoach.adapters.llm.retry import Pacer
+from warcoach.adapters.llm.retry import RetryPolicy
 from warcoach.adapters.llm.transport import proxy_for
 from warcoach.tests.helpers.llm_server import DRIP_BODY, DRIP_HEADERS, HANG, ModelServer, error
 from warcoach.tests.helpers.prompts import (
@@ -132,10 +132,10 @@ def asked_at(moments, failure):
         sent.append((number, now))
         raise failure
 
-    pacer = Pacer(pause=lambda seconds: None, clock=lambda: now)
+    retries = RetryPolicy(pause=lambda seconds: None, clock=lambda: now)
     for number, now in enumerate(moments):  # noqa: B007
         with pytest.raises(ProviderError):
-            pacer.run(attempt, now + 8)
+            retries.run(attempt, now + 8)
     return sent
 
 
@@ -155,10 +155,10 @@ def test_a_call_skipped_after_timeouts_counts_as_late():
     def late():
         raise ProviderTimeout("late")
 
-    pacer = Pacer(pause=lambda seconds: None, clock=lambda: 0)
+    retries = RetryPolicy(pause=lambda seconds: None, clock=lambda: 0)
     for attempt in (late, late, lambda: Completion("never asked")):
         with pytest.raises(ProviderTimeout):
-            pacer.run(attempt, 8)
+            retries.run(attempt, 8)
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warcoach import Completion, Message, Prompt
-from warcoach.adapters.llm.apis import WIRES, chatml
+from warcoach.adapters.llm.apis import APIS, chatml
 from warcoach.testing import json_values
 from warcoach.tests.helpers.llm_server import HANG_UP, Http, Raw, chat, error
 from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
@@ -111,7 +111,7 @@ shaped = st.recursive(
 
 @given(st.dictionaries(st.sampled_from(["choices", "content", "message", "usage"]), shaped))
 def test_no_shape_of_body_breaks_a_reader(data):
-    for wire in WIRES.values():
+    for wire in APIS.values():
         said = wire.read(data)
         assert said is None or isinstance(said.text, str)
 

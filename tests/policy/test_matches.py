@@ -26,7 +26,7 @@ from warcoach.adapters.wiring import open_game
 from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
-from warcoach.domain.replay.recording import Coaching
+from warcoach.domain.model.options import ModelOptions
 
 CONNECT_FOUR = pytest.param(
     "openspiel:connect_four",
@@ -62,9 +62,9 @@ def in_rotation(lines):
 def recorded(tmp_path):
     numbers = count()
 
-    def run(name, llm, seed=3, **coaching):
+    def run(name, llm, seed=3, **model_options):
         with JsonlSink(tmp_path / f"{next(numbers)}.jsonl") as sink:
-            counsel = Counsel(llm=llm, coaching=Coaching(**coaching))
+            counsel = Counsel(llm=llm, model_options=ModelOptions(**model_options))
             result = play(open_game(name), Setup(game=name, seed=seed), counsel, sink)
         recording = read_replay(sink.path)
         found = verify(recording, open_game)
@@ -97,7 +97,9 @@ def test_a_useless_model_plays_exactly_as_no_model(name, fault, recorded):
     strategy = load_strategy("harry" if name == "skirmish" else "")
     result, turns, _ = recorded(name, in_rotation(BAD[fault]), strategy=strategy, repairs=1)
     alone = play(
-        open_game(name), Setup(game=name, seed=3), Counsel(coaching=Coaching(strategy=strategy))
+        open_game(name),
+        Setup(game=name, seed=3),
+        Counsel(model_options=ModelOptions(strategy=strategy)),
     )
     assert result.state_hash == alone.state_hash
     assert (result.status.state, result.status.counters["fallbacks"]) == ("down", len(turns))
@@ -152,7 +154,7 @@ def test_the_prompt_is_its_golden(name):
     strategy = load_strategy("harry") if name == "skirmish" else "Take the middle."
     opponent = "hold" if name == "skirmish" else None
     setup = Setup(game=name, seed=2, opponent=opponent)
-    play(open_game(name), setup, Counsel(llm=llm, coaching=Coaching(strategy=strategy)))
+    play(open_game(name), setup, Counsel(llm=llm, model_options=ModelOptions(strategy=strategy)))
     prompt = llm.prompts[6]
     assert all(other.messages[:-1] == llm.prompts[0].messages[:-1] for other in llm.prompts[:6])
 

@@ -7,26 +7,26 @@ import pytest
 from warcoach import Completion, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.results import new_folder
 from warcoach.application.study.compare import RULES, Extras, arm_of, design_comparison
-from warcoach.application.study.run import conduct
-from warcoach.domain.replay.recording import Coaching
+from warcoach.application.study.run import run_study
+from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.model.ref import ModelRef
 from warcoach.domain.study import wording
-from warcoach.domain.study.design import Adviser
-from warcoach.domain.study.progress import Standing
+from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.summary import summarise
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
 from warcoach.tests.helpers.llm_server import ModelServer
 from warcoach.tests.helpers.study_games import VALLEY, InlineRunner, Valley, run, run_json
 
-MODEL = Adviser(name="sage", llm="chat", model="sage")
+MODEL = ModelRef(name="sage", llm="chat", model="sage")
 
 
 def compare(client, pairs=100, minutes=2.0, **choices):
-    arms = (arm_of(adviser, Coaching(), "none") for adviser in (MODEL, RULES))
+    arms = (arm_of(advisor, ModelOptions(), "none") for advisor in (MODEL, RULES))
     setup = Setup(game=VALLEY, minutes=minutes)
-    standing = Standing(design_comparison(Valley(), setup, *arms, pairs=pairs, **choices))
+    progress = StudyProgress(design_comparison(Valley(), setup, *arms, pairs=pairs, **choices))
     records = []
-    conduct(standing, InlineRunner(sage=client), lambda record, _: records.append(record))
-    return standing, summarise(standing), records
+    run_study(progress, InlineRunner(sage=client), lambda record, _: records.append(record))
+    return progress, summarise(progress), records
 
 
 def test_it_stops_as_soon_as_a_gain_is_clear_and_gives_the_cost():
@@ -51,10 +51,10 @@ def test_the_final_lead_can_decide_where_nobody_wins():
 
 
 def test_the_order_of_finishing_and_games_past_the_answer_change_nothing():
-    standing, summary, records = compare(Answers(GROW))
+    progress, summary, records = compare(Answers(GROW))
     late = [attrs.evolve(records[0], index=index) for index in range(200, 240)]
     shuffled = random.Random(1).sample(records + late, len(records) + len(late))
-    assert summarise(Standing(standing.study, shuffled)) == summary
+    assert summarise(StudyProgress(progress.study, shuffled)) == summary
 
 
 def test_extra_arms_show_the_field_that_matters_and_what_latency_costs():
@@ -73,8 +73,8 @@ def test_extra_arms_show_the_field_that_matters_and_what_latency_costs():
 
 
 def test_a_model_that_never_answers_is_not_called_equivalent():
-    standing, summary, _ = compare(Answers(ProviderError("refused")), margin=0.9)
-    assert standing.gave_up
+    progress, summary, _ = compare(Answers(ProviderError("refused")), margin=0.9)
+    assert progress.gave_up
     assert (summary.effects[0].verdict, summary.pairs) == ("undecided", 5)
     assert "100%" in summary.warnings[0]
     assert "refused" in summary.warnings[0]
@@ -139,13 +139,13 @@ def test_a_mistake_is_named_and_leaves_no_folder(tmp_path, words, message):
 
 
 def test_a_stand_in_is_never_shown_as_a_model():
-    assert Adviser(name="gpt", llm="fake").label == "random replies (no model)"
+    assert ModelRef(name="gpt", llm="fake").label == "random replies (no model)"
     assert "Cost: unknown" in "".join(wording.details(compare(Answers(GROW), pairs=1)[1]))
 
 
 def test_runs_that_start_in_the_same_second_get_a_folder_each(tmp_path, monkeypatch):
     monkeypatch.setattr("time.strftime", lambda _: "noon")
-    arms = (arm_of(adviser, Coaching(), "none") for adviser in (MODEL, RULES))
+    arms = (arm_of(advisor, ModelOptions(), "none") for advisor in (MODEL, RULES))
     study = design_comparison(Valley(), Setup(game="valley"), *arms, pairs=1)
     names = [new_folder(tmp_path / "runs", study).name for _ in range(2)]
     assert names == ["noon-compare-valley", "noon-compare-valley-2"]

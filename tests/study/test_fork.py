@@ -9,8 +9,8 @@ from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.study.branch import Change
 from warcoach.application.study.fork import KEEP, Forker
-from warcoach.domain.replay.recording import Coaching
-from warcoach.domain.study.forks import Script
+from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.study.forks import ForkSource
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
 from warcoach.tests.helpers.llm_server import ModelServer
 from warcoach.tests.helpers.study_games import VALLEY, InlineRunner, run, run_json
@@ -19,7 +19,7 @@ OWN = ("--allow-game", VALLEY, "--workers", 1)
 
 
 def record(folder, llm, game=VALLEY, name="chat", speed=None, **setup):
-    counsel = Counsel(coaching=Coaching(llm=name), llm=llm, live=speed is not None)
+    counsel = Counsel(model_options=ModelOptions(llm=name), llm=llm, live=speed is not None)
     with JsonlSink.in_folder(folder, "match") as sink:
         play(open_game(game), Setup(game=game, **setup), counsel, sink, speed)
     return sink.path
@@ -32,7 +32,7 @@ def match(tmp_path):
 
 
 def forker(path):
-    return Forker(Script.of(read_replay(path)), InlineRunner(then=Answers(FORTIFY)))
+    return Forker(ForkSource.of(read_replay(path)), InlineRunner(then=Answers(FORTIFY)))
 
 
 @pytest.mark.parametrize("speed", [None, 1000])

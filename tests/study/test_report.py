@@ -76,7 +76,7 @@ def test_the_report_stands_alone_and_text_stays_text(folder):
 
 
 def test_a_commentary_with_an_invented_figure_gets_one_more_try(folder):
-    summary = summarise(Results(folder).standing())
+    summary = summarise(Results(folder).progress())
     rejected = comment(summary, Answers("It wins 83.4%."), "sage", "en", 5)
     assert rejected.text is None
     assert "83.4%" in rejected.rejected

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warcoach import Setup
+from warcoach.domain.model.ref import ModelRef
 from warcoach.domain.study.balance import balance
-from warcoach.domain.study.design import Adviser, Arm, Study
-from warcoach.domain.study.progress import Standing
+from warcoach.domain.study.design import Arm, Study
+from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.records import GameRecord
 from warcoach.domain.study.statistics import (
     answer,
@@ -81,23 +82,23 @@ def test_the_fixed_interval_holds_the_true_mean(pairs, weights):
 
 def balance_findings(chance, *, pairs, shared_luck=0.0, best=0.5):
     """Three strategies on two maps. With *shared_luck*, games of one seed and side end alike."""
-    off = Adviser(name="off", llm="off")
+    off = ModelRef(name="off", llm="off")
     study = Study(
         kind="sweep",
         name="even",
         game_version="1",
         seed=0,
         pairs=pairs,
-        arms=[Arm(name=name, adviser=off, strategy=name) for name in "abc"],
+        arms=[Arm(name=name, advisor=off, strategy=name) for name in "abc"],
         grounds=[Setup(game="toy", map=name) for name in "xy"],
     )
-    standing, luck = Standing(study), [chance.random() for _ in range(2 * pairs)]
+    progress, luck = StudyProgress(study), [chance.random() for _ in range(2 * pairs)]
     for index in range(study.games):
         shared = luck[index // study.block_size * 2 + index % 2]
         roll = shared if chance.random() < shared_luck else chance.random()
         won = roll < (best if study.cell_of(index) < 2 else 0.5)
-        standing.add(GameRecord(index=index, result="win" if won else "loss"))
-    return [finding.subject for finding in balance(standing) if finding.stands_out]
+        progress.add(GameRecord(index=index, result="win" if won else "loss"))
+    return [finding.subject for finding in balance(progress) if finding.stands_out]
 
 
 @pytest.mark.parametrize("pairs", [3, 12])

@@ -204,7 +204,7 @@ def test_a_mistake_in_the_spec_is_named_before_any_game(tmp_path, text, message)
 def test_a_folder_of_format_1_opens_and_a_later_format_is_refused(tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "study")
     results = Results(folder)
-    summary = summarise(results.standing())
+    summary = summarise(results.progress())
     assert (summary.pairs, summary.effects[0].difference, results.damaged_lines) == (2, 1.0, 0)
     assert results.spent().tokens == summary.usage.input_tokens + summary.usage.output_tokens > 0
 

@@ -1,4 +1,4 @@
-"""The offline adviser reacts to the facts of the view, and to nothing else."""
+"""The offline advisor reacts to the facts of the view, and to nothing else."""
 
 import json
 

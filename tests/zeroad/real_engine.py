@@ -13,7 +13,8 @@ from warcoach.adapters.games.zeroad.launcher import EngineProcess
 from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
-from warcoach.domain.replay.recording import Coaching, Recording
+from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.replay.recording import Recording
 from warcoach.tests.helpers.colony import ListSink
 
 GAME = ZeroAdGame()
@@ -112,7 +113,7 @@ def test_each_race_gathers_builds_and_trains(engine, number, race):
 
 def test_an_advised_match_replays_in_another_engine():
     records, setup = ListSink(), Setup(game="0ad", seed=3, side=1, minutes=2, options={"size": 128})
-    counsel = Counsel(llm=connect("fake"), coaching=Coaching(llm="fake"))
+    counsel = Counsel(llm=connect("fake"), model_options=ModelOptions(llm="fake"))
     assert play(GAME, setup, counsel, records).status.adopted
     header, *rest = json.loads(json.dumps(records))
     assert verify(Recording("a replay", header, rest), lambda _: GAME).verdict == "identical"

@@ -13,7 +13,7 @@ from warcoach.adapters.games.zeroad.bot import Bot
 from warcoach.adapters.games.zeroad.catalog import CODES, RESOURCES, UNITS
 from warcoach.adapters.games.zeroad.memory import FORGET_SECONDS, Memory
 from warcoach.adapters.games.zeroad.observation import observe
-from warcoach.adapters.games.zeroad.view import Thing, View
+from warcoach.adapters.games.zeroad.view import Entity, View
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.tests.helpers.zeroad_engine import recorded
 
@@ -221,7 +221,7 @@ def test_under_any_plan_orders_are_ours_to_give_and_to_pay_for(view, stock, surv
 def test_a_unit_that_leaves_our_sight_is_remembered_for_a_while():
     memory = Memory(STATES["opening"])
     assert observe(memory, []).facts["enemy_army"] is None
-    memory.update(state("opening", theirs=[Thing(id=1, code="melee", at=(410, 600))]))
+    memory.update(state("opening", theirs=[Entity(id=1, code="melee", at=(410, 600))]))
     memory.update(state("opening", seconds=70))
     facts = observe(memory, []).facts
     assert (facts["enemy_army"], facts["enemy_seen"]) == ({"melee": 1}, "60 s ago")
@@ -230,7 +230,7 @@ def test_a_unit_that_leaves_our_sight_is_remembered_for_a_while():
 
 
 def test_a_unit_that_vanishes_before_our_eyes_is_forgotten():
-    memory = Memory(state("opening", theirs=[Thing(id=1, code="melee", at=(500, 600))]))
+    memory = Memory(state("opening", theirs=[Entity(id=1, code="melee", at=(500, 600))]))
     memory.update(state("opening", seconds=12))
     assert memory.fighters == []
 

@@ -15,10 +15,10 @@ export class Film {
     return this.frames.at(-1)?.t ?? 0;
   }
 
-  async load(reel, signal, onProgress) {
+  async load(session, signal, onProgress) {
     while (!this.done) {
       try {
-        const batch = await get("frames", { reel, from: this.frames.length }, signal);
+        const batch = await get("frames", { session, from: this.frames.length }, signal);
         this.board ??= batch.board;
         batch.frames.forEach((frame) => this.#add(frame));
         ({ done: this.done, problem: this.problem } = batch);

@@ -103,7 +103,7 @@ function roster(entries, chosen, now) {
           "Name",
           (entry) => anchor(link("live", { id: entry.id }), entry.name ?? "Unreadable status"),
         ],
-        ["Adviser", adviser, "wide"],
+        ["Advisor", adviser, "wide"],
         ["Last success", of((status) => ago(status.last_success, now)), "number"],
         ["Usable", of((status) => `${count(status.ok)} of ${count(status.asked)}`), "number.wide"],
         ["Latency", of((status) => seconds(status.latency.last)), "number.wide"],

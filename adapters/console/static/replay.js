@@ -50,7 +50,7 @@ export async function replayPage(root, { path, decision }, signal) {
   );
   player.repaint();
   panel.open(hasMatch || decision ? Number(decision) : match.decisions[0]?.number);
-  await film.load(match.reel, signal, () => {
+  await film.load(match.session, signal, () => {
     stage.grow();
     player.repaint();
   });
@@ -127,7 +127,7 @@ class DecisionPanel {
       );
       return;
     }
-    const shown = await get("decision", { reel: match.reel, number }, signal)
+    const shown = await get("decision", { session: match.session, number }, signal)
       .then((found) => this.#card(found))
       .catch(failure);
     if (this.#chosen !== mark || signal.aborted) return;

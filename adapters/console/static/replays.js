@@ -113,7 +113,7 @@ function rows(matches) {
     [
       ["Match", name],
       ["Result", outcome],
-      ["Adviser", advice, "wide"],
+      ["Advisor", advice, "wide"],
       ["Map", (match) => match.map ?? muted(UNKNOWN), "wide"],
       ["Length", (match) => clock(match.seconds), "number"],
       ["Saved", (match) => muted(date(match.saved)), "number.wide"],

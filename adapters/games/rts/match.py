@@ -18,7 +18,7 @@ from ..warcraft.observation import EVENT_KINDS, Observer
 from .players import QUIET, BotFile, Player, Recorded, Rules
 from .render import board_of, scene_of
 from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
-from .timeline import Timeline
+from .timeline import Highlights
 
 NEWS_TICKS = 20
 MOST_UNREAD_EVENTS = 10_000
@@ -72,7 +72,7 @@ class RtsMatch:
         )
         self._game = ObservedGame(match.desk(0))
         self._players = [self._player(player, setup, inputs) for player in (0, 1)]
-        self._timeline = Timeline(self._game, match.game(1))
+        self._timeline = Highlights(self._game, match.game(1))
         self._game.catch_up()
 
     def _player(self, player: int, setup: Setup, inputs: Mapping[int, Json] | None) -> Player:

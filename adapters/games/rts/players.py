@@ -16,7 +16,7 @@ MOST_TRACEBACKS = 5  # different ones; the rest are counted
 
 
 @attrs.frozen
-class Turn:
+class TickResult:
     """*record* is what a replay needs to take this turn again, or None if it needs nothing."""
 
     verdicts: Sequence[Verdict] = ()
@@ -24,7 +24,7 @@ class Turn:
     notices: Sequence[str] = ()
 
 
-QUIET = Turn()
+QUIET = TickResult()
 
 
 class Player(Protocol):
@@ -36,7 +36,7 @@ class Player(Protocol):
         """How many exceptions its code has raised."""
         ...
 
-    def play(self, tick: int, plan: Plan | None) -> Turn: ...
+    def play(self, tick: int, plan: Plan | None) -> TickResult: ...
 
     def end(self, result: str) -> Sequence[str]:
         """The last notices."""
@@ -51,13 +51,13 @@ class Rules:
         self._bot, self._runner = bot, BotRunner(bot, game, strict=True)
         self._plan: Plan | None = None
 
-    def play(self, tick: int, plan: Plan | None) -> Turn:
+    def play(self, tick: int, plan: Plan | None) -> TickResult:
         if plan is not self._plan:
             self._plan = plan
             self._bot.on_advice(self._runner.game, plan)
         self._runner.tick()
         verdicts = self._bot.take_verdicts()
-        return Turn(verdicts) if verdicts else QUIET
+        return TickResult(verdicts) if verdicts else QUIET
 
     def end(self, result: str) -> Sequence[str]:
         return ()
@@ -72,7 +72,7 @@ class Recorded:
     def __init__(self, desk: Desk, turns: Mapping[int, Json]) -> None:
         self._desk, self._turns = desk, turns
 
-    def play(self, tick: int, plan: Plan | None) -> Turn:
+    def play(self, tick: int, plan: Plan | None) -> TickResult:
         record = self._turns.get(tick)
         if record is None:
             return QUIET
@@ -110,7 +110,7 @@ class BotFile:
     def errors(self) -> int:
         return self._errors + self._runner.errors
 
-    def play(self, tick: int, plan: Plan | None) -> Turn:
+    def play(self, tick: int, plan: Plan | None) -> TickResult:
         runner = self._runner
         if runner.reason is not None:
             return QUIET
@@ -167,7 +167,7 @@ class BotFile:
             self._notices.append(f"{self._label} raised an exception.\n{text.rstrip()}")
 
 
-def _take_turn(desk: Desk, record: JsonObject) -> Turn:
+def _take_turn(desk: Desk, record: JsonObject) -> TickResult:
     for command in record.get("commands", ()):
         desk.submit(Command.from_json(command))
-    return Turn([Verdict(*verdict) for verdict in record.get("verdicts", ())], record or None)
+    return TickResult([Verdict(*verdict) for verdict in record.get("verdicts", ())], record or None)

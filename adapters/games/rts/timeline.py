@@ -7,7 +7,7 @@ QUIET_SECONDS = 45  # before another battle or raid is news
 BATTLE_FOOD = 10
 
 
-class Timeline:
+class Highlights:
     def __init__(self, ours: Game, theirs: Game) -> None:
         self._sides = {"we": ours, "the enemy": theirs}
         self._owned = {who: self._landmarks(g) for who, g in self._sides.items()}

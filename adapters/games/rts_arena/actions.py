@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....domain.arena.messages import Action
+from ....domain.arena.messages import BotAction
 from ....domain.frozen import Json
 from ....games.rts import Command, is_order
 
@@ -14,7 +14,7 @@ _SEQUENCES = ("path", "build_queue")
 ONE_UNIT_ONLY = ("build", "build_near", "build_queue")
 
 
-def lane(action: Action) -> str:
+def lane(action: BotAction) -> str:
     """An order replaces a unit's other orders. Training, learning and the like leave them be."""
     if action.do in (*_SEQUENCES, "build_near"):
         return "order"
@@ -25,7 +25,7 @@ def command_lane(command: Command) -> str:
     return "order" if is_order(command) else command.do
 
 
-def commands(action: Action) -> Sequence[Command]:
+def commands(action: BotAction) -> Sequence[Command]:
     """Raises ValueError if a list of steps has the wrong shape. The desk judges the values."""
     if action.do in ONE_UNIT_ONLY and len(action.units) > 1:
         raise ValueError(f"{action.do} takes one worker")
@@ -42,7 +42,7 @@ def commands(action: Action) -> Sequence[Command]:
     return queued if action.params.get("queue") == "after" else [steps[0], *queued[:-1]]
 
 
-def _single(action: Action) -> Command:
+def _single(action: BotAction) -> Command:
     do, given = action.do, action.params.get
     target = given(_TARGET_KEYS.get(do, "target"), given("target"))
     return Command(
@@ -51,11 +51,11 @@ def _single(action: Action) -> Command:
     )  # fmt: skip
 
 
-def _code(action: Action) -> Json:
+def _code(action: BotAction) -> Json:
     return action.params.get(_CODE_KEYS.get(action.do, "code"))
 
 
-def _steps(action: Action, key: str, shape: str) -> Sequence[Sequence[Json]]:
+def _steps(action: BotAction, key: str, shape: str) -> Sequence[Sequence[Json]]:
     steps = action.params.get(key)
     if not isinstance(steps, list) or {len(step) for step in steps} != {len(shape.split(","))}:
         raise ValueError(f"{action.do} needs {key}: a list of [{shape}]")

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
-from ....domain.arena.messages import Action
-from ....domain.arena.orders import ACCEPTED, Result
+from ....domain.arena.messages import BotAction
+from ....domain.arena.orders import ACCEPTED, ActionStatus
 from ....domain.arena.result import Strength
 from ....domain.arena.rules import SLOTS
-from ....domain.arena.sight import Thing
+from ....domain.arena.sight import MapObject
 from ....domain.frozen import JsonObject
 from ....domain.game import Board, Scene, Setup
 from ....games.rts import RACES, UNITS, Command, Match, Receipt, Status, Unit
@@ -82,7 +82,7 @@ class RtsField:
             "types": _TYPES,
         }
 
-    def things(self) -> Sequence[Thing]:
+    def things(self) -> Sequence[MapObject]:
         things, known, self._described = [], self._described, {}
         for entity in self.match.world.entities():
             if not (seen := entity.shown & 3):
@@ -93,10 +93,10 @@ class RtsField:
                 if was is None or was[0] is not snapshot:
                     was = snapshot, wire.inside(snapshot), self._outside(entity)
                 self._described[entity] = was
-                things.append(Thing(owner, _ids(entity.addrs), _SEEN_BY[seen], was[1], was[2]))
+                things.append(MapObject(owner, _ids(entity.addrs), _SEEN_BY[seen], was[1], was[2]))
             else:
                 ids, outside = _ids(entity.addrs), self._outside(entity)
-                things.append(Thing(None, ids, _SEEN_BY[seen], {}, outside, _LISTS[owner]))
+                things.append(MapObject(None, ids, _SEEN_BY[seen], {}, outside, _LISTS[owner]))
         return things
 
     def _outside(self, entity: Entity) -> JsonObject:
@@ -104,7 +104,7 @@ class RtsField:
         return wire.outside(foreign_unit(entity, self.match.world.players[0], True))
 
     def report(self, slot: int) -> JsonObject:
-        know = self.match.desk(slot).books.know
+        know = self.match.desk(slot).pending.know
         at_work = (know.production(building.addr) for building in know.own(BUILDINGS))
         return {
             "res": wire.stock_out(know.stock()),
@@ -122,35 +122,37 @@ class RtsField:
             "events": [wire.event_out(e) for e in know.drain_events() if e.kind != "game.ended"],
         }
 
-    def lane(self, action: Action) -> str:
+    def lane(self, action: BotAction) -> str:
         return actions.lane(action)
 
-    def command(self, slot: int, action: Action) -> Result:
+    def command(self, slot: int, action: BotAction) -> ActionStatus:
         try:
             commands = actions.commands(action)
         except ValueError as error:
-            return Result(False, Receipt(Status.BAD_ARGS, str(error)).reason)
+            return ActionStatus(False, Receipt(Status.BAD_ARGS, str(error)).reason)
         if action.do == "build_near":
             return self._build_near(slot, commands[0], action.params)
         desk = self.match.desk(slot)
         receipts = [receipt for command in commands for receipt in desk.submit(command)]
         refused = [receipt for receipt in receipts if receipt.status]
-        return Result(len(refused) < len(receipts), refused[0].reason) if refused else ACCEPTED
+        return (
+            ActionStatus(len(refused) < len(receipts), refused[0].reason) if refused else ACCEPTED
+        )
 
-    def _build_near(self, slot: int, command: Command, params: JsonObject) -> Result:
+    def _build_near(self, slot: int, command: Command, params: JsonObject) -> ActionStatus:
         near = params.get("min_r", 450)
         x, y, far = params.get("x"), params.get("y"), params.get("max_r", 1500)
         numbers = all(isinstance(n, int | float) and abs(n) < 1e6 for n in (x, y, near, far))
         if not numbers or not isinstance(command.code, str) or command.code not in UNITS:
-            return Result(False, "bad_args: build_near needs a building's code, x and y")
+            return ActionStatus(False, "bad_args: build_near needs a building's code, x and y")
         if slot in self._searched:
-            return Result(False, "over_budget: one build_near a tick")
+            return ActionStatus(False, "over_budget: one build_near a tick")
         self._searched.add(slot)
         far = min(far, near + _WIDEST_SEARCH)
         game = self.match.game(slot)
         if game.build_near(command.units[0], command.code, x or 0, y or 0, near, far):
             return ACCEPTED
-        return Result(False, "rejected: it cannot build that now, or no site is free")
+        return ActionStatus(False, "rejected: it cannot build that now, or no site is free")
 
     def step(self) -> None:
         self._searched.clear()
@@ -160,7 +162,7 @@ class RtsField:
         return len(self.match.world.players[slot].groups[BUILDINGS])
 
     def strength(self, slot: int) -> Strength:
-        stock = self.match.desk(slot).books.know.stock()
+        stock = self.match.desk(slot).pending.know.stock()
         return Strength(self.match.army_value(slot), stock.gold + stock.lumber)
 
     def state_hash(self) -> str:

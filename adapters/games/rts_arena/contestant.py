@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ....application.advisor import Advisor
 from ....domain.errors import SetupError
 from ....domain.frozen import JsonObject
-from ....domain.replay.recording import Coaching
+from ....domain.model.options import ModelOptions
 from ...arena.environment import bot_settings, bot_strategy
 from ...storage.contracts import load_contract
 from ..rts.players import BotFile, Player, Rules
@@ -80,5 +80,5 @@ def _advisor(*, lockstep: bool) -> Advisor | None:
         load_contract("warcraft"),
         timeout=settings.timeout_or(),
         strategy=bot_strategy(),
-        latency=Coaching().latency if lockstep else None,
+        latency=ModelOptions().latency if lockstep else None,
     )

@@ -1,6 +1,6 @@
-"""An offline Warcraft adviser. It is no model: a page of rules reads the facts of the view.
+"""An offline Warcraft advisor. It is no model: a page of rules reads the facts of the view.
 
-The reference bot follows one build order whoever it faces. This adviser reads the scouting, and
+The reference bot follows one build order whoever it faces. This advisor reads the scouting, and
 says when to be safe, when to be greedy and when to strike.
 """
 
@@ -35,7 +35,7 @@ class HeuristicClient:
         fields = (prompt.schema or {}).get("properties", {"posture": {}})
         if prompt.observation is None or "posture" not in fields:
             raise ProviderError(
-                "the heuristic adviser knows only the warcraft contract. "
+                "the heuristic advisor knows only the warcraft contract. "
                 "Use a model (--llm chat), or --llm fake to try the wiring."
             )
         return Completion(json.dumps(advise(prompt.observation)))

@@ -1,4 +1,4 @@
-"""The facts of a Warcraft view that the heuristic adviser uses, read back into figures."""
+"""The facts of a Warcraft view that the heuristic advisor uses, read back into figures."""
 
 from collections.abc import Mapping, Sequence
 

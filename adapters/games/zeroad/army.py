@@ -8,7 +8,7 @@ from .build_order import FULL_POPULATION, RAMS_FOR_A_SIEGE
 from .catalog import FIGHTERS, FORTIFIED, SOLDIERS
 from .memory import Memory
 from .orders import Orders
-from .view import Place, Thing, View, middle, nearest, towards, within
+from .view import Entity, Place, View, middle, nearest, towards, within
 
 SMALLEST_ATTACK = 35
 _USUAL_ATTACK = 50
@@ -57,7 +57,7 @@ class Army:
         self._searched: list[tuple[int, int]] = []
 
     @property
-    def away(self) -> list[Thing]:
+    def away(self) -> list[Entity]:
         """The units of the attack, if there is one."""
         return [unit for unit in self._memory.view.ours if unit.id in self._away]
 
@@ -113,7 +113,7 @@ class Army:
             return [f"the army sets out with {len(spare)} units"]
         return []
 
-    def _is_beaten(self, away: Sequence[Thing]) -> bool:
+    def _is_beaten(self, away: Sequence[Entity]) -> bool:
         if len(away) < 10:
             return True
         here = middle(away)
@@ -124,7 +124,7 @@ class Army:
         toothless = len(away) < 20 and not any(unit.code == "ram" for unit in away)
         return toothless and bool(within(forts, here, _ARROW_METRES))
 
-    def _press(self, orders: Orders, away: Sequence[Thing]) -> None:
+    def _press(self, orders: Orders, away: Sequence[Entity]) -> None:
         memory = self._memory
         rams = [unit for unit in away if unit.code == "ram"]
         troops = [unit for unit in away if unit.code != "ram"] or away
@@ -155,7 +155,7 @@ class Army:
         start = lead.at if lead and dist(lead.at, goal) > dist(here, goal) else here
         orders.march([unit for unit in troops if unit.task != "march"], towards(start, goal, 45))
 
-    def _target(self, here: Place) -> Thing | None:
+    def _target(self, here: Place) -> Entity | None:
         buildings = [one for one in self._memory.buildings if one.vital or one.code in FORTIFIED]
         forts = within([one for one in buildings if one.code in FORTIFIED], here, _ARROW_METRES)
         centres = [one for one in buildings if one.code == "centre"]
@@ -163,7 +163,7 @@ class Army:
             return nearest(forts, here)
         return nearest(forts or centres or buildings, here)
 
-    def _fight(self, orders: Orders, troops: Sequence[Thing], foes: Sequence[Thing]) -> None:
+    def _fight(self, orders: Orders, troops: Sequence[Entity], foes: Sequence[Entity]) -> None:
         """Units before buildings: a soldier that is capturing does not strike back."""
         engaged = {foe.id for foe in foes}
         forts = [one for one in self._memory.buildings if one.code in ("centre", "fortress")]
@@ -177,7 +177,7 @@ class Army:
             elif foe and dist(foe.at, unit.at) < (_BATTLE_METRES if foe.code in FIGHTERS else 30):
                 orders.march([unit], foe.at)
 
-    def _search(self, orders: Orders, troops: Sequence[Thing], in_sight: Sequence[Thing]) -> None:
+    def _search(self, orders: Orders, troops: Sequence[Entity], in_sight: Sequence[Entity]) -> None:
         """The match is won only when the last unit is found."""
         for foe in in_sight:
             hunters = sorted(troops, key=lambda unit: dist(unit.at, foe.at))

@@ -18,7 +18,7 @@ _SLOW_BEAT = 3
 
 
 @attrs.frozen
-class Decision:
+class BotStep:
     commands: Sequence[JsonObject]
     verdicts: Sequence[Verdict]
     news: Sequence[str]
@@ -35,7 +35,7 @@ class Bot:
         self._plan: Plan | None = None
         self._owed: list[str] = []
 
-    def decide(self, plan: Plan | None) -> Decision:
+    def decide(self, plan: Plan | None) -> BotStep:
         memory, view, orders = self._memory, self._memory.view, Orders()
         if plan is not self._plan:
             self._plan, self._owed = plan, list(plan.get("priority", ()) if plan else ())
@@ -70,7 +70,7 @@ class Bot:
         self._saving = spending.saving
 
         labour.assign(rebalance=slow_beat)
-        return Decision(orders.commands, verdicts, news)
+        return BotStep(orders.commands, verdicts, news)
 
     def _judge(self, plan: JsonObject) -> list[Verdict]:
         verdicts = []

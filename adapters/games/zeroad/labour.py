@@ -10,7 +10,7 @@ from ....domain.advisor.plan import Verdict
 from .catalog import RESOURCES, WORKERS
 from .memory import Memory
 from .orders import Orders
-from .view import Supply, Thing, View, within
+from .view import Entity, Supply, View, within
 
 FARMERS_PER_FIELD = 5
 GLUT = 1500
@@ -31,11 +31,11 @@ def gatherers(view: View) -> Counter[str]:
     return Counter(unit.task for unit in view.own(*WORKERS) if unit.task in RESOURCES)
 
 
-def dropsites(view: View, resource: str) -> list[Thing]:
+def dropsites(view: View, resource: str) -> list[Entity]:
     return view.own("centre", "farmstead" if resource == "food" else "storehouse")
 
 
-def haul(sites: Sequence[Thing], supply: Supply) -> float:
+def haul(sites: Sequence[Entity], supply: Supply) -> float:
     """How far a load is carried."""
     return min((dist(site.at, supply.at) - site.radius for site in sites), default=1000.0)
 
@@ -97,7 +97,7 @@ class Labour:
     def _shortfall(self, resource: str) -> int:
         return self._wanted[resource] - self._have[resource]
 
-    def _employ(self, worker: Thing) -> None:
+    def _employ(self, worker: Entity) -> None:
         # Women farm twice as fast as men, and men mine faster.
         knack = {"food": 3, "wood": 1} if worker.code == "woman" else {"food": -6}
         for resource in sorted(RESOURCES, key=lambda r: -self._shortfall(r) - knack.get(r, 0)):
@@ -114,7 +114,7 @@ class Labour:
             if suited and self._send(suited[0], goal):
                 return
 
-    def _strayed(self, worker: Thing) -> bool:
+    def _strayed(self, worker: Entity) -> bool:
         """Left alone, a woodcutter follows the forest ever further from the storehouses."""
         if worker.task != "wood" or (worker.id + int(self._view.seconds) // 2) % 15:
             return False
@@ -122,7 +122,7 @@ class Labour:
         sites = dropsites(self._view, "wood")
         return bool(tree and best and haul(sites, tree) > best[-1][0] + 20)
 
-    def _send(self, worker: Thing, resource: str) -> bool:
+    def _send(self, worker: Entity, resource: str) -> bool:
         places = [
             (2 * metres + dist(worker.at, supply.at) / 2 + 3 * self._load[supply.id], supply.id)
             for metres, supply in self._supplies(resource)[:60]
@@ -143,7 +143,7 @@ class Labour:
         self._have[resource] += 1
         return True
 
-    def _hunt(self, rider: Thing) -> None:
+    def _hunt(self, rider: Entity) -> None:
         sites = dropsites(self._view, "food")
         herd = [(haul(sites, one), one.id) for one in self._view.supplies if one.game]
         if herd and min(herd)[0] < _HUNT_METRES:

@@ -13,7 +13,7 @@ from .catalog import FIGHTERS, RESOURCES
 from .engine import TURN_SECONDS, Engine, EngineError
 from .memory import Memory
 from .observation import observe
-from .view import Place, Thing, View
+from .view import Entity, Place, View
 
 TURNS_PER_STEP = 10
 _CELL_METRES = 8
@@ -77,7 +77,7 @@ class ZeroAdMatch:
     def scene(self) -> Scene:
         sides = self._truth()
         pieces = [
-            _piece(Thing(**thing), side, self._memory.view.size)
+            _piece(Entity(**thing), side, self._memory.view.size)
             for side in (0, 1)
             for thing in sides[side]["things"]
         ]
@@ -112,7 +112,7 @@ def _worth(side: Json) -> float:
     return float(sum(thing["worth"] * thing["health"] for thing in side["things"]))
 
 
-def _piece(thing: Thing, side: int, size: float) -> Piece:
+def _piece(thing: Entity, side: int, size: float) -> Piece:
     return Piece(
         id=thing.id,
         label=thing.code,

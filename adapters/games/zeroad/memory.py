@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import dist
 
 from .catalog import FIGHTERS
-from .view import Place, Thing, View, middle, within
+from .view import Entity, Place, View, middle, within
 
 FORGET_SECONDS = 180
 _RAID_METRES = 55
@@ -21,24 +21,24 @@ class Memory:
         self.view = view
         self.home: Place = middle(view.buildings or view.ours)
         self.last_contact: float | None = None
-        self._units: dict[int, tuple[float, Thing]] = {}
-        self.raiders: list[Thing] = []
+        self._units: dict[int, tuple[float, Entity]] = {}
+        self.raiders: list[Entity] = []
         self._raided_at: float | None = None
         self._found_base = False
         self.enemy_home_visited = False
         self.update(view)
 
     @property
-    def units(self) -> list[Thing]:
+    def units(self) -> list[Entity]:
         """Enemy units in sight, and those seen lately and not seen to go."""
         return [unit for _, unit in self._units.values()]
 
     @property
-    def fighters(self) -> list[Thing]:
+    def fighters(self) -> list[Entity]:
         return [unit for unit in self.units if unit.code in FIGHTERS]
 
     @property
-    def buildings(self) -> list[Thing]:
+    def buildings(self) -> list[Entity]:
         return [thing for thing in self.view.theirs if thing.building]
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ....domain.frozen import Json, JsonObject
-from .view import Place, Thing
+from .view import Entity, Place
 
 
 class Orders:
@@ -11,44 +11,44 @@ class Orders:
         self.commands: list[JsonObject] = []
         self._taken: set[int] = set()
 
-    def free(self, things: Iterable[Thing]) -> list[Thing]:
+    def free(self, things: Iterable[Entity]) -> list[Entity]:
         return [thing for thing in things if thing.id not in self._taken]
 
-    def keep(self, things: Iterable[Thing]) -> None:
+    def keep(self, things: Iterable[Entity]) -> None:
         """Leave them to what they are doing."""
         self._taken.update(thing.id for thing in things)
 
-    def gather(self, worker: Thing, supply: int) -> None:
+    def gather(self, worker: Entity, supply: int) -> None:
         self._give("gather", [worker], target=supply)
 
-    def construct(self, builders: Iterable[Thing], template: str, place: Place) -> None:
+    def construct(self, builders: Iterable[Entity], template: str, place: Place) -> None:
         self._give("construct", builders, place, template=template, angle=0, autorepair=True)
 
-    def help_build(self, builders: Iterable[Thing], foundation: Thing) -> None:
+    def help_build(self, builders: Iterable[Entity], foundation: Entity) -> None:
         self._give("repair", builders, target=foundation.id)
 
-    def walk(self, units: Iterable[Thing], place: Place) -> None:
+    def walk(self, units: Iterable[Entity], place: Place) -> None:
         self._give("walk", units, place)
 
-    def march(self, units: Iterable[Thing], place: Place) -> None:
+    def march(self, units: Iterable[Entity], place: Place) -> None:
         """Walk, and fight the units on the way."""
         targets = {"attack": ["Unit"]}
         self._give("attack-walk", units, place, targetClasses=targets, allowCapture=False)
 
-    def attack(self, units: Iterable[Thing], target: Thing, *, capture: bool = False) -> None:
+    def attack(self, units: Iterable[Entity], target: Entity, *, capture: bool = False) -> None:
         others = [unit for unit in units if unit.target != target.id]
         self._give("attack", others, target=target.id, allowCapture=capture)
 
-    def shelter(self, units: Iterable[Thing], building: Thing) -> None:
+    def shelter(self, units: Iterable[Entity], building: Entity) -> None:
         self._give("garrison", units, target=building.id)
 
-    def empty(self, buildings: Iterable[Thing]) -> None:
+    def empty(self, buildings: Iterable[Entity]) -> None:
         self.commands.append({"type": "unload-all", "garrisonHolders": [b.id for b in buildings]})
 
-    def train(self, building: Thing, template: str, count: int) -> None:
+    def train(self, building: Entity, template: str, count: int) -> None:
         self._give("train", [building], template=template, count=count)
 
-    def research(self, building: Thing, template: str) -> None:
+    def research(self, building: Entity, template: str) -> None:
         self.keep([building])
         self.commands.append({"type": "research", "entity": building.id, "template": template})
 
@@ -56,7 +56,7 @@ class Orders:
         self.commands.append({"type": "barter", "sell": sell, "buy": buy, "amount": 100})
 
     def _give(
-        self, kind: str, things: Iterable[Thing], place: Place | None = None, **details: Json
+        self, kind: str, things: Iterable[Entity], place: Place | None = None, **details: Json
     ) -> None:
         if chosen := self.free(things):
             self.keep(chosen)

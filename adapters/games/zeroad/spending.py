@@ -9,7 +9,7 @@ from .catalog import BUILDINGS, RESEARCH, RESOURCES, WORKERS
 from .memory import Memory
 from .orders import Orders
 from .sites import places_for
-from .view import Offer, Place, Thing, within
+from .view import Entity, Place, Purchase, within
 
 SiteFinder = Callable[[str, Sequence[Place]], Place | None]
 
@@ -65,7 +65,7 @@ class Spending:
     def _batch(self, code: str) -> int:
         return min(1, self._room // _RAM_POPULATION) if code == "ram" else min(_BATCH, self._room)
 
-    def _order(self, code: str, offer: Offer, makers: Sequence[Thing], count: int) -> bool:
+    def _order(self, code: str, offer: Purchase, makers: Sequence[Entity], count: int) -> bool:
         if code in BUILDINGS:
             return self._lay(code, offer)
         maker = min(makers, key=lambda one: (len(one.queue), one.code == "centre"))
@@ -76,7 +76,7 @@ class Spending:
             self._room -= count * (_RAM_POPULATION if code == "ram" else 1)
         return True
 
-    def _lay(self, code: str, offer: Offer) -> bool:
+    def _lay(self, code: str, offer: Purchase) -> bool:
         if self._laid:  # The engine has not seen the first, and might give its place again.
             return False
         place = self._find_site(offer.template, places_for(code, offer.radius, self._memory))
@@ -88,8 +88,8 @@ class Spending:
         self._laid = bool(crew)
         return self._laid
 
-    def _crew(self, code: str, place: Place, kinds: Sequence[str] = WORKERS) -> list[Thing]:
-        def reluctance(worker: Thing) -> float:
+    def _crew(self, code: str, place: Place, kinds: Sequence[str] = WORKERS) -> list[Entity]:
+        def reluctance(worker: Entity) -> float:
             farmer = worker.task == "food" and code not in ("field", "farmstead")
             man_on_field = code == "field" and worker.code != "woman"
             return dist(worker.at, place) + 60 * (farmer or man_on_field)
@@ -115,5 +115,5 @@ class Spending:
             self._orders.barter(plenty, scarce)
 
 
-def _can_queue(maker: Thing, *, research: bool) -> bool:
+def _can_queue(maker: Entity, *, research: bool) -> bool:
     return not any(code in RESEARCH for code in maker.queue) if research else not maker.queue

@@ -15,7 +15,7 @@ Place: TypeAlias = Sequence[float]
 
 
 @attrs.frozen(kw_only=True)
-class Thing:
+class Entity:
     """A unit or a building. One *in_fog* is as it was last seen.
 
     Only ours have a *queue*, or a *task*: idle, walk, march, fight, build, shelter or a resource.
@@ -50,7 +50,7 @@ class Supply(NamedTuple):
 
 
 @attrs.frozen(kw_only=True)
-class Offer:
+class Purchase:
     """Something that the things with a code in *makers* can make now."""
 
     template: str
@@ -68,22 +68,22 @@ class View:
     population: int
     housing: int
     researched: Sequence[str]
-    ours: Sequence[Thing]
-    theirs: Sequence[Thing]
+    ours: Sequence[Entity]
+    theirs: Sequence[Entity]
     supplies: Sequence[Supply]
-    offers: Mapping[str, Offer]
+    offers: Mapping[str, Purchase]
 
     @classmethod
     def parse(cls, look: JsonObject) -> "View":
         parts = {
-            "ours": [Thing(**thing) for thing in look["ours"]],
-            "theirs": [Thing(**thing) for thing in look["theirs"]],
+            "ours": [Entity(**thing) for thing in look["ours"]],
+            "theirs": [Entity(**thing) for thing in look["theirs"]],
             "supplies": [Supply(*supply) for supply in look["supplies"]],
-            "offers": {code: Offer(**offer) for code, offer in look["offers"].items()},
+            "offers": {code: Purchase(**offer) for code, offer in look["offers"].items()},
         }
         return cls(**{**look, **parts})
 
-    def own(self, *codes: str) -> list[Thing]:
+    def own(self, *codes: str) -> list[Entity]:
         """Our finished things of these kinds."""
         return [thing for thing in self.ours if thing.code in codes and thing.finished]
 
@@ -99,7 +99,7 @@ class View:
         return finished + self.making + Counter(self.researched)
 
     @cached_property
-    def buildings(self) -> list[Thing]:
+    def buildings(self) -> list[Entity]:
         return [thing for thing in self.ours if thing.building]
 
     @property
@@ -107,15 +107,15 @@ class View:
         return next((one for one in ("city", "town") if one in self.researched), "village")
 
 
-def nearest(things: Iterable[Thing], place: Place) -> Thing | None:
+def nearest(things: Iterable[Entity], place: Place) -> Entity | None:
     return min(things, key=lambda thing: dist(thing.at, place), default=None)
 
 
-def within(things: Iterable[Thing], place: Place, reach: float) -> list[Thing]:
+def within(things: Iterable[Entity], place: Place, reach: float) -> list[Entity]:
     return [thing for thing in things if dist(thing.at, place) <= reach]
 
 
-def middle(things: Sequence[Thing]) -> Place:
+def middle(things: Sequence[Entity]) -> Place:
     """Where most of them are: stragglers do not move it."""
     centre = median_low(one.at[0] for one in things), median_low(one.at[1] for one in things)
     return min((one.at for one in things), key=lambda place: dist(place, centre))

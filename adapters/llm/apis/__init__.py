@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from .anthropic import MESSAGES
-from .base import Wire
+from .base import Api
 from .ollama import OLLAMA_CHAT, OLLAMA_RAW
 from .openai import CHAT, COMPLETIONS
 
-WIRES: Mapping[str, Wire] = {
+APIS: Mapping[str, Api] = {
     "chat": CHAT,
     "completions": COMPLETIONS,
     "ollama": OLLAMA_CHAT,

@@ -3,13 +3,13 @@
 from ....domain.frozen import JsonObject
 from ....domain.model.exchange import Prompt
 from . import chatml
-from .base import Ending, Said, Wire, count, dig, text_of
+from .base import Api, FinishReason, ProviderReply, count, dig, text_of
 
 _ENDINGS = {
-    "end_turn": Ending.FINISHED,
-    "stop_sequence": Ending.FINISHED,
-    "refusal": Ending.REFUSED,
-    "schema_enforcement_failed": Ending.FAILED,
+    "end_turn": FinishReason.FINISHED,
+    "stop_sequence": FinishReason.FINISHED,
+    "refusal": FinishReason.REFUSED,
+    "schema_enforcement_failed": FinishReason.FAILED,
 }
 _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -21,15 +21,15 @@ def _write(prompt: Prompt) -> JsonObject:
     return {"system": system, "messages": turns} if system else {"messages": turns}
 
 
-def _read(data: JsonObject) -> Said | None:
+def _read(data: JsonObject) -> ProviderReply | None:
     blocks = data.get("content")
     if not isinstance(blocks, list):
         return None
     inputs = [count(dig(data, "usage", name)) for name in _INPUTS]
-    return Said(
+    return ProviderReply(
         text=text_of(blocks),
         # Any other reason, such as max_tokens or a full context, leaves the text unfinished.
-        ending=_ENDINGS.get(text_of(data.get("stop_reason")), Ending.CUT),
+        ending=_ENDINGS.get(text_of(data.get("stop_reason")), FinishReason.CUT),
         # A thinking block is never the answer, so only its presence is passed on.
         thought_unseen=any("thinking" in str(dig(block, "type")) for block in blocks),
         input_tokens=None if inputs[0] is None else sum(filter(None, inputs)),
@@ -37,4 +37,4 @@ def _read(data: JsonObject) -> Said | None:
     )
 
 
-MESSAGES = Wire(route="/messages", write=_write, read=_read)
+MESSAGES = Api(route="/messages", write=_write, read=_read)

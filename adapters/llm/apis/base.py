@@ -9,7 +9,7 @@ from ....domain.frozen import Json, JsonObject
 from ....domain.model.exchange import Prompt
 
 
-class Ending(Enum):
+class FinishReason(Enum):
     FINISHED = auto()
     CUT = auto()
     REFUSED = auto()
@@ -18,14 +18,14 @@ class Ending(Enum):
 
 
 @attrs.frozen(kw_only=True)
-class Said:
+class ProviderReply:
     """A reply in no API's own terms. With a refusal, *text* is the reason given.
 
     *thought_unseen* means that the model thought, though not in *thoughts*.
     """
 
     text: str
-    ending: Ending
+    ending: FinishReason
     thoughts: str = ""
     thought_unseen: bool = False
     input_tokens: int | None = None
@@ -34,12 +34,12 @@ class Said:
 
 
 @attrs.frozen(kw_only=True)
-class Wire:
+class Api:
     """One API. *read* gives None for a body of another API's shape."""
 
     route: str
     write: Callable[[Prompt], JsonObject]
-    read: Callable[[JsonObject], Said | None]
+    read: Callable[[JsonObject], ProviderReply | None]
     models_route: str = "/models"
     temperature_field: str = "temperature"
     prefills: bool = False

@@ -5,11 +5,11 @@ import attrs
 from ....domain.frozen import JsonObject
 from ....domain.model.exchange import Prompt
 from . import chatml
-from .base import Ending, Said, Wire, count, dig, text_of
+from .base import Api, FinishReason, ProviderReply, count, dig, text_of
 
 PRELOAD_ROUTE = "/api/generate"
 
-_ENDINGS = {"stop": Ending.FINISHED, "length": Ending.CUT}
+_ENDINGS = {"stop": FinishReason.FINISHED, "length": FinishReason.CUT}
 
 
 def _write_chat(prompt: Prompt) -> JsonObject:
@@ -21,20 +21,20 @@ def _write_raw(prompt: Prompt) -> JsonObject:
     return {"prompt": text, "raw": True, "stream": False, "options": {"stop": chatml.STOPS}}
 
 
-def _read(data: JsonObject) -> Said | None:
+def _read(data: JsonObject) -> ProviderReply | None:
     if "message" not in data and "response" not in data:
         return None
-    ending = _ENDINGS.get(text_of(data.get("done_reason")), Ending.UNSTATED)
-    return Said(
+    ending = _ENDINGS.get(text_of(data.get("done_reason")), FinishReason.UNSTATED)
+    return ProviderReply(
         text=text_of(dig(data, "message", "content") or data.get("response")),
-        ending=Ending.CUT if data.get("done") is False else ending,
+        ending=FinishReason.CUT if data.get("done") is False else ending,
         thoughts=text_of(dig(data, "message", "thinking") or data.get("thinking")),
         input_tokens=count(data.get("prompt_eval_count")),
         output_tokens=count(data.get("eval_count")),
     )
 
 
-OLLAMA_CHAT = Wire(
+OLLAMA_CHAT = Api(
     route="/api/chat",
     write=_write_chat,
     read=_read,

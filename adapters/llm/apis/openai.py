@@ -3,15 +3,15 @@
 from ....domain.frozen import JsonObject
 from ....domain.model.exchange import Prompt
 from . import chatml
-from .base import Ending, Said, Wire, amount, count, dig, text_of
+from .base import Api, FinishReason, ProviderReply, amount, count, dig, text_of
 
 _ENDINGS = {
-    "stop": Ending.FINISHED,
-    "length": Ending.CUT,
-    "content_filter": Ending.REFUSED,
-    "error": Ending.FAILED,
-    "abort": Ending.FAILED,
-    "insufficient_system_resource": Ending.FAILED,
+    "stop": FinishReason.FINISHED,
+    "length": FinishReason.CUT,
+    "content_filter": FinishReason.REFUSED,
+    "error": FinishReason.FAILED,
+    "abort": FinishReason.FAILED,
+    "insufficient_system_resource": FinishReason.FAILED,
 }
 
 
@@ -23,16 +23,16 @@ def _write_raw(prompt: Prompt) -> JsonObject:
     return {"prompt": chatml.transcript(prompt), "stop": chatml.STOPS}
 
 
-def _read(data: JsonObject) -> Said | None:
+def _read(data: JsonObject) -> ProviderReply | None:
     choice = dig(data, "choices", 0)
     if not isinstance(choice, dict):
         return None
     message, usage = choice.get("message"), data.get("usage")
     refusal = text_of(dig(message, "refusal"))
-    ending = _ENDINGS.get(text_of(choice.get("finish_reason")), Ending.UNSTATED)
-    return Said(
+    ending = _ENDINGS.get(text_of(choice.get("finish_reason")), FinishReason.UNSTATED)
+    return ProviderReply(
         text=refusal or text_of(dig(message, "content") or choice.get("text")),
-        ending=Ending.REFUSED if refusal else ending,
+        ending=FinishReason.REFUSED if refusal else ending,
         thoughts=text_of(dig(message, "reasoning_content") or dig(message, "reasoning")),
         thought_unseen=bool(dig(usage, "completion_tokens_details", "reasoning_tokens")),
         input_tokens=count(dig(usage, "prompt_tokens")),
@@ -41,5 +41,5 @@ def _read(data: JsonObject) -> Said | None:
     )
 
 
-CHAT = Wire(route="/chat/completions", write=_write_chat, read=_read)
-COMPLETIONS = Wire(route="/completions", write=_write_raw, read=_read, prefills=True)
+CHAT = Api(route="/chat/completions", write=_write_chat, read=_read)
+COMPLETIONS = Api(route="/completions", write=_write_raw, read=_read, prefills=True)

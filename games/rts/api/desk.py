@@ -5,7 +5,7 @@ from functools import lru_cache
 from ..tables import UNITS
 from .knowledge import Command, Knowledge
 from .legality import RULES, not_simulated, refusal
-from .pending_orders import Books
+from .pending_orders import PendingOrders
 from .values import ORDER, Receipt, Status, Verdict, rawcode
 
 _ORDER_IDS = {
@@ -27,15 +27,15 @@ class Desk:
     """A local bot, a remote bot and its referee each use one, and so get the same answers."""
 
     def __init__(self, know: Knowledge) -> None:
-        self.books = Books(know)
+        self.pending = PendingOrders(know)
         self.accepted: list[Command] = []  # in order, since the last `take`
 
     def submit(self, command: Command) -> list[Receipt]:
         """One receipt for each of the command's units, whatever its fields hold."""
         if (refused := _malformed(command)) is not None:
             return [refused] * len(command.units)
-        books = self.books
-        find, player = books.know.find, books.know.player
+        pending = self.pending
+        find, player = pending.know.find, pending.know.player
         rule, order = RULES[command.do][0], _order_id(command)
         receipts, obeying = [], []
         for addr in command.units:
@@ -44,12 +44,12 @@ class Desk:
                 receipt = _NO_SUCH_UNIT
             elif unit.owner != player:
                 receipt = _NOT_YOURS
-            elif (refused := rule(books, unit, command)) is not None:
+            elif (refused := rule(pending, unit, command)) is not None:
                 receipt = refused
             else:
-                before = after = books.orders.get(addr, unit.order)
+                before = after = pending.orders.get(addr, unit.order)
                 if order is not None and not (command.queue and before):
-                    after = books.orders[addr] = order
+                    after = pending.orders[addr] = order
                 receipt = _accepted(before, after)
                 obeying.append(addr)
             receipts.append(receipt)
@@ -63,7 +63,7 @@ class Desk:
         if not self.accepted:
             return []
         commands, self.accepted = self.accepted, []
-        self.books.turn_page()
+        self.pending.turn_page()
         return commands if len(commands) == 1 else _without_replaced_orders(commands)
 
 

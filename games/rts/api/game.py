@@ -138,13 +138,13 @@ class Game(Reads):
 
         While a builder is on its way with the same code, return its spot and order nobody.
         """
-        books, builder, planned = self._books, self.unit(worker), self._planned_sites()
+        pending, builder, planned = self._pending, self.unit(worker), self._planned_sites()
         for plot in planned:
             if plot.kind.code == code:
                 return plot.x, plot.y
         if builder is None:
             return None
-        if (refused := can_build(books, builder, code)) is not None:
+        if (refused := can_build(pending, builder, code)) is not None:
             self._warn_if_unsimulated(refused)
             return None
         spots = self._free_spots(code, x, y, min_r, max_r, planned)
@@ -262,22 +262,22 @@ class Game(Reads):
         on_the_way = [
             Plot(UNITS[code_of(worker.order)], *worker.goal)
             for worker in self._know.own(WORKERS)
-            if worker.order in _BUILD_ORDERS and worker.addr not in self._books.orders
+            if worker.order in _BUILD_ORDERS and worker.addr not in self._pending.orders
         ]
-        return on_the_way + self._books.sites
+        return on_the_way + self._pending.sites
 
     def _free_spots(
         self, code: str, x: float, y: float, min_r: float, max_r: float, planned: list[Plot]
     ) -> Iterator[Point]:
-        books, game_map, kind = self._books, self._know.game_map, UNITS[code]
-        standing, finished = books.standing() + planned, books.finished()
+        pending, game_map, kind = self._pending, self._know.game_map, UNITS[code]
+        standing, finished = pending.standing() + planned, pending.finished()
         # Both halves of the map try their directions in the same order, as seen from its centre.
         turn = 1 if (x, y) < (0, 0) else -1
         radii = (min_r + _RING_GAP * step for step in range(_MAX_RINGS))
         for radius in [0.0] if kind.role == "mine" else (r for r in radii if r <= max_r):
             for dx, dy in _DIRECTIONS:
                 plot = plot_at(game_map, kind, x + turn * dx * radius, y + turn * dy * radius)
-                if site_fault(books.ground, plot, standing, finished) is None:
+                if site_fault(pending.ground, plot, standing, finished) is None:
                     tried = self._spots_tried.get((plot.x, plot.y))
                     if tried is None or not radius or self.clock() - tried > FAILED_SPOT_SECONDS:
                         yield plot.x, plot.y

@@ -26,10 +26,10 @@ from ..tables import (
     ticks,
 )
 from .knowledge import Command
-from .pending_orders import Books
+from .pending_orders import PendingOrders
 from .values import TREE_ADDR, Receipt, Status, Unit, Verdict
 
-Rule = Callable[[Books, Unit, Command], Receipt | None]
+Rule = Callable[[PendingOrders, Unit, Command], Receipt | None]
 REVIVAL_WAIT = ticks(3)
 
 _REFUSALS: Mapping[int, Receipt] = {
@@ -61,7 +61,7 @@ def _bad_target(note: str) -> Receipt:
     return refusal(note, Status.BAD_TARGET)
 
 
-def can_make(books: Books, building: Unit, code: str) -> Verdict:
+def can_make(pending: PendingOrders, building: Unit, code: str) -> Verdict:
     """Whether *building* may train, research or become *code* now."""
     item = UNITS.get(code) or RESEARCH.get(code)
     if item is None or not building.finished or not UNITS[building.type].is_building:
@@ -70,51 +70,53 @@ def can_make(books: Books, building: Unit, code: str) -> Verdict:
     upgrade = kind is not None and kind.is_building
     if building.type not in ((kind.upgrades_from,) if kind and upgrade else item.made_by):
         return Verdict.NOT_OFFERED
-    requires = _requirements(books, code)
+    requires = _requirements(pending, code)
     if requires is None:
         return Verdict.NOT_OFFERED
-    work = books.production(building.addr)
+    work = pending.production(building.addr)
     if work and (upgrade or work.kind != "queue"):
         return Verdict.BUSY
     if work and len(work.queue) >= QUEUE_LIMIT:
         return Verdict.QUEUE_FULL
-    tech = books.know.tech()
+    tech = pending.know.tech()
     if not all(map(tech.get, requires)):
         return Verdict.PREREQUISITE
-    gold, lumber, _ = _price(books, code)
-    return _can_pay(books, gold, lumber, kind.food if kind else 0)
+    gold, lumber, _ = _price(pending, code)
+    return _can_pay(pending, gold, lumber, kind.food if kind else 0)
 
 
-def _requirements(books: Books, code: str) -> tuple[str, ...] | None:
+def _requirements(pending: PendingOrders, code: str) -> tuple[str, ...] | None:
     """What the side must own to make *code*; None if there is no more of it to be had."""
     if research := RESEARCH.get(code):
-        level = books.know.tech().get(code, 0)
-        done = level == len(research.requires) or code in books.queued_at(research.made_by)
+        level = pending.know.tech().get(code, 0)
+        done = level == len(research.requires) or code in pending.queued_at(research.made_by)
         return None if done else research.requires[level]
     kind = UNITS[code]
     if not kind.is_hero:
         return kind.requires
-    heroes, halls = _heroes(books, kind), RACES[kind.race].halls
+    heroes, halls = _heroes(pending, kind), RACES[kind.race].halls
     if code in heroes or len(heroes) == len(halls):
         return None
     return (halls[len(heroes)],) if heroes else ()
 
 
-def _heroes(books: Books, hero: UnitType) -> set[str]:
+def _heroes(pending: PendingOrders, hero: UnitType) -> set[str]:
     return {
-        *(unit.type for unit in books.know.own(ARMY) if unit.is_hero),
-        *(fallen.code for fallen in books.know.fallen()),
-        *books.queued_at(hero.made_by),
+        *(unit.type for unit in pending.know.own(ARMY) if unit.is_hero),
+        *(fallen.code for fallen in pending.know.fallen()),
+        *pending.queued_at(hero.made_by),
     }
 
 
-def _price(books: Books, code: str) -> tuple[int, int, int]:
+def _price(pending: PendingOrders, code: str) -> tuple[int, int, int]:
     kind = UNITS.get(code)
-    return price(code, books.know.tech(), len(_heroes(books, kind)) if kind and kind.is_hero else 0)
+    return price(
+        code, pending.know.tech(), len(_heroes(pending, kind)) if kind and kind.is_hero else 0
+    )
 
 
-def _can_pay(books: Books, gold: int, lumber: int, food: int) -> Verdict:
-    stock = books.stock()
+def _can_pay(pending: PendingOrders, gold: int, lumber: int, food: int) -> Verdict:
+    stock = pending.stock()
     if stock.gold < gold:
         return Verdict.GOLD
     if stock.lumber < lumber:
@@ -124,45 +126,45 @@ def _can_pay(books: Books, gold: int, lumber: int, food: int) -> Verdict:
     return Verdict.ALLOWED
 
 
-def can_build(books: Books, worker: Unit, code: str) -> Receipt | None:
+def can_build(pending: PendingOrders, worker: Unit, code: str) -> Receipt | None:
     """Why *worker* cannot build *code* anywhere now, or None."""
     kind = UNITS.get(code)
     if kind is None:
         return _NOT_OFFERED if code in RESEARCH else not_simulated(f"the building {code!r}")
     if not UNITS[worker.type].is_worker or worker.type not in kind.made_by:
         return _NOT_OFFERED
-    if not all(map(books.know.tech().get, kind.requires)):
+    if not all(map(pending.know.tech().get, kind.requires)):
         return _REFUSALS[Verdict.PREREQUISITE]
-    return _REFUSALS.get(_can_pay(books, kind.gold, kind.lumber, 0))
+    return _REFUSALS.get(_can_pay(pending, kind.gold, kind.lumber, 0))
 
 
-def _target(books: Books, command: Command) -> Unit | None:
-    return None if command.target is None else books.know.find(command.target)
+def _target(pending: PendingOrders, command: Command) -> Unit | None:
+    return None if command.target is None else pending.know.find(command.target)
 
 
-def _known_target(books: Books, addr: int) -> Unit | None:
-    memory = books.know.remembered().get(addr)
-    return memory[0] if memory else books.know.find(addr)
+def _known_target(pending: PendingOrders, addr: int) -> Unit | None:
+    memory = pending.know.remembered().get(addr)
+    return memory[0] if memory else pending.know.find(addr)
 
 
-def _is_tree(books: Books, addr: int) -> bool:
+def _is_tree(pending: PendingOrders, addr: int) -> bool:
     cell = addr - TREE_ADDR
-    return cell in books.ground.trees and books.know.tree_life().get(cell) != 0
+    return cell in pending.ground.trees and pending.know.tree_life().get(cell) != 0
 
 
-def _always(books: Books, unit: Unit, command: Command) -> None:
+def _always(pending: PendingOrders, unit: Unit, command: Command) -> None:
     return None
 
 
-def _walk(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _walk(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     kind = UNITS[unit.type]
     if kind.speed:
         return None
     return not_simulated("uprooting") if kind.ancient else refusal("it cannot move")
 
 
-def _attack(books: Books, unit: Unit, command: Command) -> Receipt | None:
-    target = _target(books, command)
+def _attack(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
+    target = _target(pending, command)
     if target is None:
         return _UNSEEN
     if not UNITS[unit.type].weapon or not unit.finished:
@@ -174,11 +176,11 @@ def _attack(books: Books, unit: Unit, command: Command) -> Receipt | None:
     return None
 
 
-def _gather(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _gather(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     kind, addr = UNITS[unit.type], command.target or 0
-    if _is_tree(books, addr):
+    if _is_tree(pending, addr):
         return None if kind.chops else refusal("it cannot gather lumber")
-    mine = _known_target(books, addr)
+    mine = _known_target(pending, addr)
     if mine is None or mine.type not in MINE_CODES:
         return _bad_target("that is no gold mine or living tree")
     if not kind.is_worker:
@@ -189,10 +191,10 @@ def _gather(books: Books, unit: Unit, command: Command) -> Receipt | None:
     return None
 
 
-def _repair(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _repair(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     if not UNITS[unit.type].is_worker:
         return refusal("only workers repair")
-    target = _target(books, command)
+    target = _target(pending, command)
     if target is None or target.owner != unit.owner:
         return _bad_target("that is not one of your buildings")
     kind = UNITS[target.type]
@@ -205,48 +207,48 @@ def _repair(books: Books, unit: Unit, command: Command) -> Receipt | None:
     return None if target.hp < target.hp_max else _bad_target("it is not damaged")
 
 
-def _build(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _build(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     code = command.code or ""
-    if (refused := can_build(books, unit, code)) is not None:
+    if (refused := can_build(pending, unit, code)) is not None:
         return refused
-    plot = plot_at(books.know.game_map, UNITS[code], command.x or 0, command.y or 0)
-    if fault := site_fault(books.ground, plot, books.standing(), books.finished()):
+    plot = plot_at(pending.know.game_map, UNITS[code], command.x or 0, command.y or 0)
+    if fault := site_fault(pending.ground, plot, pending.standing(), pending.finished()):
         return _bad_target(fault)
-    books.sites.append(plot)
+    pending.sites.append(plot)
     return None
 
 
-def _train(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _train(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     code = command.code or ""
     if code not in UNITS and code not in RESEARCH:
         return not_simulated(f"the unit or research {code!r}")
-    if verdict := can_make(books, unit, code):
+    if verdict := can_make(pending, unit, code):
         return _REFUSALS[verdict]
-    books.promise(unit, code, *_price(books, code))
+    pending.promise(unit, code, *_price(pending, code))
     return None
 
 
-def _cancel(books: Books, unit: Unit, command: Command) -> Receipt | None:
-    return None if books.production(unit.addr) else refusal("there is nothing to cancel")
+def _cancel(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
+    return None if pending.production(unit.addr) else refusal("there is nothing to cancel")
 
 
-def _rally(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _rally(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     if not UNITS[unit.type].is_building:
         return refusal("only buildings have a rally point")
     if command.target is None:
         has_point = command.x is not None and command.y is not None
         return None if has_point else refusal("rally needs a point or a target", Status.BAD_ARGS)
-    known = _is_tree(books, command.target) or _known_target(books, command.target)
+    known = _is_tree(pending, command.target) or _known_target(pending, command.target)
     return None if known else _UNSEEN
 
 
-def _learn(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _learn(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     code = command.code or ""
     if code not in SPELLS:
         return not_simulated(f"the ability {code!r}")
     if not unit.is_hero or code not in UNITS[unit.type].spells:
         return _NOT_OFFERED
-    just_learned = [skill for hero, skill in books.learned if hero == unit.addr]
+    just_learned = [skill for hero, skill in pending.learned if hero == unit.addr]
     rank = just_learned.count(code) + sum(rank for skill, rank, _ in unit.skills if skill == code)
     if (unit.skill_points or 0) <= len(just_learned):
         return refusal("the hero has no skill point")
@@ -254,43 +256,43 @@ def _learn(books: Books, unit: Unit, command: Command) -> Receipt | None:
         return _NOT_OFFERED
     if unit.level <= 2 * rank:
         return _REFUSALS[Verdict.PREREQUISITE]
-    books.learned.append((unit.addr, code))
+    pending.learned.append((unit.addr, code))
     return None
 
 
-def _revive(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _revive(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     if UNITS[unit.type].role != "altar" or not unit.finished:
         return _NOT_OFFERED
-    dead = [hero for hero in books.know.fallen() if command.target in (None, hero.addr)]
-    waiting = [hero for hero in dead if not hero.reviving and hero.addr not in books.revived]
+    dead = [hero for hero in pending.know.fallen() if command.target in (None, hero.addr)]
+    waiting = [hero for hero in dead if not hero.reviving and hero.addr not in pending.revived]
     if not waiting:
         return _REFUSALS[Verdict.BUSY] if dead else refusal("no such hero is dead")
-    hero, work = waiting[0], books.production(unit.addr)
-    if books.know.tick() < hero.died + REVIVAL_WAIT:
+    hero, work = waiting[0], pending.production(unit.addr)
+    if pending.know.tick() < hero.died + REVIVAL_WAIT:
         return _REFUSALS[Verdict.BUSY]
     if work and len(work.queue) >= QUEUE_LIMIT:
         return _REFUSALS[Verdict.QUEUE_FULL]
     gold, seconds = revival_cost(UNITS[hero.code], hero.level)
-    if verdict := _can_pay(books, gold, 0, UNITS[hero.code].food):
+    if verdict := _can_pay(pending, gold, 0, UNITS[hero.code].food):
         return _REFUSALS[verdict]
-    books.revived.append(hero.addr)
-    books.promise(unit, hero.code, gold, 0, seconds)
+    pending.revived.append(hero.addr)
+    pending.promise(unit, hero.code, gold, 0, seconds)
     return None
 
 
-def _call_to_arms(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _call_to_arms(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     kind = UNITS[unit.type]
     if kind.race == "human":
-        first_hall = kind.tier == 1 and (unit.x, unit.y) in books.know.game_map.starts
+        first_hall = kind.tier == 1 and (unit.x, unit.y) in pending.know.game_map.starts
         offered = first_hall or kind.tier > 1
     else:
         offered = kind.race == "orc" and kind.role in ("hall", "food")
     return None if offered and unit.finished else _NOT_OFFERED
 
 
-def _cast(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _cast(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     if command.code == "entangle":
-        return _entangle(books, unit, command)
+        return _entangle(pending, unit, command)
     if command.code == "unload":
         return None if unit.type in ("egol", "otrb") else _NOT_OFFERED
     spell = SPELL_BY_ORDER.get(command.code or "")
@@ -298,22 +300,22 @@ def _cast(books: Books, unit: Unit, command: Command) -> Receipt | None:
         return not_simulated(f"the spell {command.code!r}")
     for code, rank, ready in unit.skills:
         if code == spell.code:
-            if books.know.tick() < ready:
+            if pending.know.tick() < ready:
                 return refusal("the spell is cooling down")
             if unit.mana < spell.mana[rank - 1]:
                 return refusal("not enough mana")
-            return _aim(books, unit, spell, command)
+            return _aim(pending, unit, spell, command)
     return _NOT_OFFERED
 
 
-def _aim(books: Books, caster: Unit, spell: Spell, command: Command) -> Receipt | None:
+def _aim(pending: PendingOrders, caster: Unit, spell: Spell, command: Command) -> Receipt | None:
     if spell.target == "none":
         return None
     if command.target is None:
         if spell.target == "point" and command.x is not None and command.y is not None:
             return None
         return refusal(f"{spell.name} needs a target", Status.BAD_ARGS)
-    target = _target(books, command)
+    target = _target(pending, command)
     if target is None:
         return _UNSEEN
     fits = spell.target == "point" or _affects(spell, caster, target)
@@ -331,10 +333,10 @@ def _affects(spell: Spell, caster: Unit, target: Unit) -> bool:
     return spell.target == "unit" or friend == (spell.target == "ally")
 
 
-def _entangle(books: Books, unit: Unit, command: Command) -> Receipt | None:
+def _entangle(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
     if unit.type not in UNITS["egol"].made_by or not unit.finished:
         return _NOT_OFFERED
-    mine = _target(books, command)
+    mine = _target(pending, command)
     if mine is None:
         return _UNSEEN
     if mine.type != "ngol" or distance(unit.x, unit.y, mine.x, mine.y) > ENTANGLE_RANGE:

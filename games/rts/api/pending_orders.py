@@ -6,7 +6,7 @@ from .knowledge import Knowledge, Stock
 from .values import Production, Unit
 
 
-class Books:
+class PendingOrders:
     """Commands wait for the next tick, yet gold promised to one must not pay for another."""
 
     def __init__(self, know: Knowledge) -> None:

@@ -79,9 +79,9 @@ class MapInfo:
 class Reads:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._books = desk.books
-        self._know = desk.books.know
-        self._ground = desk.books.ground
+        self._pending = desk.pending
+        self._know = desk.pending.know
+        self._ground = desk.pending.ground
         self._map = MapInfo(self._know.game_map)
 
     def clock(self) -> float:
@@ -109,12 +109,12 @@ class Reads:
         self._know.listen(kinds)
 
     def resources(self, player: int | None = None) -> dict[str, int] | None:
-        return self._books.stock()._asdict() if self._is_me(player) else None
+        return self._pending.stock()._asdict() if self._is_me(player) else None
 
     def upkeep(self, player: int | None = None) -> dict[str, Any] | None:
         if not self._is_me(player):
             return None
-        kept = gold_kept(self._books.stock().food_used)
+        kept = gold_kept(self._pending.stock().food_used)
         level, next_at = _UPKEEP[kept]
         return {"level": level, "income": kept / 10, "next_at": next_at}
 
@@ -144,7 +144,7 @@ class Reads:
         return list(self._know.own(WORKERS))
 
     def idle_workers(self) -> list[Unit]:
-        ordered = self._books.orders
+        ordered = self._pending.orders
         return [
             worker
             for worker in self._know.own(WORKERS)
@@ -180,7 +180,7 @@ class Reads:
         return seen
 
     def gold_mines(self) -> list[Unit]:
-        return self._books.mines()
+        return self._pending.mines()
 
     def gold_left(self, mine: UnitRef) -> int | None:
         now = self.unit(mine)
@@ -208,7 +208,7 @@ class Reads:
         return self.order_of(worker) in _CONSTRUCTING
 
     def order_of(self, u: Unit) -> int | None:
-        return self._books.orders.get(u.addr, u.order)
+        return self._pending.orders.get(u.addr, u.order)
 
     def current_target(self, u: UnitRef) -> Unit | None:
         now = self.unit(u)
@@ -220,7 +220,7 @@ class Reads:
             return None
         points = now.skill_points
         if points:
-            points -= sum(addr == now.addr for addr, _ in self._books.learned)
+            points -= sum(addr == now.addr for addr, _ in self._pending.learned)
         return {"level": now.level, "xp": now.xp, "skill_points": points}
 
     def cooldown(self, u: UnitRef, spell: str) -> float | None:
@@ -232,7 +232,7 @@ class Reads:
         return None
 
     def production(self, building: UnitRef) -> Production | None:
-        return self._books.production(addr_of(building))
+        return self._pending.production(addr_of(building))
 
     def queue(self, building: UnitRef) -> list[str]:
         work = self.production(building)
@@ -241,19 +241,19 @@ class Reads:
     def all_production(self, owner: str | int = "me") -> list[tuple[Unit, Production]]:
         if not self._is_me(self._player(owner)):
             return []
-        production = self._books.production
+        production = self._pending.production
         return [(b, work) for b in self._know.own(BUILDINGS) if (work := production(b.addr))]
 
     def can_afford(self, code: str) -> bool:
         """As in the SDK: by the unit table alone, so always true of research."""
-        kind, stock = UNITS.get(code), self._books.stock()
+        kind, stock = UNITS.get(code), self._pending.stock()
         return not kind or (stock.gold >= kind.total_gold and stock.lumber >= kind.total_lumber)
 
     def can_do(self, u: UnitRef, code: str) -> int | None:
         now = self.unit(u)
         if now is None or now.owner != self._know.player:
             return None
-        return int(can_make(self._books, now, code))
+        return int(can_make(self._pending, now, code))
 
     def can_do_many(self, pairs: Iterable[tuple[UnitRef, str]]) -> list[int | None]:
         return [self.can_do(unit, code) for unit, code in pairs]
