@@ -66,13 +66,15 @@ class Step:
 
     *events* are short sentences for the timeline. *inputs* is whatever entered the game from
     outside its seed, such as the commands of a user's bot; a replay hands it back. *notices*
-    are about such outside code, its tracebacks for one, and a replay does not repeat them.
+    are messages about such outside code, and a replay does not repeat them. *errors* has a
+    traceback for each exception that it raised and the game survived.
     """
 
     verdicts: Sequence[Verdict] = ()
     events: Sequence[str] = ()
     inputs: Json = None
     notices: Sequence[str] = ()
+    errors: Sequence[str] = ()
 
 
 @attrs.frozen

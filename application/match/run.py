@@ -27,6 +27,8 @@ class MatchResult:
     game_seconds: float
     state_hash: str
     status: Status
+    errors: int = 0
+    first_error: str | None = None
 
     def to_dict(self) -> JsonObject:
         return {
@@ -44,6 +46,8 @@ class MatchRun:
         self, game: GameFacade, setup: Setup, counsel: Counsel, sink: ReplaySink | None = None
     ) -> None:
         self.tick = 0
+        self.errors = 0
+        self.first_error: str | None = None
         self._recorder = None if sink is None else Recorder(sink)
         inputs = counsel.recording.inputs if counsel.recording else None
         with ExitStack() as opened:
@@ -78,6 +82,9 @@ class MatchRun:
             self._record({"t": "event", "text": text})
         for text in step.notices:
             self._record({"t": "notice", "text": text})
+        if step.errors:
+            self.errors += len(step.errors)
+            self.first_error = self.first_error or step.errors[0]
         self.tick += 1
 
     def finish(
@@ -96,7 +103,12 @@ class MatchRun:
                 due = started + (self.match.game_seconds - first_second) / speed
                 time.sleep(max(0.0, due - time.monotonic()))
         result = MatchResult(
-            outcome, self.match.game_seconds, self.match.state_hash(), self.agent.status()
+            outcome,
+            self.match.game_seconds,
+            self.match.state_hash(),
+            self.agent.status(),
+            self.errors,
+            self.first_error,
         )
         self._record({"t": "end", **result.to_dict()})
         return result
