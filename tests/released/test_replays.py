@@ -1,0 +1,33 @@
+"""The release's replays still verify, fork and export."""
+
+import pytest
+
+from warcoach.tests.released.scenarios import expected, fork, pick, read_lines, run
+
+
+@pytest.mark.parametrize(("name", "state_hash"), expected("hashes").items())
+def test_a_replay_verifies_as_identical(folder, name, state_hash):
+    if name == "openspiel":
+        pytest.importorskip("pyspiel")
+    result = run(folder, f"replay replays/{name}.jsonl")
+    assert (result["verdict"], result["state_hash"]) == ("identical", state_hash)
+
+
+@pytest.mark.parametrize("name", ["rts-live", "rts-bot-file"])
+def test_fork_lists_the_recorded_decisions(folder, name):
+    records = read_lines(folder / f"replays/{name}.jsonl")
+    plans = [record["plan"] for record in records if record["t"] == "reply"]
+    listed = run(folder, f"fork replays/{name}.jsonl --run-bots")
+    assert listed["state_hash"] == expected("hashes")[name]
+    assert [decision["choice"] for decision in listed["decisions"]] == plans != []
+
+
+@pytest.mark.parametrize(("name", "released"), expected("forks").items())
+def test_a_changed_decision_plays_on_as_in_the_release(folder, name, released):
+    assert pick([fork(folder, name)], [released]) == [released]
+
+
+def test_export_gives_the_prompts_as_they_were_sent(folder):
+    pytest.importorskip("pyspiel")
+    run(folder, "export replays --outcome any --to again.jsonl")
+    assert read_lines(folder / "again.jsonl") == read_lines(folder / "export.jsonl") != []
