@@ -5,6 +5,11 @@ import attrs
 from ..errors import SetupError
 from ..policy.strategy import StrategySpec, as_strategy
 
+# Default deadlines, in wall seconds. A live game moves on while the model thinks, so a late reply
+# is worth little. A headless one waits, so it can allow for a small model on a slow CPU.
+LIVE_TIMEOUT = 8.0
+HEADLESS_TIMEOUT = 300.0
+
 MAX_REPAIRS = 10
 _DAY = 86_400
 
@@ -22,7 +27,7 @@ class ModelOptions:
     llm: str = "off"
     model: str | None = None
     every: float = 20.0
-    timeout: float = 8.0
+    timeout: float = LIVE_TIMEOUT
     latency: float = 2.0
     strategy: StrategySpec = attrs.field(default=StrategySpec(), converter=as_strategy)
     repairs: int = 2
