@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, ParamSpec
 
 from ..api.values import Event
+from ..fog import FogGrid
 from ..maps import GameMap
 from ..tables import TICKS_PER_SECOND, TREE_LUMBER, UnitType
 from .entity import CREEPS, EXPOSED, Camp, Entity, Side
-from .fog import FogGrid
 from .snapshots import foreign_unit
 
 P = ParamSpec("P")
