@@ -5,10 +5,9 @@ from .api.desk import Desk, is_order
 from .api.game import Game
 from .api.knowledge import Command, Knowledge
 from .api.loader import BotFileError, load_bot
+from .api.order_ids import ORDER, ORDER_NAME
 from .api.reads import MapInfo
 from .api.values import (
-    ORDER,
-    ORDER_NAME,
     Event,
     NotSimulated,
     Production,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from math import ceil
 
 import attrs
 
@@ -39,12 +40,17 @@ class UnitStats:
 
     def dps_vs(self, other: "UnitStats") -> float:
         """Mean damage a second against *other*, after attack type and armour."""
-        if not self.weapons:
-            return 0.0
+        return self._blow_vs(other) / self.weapons[0].cooldown if self.weapons else 0.0
+
+    def hits_to_kill(self, target: "UnitStats", target_hp: float | None = None) -> int | None:
+        """How many mean blows take *target_hp*, or all its hp. None if this cannot hurt it."""
+        blow = self._blow_vs(target) if self.weapons else 0.0
+        return ceil((target.hp if target_hp is None else target_hp) / blow) if blow else None
+
+    def _blow_vs(self, other: "UnitStats") -> float:
         weapon = self.weapons[0]
         blow = weapon.base + weapon.dice * (weapon.sides + 1) / 2
-        through = DAMAGE[weapon.type][other.armor_type] * armor_factor(other.armor)
-        return blow * through / weapon.cooldown
+        return blow * (DAMAGE[weapon.type][other.armor_type] * armor_factor(other.armor))
 
 
 def time_to_kill(

@@ -27,8 +27,13 @@ def ticks(seconds: float) -> int:
     return round(seconds * TICKS_PER_SECOND)
 
 
+def hour_of_day(tick: int) -> float:
+    """Play starts at 08:00, and an hour takes 20 s."""
+    return (800 + tick) % 2400 / 100
+
+
 def is_night(tick: int) -> bool:
-    """Play starts at 08:00, an hour takes 20 s, and night is from 18:00 to 06:00."""
+    """Night is from 18:00 to 06:00."""
     return 1000 <= tick % 2400 < 2200
 
 

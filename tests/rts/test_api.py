@@ -174,9 +174,9 @@ def test_what_is_not_simulated_says_so(caplog):
     ]
     assert all(r.status == 6 and r.reason.endswith("is not simulated") for r in receipts)
     assert len(caplog.records) == len(receipts) - 1
-    with pytest.raises(NotSimulated, match=r"Game\.inventory is not simulated"):
-        g.inventory(hero)
-    assert not hasattr(g, "inventory")
+    with pytest.raises(NotSimulated, match=r"Game\.canvas is not simulated"):
+        g.canvas()
+    assert not hasattr(g, "canvas")
 
 
 def test_fog_hides_enemies_and_remembers_them():

@@ -1,5 +1,5 @@
 import re
-from collections import Counter, namedtuple
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -12,48 +12,9 @@ from warcoach.adapters.games.warcraft.describe import Alert, alerts
 from warcoach.adapters.games.warcraft.observation import EVENT_KINDS, Observer
 from warcoach.adapters.games.warcraft.survey import Survey
 from warcoach.domain.advisor.prompt import Prompter
-from warcoach.games.rts import ORDER, RACES, RESEARCH, UNITS, BotRunner, Match, Unit, load_map
+from warcoach.games.rts import RACES, RESEARCH, UNITS, BotRunner, Match, load_map
+from warcoach.tests.helpers.real_sdk import READS, SLOW_READS, Sdk
 from warcoach.tests.helpers.rts import HOME, Scene
-
-SLOW_READS = {"tech_many", "gold_left"}
-READS = sorted(
-    SLOW_READS
-    | {"clock", "me", "resources", "is_night", "my_workers", "my_army", "my_buildings"}
-    | {"all_production", "gold_mines", "last_seen", "is_constructing", "is_building"}
-)
-SdkUnit = namedtuple("SdkUnit", Unit._fields[: Unit._fields.index("viewer")])
-
-
-class Sdk:
-    """Only the real SDK's reads and fields, with its worst habits.
-
-    A worker with cargo points at the hall, unseen mines are left out, and *broken* reads give None.
-    """
-
-    def __init__(self, g, broken=()):
-        self.g, self.broken, self.calls, self.dist = g, broken, Counter(), g.dist
-
-    def __getattr__(self, name):
-        assert name in READS, f"the observer used {name}"
-
-        def read(*args):
-            self.calls[name] += 1
-            if name in self.broken:
-                return None
-            answer = getattr(self.g, name)(*args)
-            if name == "gold_mines":
-                answer = [mine for mine in answer if self.g.unit(mine.handle)]
-            return self.strip(answer)
-
-        return read
-
-    def strip(self, value):
-        if type(value) is Unit:
-            if value.order == ORDER["returnresources"]:
-                hall = self.g.my_buildings()[0].handle
-                value = value._replace(order_target=hall, task_target=hall)
-            return SdkUnit(*value[: len(SdkUnit._fields)])
-        return type(value)(map(self.strip, value)) if type(value) in (list, tuple) else value
 
 
 def played(races, minutes, seed=3):
@@ -213,7 +174,8 @@ def test_a_tick_makes_no_slow_read_and_an_observation_makes_few(midgame):
     observer = Observer(sdk)
     for _ in range(10):
         observer.tick()
-    assert sdk.calls == {"clock": 10, "my_workers": 1}
+    assert sdk.calls.pop("clock") == 10
+    assert max(sdk.calls.values()) <= 2 and not SLOW_READS & set(sdk.calls)
     mines = observer.observe().facts["mines"]
     assert sum(sdk.calls[name] for name in SLOW_READS) == 1 + len(mines)
 

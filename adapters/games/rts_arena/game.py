@@ -62,6 +62,8 @@ class _Moment:
 class WireKnowledge:
     """The engine's `Knowledge`, filled from observations."""
 
+    full_sight = False
+
     def __init__(self, hello: JsonObject) -> None:
         self.player: int = hello["me"] - 1
         self.game_map = parse_map(hello["map"]["source"])

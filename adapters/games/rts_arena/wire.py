@@ -53,6 +53,8 @@ def outside(unit: Unit) -> dict[str, Json]:
         told["hero"] = True
     if unit.gold is not None:
         told["gold"] = unit.gold
+    if unit.effects:
+        told["effects"] = list(unit.effects)
     return told
 
 
@@ -80,7 +82,7 @@ def foreign_unit(told: JsonObject, viewer: int | None) -> Unit:
         addr, (addr, 0), told["type"], _owner_in(told["owner"]), told["x"], told["y"],
         told["hp"], told["hpMax"], given("mana", 0), given("manaMax", 0), True,
         given("hero", False), given("level", 0), None, None, None, None, None, None,
-        viewer, told["finished"], given("gold"), None, (0.0, 0.0), (),
+        viewer, told["finished"], given("gold"), None, (0.0, 0.0), (), tuple(given("effects", ())),
     )  # fmt: skip
 
 

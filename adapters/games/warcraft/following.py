@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from ....domain.advisor.plan import Verdict
 from ....games.rts import RESEARCH, UNITS, Game, Unit
 from .describe import outnumbered
-from .holdings import Holdings, role, strength
+from .holdings import Holdings, strength
 from .observation import Observer
 from .offers import expansion_code
 from .sightings import Sightings
-from .workforce import MINE_PLACES, Crew
+from .unit_types import role, sdk_table
+from .workforce import MINE_PLACES
 
 LEAST_ATTACK_FOOD = 15
 LEAST_CREEPING_FOOD = 9
@@ -17,6 +18,7 @@ _ARRIVED = 400
 _CAMP_RANGE = 800
 _HALL_CLEARANCE = 750
 _SHORT_OF_RESOURCES = (8, 9)  # verdicts
+_NOT_OFFERED = 221
 
 _Point = tuple[float, float]
 
@@ -44,7 +46,8 @@ def apply_workers(g: Game, observer: Observer, split: Mapping[str, int]) -> Verd
     for miner in take(own.race.worker, short["gold"]):
         mine = min(own.mines, key=lambda mine: crew.at_mine[mine.handle])
         crew.at_mine[mine.handle] += 1
-        g.gather(miner, mine)
+        if g.gather(miner, mine):
+            observer.note_gather(miner, mine)
     if choppers := take(own.race.lumberjack, short["lumber"]):
         home = _home(own)
         for chopper, tree in zip(choppers, g.trees(home.x, home.y) or (), strict=False):
@@ -65,7 +68,7 @@ def apply_priority(g: Game, observer: Observer, wanted: list[str]) -> Verdict:
     for code in wanted:
         kind = UNITS.get(code)
         if kind and kind.is_building and not kind.upgrades_from:
-            started = _build(g, own, observer.crew(own), code)
+            started = _build(g, observer, own, code)
         else:
             started = _train(g, own, code)
         if started:
@@ -81,7 +84,7 @@ def apply_posture(g: Game, observer: Observer, posture: str) -> Verdict:
     army = observer.crew(own).soldiers
     if not army or not own.buildings:
         return Verdict("posture", False, "we have no army" if own.buildings else "we have no base")
-    goal = _goal(g, own, army, posture)
+    goal = _goal(g, own, observer.sightings(own), army, posture)
     if isinstance(goal, str):
         return Verdict("posture", False, goal)
     far = [unit for unit in army if g.dist(unit, goal) > _ARRIVED]
@@ -98,13 +101,23 @@ def _home(own: Holdings) -> Unit:
     return (halls or own.buildings)[0]
 
 
+def _makers(g: Game, own: Holdings, code: str) -> list[Unit]:
+    """Our finished buildings of the types that make *code*."""
+    if item := UNITS.get(code) or RESEARCH.get(code):
+        types = (*item.made_by, getattr(item, "upgrades_from", None))
+        return [building for building in own.finished if building.type in types]
+    if code not in sdk_table():
+        return []
+    if role(code) == "hero":  # the game would not name the altar for a dead one
+        return [building for building in own.finished if role(building.type) == "altar"]
+    verdicts = g.can_do_many([(building, code) for building in own.finished]) or ()
+    answers = zip(own.finished, verdicts, strict=False)
+    return [building for building, verdict in answers if verdict not in (None, _NOT_OFFERED)]
+
+
 def _train(g: Game, own: Holdings, code: str) -> bool | None:
     """True if it started, None if it waits for gold or lumber, False if it cannot start."""
-    item = UNITS.get(code) or RESEARCH.get(code)
-    if item is None:
-        return False
-    makers = (*item.made_by, getattr(item, "upgrades_from", None))
-    buildings = [building for building in own.finished if building.type in makers]
+    buildings = _makers(g, own, code)
     if not buildings:
         return False
     maker = min(buildings, key=lambda building: len(g.queue(building) or ()))
@@ -114,8 +127,9 @@ def _train(g: Game, own: Holdings, code: str) -> bool | None:
     return None if receipt is not None and receipt.verdict in _SHORT_OF_RESOURCES else False
 
 
-def _build(g: Game, own: Holdings, crew: Crew, code: str) -> bool | None:
+def _build(g: Game, observer: Observer, own: Holdings, code: str) -> bool | None:
     assert own.race is not None
+    crew = observer.crew(own)
     hands = (unit for task in ("idle", "lumber", "gold") for unit in crew.visible[task])
     builder = next((unit for unit in hands if unit.type == own.race.worker), None)
     if builder is None or own.making()[code]:
@@ -125,7 +139,7 @@ def _build(g: Game, own: Holdings, crew: Crew, code: str) -> bool | None:
     home = _home(own)
     if code != expansion_code(own.race):
         return g.build_near(builder, code, home.x, home.y) is not None
-    seen = Sightings(g, own)
+    seen = observer.sightings(own)
     mine = g.nearest(seen.free_mines, home)
     if mine is None or any(g.dist(creep, mine) <= _CAMP_RANGE for creep in seen.creeps):
         return False
@@ -134,9 +148,9 @@ def _build(g: Game, own: Holdings, crew: Crew, code: str) -> bool | None:
     return g.build_near(builder, code, mine.x, mine.y, min_r=_HALL_CLEARANCE) is not None
 
 
-def _goal(g: Game, own: Holdings, army: list[Unit], posture: str) -> _Point | str:
+def _goal(g: Game, own: Holdings, seen: Sightings, army: list[Unit], posture: str) -> _Point | str:
     """Where the army should go, or why it should not."""
-    home, seen, ours = _home(own), Sightings(g, own), strength(army)
+    home, ours = _home(own), strength(army)
     if posture in ("defend", "hold", "recover"):
         place = (posture != "recover" and g.nearest(seen.raiders, home)) or home
         return place.x, place.y

@@ -4,25 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ....games.rts import RACES, UNITS, Game, Production, Unit
+from .unit_types import food, is_building, role
 
 MINE_REACH = 1200
-_USUAL_FOOD = 3  # of a type that is not in our tables
+_USUAL_FOOD = 3  # of a type that is in no table
 _NEXT_TIER = {kind.upgrades_from: code for code, kind in UNITS.items() if kind.upgrades_from}
-
-
-def role(code: str) -> str | None:
-    """None for the real game's many types that the simulated one lacks."""
-    return UNITS[code].role if code in UNITS else None
-
-
-def is_soldier(unit: Unit) -> bool:
-    kind = UNITS.get(unit.type)
-    return kind is None or not (kind.is_building or kind.role in ("worker", "militia", "summon"))
 
 
 def strength(units: Iterable[Unit]) -> int:
     """Their food."""
-    return sum(UNITS[unit.type].food if unit.type in UNITS else _USUAL_FOOD for unit in units)
+    return sum(_USUAL_FOOD if (eats := food(unit.type)) is None else eats for unit in units)
 
 
 def without_images(units: Iterable[Unit]) -> list[Unit]:
@@ -43,8 +34,10 @@ class Holdings:
     def __init__(self, g: Game) -> None:
         self.stock = g.resources() or {}
         self.workers = g.my_workers() or []
-        self.army = without_images(g.my_army() or ())
-        self.buildings = g.my_buildings() or []
+        # The SDK lists ancients, and haunted or entangled mines, with the army.
+        listed = g.my_army() or ()
+        self.army = without_images(unit for unit in listed if not is_building(unit.type))
+        self.buildings = [*(g.my_buildings() or ()), *(u for u in listed if is_building(u.type))]
         self.work: Sequence[tuple[Unit, Production]] = g.all_production() or []
         # `under_construction` is also true of a damaged building.
         self.foundations = [b for b, work in self.work if work.kind == "construction"]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from ....games.rts import Event
 from .catalog import NAME
-from .holdings import role
+from .unit_types import role
 
 EVENT_KINDS = frozenset({"unit.died", "production.done"})
 RECENT_SECONDS = 40

@@ -6,16 +6,18 @@ from collections.abc import Mapping, Sequence
 from ....domain.observation import Observation
 from ....games.rts import RESEARCH, UNITS, Event, Game, Unit
 from .describe import describe
-from .holdings import Holdings, beside_any, role, strength
+from .holdings import Holdings, beside_any, strength
 from .news import EVENT_KINDS, News
-from .offers import expansion_code, on_offer
-from .sightings import Sightings
+from .offers import RealGameOffers, expansion_code, on_offer
+from .sightings import MineMemory, Sightings
 from .survey import Survey
+from .unit_types import role
 from .workforce import TASKS, Crew, Workforce
 
 __all__ = ["EVENT_KINDS", "Observer"]
 
 _BASE_RANGE = 1800
+_LOOK_EVERY_SECONDS = 2.0
 
 
 class Observer:
@@ -27,34 +29,54 @@ class Observer:
     def __init__(self, g: Game) -> None:
         self._g = g
         self._workforce = Workforce(g)
+        self._mines = MineMemory(g)
+        self._real_offers = RealGameOffers(g)
         self._news = News()
+        self._looked = -_LOOK_EVERY_SECONDS
         self._fallen: set[str] = set()
 
     def tick(self) -> None:
-        self._workforce.tick()
+        now = self._g.clock()
+        if now is None or 0 <= now - self._looked < _LOOK_EVERY_SECONDS:
+            return
+        if now < self._looked:  # a new game
+            self._mines.clear()
+        self._looked = now
+        self._workforce.look(now)
+        self._mines.look()
 
     def note(self, event: Event) -> None:
         if event.kind not in EVENT_KINDS:
             return
         me = self._g.me()
         self._news.note(event, me)
-        if event.kind == "unit.died" and event.owner == me and event.handle and event.type:
+        if event.kind != "unit.died" or not event.handle or not event.type:
+            return
+        if event.type == "ngol":
+            self._mines.forget(event.handle)
+        elif event.owner == me:
             self._workforce.forget(event.handle)
             if role(event.type) == "hero":
                 self._fallen.add(event.type)
 
     def observe(self) -> Observation:
-        """Changes nothing. Of the reads that wait for the game it makes one, and one a mine."""
+        """Changes nothing. Of the reads that wait for the game it makes two, and one a mine."""
         return describe(self.survey())
 
     def crew(self, own: Holdings) -> Crew:
         return self._workforce.crew(own)
 
+    def note_gather(self, worker: Unit, mine: Unit) -> None:
+        self._workforce.sent(worker, mine)
+
+    def sightings(self, own: Holdings) -> Sightings:
+        return Sightings(self._g, own, self._mines)
+
     def survey(self) -> Survey:
         g = self._g
         own, now = Holdings(g), g.clock()
         race, crew, making = own.race, self.crew(own), own.making()
-        army, seen = crew.soldiers, Sightings(g, own)
+        army, seen = crew.soldiers, self.sightings(own)
         heroes = {unit.type: unit.level or 1 for unit in army if unit.is_hero}
         codes = [code for code, research in RESEARCH.items() if race and research.race == race.code]
         levels = g.tech_many(codes) or {}
@@ -77,7 +99,7 @@ class Observer:
             expanding=race is not None and bool(making[expansion_code(race)] or making["egol"]),
             research={code: level for code, level in levels.items() if level},
             heroes=heroes,
-            hero_coming=any(code[0].isupper() and code[0] != "R" for code in making),
+            hero_coming=any(role(code) == "hero" for code in making),
             army=Counter(unit.type for unit in army if not unit.is_hero),
             army_food=strength(army),
             army_health=_health(army),
@@ -89,7 +111,7 @@ class Observer:
             raiders=strength(seen.raiders),
             creeps=len(seen.creeps),
             events=self._news.recent(now, heroes),
-            on_offer=on_offer(own, levels, self._fallen),
+            on_offer=on_offer(own, levels, self._fallen, self._real_offers.now(own)),
         )
 
 

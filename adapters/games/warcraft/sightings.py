@@ -1,22 +1,66 @@
 """What one side has seen of the enemy and the map. It is all memory, so none of it is fogged."""
 
-from ....games.rts import UNITS, Game, Unit
-from .holdings import Holdings, beside_any, is_soldier, role, without_images
+from collections.abc import Iterable
+
+from ....games.rts import Game, Unit
+from .holdings import Holdings, beside_any, without_images
+from .unit_types import is_building, is_soldier, role
+from .workforce import Handle
 
 MEMORY_SECONDS = 180
 _JUST_NOW_SECONDS = 2
 _RAID_RANGE = 1000
+_SHORTEST_SIGHT = 500  # every unit sees this far, even by night
+
+
+class MineMemory:
+    """The mines seen so far. In fair mode the SDK lists only those in sight, and remembers none."""
+
+    def __init__(self, g: Game) -> None:
+        self._g = g
+        self._by_place: dict[tuple[int, int], Unit] = {}
+        self._needed = True
+
+    def look(self) -> None:
+        g = self._g
+        if not self._needed or (me := g.me()) is None or (listed := g.gold_mines()) is None:
+            return
+        if any(mine.type == "ngol" and not mine.visible_to(me) for mine in listed):
+            self._needed = False  # this game lists mines that are out of sight
+            self.clear()
+            return
+        in_sight = _by_place(listed)
+        ours = [*(g.my_workers() or ()), *(g.my_army() or ())]
+        for place in self._by_place.keys() - in_sight.keys():
+            if any(g.dist(unit, place) <= _SHORTEST_SIGHT for unit in ours):
+                del self._by_place[place]  # it ran dry while we were away
+        self._by_place.update(in_sight)
+
+    def forget(self, handle: Handle) -> None:
+        self._by_place = {at: mine for at, mine in self._by_place.items() if mine.handle != handle}
+
+    def clear(self) -> None:
+        self._by_place.clear()
+
+    def known(self, listed: Iterable[Unit]) -> list[Unit]:
+        """One unit for each mine that is *listed* now or remembered."""
+        return list((self._by_place | _by_place(listed)).values())
+
+
+def _by_place(mines: Iterable[Unit]) -> dict[tuple[int, int], Unit]:
+    """The SDK lists an entangled mine and the one beneath it. The one on top counts."""
+    lowest_first = sorted(mines, key=lambda mine: mine.type != "ngol")
+    return {(round(mine.x), round(mine.y)): mine for mine in lowest_first}
 
 
 class Sightings:
-    def __init__(self, g: Game, own: Holdings) -> None:
+    def __init__(self, g: Game, own: Holdings, mines: MineMemory) -> None:
         self.buildings: list[Unit] = []
         recent: list[tuple[Unit, float]] = []
         for unit, _, age in g.last_seen("enemy") or ():
-            # `is_building` misses the Night Elves' buildings that can walk.
-            if UNITS[unit.type].is_building if unit.type in UNITS else g.is_building(unit):
+            if is_building(unit.type):
                 self.buildings.append(unit)
-            elif age <= MEMORY_SECONDS and is_soldier(unit):
+            elif age <= MEMORY_SECONDS and is_soldier(unit.type):
                 recent.append((unit, age))
         self.army = without_images(unit for unit, _ in recent)
         self.army_age = min((age for _, age in recent), default=None)
@@ -28,12 +72,9 @@ class Sightings:
         )
         self.creeps = [unit for unit, _, _ in g.last_seen("creep") or ()]
 
-        # In fair mode the real `gold_mines` has only those in sight.
-        remembered = [unit for unit, _, _ in g.last_seen("all") or () if unit.type == "ngol"]
-        by_place = {(round(m.x), round(m.y)): m for m in (*remembered, *own.known_mines)}
         claims = [b for b in (*own.buildings, *self.buildings) if role(b.type) in ("hall", "mine")]
         self.free_mines = [
             mine
-            for mine in by_place.values()
+            for mine in mines.known(own.known_mines)
             if mine.type == "ngol" and not beside_any(g, mine, claims)
         ]

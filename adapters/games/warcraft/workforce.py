@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 import attrs
 
-from ....games.rts import ORDER, RESEARCH, UNITS, Game, Unit
-from .holdings import Holdings, is_soldier
+from ....games.rts import ORDER, Game, Unit
+from .holdings import Holdings
+from .unit_types import food, is_soldier
 
 Handle = tuple[int, int]
 
@@ -14,7 +15,6 @@ TASKS = ("gold", "lumber", "building", "idle", "other")
 MINE_PLACES = 5
 _BURROW_PLACES = 4
 _HARVEST, _RETURN = ORDER["harvest"], ORDER["returnresources"]
-_LOOK_EVERY = 2.0
 _LONGEST_DIP = 5.0  # between two looks at a worker that goes in and out of a plain mine
 
 
@@ -40,13 +40,11 @@ class Workforce:
 
     def __init__(self, g: Game) -> None:
         self._g = g
-        self._looked = -_LOOK_EVERY
+        self._looked = -1.0
         self._harvests: dict[Handle, tuple[Handle, float]] = {}
+        self._sent: dict[Handle, Handle] = {}
 
-    def tick(self) -> None:
-        now = self._g.clock()
-        if now is None or 0 <= now - self._looked < _LOOK_EVERY:
-            return
+    def look(self, now: float) -> None:
         if now < self._looked:
             self._harvests.clear()
         self._looked = now
@@ -55,10 +53,15 @@ class Workforce:
                 if target := worker.task_target or worker.order_target:
                     self._harvests[worker.handle] = target, now
             elif worker.order not in (_RETURN, None):
-                self._harvests.pop(worker.handle, None)
+                self.forget(worker.handle)
+
+    def sent(self, worker: Unit, mine: Unit) -> None:
+        """A worker can go in and come out with cargo before the next look."""
+        self._sent[worker.handle] = mine.handle
 
     def forget(self, handle: Handle) -> None:
         self._harvests.pop(handle, None)
+        self._sent.pop(handle, None)
 
     def crew(self, own: Holdings) -> Crew:
         mines = {mine.handle for mine in (*own.known_mines, *own.mines)}
@@ -72,7 +75,7 @@ class Workforce:
                 visible["lumber"].append(unit)
             elif unit.type == "hmil":
                 visible["other"].append(unit)
-            elif is_soldier(unit):
+            elif is_soldier(unit.type):
                 soldiers.append(unit)
         at_mine = Counter(target for target, _ in self._harvests.values() if target in mines)
         return Crew(visible, self._hidden(own, at_mine), at_mine, soldiers)
@@ -89,7 +92,7 @@ class Workforce:
             return "other"
         if target is None or target in depots:
             if worker.handle not in self._harvests:
-                return "other"
+                return "gold" if self._sent.get(worker.handle) in mines else "other"
             target, _ = self._harvests[worker.handle]
         return "gold" if target in mines else "lumber"
 
@@ -131,7 +134,6 @@ def _unexplained_food(own: Holdings) -> int | None:
     used = own.stock.get("food_used")
     started = [w.queue[0] for _, w in own.work if w.kind == "queue" and w.queue and not w.blocked]
     eaters = [unit.type for unit in (*own.workers, *own.army)]
-    eaters += [code for code in started if code not in RESEARCH]
-    if used is None or not all(code in UNITS for code in eaters):
-        return None
-    return used - sum(UNITS[code].food for code in eaters)
+    eaters += [code for code in started if code[0] != "R"]  # research eats nothing
+    eaten = [food(code) for code in eaters]
+    return None if used is None or None in eaten else used - sum(filter(None, eaten))

@@ -5,8 +5,9 @@ from functools import lru_cache
 from ..tables import UNITS
 from .knowledge import Command, Knowledge
 from .legality import RULES, not_simulated, refusal
+from .order_ids import ORDER
 from .pending_orders import PendingOrders
-from .values import ORDER, Receipt, Status, Verdict, rawcode
+from .values import Receipt, Status, Verdict, rawcode
 
 _ORDER_IDS = {
     "move": ORDER["move"],

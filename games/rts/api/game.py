@@ -1,4 +1,4 @@
-"""`Game`: what a bot is handed. This file has its commands, and `reads` the rest."""
+"""`Game`: what a bot is handed. This file has its commands, and its base classes the rest."""
 
 import logging
 from collections import deque
@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 from ..ground import Point
 from ..placement import Plot, plot_at, site_fault
 from ..tables import UNITS, WORKERS
+from .derived_reads import DerivedReads
 from .desk import Desk
 from .knowledge import Command
 from .legality import can_build
-from .reads import Place, Reads, UnitRef, addr_of, xy
+from .order_ids import ALIASES, ORDER_NAME
+from .reads import Place, UnitRef, addr_of, xy
 from .values import NotSimulated, Receipt, Status, Tree, Unit, code_of, rawcode
 
 log = logging.getLogger(__name__)
@@ -64,12 +66,36 @@ def _coordinate(value: Any) -> Any:
         return value
 
 
-class Game(Reads):
+class Messages(deque[tuple[float, str]]):
+    """The latest texts given to `Game.message`, with their times. Call it for the SDK's answer."""
+
+    def __init__(self) -> None:
+        super().__init__(maxlen=100)
+        self._unread: deque[dict[str, Any]] = deque(maxlen=128)
+        self._count = 0
+
+    def post(self, seconds: float, text: str) -> None:
+        self.append((seconds, text))
+        self._count += 1
+        game_ms = round(seconds * 1000)
+        self._unread.append(
+            {"seq": self._count, "text": text, "frame": 0, "repeat": 0, "game_ms": game_ms}
+        )
+
+    def __call__(self) -> list[dict[str, Any]]:
+        """Those that are new since the last call."""
+        unread = list(self._unread)
+        self._unread.clear()
+        return unread
+
+
+class Game(DerivedReads):
     """One player's view of a match, with the names and answers of OpenWar3's `Game`."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.messages: deque[tuple[float, str]] = deque(maxlen=100)
+        self.messages = Messages()
+        self.last_receipts: list[Receipt] = []  # of the latest command or batch
         self._batch: list[tuple[Command, list[Pending]]] | None = None
         self._spots_tried: dict[Point, float] = {}
         self._warned: set[str] = set()
@@ -81,7 +107,7 @@ class Game(Reads):
 
     def message(self, text: str) -> bool:
         """There is no screen, so the latest texts are kept in `messages` with their times."""
-        self.messages.append((self.clock(), str(text)))
+        self.messages.post(self.clock(), str(text))
         return True
 
     def move(self, units: Units, x: float, y: float, queue: str | None = None) -> Answer:
@@ -149,7 +175,7 @@ class Game(Reads):
             return None
         spots = self._free_spots(code, x, y, min_r, max_r, planned)
         for spot in islice(spots, max(0, max_tries)):
-            if self._desk.submit(Command("build", (builder.addr,), *spot, code=code))[0]:
+            if self._submit(Command("build", (builder.addr,), *spot, code=code))[0]:
                 self._spots_tried[spot] = self.clock()
                 return spot
         return None
@@ -180,11 +206,15 @@ class Game(Reads):
     def cast(
         self,
         u: Units,
-        spell: str,
+        spell: str | int,
         target: UnitRef = None,
         x: float | None = None,
         y: float | None = None,
     ) -> Answer:
+        if isinstance(spell, int):
+            spell = ORDER_NAME(spell) or str(spell)
+        elif isinstance(spell, str):
+            spell = ALIASES.get(spell, spell)
         if isinstance(target, Tree):
             return self._send("cast", u, target.x, target.y, code=spell)
         return self._send("cast", u, x, y, _optional_addr(target), spell)
@@ -215,10 +245,14 @@ class Game(Reads):
         finally:
             self._batch = None
             cancelled = Receipt(Status.CANCELLED, "the batch raised")
+            answered: list[Receipt] = []
             for command, pendings in held:
                 receipts = self._submit(command) if completed else [cancelled] * len(pendings)
                 for pending, receipt in zip(pendings, receipts, strict=True):
                     pending._receipt = receipt
+                answered += receipts
+            if completed and held:
+                self.last_receipts = answered
 
     def _send(
         self,
@@ -246,7 +280,7 @@ class Game(Reads):
         return answers if many else answers[0]
 
     def _submit(self, command: Command) -> list[Receipt]:
-        receipts = self._desk.submit(command)
+        receipts = self.last_receipts = self._desk.submit(command)
         if receipts and receipts[0].status:
             self._warn_if_unsimulated(receipts[0])
         return receipts

@@ -36,6 +36,7 @@ class Knowledge(Protocol):
 
     player: int
     game_map: GameMap
+    full_sight: bool
 
     def tick(self) -> int: ...
 

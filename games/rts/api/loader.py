@@ -14,12 +14,10 @@ from importlib.util import resolve_name
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
-from ..stats import UnitStats, time_to_kill
 from .bot import Bot
-from .game import Game, Pending
-from .values import ORDER, ORDER_NAME, NotSimulated, Receipt, code_of, rawcode, unit_table
+from .sdk import sdk_modules
 
 MAX_FILE_BYTES = 2_000_000
 _loads = itertools.count()
@@ -27,20 +25,6 @@ _loads = itertools.count()
 
 class BotFileError(ValueError):
     """A bot file cannot be used. The message names the file and the cause."""
-
-
-class Mod:
-    """A file may import or subclass this, but mods change the game itself and cannot run here."""
-
-    def __init__(self, *args: object, **kwargs: object) -> None:
-        raise NotSimulated("openwar3.Mod is not simulated.")
-
-
-def run(*args: object, **kwargs: object) -> NoReturn:
-    raise NotSimulated(
-        "openwar3.run() attaches to the real game, which is not simulated. "
-        'Call it only under `if __name__ == "__main__":`; warcoach runs the bot itself.'
-    )
 
 
 def load_bot(path: str | PathLike[str]) -> type[Bot]:
@@ -72,27 +56,6 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
-def _sdk_module(name: str, **names: object) -> ModuleType:
-    def missing(attribute: str) -> NoReturn:
-        raise NotSimulated(f"{name}.{attribute} is not simulated.")
-
-    module = ModuleType(name)
-    vars(module).update(names, __all__=list(names), __getattr__=missing)
-    return module
-
-
-def _sdk() -> dict[str, ModuleType]:
-    shared = {"Game": Game, "ORDER": ORDER, "ORDER_NAME": ORDER_NAME, "unit_table": unit_table}
-    shared |= {"rawcode": rawcode, "code_of": code_of}
-    parts = {
-        "game": _sdk_module("openwar3.game", **shared, Receipt=Receipt, Pending=Pending),
-        "bot": _sdk_module("openwar3.bot", Bot=Bot, run=run),
-        "combat": _sdk_module("openwar3.combat", time_to_kill=time_to_kill, UnitStats=UnitStats),
-    }
-    top = _sdk_module("openwar3", **shared, **parts, Bot=Bot, Mod=Mod, run=run)
-    return {module.__name__: module for module in (top, *parts.values())}
-
-
 class _Imports:
     """The private modules of one bot: the SDK's stand-ins, and the bot's own files."""
 
@@ -100,7 +63,7 @@ class _Imports:
         self._folder = str(folder)
         self._usual_path = set(sys.path)
         self._prefix = f"_warcoach_bot_{next(_loads)}."
-        self._modules = _sdk()
+        self._modules = sdk_modules()
         self._builtins = {**vars(builtins), "__import__": self._import}
 
     def execute(self, name: str, file: str | None, folders: list[str] | None = None) -> ModuleType:

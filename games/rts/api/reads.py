@@ -23,7 +23,8 @@ from ..tables import (
 )
 from .desk import Desk
 from .legality import can_make
-from .values import ORDER, TREE_ADDR, Event, Handle, Production, Tree, Unit, rawcode
+from .order_ids import ORDER
+from .values import TREE_ADDR, Event, Handle, Production, Tree, Unit, rawcode
 
 
 class Located(Protocol):
@@ -223,11 +224,11 @@ class Reads:
             points -= sum(addr == now.addr for addr, _ in self._pending.learned)
         return {"level": now.level, "xp": now.xp, "skill_points": points}
 
-    def cooldown(self, u: UnitRef, spell: str) -> float | None:
-        """Seconds until *u* can cast *spell*, a code or an order; None if it has not learned it."""
-        now, by_order = self.unit(u), SPELL_BY_ORDER.get(spell)
+    def cooldown(self, u: UnitRef, ability: str) -> float | None:
+        """Seconds until *u* can cast *ability*, a code or an order; None if it lacks it."""
+        now, by_order = self.unit(u), SPELL_BY_ORDER.get(ability)
         for code, _, ready in now.skills if now else ():
-            if code == (by_order.code if by_order else spell):
+            if code == (by_order.code if by_order else ability):
                 return max(0, ready - self._know.tick()) / TICKS_PER_SECOND
         return None
 

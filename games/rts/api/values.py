@@ -1,6 +1,5 @@
 """The values that bots read, with the OpenWar3 SDK's names and numbers."""
 
-from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -11,22 +10,15 @@ from ..tables import UNITS
 Handle = tuple[int, int]
 TREE_ADDR = 1_000_000  # a tree's addr is this plus its cell; no match makes that many units
 
-ORDER: Mapping[str, int] = {
-    name: 0xD0000 + number
-    for name, number in {
-        "smart": 0x03,
-        "stop": 0x04,
-        "attack": 0x0F,
-        "move": 0x12,
-        "patrol": 0x16,
-        "hold": 0x19,
-        "build": 0x1B,
-        "harvest": 0x32,
-        "returnresources": 0x34,
-        "repair": 0x38,
-    }.items()
+# The engine's effects that have a buff code in Warcraft III.
+_BUFF_CODES = {
+    "slowed": "Bfro",
+    "windwalk": "BOwk",
+    "frostarmor": "BUfa",
+    "roar": "Broa",
+    "devotion": "BHad",
+    "unholy": "BUau",
 }
-ORDER_NAME: Mapping[int, str] = {number: name for name, number in ORDER.items()}
 
 EVENT_KINDS = frozenset(
     {
@@ -103,6 +95,19 @@ class Unit(NamedTuple):
     target: int | None  # the addr of what it fights
     goal: tuple[float, float]  # the point of its order
     skills: tuple[tuple[str, int, int], ...]  # code, rank, and the tick it can next be cast
+    effects: tuple[str, ...] = ()  # the engine's names for its buffs
+
+    @property
+    def buffs(self) -> list[str]:
+        return [_BUFF_CODES[name] for name in self.effects if name in _BUFF_CODES]
+
+    @property
+    def order_x(self) -> float:
+        return self.goal[0]
+
+    @property
+    def order_y(self) -> float:
+        return self.goal[1]
 
     @property
     def handle_lo(self) -> int:

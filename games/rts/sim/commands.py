@@ -1,7 +1,8 @@
 """Carrying out commands that a side's desk has accepted."""
 
 from ..api.knowledge import Command
-from ..api.values import ORDER, TREE_ADDR
+from ..api.order_ids import ORDER
+from ..api.values import TREE_ADDR
 from ..placement import plot_at
 from ..tables import SPELL_BY_ORDER, UNITS
 from . import orders

@@ -2,7 +2,8 @@
 
 from math import ceil
 
-from ..api.values import ORDER, rawcode
+from ..api.order_ids import ORDER
+from ..api.values import rawcode
 from ..ground import distance
 from ..placement import ENTANGLE_RANGE, Plot, site_fault
 from ..tables import ARMY, BUILDINGS, TICK_SECONDS, UNITS, UnitType, ticks

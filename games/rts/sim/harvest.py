@@ -1,6 +1,6 @@
 """Gold and lumber, in each race's way."""
 
-from ..api.values import ORDER
+from ..api.order_ids import ORDER
 from ..ground import CELL, distance
 from ..stats import research_bonus
 from ..tables import gold_kept, ticks

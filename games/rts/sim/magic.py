@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import attrs
 
-from ..api.values import ORDER
+from ..api.order_ids import ORDER
 from ..ground import distance
 from ..tables import ARMY, DAMAGE, SPELLS, UNITS, Spell, UnitType, ticks
 from .condition import buff, dispel, drain, heal, refresh, stun

@@ -1,6 +1,6 @@
 """The call to arms: peasants become militia, and peons man their burrows."""
 
-from ..api.values import ORDER
+from ..api.order_ids import ORDER
 from ..ground import distance
 from ..tables import ARMY, BUILDINGS, UNITS, WORKERS, ticks
 from .condition import refresh

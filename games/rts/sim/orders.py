@@ -1,6 +1,6 @@
 """How a unit comes into play and takes orders, and the orders to stand, walk and fight."""
 
-from ..api.values import ORDER
+from ..api.order_ids import ORDER
 from ..ground import distance
 from ..tables import UnitType
 from .condition import ACQUIRE_RANGE, recount, refresh

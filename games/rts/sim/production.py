@@ -1,6 +1,6 @@
 """Queues: training, research, upgrades in place and revival."""
 
-from ..api.values import ORDER
+from ..api.order_ids import ORDER
 from ..ground import distance
 from ..tables import (
     BUILDINGS,

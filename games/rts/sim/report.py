@@ -4,7 +4,7 @@ import hashlib
 import struct
 from typing import Any
 
-from ..api.values import ORDER
+from ..api.order_ids import ORDER
 from ..ground import CELL
 from ..tables import ARMY, TICKS_PER_SECOND, UNITS, WORKERS
 from .entity import Entity, Side

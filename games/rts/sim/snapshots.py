@@ -30,7 +30,7 @@ def own_unit(entity: Entity) -> Unit:
         kind.is_hero, entity.level, entity.xp, points,
         entity.order_id, task, task, order.id != 0, index, entity.finished,
         entity.partner and entity.partner.gold, foe and foe.addrs[index],
-        (order.x, order.y), skills,
+        (order.x, order.y), skills, tuple(entity.buffs) if entity.buffs else (),
     )  # fmt: skip
     entity.snapshot = unit = _new(Unit, fields)
     return unit
@@ -44,6 +44,6 @@ def foreign_unit(entity: Entity, side: Side, in_sight: bool) -> Unit:
         code[0].isupper(), entity.level, None, None,  # a mirror image passes for its hero
         None, None, None, None, side.index if in_sight else None, entity.finished,
         _gold_in(entity) if in_sight else None, None,
-        (0.0, 0.0), (),
+        (0.0, 0.0), (), tuple(entity.buffs) if entity.buffs else (),
     )  # fmt: skip
     return _new(Unit, fields)

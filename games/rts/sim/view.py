@@ -15,6 +15,7 @@ class SideView:
     def __init__(self, world: World, side: Side) -> None:
         self.player = side.index
         self.game_map = world.game_map
+        self.full_sight = side.full_sight
         self.final_result: str | None = None
         self._world = world
         self._side = side

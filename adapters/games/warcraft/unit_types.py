@@ -1,0 +1,51 @@
+"""What a unit's code means: by our tables, or else by the real SDK's, which has many more."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from ....games.rts import UNITS
+
+_BUILDING_ROLES = ("tower", "building")
+# Known even without the SDK's table. An ancient has a speed there, like a soldier.
+_REAL_GAME_ROLES = {"hctw": "tower", "hatw": "tower", "uzg2": "tower", "eaow": "building"}
+_NOT_SOLDIERS = ("worker", "militia", "summon")
+
+
+def sdk_table() -> Mapping[str, Mapping[str, Any]]:
+    """The real SDK's unit table. Empty if the SDK is not loaded, or has no game data."""
+    unit_table = getattr(sys.modules.get("openwar3"), "unit_table", None)
+    return unit_table() if unit_table else {}
+
+
+def role(code: str) -> str | None:
+    """As in our tables. Another type is a hero, tower, building or summon, or else None."""
+    if code in UNITS:
+        return UNITS[code].role
+    if code in _REAL_GAME_ROLES:
+        return _REAL_GAME_ROLES[code]
+    if code[:1].isupper() and code[0] != "R":  # research begins with R
+        return "hero"
+    row = sdk_table().get(code)
+    if row is None:
+        return None
+    if not row.get("spd"):
+        return "tower" if row.get("range") else "building"
+    return None if row.get("food") else "summon"
+
+
+def is_building(code: str) -> bool:
+    """Unlike the SDK's `is_building`, true also of ancients and haunted or entangled mines."""
+    return UNITS[code].is_building if code in UNITS else role(code) in _BUILDING_ROLES
+
+
+def is_soldier(code: str) -> bool:
+    return not is_building(code) and role(code) not in _NOT_SOLDIERS
+
+
+def food(code: str) -> int | None:
+    """None for a type that is in neither table."""
+    if code in UNITS:
+        return UNITS[code].food
+    row = sdk_table().get(code)
+    return None if row is None else int(row.get("food") or 0)
