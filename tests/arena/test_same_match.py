@@ -32,6 +32,8 @@ def everything(g: Game):
     return (
         g.clock(), g.me(), g.resources(), g.units(), g.last_seen("all"), g.gold_mines(),
         g.all_production(), g.trees(*g.map().starts[g.me()], limit=9), g.tech("htow"),
+        g.snapshot(), g.creep_camps(), g.visible(0, 0), g.last_receipts,
+        [(g.buffs(u), g.abilities(u), g.current_order(u), g.xp_to_next(u)) for u in g.units()],
         list(g._know.fallen()), g.events(),
     )  # fmt: skip
 
