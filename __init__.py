@@ -5,30 +5,32 @@ from typing import TYPE_CHECKING
 
 from warcoach.adapters.llm import Budget, connect
 from warcoach.adapters.storage.contracts import load_contract
-from warcoach.adapters.storage.live_publisher import publish
-from warcoach.adapters.storage.replay_file import JsonlSink
+from warcoach.adapters.storage.replay_file import JsonlSink, read_replay
 from warcoach.adapters.storage.strategies import load_manual, load_strategy
 from warcoach.application.advisor import Advisor
-from warcoach.application.policy import Policy
 from warcoach.domain.advisor.clamp import clamp
 from warcoach.domain.advisor.contract import Contract, Example
 from warcoach.domain.advisor.fields import Allocation, Choice, Notes, Number, Ranking, Text
 from warcoach.domain.advisor.plan import Correction, Fault, Plan, Reading, Verdict
 from warcoach.domain.errors import ProviderError, ProviderTimeout, SetupError
 from warcoach.domain.game import Board, GameInfo, Outcome, Piece, Scene, Setup, Step
-from warcoach.domain.model.exchange import Completion, Message, Prompt
+from warcoach.domain.model.exchange import Completion, Message, Prompt, Reply
 from warcoach.domain.model.status import Status
 from warcoach.domain.observation import Observation
 from warcoach.domain.policy.actions import Action, ActionResult, Offer, Played, Refusal
 from warcoach.domain.policy.rulebook import ActionKind, Manual, Rulebook, Turn
 from warcoach.domain.policy.strategy import StrategySpec
 from warcoach.domain.reading import read_plan
+from warcoach.domain.replay.decisions import Decision
+from warcoach.domain.replay.recording import Recording
+from warcoach.domain.replay.records import Attempt, TurnRecord
 from warcoach.ports.game import CoachedMatch, GameFacade
 from warcoach.ports.llm import LLMClient
 from warcoach.ports.replay import ReplaySink
 from warcoach.ports.turns import TurnMatch
 
 if TYPE_CHECKING:
+    from warcoach.adapters.api.play import play
     from warcoach.adapters.games.warcraft.coached import (
         Coached,
         Observer,
@@ -36,13 +38,29 @@ if TYPE_CHECKING:
         apply_priority,
         apply_workers,
     )
+    from warcoach.adapters.storage.live_publisher import Publication, publish
+    from warcoach.application.match.run import MatchResult
+    from warcoach.application.policy import Policy
 else:
+    # A bot that only takes advice should not wait for these to load.
+    _LAZY = {
+        "adapters.api.play": ["play"],
+        "adapters.games.warcraft.coached": [
+            *("Coached", "Observer", "apply_posture", "apply_priority", "apply_workers")
+        ],
+        "adapters.storage.live_publisher": ["Publication", "publish"],
+        "application.match.run": ["MatchResult"],
+        "application.policy": ["Policy"],
+    }
 
     def __getattr__(name):
-        # The Warcraft helpers load its unit tables, which other games should not pay for.
-        if name in __all__:
-            return getattr(import_module("warcoach.adapters.games.warcraft.coached"), name)
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(import_module(f"warcoach.{module}"), name)
         raise AttributeError(f"module 'warcoach' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
 
 
 __all__ = [
@@ -51,6 +69,7 @@ __all__ = [
     "ActionResult",
     "Advisor",
     "Allocation",
+    "Attempt",
     "Board",
     "Budget",
     "Choice",
@@ -59,6 +78,7 @@ __all__ = [
     "Completion",
     "Contract",
     "Correction",
+    "Decision",
     "Example",
     "Fault",
     "GameFacade",
@@ -66,6 +86,7 @@ __all__ = [
     "JsonlSink",
     "LLMClient",
     "Manual",
+    "MatchResult",
     "Message",
     "Notes",
     "Number",
@@ -80,10 +101,13 @@ __all__ = [
     "Prompt",
     "ProviderError",
     "ProviderTimeout",
+    "Publication",
     "Ranking",
     "Reading",
+    "Recording",
     "Refusal",
     "ReplaySink",
+    "Reply",
     "Rulebook",
     "Scene",
     "Setup",
@@ -94,6 +118,7 @@ __all__ = [
     "Text",
     "Turn",
     "TurnMatch",
+    "TurnRecord",
     "Verdict",
     "apply_posture",
     "apply_priority",
@@ -103,6 +128,8 @@ __all__ = [
     "load_contract",
     "load_manual",
     "load_strategy",
+    "play",
     "publish",
     "read_plan",
+    "read_replay",
 ]

@@ -1,27 +1,78 @@
-"""The advisor that a bot embeds."""
+"""The advisor that a bot embeds: it asks on schedule, reads the reply, and keeps the plan.
 
+Which thread owns what:
+
+- The game's thread calls `tick`, `adopt`, `veto` and `close`. It observes, writes the prompt,
+  lands replies and makes every record.
+- A source's thread, in live play, calls only `_receive`, which reads the reply and leaves it in
+  the state as an arrival.
+- Any thread may call `status`.
+
+They share one frozen `AdvisorState`, which `_change` replaces under a lock. An idle `tick`
+takes no lock: it compares the time with `_quiet_until`, which every change brings up to date.
+"""
+
+import logging
+import math
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from functools import partial
 from typing import Self
 
+import attrs
+
 from ..domain.advisor.contract import Contract
-from ..domain.errors import SetupError
-from ..domain.model.options import ModelOptions
+from ..domain.advisor.plan import Plan, Reading, Verdict
+from ..domain.advisor.prompt import Prompter
+from ..domain.advisor.state import AdvisorState, Arrival
+from ..domain.errors import SetupError, unknown_name
+from ..domain.model.activity import Activity
+from ..domain.model.exchange import Prompt, Reply
+from ..domain.model.options import ModelOptions, default_timeout
+from ..domain.model.status import Status
+from ..domain.observation import Observation
 from ..domain.policy.strategy import StrategySpec
-from ..domain.replay.recording import header
+from ..domain.reading import read_plan
+from ..domain.replay.records import (
+    AskRecord,
+    Header,
+    ReplyRecord,
+    SkippedRecord,
+    StaleRecord,
+    VerdictRecord,
+)
+from ..domain.text import describe_error, one_line, shorten
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
-from .coach import Coach
-from .recorder import BackgroundRecorder, Recorder
-from .sources import Courier, HeadlessCourier, LiveCourier
+from .recorder import Recorder, WriteRecord
+from .sources import ReplySource, Request, source_for
+
+log = logging.getLogger("warcoach")
 
 
-class Advisor(Coach):
-    """Asks *llm* for a plan every *every* game seconds, one request at a time.
+class Advisor:
+    """A model's advice for a game that cannot wait for it. Call `tick` on every game tick.
 
-    `tick` never waits and never raises because of the model. *timeout* is the whole wall-clock
-    deadline of a request. With *llm* None the advisor is off.
+    Args:
+        llm: The client, as from `connect`. With None the advisor is off.
+        contract: What a plan may say, and what the model is told.
+        every: Game seconds between requests. Only one is ever in flight.
+        timeout: The deadline of a request, in wall seconds, retries included. It holds even for
+            a client that ignores it. The default is 8, or 300 with a *latency*.
+        strategy: The player's own words, for the prompt.
+        sink: Where to record each view, reply and verdict.
+        latency: For a simulation that runs faster than real time. `tick` then waits for each
+            reply, and lands it this many game seconds later, so that a match repeats exactly.
 
-    For a simulation that runs faster than real time, give a *latency*: `tick` then waits for each
-    reply and lands it that many game seconds later, so that a match repeats exactly.
+    >>> import warcoach
+    >>> from warcoach.testing import ScriptedClient
+    >>> contract = Contract(name="colony", fields={"stance": warcoach.Choice(options=["grow"])})
+    >>> with Advisor(ScriptedClient([{"stance": "grow"}]), contract, latency=2.0) as advisor:
+    ...     [advisor.tick(second, Observation) for second in range(3)]
+    [None, None, {'stance': 'grow'}]
     """
 
     def __init__(
@@ -29,7 +80,7 @@ class Advisor(Coach):
         llm: LLMClient | None,
         contract: Contract,
         every: float = 20.0,
-        timeout: float = 8.0,
+        timeout: float | None = None,
         *,
         strategy: StrategySpec | str = "",
         sink: ReplaySink | None = None,
@@ -37,25 +88,105 @@ class Advisor(Coach):
     ) -> None:
         if not isinstance(contract, Contract):
             raise SetupError("contract must be a Contract, as from load_contract()")
-        if llm is not None and not callable(getattr(llm, "complete", None)):
-            raise SetupError('llm must be a client, as from connect("heuristic"), or None')
-        model_options = ModelOptions(
-            every=every, timeout=timeout, latency=latency or 0.0, strategy=strategy
+        live = latency is None
+        timeout = default_timeout(live=live) if timeout is None else timeout
+        options = ModelOptions(
+            every=every, timeout=timeout, latency=latency or 0, strategy=strategy
         )
-        self.llm = llm
-        text, live = model_options.strategy.text, latency is None
-        self._recorder = BackgroundRecorder(sink) if sink is not None and live else Recorder(sink)
-        super().__init__(
-            courier_for(llm, model_options, live=live),
-            contract,
-            every=every,
-            strategy=text,
-            record=self._recorder.write,
-        )
-        self._recorder.write(header(contract=contract.to_dict(), every=every, strategy=text))
+        recorder = Recorder(sink, background=live)
+        self._start(source_for(llm, latency), contract, options, recorder.write)
+        self.llm, self._recorder = llm, recorder
+        text = options.strategy.text
+        recorder.write(Header(contract=contract.to_dict(), every=every, strategy=text))
+
+    @classmethod
+    def in_match(
+        cls,
+        source: ReplySource | None,
+        contract: Contract,
+        options: ModelOptions,
+        write: WriteRecord,
+    ) -> Self:
+        """An advisor whose replies and records are those of a match that warcoach runs."""
+        advisor = cls.__new__(cls)
+        advisor._start(source, contract, options, write)
+        return advisor
+
+    def _start(
+        self,
+        source: ReplySource | None,
+        contract: Contract,
+        options: ModelOptions,
+        write: WriteRecord,
+    ) -> None:
+        if levers := [name for name, _ in options.strategy.levers()]:
+            raise SetupError(
+                f"the strategy sets {levers[0]}, but an advisor has no levers and takes only a "
+                "strategy's text. To rule advice out, leave it out of the contract or the options."
+            )
+        self.contract = contract
+        self.closed = False
+        self.llm, self._recorder = None, Recorder(None)
+        self._source, self._options, self._write = source, options, write
+        self._prompter = Prompter(contract, options.strategy.text)
+        self._lock = threading.Lock()
+        status = Status(state="waiting" if source else "off")
+        self._state = AdvisorState(every=options.every, activity=Activity(status))
+        self._plan: Plan | None = None
+        self._now = -math.inf
+        self._quiet_until = -math.inf if source else math.inf
+        _ALL.add(self)
+
+    def tick(self, game_seconds: float, observe: Callable[[], Observation]) -> Plan | None:
+        """The plan in force, if any. It never raises because of the model.
+
+        Args:
+            game_seconds: The time since the match began. None counts as a pause.
+            observe: Says what the player knows now. It is called only when a request is due.
+        """
+        try:
+            if self._now <= game_seconds < self._quiet_until:
+                self._now = game_seconds
+                return self._plan
+        except TypeError:
+            if game_seconds is None:
+                return self._plan
+            raise
+        if self._source is not None and math.isfinite(game_seconds):
+            self._advance(self._source, float(game_seconds), observe)
+        return self._plan
+
+    def adopt(self, field: str) -> None:
+        """Say that the rules follow *field*. It counts once a plan, so call it on every tick."""
+        self.judge(Verdict(field, adopted=True))
+
+    def veto(self, field: str, reason: str = "") -> None:
+        """Say that the rules overrule *field*, and why. It counts once a plan."""
+        self.judge(Verdict(field, adopted=False, reason=shorten(one_line(str(reason)), 200)))
+
+    def judge(self, verdict: Verdict) -> None:
+        """`adopt` or `veto`, as *verdict* says."""
+        if (verdict.field, verdict.adopted) in self._state.judged:
+            return
+        if verdict.field not in self.contract.fields:
+            raise SetupError(unknown_name("field", verdict.field, self.contract.fields))
+        self._change(AdvisorState.ruled, verdict)
+        self._write(VerdictRecord(game_seconds=max(0.0, self._now), **attrs.asdict(verdict)))
+
+    def status(self) -> Status:
+        """How the model is doing, with the plan in force. Safe from any thread."""
+        return self._state.status(self._now)
+
+    def last_exchange(self) -> Status:
+        """As `status`, but its plan is what the last reply came to, in force or not."""
+        return self._state.activity.status
 
     def close(self) -> None:
-        super().close()
+        """Stop at once. A request in flight is abandoned. The client and the sink stay open."""
+        if self._source is not None:
+            self._source.close()
+        self._source, self.closed = None, True
+        self._change(AdvisorState.expired)
         self._recorder.close()
 
     def __enter__(self) -> Self:
@@ -64,12 +195,87 @@ class Advisor(Coach):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _advance(self, source: ReplySource, now: float, observe: Callable[[], Observation]) -> None:
+        before, self._now = self._now, now
+        self._change(AdvisorState.ticked, before, now)
+        self._land(now)
+        if now >= self._state.due_at:
+            self._ask(source, now, observe)
+            self._land(now)
+        if now >= self._state.stale_at:
+            self._change(AdvisorState.expired)
+            self._write(StaleRecord(game_seconds=now))
 
-def courier_for(
-    llm: LLMClient | None, model_options: ModelOptions, *, live: bool
-) -> Courier | None:
-    if llm is None:
-        return None
-    if live:
-        return LiveCourier(llm, model_options.timeout)
-    return HeadlessCourier(llm, model_options.timeout, model_options.latency)
+    def _ask(self, source: ReplySource, now: float, observe: Callable[[], Observation]) -> None:
+        try:
+            observation = observe()
+            if not isinstance(observation, Observation):
+                raise TypeError(f"it returned a {type(observation).__name__}, not an Observation")
+            prompt = self._prompter.prompt(observation, self._options.sample)
+        except Exception as error:
+            reason = f"observe() failed, so nothing was asked: {describe_error(error)}"
+            self._change(AdvisorState.skipped, now, reason)
+            self._write(SkippedRecord(game_seconds=now, reason=reason))
+            return
+        self._change(AdvisorState.asked, now, prompt.view)
+        number = self._state.decision
+        self._write(
+            AskRecord(
+                game_seconds=now,
+                decision=number,
+                prompt_version=prompt.version,
+                view=prompt.view,
+                observation=observation,
+            )
+        )
+        request = Request(prompt, self._options.timeout, number, game_seconds=now)
+        source.send(request, partial(self._receive, prompt, observation))
+
+    def _receive(
+        self, prompt: Prompt, observation: Observation, reply: Reply | None, lands_at: float
+    ) -> None:
+        """In live play this is on the source's thread, so a long reply costs the game nothing."""
+        reading = Reading(None)
+        if reply and (completion := reply.completion):
+            reading = read_plan(completion.text, self.contract, observation, completion.truncated)
+        arrival = Arrival(prompt.view, reply, reading, lands_at)
+        self._change(AdvisorState.arrived, arrival, time.time())
+
+    def _land(self, now: float) -> None:
+        arrival = self._state.arrival
+        if arrival is None or now < arrival.lands_at:
+            return
+        self._change(AdvisorState.landed, now, self.contract)
+        self._write(
+            ReplyRecord(
+                game_seconds=now,
+                decision=self._state.decision,
+                reply=arrival.reply,
+                plan=arrival.reading.plan,
+                corrections=arrival.reading.corrections,
+            )
+        )
+
+    def _change(self, transition: Callable[..., AdvisorState], *arguments: object) -> None:
+        with self._lock:
+            before = self._state
+            self._state = after = transition(before, *arguments)
+            self._plan = after.plan
+            self._quiet_until = after.quiet_until if self._source else math.inf
+        # Outside the lock: a slow log handler on one thread must not hold up a tick.
+        for level, text in after.activity.news(before.activity):
+            getattr(log, level)("%s: %s", self.contract.name, text)
+
+
+_ALL: weakref.WeakSet[Advisor] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    """A child has none of its parent's threads: no reply is coming, and no lock will be let go."""
+    for advisor in _ALL:
+        advisor._lock = threading.Lock()
+        advisor._change(AdvisorState.abandoned)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

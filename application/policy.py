@@ -1,36 +1,47 @@
-"""The policy that a turn-based game embeds."""
+"""The policy that a turn-based game embeds: it asks, checks, asks for repairs, and falls back."""
 
+import logging
+import time
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Self
 
-from ..domain.errors import SetupError
-from ..domain.model.exchange import Prompt, Reply
+from ..domain.model.activity import Activity
+from ..domain.model.exchange import Message, Prompt, Reply
 from ..domain.model.health import RequestOutcome
-from ..domain.model.options import ModelOptions
+from ..domain.model.options import ModelOptions, default_timeout
 from ..domain.model.status import Status
 from ..domain.observation import Observation
 from ..domain.policy.actions import Action, Refusal
-from ..domain.policy.decision import Attempt, TurnDecision
 from ..domain.policy.prompt import prompt_version, repair_prompt, schema_version, turn_prompt
 from ..domain.policy.rulebook import Rulebook, Turn
 from ..domain.policy.strategy import StrategySpec
 from ..domain.policy.validation import ActionReader, ChosenActions, fallback
+from ..domain.replay.records import Attempt, Header, PrefixRecord, TurnRecord
 from ..ports.llm import LLMClient
-from .consult import request_reply
-from .monitor import Monitor
+from ..ports.replay import ReplaySink
+from .recorder import Recorder, WriteRecord
+from .sources import ReplySource, Request, source_for
 
-Ask: TypeAlias = Callable[[Prompt], Reply]
+log = logging.getLogger("warcoach")
 
 _MOST_NOTES = 256
 _COUNTERS = ("turns", "invalid", "repairs", "fallbacks")
 
 
 class Policy:
-    """Turns an observation into legal actions, and never raises because of the model.
+    """A model that picks each turn's actions. Only legal ones come out, whatever it says.
 
-    A rejected reply goes back with its reason up to *repairs* times, all within *timeout*
-    wall-clock seconds; then the game's default moves. With *llm* None it always does.
-    Use one policy a match, from one thread; `status` is safe from any.
+    Use one policy for each match, from one thread. `status` is safe from any.
+
+    Args:
+        llm: The client, as from `connect`. With None the game's default always moves.
+        rulebook: What the model is told of the game, and what is legal on each turn.
+        strategy: The player's own words, and any levers that the game declares.
+        timeout: The deadline of a whole turn, in wall seconds, repairs included. It holds even
+            for a client that ignores it. After it, the game's default moves.
+        repairs: How often a rejected reply goes back to the model, with the reason.
+        sample: Tells repetitions of one match apart in a cache.
+        sink: Where to record each turn. With no game clock, a turn counts as one second.
     """
 
     def __init__(
@@ -39,102 +50,160 @@ class Policy:
         rulebook: Rulebook,
         strategy: StrategySpec | str = "",
         *,
-        timeout: float = 8.0,
+        timeout: float = default_timeout(live=True),
         repairs: int = 2,
         sample: str = "",
+        sink: ReplaySink | None = None,
     ) -> None:
-        if llm is not None and not callable(getattr(llm, "complete", None)):
-            raise SetupError('llm must be a client, as from connect("fake"), or None')
-        self.rulebook = rulebook
-        self.strategy = ModelOptions(strategy=strategy, timeout=timeout, repairs=repairs).strategy
-        rulebook.manual.check(self.strategy)
+        options = ModelOptions(strategy=strategy, timeout=timeout, repairs=repairs, sample=sample)
+        self._start(source_for(llm, latency=0.0), rulebook, options, Recorder(sink).write)
         self.llm = llm
-        self._timeout = timeout
-        self._repairs = repairs
-        self._sample = sample
+        self._write(Header(manual=rulebook.manual.name, strategy=self.strategy.text))
+
+    @classmethod
+    def in_match(
+        cls,
+        source: ReplySource | None,
+        rulebook: Rulebook,
+        options: ModelOptions,
+        write: WriteRecord,
+    ) -> Self:
+        """A policy whose replies and records are those of a match that warcoach runs."""
+        policy = cls.__new__(cls)
+        policy._start(source, rulebook, options, write)
+        return policy
+
+    def _start(
+        self,
+        source: ReplySource | None,
+        rulebook: Rulebook,
+        options: ModelOptions,
+        write: WriteRecord,
+    ) -> None:
+        rulebook.manual.check(options.strategy)
+        self.rulebook, self.strategy = rulebook, options.strategy
+        self.closed = False
+        self.llm = None
+        self._source, self._options, self._write = source, options, write
         self._reader = ActionReader(rulebook.manual)
-        self._monitor = Monitor(rulebook.manual.name, enabled=llm is not None, counters=_COUNTERS)
+        counters = dict.fromkeys(_COUNTERS, 0)
+        self._activity = Activity(Status(state="waiting" if source else "off", counters=counters))
         self._notes: dict[str, str] = {}
+        self._prefix: Sequence[Message] = ()
+        self._decision = 0
 
     def act(self, observation: Observation) -> Sequence[Action]:
+        """The legal actions to play on the turn that *observation* shows."""
         return self.decide(observation).actions
 
-    def decide(self, observation: Observation, ask: Ask | None = None) -> TurnDecision:
-        """The actions, with how they came about. *ask* stands in for the model, as in a replay."""
-        manual = self.rulebook.manual
+    def decide(self, observation: Observation) -> TurnRecord:
+        """As `act`, with how the actions came about: the view, and every attempt."""
+        manual, source = self.rulebook.manual, self._source
         turn = self.rulebook.turn(observation, self.strategy)
-        ask = ask or self._within_deadline()
-        prompt, choice, attempts = None, None, list[Attempt]()
-        if ask is not None and sum(offer.size for offer in turn.offers) > 1:
-            prompt = turn_prompt(manual, turn, self._notes.get(turn.actor, ""), self._sample)
-            choice, attempts = self._deliberate(turn, prompt, ask)
-            self._review(turn, prompt.view, choice, attempts)
-        return TurnDecision(
+        self._decision += 1
+        prompt, chosen, attempts = None, None, list[Attempt]()
+        if source and sum(offer.size for offer in turn.offers) > 1:
+            prompt = turn_prompt(
+                manual, turn, self._notes.get(turn.actor, ""), self._options.sample
+            )
+            chosen, attempts = self._ask(source, turn, prompt)
+        if prompt and attempts:
+            self._review(turn, prompt, chosen, attempts)
+        forced = source is not None and prompt is None
+        record = TurnRecord(
+            game_seconds=float(self._decision),
+            decision=self._decision,
             round=turn.round,
             actor=turn.actor,
             schema_version=schema_version(manual),
             prompt_version=prompt_version(manual),
-            view=prompt.view if prompt else turn.view(),
-            source="model" if choice else "fallback" if prompt else "forced" if ask else "rules",
-            actions=choice.actions if choice else fallback(turn),
+            view=prompt.view if prompt and attempts else turn.view(),
+            source="model"
+            if chosen
+            else "fallback"
+            if attempts
+            else "forced"
+            if forced
+            else "rules",
+            actions=chosen.actions if chosen else fallback(turn),
             attempts=attempts,
-            prefix=prompt.messages[:-1] if prompt else (),
         )
+        self._write(record)
+        return record
 
     def status(self) -> Status:
-        return self._monitor.status
+        """How the model is doing. Its `counters` have the turns, repairs and fallbacks."""
+        return self._activity.status
 
-    def _within_deadline(self) -> Ask | None:
-        llm, left = self.llm, self._timeout
-        if llm is None:
-            return None
+    def close(self) -> None:
+        """Stop asking: the game's default moves from now on. The client and the sink stay open."""
+        if self._source is not None:
+            self._source.close()
+        self._source, self.closed = None, True
 
-        def ask(prompt: Prompt) -> Reply:
-            nonlocal left
-            if left <= 0:
-                failure = f"the turn's {self._timeout:g} s ran out; raise the timeout"
-                return Reply(failure=failure, timed_out=True)
-            reply = request_reply(llm, prompt, left)
-            # Not the clock: time spent queueing for a sweep's limit on requests is not the turn's.
-            left = round(left - reply.seconds, 2)
-            return reply
+    def __enter__(self) -> Self:
+        return self
 
-        return ask
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
-    def _deliberate(
-        self, turn: Turn, prompt: Prompt, ask: Ask
+    def _ask(
+        self, source: ReplySource, turn: Turn, prompt: Prompt
     ) -> tuple[ChosenActions | None, list[Attempt]]:
-        monitor, view, attempts = self._monitor, prompt.view, list[Attempt]()
-        for repairs_left in range(self._repairs, -1, -1):
-            monitor.asked(f"{view}\n\n{prompt.view}" if attempts else view)
-            if attempts:
-                monitor.count("repairs")
-            reply = ask(prompt)
+        view, left, attempts = prompt.view, self._options.timeout, list[Attempt]()
+        for number in range(self._options.repairs + 1):
+            self._change(Activity.asked, f"{view}\n\n{prompt.view}" if number else view)
+            reply = _reply_to(Request(prompt, left, self._decision, number), source)
+            if reply is None:
+                self._change(Activity.withdrawn)
+                break
+            if number:
+                self._change(Activity.counted, "repairs")
             if reply.completion is None:
                 # The client has already retried whatever was worth it.
-                monitor.failed(reply.failure or "no reply", reply)
+                self._change(Activity.failed, reply.failure or "no reply", reply)
                 return None, [*attempts, Attempt(reply)]
             read = self._reader.read(reply.completion.text, turn, reply.completion.truncated)
             if not isinstance(read, Refusal):
-                monitor.succeeded(reply, {"actions": [a.to_dict() for a in read.actions]})
+                plan = {"actions": [action.to_dict() for action in read.actions]}
+                self._change(Activity.succeeded, reply, plan, time.time())
                 return read, [*attempts, Attempt(reply)]
-            monitor.count("invalid")
-            monitor.failed(f"unusable reply: {read.reason}", reply, down=not repairs_left)
+            last = number == self._options.repairs
+            self._change(Activity.counted, "invalid")
+            self._change(Activity.failed, f"unusable reply: {read.reason}", reply, (), last)
             attempts.append(Attempt(reply, read))
             prompt = repair_prompt(prompt, reply.completion.text, read)
+            # Not the clock: time spent queueing for a sweep's limit on requests is not the turn's.
+            left = round(left - reply.seconds, 2)
         return None, attempts
 
     def _review(
-        self, turn: Turn, view: str, choice: ChosenActions | None, attempts: Sequence[Attempt]
+        self, turn: Turn, prompt: Prompt, chosen: ChosenActions | None, attempts: Sequence[Attempt]
     ) -> None:
-        self._monitor.count("turns")
-        if choice is None:
-            self._monitor.count("fallbacks")
-        elif self.strategy.notes and choice.note:
+        if prompt.messages[:-1] != self._prefix:
+            self._prefix = prompt.messages[:-1]
+            self._write(PrefixRecord(game_seconds=float(self._decision), messages=self._prefix))
+        self._change(Activity.counted, "turns")
+        if chosen is None:
+            self._change(Activity.counted, "fallbacks")
+        elif self.strategy.notes and chosen.note:
             self._notes.pop(turn.actor, None)
-            self._notes[turn.actor] = choice.note
+            self._notes[turn.actor] = chosen.note
             if len(self._notes) > _MOST_NOTES:
                 del self._notes[next(iter(self._notes))]
-        advice = {"actions": choice.actions} if choice else None
+        advice = {"actions": chosen.actions} if chosen else None
         late = attempts[-1].reply.timed_out
-        self._monitor.reviewed(RequestOutcome(view=view, advice=advice, late=late, adopted=True))
+        outcome = RequestOutcome(view=prompt.view, advice=advice, late=late, adopted=True)
+        self._change(Activity.reviewed, outcome)
+
+    def _change(self, transition: Callable[..., Activity], *arguments: object) -> None:
+        before, self._activity = self._activity, transition(self._activity, *arguments)
+        for level, text in self._activity.news(before):
+            getattr(log, level)("%s: %s", self.rulebook.manual.name, text)
+
+
+def _reply_to(request: Request, source: ReplySource) -> Reply | None:
+    """A turn waits, so its source delivers before it returns."""
+    delivered: list[Reply | None] = []
+    source.send(request, lambda reply, _: delivered.append(reply))
+    return delivered[0] if delivered else None

@@ -1,36 +1,65 @@
-"""Write to a ReplaySink without letting it stop the game."""
+"""Write records to a ReplaySink without letting it stop the game."""
 
+import json
 import logging
-import queue
-import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 
 from ..domain.frozen import JsonObject
+from ..domain.replay.codec import parse_header, parse_record, to_json
+from ..domain.replay.recording import Recording
+from ..domain.replay.records import Header, Record
 from ..domain.text import describe_error
 from ..ports.replay import ReplaySink
+from .threads import BackgroundThread
 
 log = logging.getLogger("warcoach")
+
+# Takes the header, and then each record in order.
+WriteRecord: TypeAlias = Callable[[Header | Record], None]
 
 _MOST_WAITING = 10_000
 _FLUSH_SECONDS = 0.5
 
 
 class Recorder:
-    """A sink's first failure is logged, and later records are still offered to it."""
+    """Turns records into JSON for a sink, which stays open since it belongs to its maker.
 
-    def __init__(self, sink: ReplaySink | None) -> None:
+    The sink's first failure is logged, and later records are still offered to it. In the
+    *background*, even a slow sink holds up no tick.
+    """
+
+    def __init__(self, sink: ReplaySink | None, *, background: bool = False) -> None:
         self._sink = sink
+        self._thread = BackgroundThread("warcoach-sink") if background else None
         self._reported = False
 
-    def write(self, record: JsonObject) -> None:
-        self._deliver(record)
+    def write(self, record: Header | Record) -> None:
+        if self._sink is None:
+            return
+        if self._thread is None:
+            self._deliver(self._sink, record)
+        elif self._thread.backlog < _MOST_WAITING:
+            self._thread.submit(partial(self._deliver, self._sink, record))
+        else:
+            self._report(f"the sink is {_MOST_WAITING:,} records behind")
 
     def close(self) -> None:
-        """The sink stays open: it belongs to whoever made it."""
+        """Wait for the last records, for as long as the sink keeps taking them."""
+        if (thread := self._thread) is None:
+            return
+        thread.close()
+        behind = thread.backlog
+        while not thread.join(_FLUSH_SECONDS):
+            if thread.backlog >= behind:
+                self._report("the sink has stopped taking records")
+                return
+            behind = thread.backlog
 
-    def _deliver(self, record: JsonObject) -> None:
+    def _deliver(self, sink: ReplaySink, record: Header | Record) -> None:
         try:
-            if self._sink is not None:
-                self._sink.write(record)
+            sink.write(to_json(record))
         except Exception as error:
             self._report(describe_error(error))
 
@@ -40,31 +69,26 @@ class Recorder:
             log.warning("The replay is incomplete, and play goes on: %s", reason)
 
 
-class BackgroundRecorder(Recorder):
-    """For live play, where even a slow sink must not hold up a tick."""
+class MemorySink:
+    """A replay in memory, as the bytes of its file."""
 
-    def __init__(self, sink: ReplaySink) -> None:
-        super().__init__(sink)
-        self._waiting: queue.SimpleQueue[JsonObject | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._drain, name="warcoach-sink", daemon=True)
-        self._thread.start()
+    def __init__(self) -> None:
+        self.lines: list[bytes] = []
 
     def write(self, record: JsonObject) -> None:
-        if self._waiting.qsize() < _MOST_WAITING:
-            self._waiting.put(record)
-        else:
-            self._report(f"the sink is {_MOST_WAITING:,} records behind")
+        self.lines.append(json_line(record))
 
     def close(self) -> None:
-        """Wait for the last records, for as long as the sink keeps taking them."""
-        self._waiting.put(None)
-        behind = _MOST_WAITING + 2
-        while self._thread.is_alive() and self._waiting.qsize() < behind:
-            behind = self._waiting.qsize()
-            self._thread.join(_FLUSH_SECONDS)
-        if self._thread.is_alive():
-            self._report("the sink has stopped taking records")
+        pass
 
-    def _drain(self) -> None:
-        while (record := self._waiting.get()) is not None:
-            self._deliver(record)
+    def to_bytes(self) -> bytes:
+        return b"".join(self.lines)
+
+    def recording(self) -> Recording:
+        first, *rest = map(json.loads, self.lines)
+        header = parse_header(first, "the replay")
+        return Recording("the replay", header, [parse_record(line, header) for line in rest])
+
+
+def json_line(record: JsonObject) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"

@@ -1,133 +1,186 @@
-"""The drivers of an advisor's schedule: each carries a request, and decides when it lands."""
+"""Where replies come from: the one seam between an advisor or a policy and its model.
+
+| Source | Asks | A reply lands |
+|---|---|---|
+| `BackgroundSource` | a client, while the game goes on | on the next tick |
+| `BlockingSource` | a client, while the game waits | a set latency after the question |
+| `RecordedSource` | nobody: it reads a replay | when it did then |
+| `study.branch.ForkSource` | the replay, the user or a client | when it did then, if it can |
+"""
 
 import math
-import queue
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Protocol, TypeAlias
 
-from ..domain.model.exchange import Prompt, Reply
-from ..ports.llm import LLMClient
-from .consult import request_reply
+import attrs
 
-Deliver: TypeAlias = Callable[[Reply], None]
+from ..domain.errors import ProviderError, ProviderTimeout, SetupError
+from ..domain.model.exchange import Completion, Prompt, Reply
+from ..domain.replay.decisions import Decision
+from ..domain.text import describe_error, one_line
+from ..ports.llm import LLMClient
+from .threads import BackgroundThread, wait_for
+
+# Takes the reply, or None if there is nobody to ask, and the game time from which it may land.
+Deliver: TypeAlias = Callable[[Reply | None, float], None]
 
 # A client that keeps its deadline gives a better reason than ours, so it gets to speak first.
-_GRACE_SECONDS = 0.2
+_GRACE_SECONDS = 0.1
 
 
-class Courier(Protocol):
-    def send(self, prompt: Prompt, now: float, deliver: Deliver) -> None:
-        """Start a request. *deliver* is called once, from any thread."""
+@attrs.frozen
+class Request:
+    """One question for the model.
+
+    *decision* counts the requests of an advisor, or the turns of a policy, from 1. *attempt*
+    counts a policy's repairs, from 0. *timeout* is the deadline, in wall seconds.
+    """
+
+    prompt: Prompt
+    timeout: float
+    decision: int = 1
+    attempt: int = 0
+    game_seconds: float = 0.0
+
+
+class ReplySource(Protocol):
+    """Gets the replies of one advisor or policy, one request at a time."""
+
+    def send(self, request: Request, deliver: Deliver) -> None:
+        """Call *deliver* at most once: before returning, or later from another thread."""
         ...
 
-    def poll(self, now: float) -> float:
-        """Deliver what is due by game time *now*, and return when to poll again."""
+    def close(self) -> None:
+        """Abandon any request in flight. The client stays open."""
         ...
 
-    def close(self) -> None: ...
+
+class BlockingSource:
+    """Waits for *llm*, until the deadline at most, so that a match repeats exactly.
+
+    The client runs on a thread of its own, in case it ignores the deadline. With *trusted* it
+    runs on the caller's, and must keep the deadline itself.
+    """
+
+    def __init__(self, llm: LLMClient, latency: float = 0.0, *, trusted: bool = False) -> None:
+        self.llm = llm
+        self._latency = latency
+        self._thread = None if trusted else BackgroundThread("warcoach-request")
+        self._calls: deque[Callable[[], None]] = deque(maxlen=1)
+        self._waiting: threading.Event | None = None
+
+    def send(self, request: Request, deliver: Deliver) -> None:
+        deliver(self.ask(request), request.game_seconds + self._latency)
+
+    def ask(self, request: Request) -> Reply:
+        """The reply. Every way of failing is turned into one."""
+        llm, prompt, timeout = self.llm, request.prompt, request.timeout
+        if timeout <= 0:
+            return Reply(failure="the turn's time ran out; raise the timeout", timed_out=True)
+        if self._thread is None:
+            return _complete(llm, prompt, timeout, Exception)
+        # Each request has its own slot, so a reply that comes too late answers no other.
+        replies: list[Reply] = []
+        started = threading.Event()
+        done = self._waiting = threading.Event()
+
+        def call() -> None:
+            if not done.is_set():
+                started.set()
+                replies.append(_complete(llm, prompt, timeout, BaseException))
+                done.set()
+
+        # Behind a stuck client only the newest request waits, so they do not pile up.
+        self._calls.append(call)
+        if not self._thread.backlog:
+            self._thread.submit(partial(_run_newest, self._calls))
+        try:
+            wait_for(done, timeout + _GRACE_SECONDS)
+        finally:
+            done.set()
+        if replies:
+            return replies[0]
+        failure = (
+            f"no reply within {timeout:g} s; raise the timeout, or use a faster model"
+            if started.is_set()
+            else "the client is still stuck in an earlier request; make it keep its timeout"
+        )
+        return Reply(failure=failure, timed_out=True, seconds=timeout)
+
+    def close(self) -> None:
+        if self._waiting is not None:
+            self._waiting.set()
+        if self._thread is not None:
+            self._thread.close()
 
 
-class LiveCourier:
-    """Asks in the background, and keeps the deadline even for a client that does not."""
+def _run_newest(calls: deque[Callable[[], None]]) -> None:
+    if calls:
+        calls.pop()()
 
-    def __init__(self, llm: LLMClient, timeout: float) -> None:
-        self._llm = llm
-        self._timeout = timeout
-        self._inbox: queue.SimpleQueue[tuple[Prompt, Deliver] | None] = queue.SimpleQueue()
-        self._call: threading.Thread | None = None
-        self._returned = threading.Event()
+
+def _complete(llm: LLMClient, prompt: Prompt, timeout: float, bugs: type[BaseException]) -> Reply:
+    """One call of a client. What it raises of the class *bugs* is a failure like any other."""
+    started, timed_out = time.monotonic(), False
+    try:
+        completion = llm.complete(prompt, timeout=timeout)
+        if not isinstance(completion, Completion):
+            raise TypeError(f"complete() returned a {type(completion).__name__}, not a Completion")
+        seconds = time.monotonic() - started if completion.seconds is None else completion.seconds
+        return Reply(completion=completion, seconds=round(seconds, 4))
+    except ProviderError as error:
+        failure, timed_out = one_line(str(error)), isinstance(error, ProviderTimeout)
+    except bugs as error:
+        failure = f"the client has a bug: {describe_error(error)}"
+    return Reply(failure=failure, timed_out=timed_out, seconds=round(time.monotonic() - started, 4))
+
+
+class BackgroundSource:
+    """Does a `BlockingSource`'s waiting on another thread, so that a live game never waits."""
+
+    def __init__(self, llm: LLMClient) -> None:
+        self._blocking = BlockingSource(llm)
+        self._thread = BackgroundThread("warcoach-advisor")
         self._closed = False
-        self._thread = threading.Thread(target=self._serve, name="warcoach-advisor", daemon=True)
-        self._thread.start()
 
-    def send(self, prompt: Prompt, now: float, deliver: Deliver) -> None:
-        self._inbox.put((prompt, deliver))
+    def send(self, request: Request, deliver: Deliver) -> None:
+        def ask() -> None:
+            reply = None if self._closed else self._blocking.ask(request)
+            if not self._closed:
+                deliver(reply, -math.inf)
 
-    def poll(self, now: float) -> float:
-        return math.inf
+        self._thread.submit(ask)
 
     def close(self) -> None:
         self._closed = True
-        self._inbox.put(None)
-        self._returned.set()
-        self._thread.join(_GRACE_SECONDS)
-
-    def _serve(self) -> None:
-        while (request := self._inbox.get()) is not None:
-            prompt, deliver = request
-            reply = self._ask(prompt)
-            if not self._closed:
-                deliver(reply)
-
-    def _ask(self, prompt: Prompt) -> Reply:
-        if self._call is not None and not self._returned.is_set():
-            failure = "the client is still stuck in an earlier request; make it keep its timeout"
-            return Reply(failure=failure, timed_out=True)
-        replies: list[Reply] = []
-
-        def call() -> None:
-            try:
-                replies.append(request_reply(self._llm, prompt, self._timeout))
-            finally:
-                self._returned.set()
-
-        self._returned.clear()
-        if not self._closed:
-            self._call = threading.Thread(target=call, name="warcoach-request", daemon=True)
-            self._call.start()
-            self._returned.wait(self._timeout + _GRACE_SECONDS)
-        if replies:
-            return replies[0]
-        failure = f"no reply within {self._timeout:g} s; raise the timeout, or use a faster model"
-        return Reply(failure=failure, timed_out=True, seconds=self._timeout)
+        self._blocking.close()
+        self._thread.close()
+        self._thread.join(2 * _GRACE_SECONDS)
 
 
-class _TimedCourier:
-    """Holds a reply until a set game time, so that a match repeats exactly."""
+class RecordedSource:
+    """Gives the replies of a replay again. One that never landed then never arrives."""
 
-    def __init__(self) -> None:
-        self._held: tuple[float, Reply, Deliver] | None = None
+    def __init__(self, decisions: Iterable[Decision]) -> None:
+        self._decisions = {decision.number: decision for decision in decisions}
 
-    def send(self, prompt: Prompt, now: float, deliver: Deliver) -> None:
-        self._held = (*self._fetch(prompt, now), deliver)
-
-    def _fetch(self, prompt: Prompt, now: float) -> tuple[float, Reply]:
-        raise NotImplementedError
-
-    def poll(self, now: float) -> float:
-        if self._held is None:
-            return math.inf
-        lands_at, reply, deliver = self._held
-        if now < lands_at:
-            return lands_at
-        self._held = None
-        deliver(reply)
-        return math.inf
+    def send(self, request: Request, deliver: Deliver) -> None:
+        decision = self._decisions.get(request.decision)
+        if decision is not None and decision.landed_at is not None:
+            deliver(next(iter(decision.replies[request.attempt :]), None), decision.landed_at)
 
     def close(self) -> None:
-        self._held = None
+        pass
 
 
-class HeadlessCourier(_TimedCourier):
-    """Waits for the model, then lands its reply *latency* game seconds after the question."""
-
-    def __init__(self, llm: LLMClient, timeout: float, latency: float) -> None:
-        super().__init__()
-        self._llm = llm
-        self._timeout = timeout
-        self._latency = latency
-
-    def _fetch(self, prompt: Prompt, now: float) -> tuple[float, Reply]:
-        return now + self._latency, request_reply(self._llm, prompt, self._timeout)
-
-
-class RecordedCourier(_TimedCourier):
-    """Lands recorded replies, in order, each at the game time that comes with it."""
-
-    def __init__(self, arrivals: Iterable[tuple[float, Reply]]) -> None:
-        super().__init__()
-        self._arrivals = iter(arrivals)
-
-    def _fetch(self, prompt: Prompt, now: float) -> tuple[float, Reply]:
-        return next(self._arrivals, (math.inf, Reply(failure="no reply was recorded")))
+def source_for(llm: LLMClient | None, latency: float | None) -> ReplySource | None:
+    """A live source, or with a *latency* a headless one. None for no client."""
+    if llm is None:
+        return None
+    if not callable(getattr(llm, "complete", None)):
+        raise SetupError('llm must be a client, as from connect("fake"), or None')
+    return BackgroundSource(llm) if latency is None else BlockingSource(llm, latency)

@@ -13,12 +13,13 @@ from contextlib import closing
 from pathlib import Path
 
 import warcoach
+from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
 from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.replay.records import ReplyRecord
 
 NEEDED = ("workers", "priority", "posture")
 TARGET = 0.95
@@ -35,30 +36,28 @@ def replies_of(client: str, options: argparse.Namespace) -> list:
                 break
             setup = warcoach.Setup(game="rts", seed=seed, minutes=min(30, missing / 3))
             with warcoach.JsonlSink.in_folder(options.out, f"{client}-seed{seed}") as sink:
-                result = play(
-                    open_game("rts"), setup, Counsel(llm=llm, model_options=model_options), sink
-                )
+                result = play(open_game("rts"), setup, llm, model_options, sink)
             recording = read_replay(sink.path)
-            if (verdict := verify(recording, open_game).verdict) != "identical":
+            if (verdict := verify(recording, open_game, open_backend).verdict) != "identical":
                 sys.exit(f"{sink.path}: the replay is {verdict}")
             if not result.status.ok:
                 sys.exit(f"{client} gave no plan at all: {result.status.last_failure}")
-            replies += recording.of_type("reply")
+            replies += recording.of_type(ReplyRecord)
     return replies
 
 
 def report(client: str, records: list) -> float:
-    whole = sum(all((record["plan"] or {}).get(name) for name in NEEDED) for record in records)
-    answered = [record["reply"] for record in records if record["reply"]["completion"]]
+    whole = sum(all((record.plan or {}).get(name) for name in NEEDED) for record in records)
+    answered = [record.reply for record in records if record.reply.completion]
     tokens = [
-        statistics.mean(reply["completion"][count] or 0 for reply in answered)
+        statistics.mean(getattr(reply.completion, count) or 0 for reply in answered)
         for count in ("input_tokens", "output_tokens")
     ]
     print(
         f"{client}: {whole} of {len(records)} requests gave {', '.join(NEEDED)}; "
-        f"{sum(bool(record['plan']) for record in records)} gave some plan, "
-        f"{sum(bool(record['corrections']) for record in records)} needed a correction; "
-        f"median {statistics.median(reply['seconds'] for reply in answered):.1f} s, "
+        f"{sum(bool(record.plan) for record in records)} gave some plan, "
+        f"{sum(bool(record.corrections) for record in records)} needed a correction; "
+        f"median {statistics.median(reply.seconds for reply in answered):.1f} s, "
         f"mean {tokens[0]:.0f} tokens in and {tokens[1]:.0f} out",
         flush=True,
     )

@@ -12,7 +12,6 @@ from pathlib import Path
 import attrs
 
 from warcoach.adapters.games.rts import RtsGame
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.domain.frozen import JsonObject, digest
 from warcoach.domain.game import Setup
@@ -40,7 +39,7 @@ def nth_setup(n: int, opponent: str, **options: bool) -> Setup:
 def timed_match(setup: Setup, llm: LLMClient | None) -> JsonObject:
     logging.disable(logging.WARNING)  # bad advisors are meant to be bad
     started = time.process_time()
-    result = play(RtsGame(), setup, Counsel(llm=llm))
+    result = play(RtsGame(), setup, llm)
     return {
         **attrs.asdict(result.outcome),
         "game_seconds": result.game_seconds,

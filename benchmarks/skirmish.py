@@ -10,7 +10,6 @@ from warcoach import Setup, StrategySpec, load_strategy
 from warcoach.adapters.games.skirmish import SkirmishGame
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.storage.strategies import strategy_names
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.domain.model.options import ModelOptions
 from warcoach.domain.policy.prompt import turn_prompt
@@ -38,10 +37,8 @@ def battle(setup: Setup) -> None:
 def speed() -> None:
     for title, run in {
         "default policy on both sides": battle,
-        "through Policy, with no model": lambda setup: play(GAME, setup, Counsel()),
-        "through Policy, with the fake client": lambda setup: play(
-            GAME, setup, Counsel(llm=FakeClient())
-        ),
+        "through Policy, with no model": lambda setup: play(GAME, setup),
+        "through Policy, with the fake client": lambda setup: play(GAME, setup, FakeClient()),
     }.items():
         spent = []
         for setup in setups(10):
@@ -83,11 +80,11 @@ def view_size() -> None:
 
 def strength() -> None:
     players = {
-        name or "default policy": Counsel(model_options=ModelOptions(strategy=load_strategy(name)))
+        name or "default policy": (None, ModelOptions(strategy=load_strategy(name)))
         for name in ("", *strategy_names())
     }
-    for title, counsel in {**players, "random legal play": Counsel(llm=FakeClient())}.items():
-        results = Counter(play(GAME, setup, counsel).outcome.result for setup in setups(10))
+    for title, player in {**players, "random legal play": (FakeClient(),)}.items():
+        results = Counter(play(GAME, setup, *player).outcome.result for setup in setups(10))
         print(f"{title} against the default policy: {dict(sorted(results.items()))}")
 
 

@@ -82,3 +82,11 @@ def freeze_object(value: JsonObject) -> JsonObject:
 def digest(value: Json) -> str:
     """A hash of a JSON value. The order of keys counts, as it does to a model."""
     return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()
+
+
+def json_or_none(line: bytes) -> Json:
+    """The value of a line of JSON, or None if it is damaged."""
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None

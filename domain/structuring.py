@@ -1,7 +1,9 @@
 """Turn parsed TOML or JSON into attrs values, strictly, with errors that name the key."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import StrEnum
 from functools import cache
+from operator import attrgetter
 from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -9,6 +11,7 @@ import attrs
 import cattrs
 from cattrs.cols import list_structure_factory, mapping_structure_factory
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
+from cattrs.strategies import configure_tagged_union
 
 from .errors import SetupError, unknown_name
 from .text import quote
@@ -38,6 +41,11 @@ def stored_as(key: str, default: Any = attrs.NOTHING) -> Any:
     return attrs.field(default=default, metadata={"key": key})
 
 
+def tagged_union(union: Any, key: str) -> None:
+    """Let `structure` pick the member of *union* whose `tag` a table has under *key*."""
+    configure_tagged_union(union, _converter(), tag_generator=attrgetter("tag"), tag_name=key)
+
+
 def unstructure(value: object) -> Any:
     return _converter().unstructure(value)
 
@@ -48,6 +56,7 @@ def _converter() -> cattrs.Converter:
     converter = cattrs.Converter(forbid_extra_keys=True)
     for kind in _WORDS:
         converter.register_structure_hook(kind, _scalar)
+    converter.register_structure_hook(StrEnum, lambda value, kind: kind(value))
     converter.register_structure_hook_func(_is_scalar_union, _scalar)
     converter.register_structure_hook_func(_is_literal, _literal)
 

@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pytest
@@ -22,3 +23,13 @@ def own_settings(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("WARCOACH_CACHE_DIR", str(tmp_path / "response-cache"))
     monkeypatch.setenv("WARCOACH_LIVE_DIR", str(tmp_path / "live-status"))
+
+
+@pytest.fixture(autouse=True)
+def own_log(monkeypatch):
+    """A command that runs in this process takes the log over. Give it back afterwards."""
+    log = logging.getLogger("warcoach")
+    monkeypatch.setattr(log, "handlers", [])
+    monkeypatch.setattr(log, "propagate", True)
+    yield
+    log.setLevel(logging.NOTSET)

@@ -103,7 +103,7 @@ class _LiveMatch:
             for process in self._processes:
                 await asyncio.to_thread(process.wait, deadline - time.monotonic())
             status = [attrs.asdict(session.stats) for session in sessions]
-            recorder.write({**referee.closing_record(), "status": status})
+            recorder.write(referee.closing_record(status))
             return self._report(referee, sessions, sink.path)
 
     def _note(self, slot: int, text: str) -> None:

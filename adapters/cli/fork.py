@@ -1,7 +1,7 @@
 """`warcoach fork`"""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +9,16 @@ import attrs
 import typer
 
 from ...application.study.branch import ASKED, THEN, Change
-from ...application.study.fork import KEEP, Fork, Forker
+from ...application.study.fork import KEEP, Fork, Forker, end_of, forkable
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import Json, JsonObject
 from ...domain.model.exchange import Completion, Reply
+from ...domain.replay.codec import to_json
+from ...domain.replay.decisions import Decision
+from ...domain.replay.recording import Recording
+from ...domain.replay.records import EndRecord
 from ...domain.study import wording
-from ...domain.study.forks import ForkEffect, ForkSource
+from ...domain.study.forks import ForkEffect
 from ...domain.text import shorten
 from ..llm import LocalLedger, is_model
 from ..settings import Settings, option
@@ -60,11 +64,11 @@ class Forking:
         if text is not None and self.decision is None:
             raise SetupError("--with needs --decision N.")
         if text is not None:
-            return Change("replace", [Reply(completion=Completion(text))])
+            return Change("replace", [Reply(completion=Completion(text), author="you")])
         return KEEP if self.keep else Change("ask" if self.ask else "replace")
 
-    def advisors(self, script: ForkSource, settings: Settings) -> dict[str, Settings]:
-        own = script.model_options.llm
+    def advisors(self, original: Recording, settings: Settings) -> dict[str, Settings]:
+        own = original.options.llm
         then = self.then or ("off" if is_model(own) else own)
         if (self.ask or then == "llm") and not (settings.llm or settings.base_url):
             raise SetupError("--ask and --then llm need --llm.")
@@ -89,52 +93,44 @@ def fork(
         ),
     ] = None,
 ) -> None:
-    """Change one decision of a match, play on over many seeds, and see what it was worth.
+    """Change one decision of a match, play on over many seeds, and see what it was effect.
 
     Example: warcoach fork match.jsonl --decision 7 --with '{"posture": "attack"}'
     """
-    change, recording = forking.change(replacement), read_replay(file)
-    script = ForkSource.of(recording)
-    game = stored_games(settings)(script.setup.game)
-    if recording.inputs and not forking.run_bots:
-        raise SetupError(
-            "this match had a bot file, and a fork has to run it. If you trust the files that "
-            "the replay names, add --run-bots."
-        )
-    numbers = _numbers(script, forking)
-    advisors = forking.advisors(script, settings)
+    change, original = forking.change(replacement), read_replay(file)
+    end, decisions = end_of(original), forkable(original)
+    game = stored_games(settings)(original.setup.game)
+    numbers = _numbers(list(decisions), forking)
+    advisors = forking.advisors(original, settings)
     check_heuristic(game, *advisors.values())
-    if forking.ask or forking.then == "llm":
-        script = attrs.evolve(
-            script, model_options=attrs.evolve(script.model_options, timeout=settings.timeout_or())
-        )
-    elif numbers and is_model(settings.llm_name):
+    uses_llm = forking.ask or forking.then == "llm"
+    if numbers and not uses_llm and is_model(settings.llm_name):
         note("--llm is not used. Add --ask for its answer at the decision.", "yellow")
+    labels = {name: advisor_of(own).label for name, own in advisors.items()}
     seeds = forking.seeds or (12 if forking.rank else 40)
     matches = 1 + len(numbers) * (1 + 2 * seeds)
     with (
         open_runner(advisors, scale, LocalLedger(settings.budget), matches) as runner,
-        progress_bar("matches", matches) as tick,
+        progress_bar("matches", matches) as on_match,
     ):
-        forker = Forker(script, runner, forking.run_bots, tick)
+        timeout = settings.timeout_or() if uses_llm else None
+        forker = Forker(original, runner, labels, timeout, forking.run_bots, on_match)
         forks = forker.forks(numbers, change)
         if forking.rank:
-            forks = [one for one in forks if one.choice != one.decision.choice]
+            forks = [one for one in forks if one.now.choice != one.was.choice]
         elif forks and forks[0].problem and (forking.ask or replacement is not None):
             raise SetupError(f"the replacement cannot be used: {forks[0].problem}")
-        worths = forker.weigh(forks, seeds, forking.seed) if forks else {}
-    then = advisor_of(advisors[THEN]).label
+        weighed = list(zip(forks, forker.weigh(forks, seeds, forking.seed), strict=True))
     if forking.rank:
-        other = advisor_of(settings).label if forking.ask else "none"
-        _show_ranking(forks, worths, len(numbers), other, then, settings)
+        other = labels[ASKED] if forking.ask else "none"
+        _show_ranking(weighed, len(numbers), other, labels[THEN], settings)
     elif forks:
-        _show_fork(script, forks[0], worths[numbers[0]], then, settings)
+        _show_fork(*weighed[0], original, labels[THEN], settings)
     else:
-        _show_decisions(script, settings)
+        _show_decisions(list(decisions.values()), end, settings)
 
 
-def _numbers(script: ForkSource, forking: Forking) -> Sequence[int]:
-    known = list(script.decisions)
+def _numbers(known: Sequence[int], forking: Forking) -> Sequence[int]:
     if not known and (forking.rank or forking.decision is not None):
         raise SetupError("this match has no decision to fork: nothing advised it.")
     if forking.decision is None:
@@ -151,92 +147,92 @@ def _shown(choice: Json, most: int = 400) -> str:
     return "none" if choice is None else shorten(json.dumps(choice, ensure_ascii=False), most)
 
 
-def _show_decisions(script: ForkSource, settings: Settings) -> None:
-    decisions = script.decisions.values()
+def _show_decisions(decisions: Sequence[Decision], end: EndRecord, settings: Settings) -> None:
     if settings.json:
         listed = [
             {"decision": d.number, "game_seconds": d.asked_at, "choice": d.choice}
             for d in decisions
         ]
-        emit({"reproduced": True, "state_hash": script.final_hash, "decisions": listed})
+        emit({"reproduced": True, "state_hash": end.state_hash, "decisions": listed})
         return
     for decision in decisions:
         say(f"{decision.number:4} {clock(decision.asked_at):>6}  {_shown(decision.choice, 200)}")
-    say(f"With no change, the match repeats exactly: a {script.result}.", "green")
+    say(f"With no change, the match repeats exactly: a {end.result}.", "green")
     say("Add --decision N to change one, or --rank to weigh them all.")
 
 
-def _facts(one: Fork, worth: ForkEffect) -> JsonObject:
+def _facts(one: Fork, effect: ForkEffect) -> JsonObject:
     return {
-        "decision": one.decision.number,
-        "game_seconds": one.decision.asked_at,
-        "was": one.decision.choice,
-        "now": one.choice,
-        **attrs.asdict(worth),
+        "decision": one.was.number,
+        "game_seconds": one.was.asked_at,
+        "was": one.was.choice,
+        "now": one.now.choice,
+        **attrs.asdict(effect),
     }
 
 
 def _show_fork(
-    script: ForkSource, one: Fork, worth: ForkEffect, then: str, settings: Settings
+    one: Fork, effect: ForkEffect, original: Recording, then: str, settings: Settings
 ) -> None:
-    ending, number = one.same_dice, one.decision.number
-    with JsonlSink.in_folder(settings.out_folder, f"{script.setup.game}-fork{number}") as sink:
-        for line in ending.replay.splitlines():
-            sink.write(json.loads(line))
-    identical = ending.state_hash == script.final_hash
+    branch, number, end = one.same_dice, one.was.number, end_of(original)
+    with JsonlSink.in_folder(settings.out_folder, f"{original.setup.game}-fork{number}") as sink:
+        for record in branch.replay:
+            sink.write(to_json(record))
+    identical = branch.state_hash == end.state_hash
     if settings.json:
-        same_dice = {"result": ending.outcome.result, "state_hash": ending.state_hash}
+        same_dice = {"result": branch.outcome.result, "state_hash": branch.state_hash}
         extra = {
             "identical": identical,
-            "corrections": one.corrections,
-            "vetoes": ending.vetoes,
+            "corrections": [str(correction) for correction in one.now.corrections],
+            "vetoes": one.vetoes,
             "then": then,
         }
-        emit({**_facts(one, worth), **same_dice, **extra, "replay": str(sink.path)})
+        emit({**_facts(one, effect), **same_dice, **extra, "replay": str(sink.path)})
         return
-    say(f"Decision {number}, at {clock(one.decision.asked_at)}", "bold")
-    say(f"  was: {_shown(one.decision.choice)}\n  now: {_shown(one.choice)}")
-    for correction in one.corrections:
+    say(f"Decision {number}, at {clock(one.was.asked_at)}", "bold")
+    say(f"  was: {_shown(one.was.choice)}\n  now: {_shown(one.now.choice)}")
+    for correction in one.now.corrections:
         say(f"  corrected: {correction}", "yellow")
-    for veto in ending.vetoes:
+    for veto in one.vetoes:
         say(f"  vetoed: {veto}", "yellow")
     say(
-        f"Winning chance: {worth.kept:.0%} as played, {worth.changed:.0%} changed: "
-        f"{wording.points(worth.difference)} points (95% interval {wording.span(worth.interval)}) "
-        f"over {wording.counted(worth.seeds, 'seed')}.",
+        f"Winning chance: {effect.kept:.0%} as played, {effect.changed:.0%} changed: "
+        f"{wording.points(effect.difference)} points "
+        f"(95% interval {wording.span(effect.interval)}) "
+        f"over {wording.counted(effect.seeds, 'seed')}.",
         "bold",
     )
-    say(f"Final lead: {wording.points(worth.lead_difference)} points. Played on by {then}.")
-    outcome = "the match repeats exactly" if identical else f"a {ending.outcome.result}"
-    say(f"With the match's own dice: {outcome} (it was a {script.result}). Replay: {sink.path}")
+    say(f"Final lead: {wording.points(effect.lead_difference)} points. Played on by {then}.")
+    outcome = "the match repeats exactly" if identical else f"a {branch.outcome.result}"
+    say(f"With the match's own dice: {outcome} (it was a {end.result}). Replay: {sink.path}")
 
 
 def _show_ranking(
-    forks: Sequence[Fork],
-    worths: Mapping[int, ForkEffect],
+    weighed: list[tuple[Fork, ForkEffect]],
     decisions: int,
     other: str,
     then: str,
     settings: Settings,
 ) -> None:
     """A decision won what its replacement would have lost."""
-    weighed = [(one, worths[one.decision.number]) for one in forks]
     weighed.sort(key=lambda pair: (pair[1].difference, pair[1].lead_difference))
     if settings.json:
-        ranking = [{**_facts(one, worth), "won": 0.0 - worth.difference} for one, worth in weighed]
-        emit({"ranking": ranking, "unchanged": decisions - len(forks), "then": then})
+        ranking = [
+            {**_facts(one, effect), "won": 0.0 - effect.difference} for one, effect in weighed
+        ]
+        emit({"ranking": ranking, "unchanged": decisions - len(weighed), "then": then})
         return
     say(f"Points of winning chance that each decision won, against {other} in its place.", "bold")
     rows = [
         [
-            f"{one.decision.number} at {clock(one.decision.asked_at)}",
-            _shown(one.decision.choice, 100),
-            wording.points(-worth.difference),
-            wording.span((-worth.interval[1], -worth.interval[0])),
-            wording.points(-worth.lead_difference),
+            f"{one.was.number} at {clock(one.was.asked_at)}",
+            _shown(one.was.choice, 100),
+            wording.points(-effect.difference),
+            wording.span((-effect.interval[1], -effect.interval[0])),
+            wording.points(-effect.lead_difference),
         ]
-        for one, worth in weighed
+        for one, effect in weighed
     ]
     show_table([["Decision", "Choice", "Won", "Interval", "Lead"], *rows] if rows else [], labels=2)
-    say(f"\nPlayed on by {then}. Left out, as the same either way: {decisions - len(forks)}.")
+    say(f"\nPlayed on by {then}. Left out, as the same either way: {decisions - len(weighed)}.")
     say("The ends of a ranking owe much to luck. Confirm one with --decision N --seed 2.")

@@ -11,7 +11,7 @@ import typer
 
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.model.options import ModelOptions
+from ...domain.model.options import ModelOptions, default_timeout
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy
 
@@ -58,12 +58,12 @@ class MatchOptions:
             options={**dict(map(_key_and_value, self.set or ())), **options},
         )
 
-    def model_options(self, settings: Settings) -> ModelOptions:
+    def model_options(self, settings: Settings, *, live: bool = True) -> ModelOptions:
         return ModelOptions(
             llm=settings.llm_name,
             model=settings.model,
             every=self.every,
-            timeout=settings.timeout_or(),
+            timeout=settings.timeout_or(default_timeout(live=live)),
             latency=self.latency,
             strategy=load_strategy(self.strategy),
             repairs=self.repairs,

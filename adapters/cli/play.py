@@ -2,24 +2,20 @@
 
 import sys
 from contextlib import ExitStack, closing, redirect_stdout
-from pathlib import Path
 from typing import Annotated
 
 import attrs
 import typer
 
-from ...application.match.agents import Counsel
 from ...application.match.run import MatchResult, MatchRun
-from ...domain.errors import SetupError
-from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.policy.strategy import StrategySpec
-from ...ports.game import Match
+from ...domain.replay.records import Header, Record
 from ...ports.turns import TurnMatch
+from ..api.play import play_setup
 from ..llm import is_model
 from ..settings import Settings
 from ..storage.live_publisher import Publication
-from ..storage.replay_file import JsonlSink
 from ..wiring import open_game, open_llm
 from .options import MatchOptions
 from .output import clock, emit, say, warn
@@ -48,79 +44,58 @@ def play(
 
     Example: warcoach play --race orc --llm chat --base-url http://127.0.0.1:1234/v1 --model qwen3
     """
-    if speed is not None and not speed >= 0.01:
-        raise SetupError(f"--speed must be 0.01 or more, not {speed:g}.")
-    speed = speed or (1.0 if realtime else None)
+    speed = 1.0 if realtime and speed is None else speed
     game = open_game(match.game)
     if settings.llm_name == "heuristic" and not game.info.has_heuristic:
         settings = attrs.evolve(settings, llm="off")
-    model_options = match.model_options(settings)
+    options = match.model_options(settings, live=speed is not None)
     # A user's bot may print, and with --json standard output holds only JSON.
     with redirect_stdout(sys.stderr if settings.json else sys.stdout), ExitStack() as opened:
         setup = game.resolve(match.setup(side))
         if llm := open_llm(settings):
             opened.enter_context(closing(llm))
-        file = opened.enter_context(
-            JsonlSink.in_folder(settings.out_folder, f"{setup.game}-seed{setup.seed}")
+        screen = _Screen(settings, options.strategy, opened)
+        result = play_setup(
+            game, setup, llm, options, speed=speed, out=settings.out_folder, spectator=screen
         )
-        counsel = Counsel(model_options=model_options, llm=llm, live=speed is not None)
-        timeline = None if settings.json else Timeline()
-        sink = _Watched(file, timeline)
-        run = opened.enter_context(MatchRun(game, setup, counsel, sink))
-        takes_advice = run.agent.status().state != "off"
+    if settings.json:
+        emit({**result.to_dict(), "llm": settings.llm_name})
+    else:
+        _conclude(result, settings)
+
+
+class _Screen:
+    """Shows a match in the terminal, and in the console for as long as *opened* is."""
+
+    def __init__(self, settings: Settings, strategy: StrategySpec, opened: ExitStack) -> None:
+        self._settings, self._strategy, self._opened = settings, strategy, opened
+        self._timeline = None if settings.json else Timeline()
+        self._turns: TurnMatch | None = None
+
+    def start(self, run: MatchRun, setup: Setup) -> None:
+        settings, strategy = self._settings, self._strategy
+        takes_advice = run.status().state != "off"
         in_effect = settings if takes_advice else attrs.evolve(settings, llm="off")
         _introduce(setup, in_effect)
-        opened.enter_context(_publish(run, setup, in_effect))
-        if llm and not takes_advice and settings.llm:
-            warn("this bot takes no advice, so --llm is unused.")
-        if warning := _unused(
-            model_options.strategy, run.match, asks_a_model=is_model(settings.llm_name)
-        ):
-            warn(warning)
-        result = run.finish(
-            speed, timeline.draw if timeline and isinstance(run.match, TurnMatch) else None
+        real = is_model(in_effect.llm_name)
+        name = f"play {setup.game}, seed {setup.seed}"
+        advisor = (real and settings.model) or in_effect.llm_name
+        self._opened.enter_context(
+            Publication(run.agent.subject, name=name, advisor=advisor, is_model=real)
         )
-        if timeline:
-            timeline.draw(run.match)
-    if settings.json:
-        emit({**result.to_dict(), "replay": str(file.path), "llm": settings.llm_name})
-    else:
-        _conclude(result, file.path, settings)
+        if not takes_advice and (settings.llm or settings.base_url) and settings.llm != "off":
+            warn("this bot takes no advice, so the model is unused. See warcoach.Coached.")
+        if strategy.text.strip() and not (any(strategy.levers()) or real):
+            warn("only a model reads the text of a strategy, so --strategy is unused.")
+        self._turns = run.match if isinstance(run.match, TurnMatch) else None
 
+    def show(self, record: Header | Record) -> None:
+        if self._timeline:
+            self._timeline.show(record)
 
-@attrs.frozen
-class _Watched:
-    file: JsonlSink
-    timeline: Timeline | None
-
-    def write(self, record: JsonObject) -> None:
-        try:
-            self.file.write(record)
-        finally:
-            if self.timeline:
-                self.timeline.show(record)
-
-    def close(self) -> None:
-        self.file.close()
-
-
-def _publish(run: MatchRun, setup: Setup, settings: Settings) -> Publication:
-    real = is_model(settings.llm_name)
-    return Publication(
-        run.agent,
-        name=f"play {setup.game}, seed {setup.seed}",
-        advisor=(real and settings.model) or settings.llm_name,
-        is_model=real,
-    )
-
-
-def _unused(strategy: StrategySpec, match: Match, *, asks_a_model: bool) -> str | None:
-    has_levers = any(strategy.levers())
-    if has_levers and not isinstance(match, TurnMatch):
-        return "this game takes a strategy's text, and none of its levers."
-    if strategy.text.strip() and not (has_levers or asks_a_model):
-        return "only a model reads the text of a strategy, so --strategy is unused."
-    return None
+    def draw(self) -> None:
+        if self._timeline and self._turns:
+            self._timeline.draw(self._turns)
 
 
 def _introduce(setup: Setup, settings: Settings) -> None:
@@ -137,7 +112,7 @@ def _introduce(setup: Setup, settings: Settings) -> None:
         say("The heuristic does not use --base-url.", "yellow")
 
 
-def _conclude(result: MatchResult, replay: Path, settings: Settings) -> None:
+def _conclude(result: MatchResult, settings: Settings) -> None:
     outcome = result.outcome
     ending = "" if outcome.ended_by == "victory" else ", at the time limit,"
     say()
@@ -146,4 +121,4 @@ def _conclude(result: MatchResult, replay: Path, settings: Settings) -> None:
         say(line)
     if not is_model(settings.llm_name):
         say(f"No model was used. {_ADD_A_MODEL}", "yellow")
-    say(f"Replay: {replay}")
+    say(f"Replay: {result.replay}")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ...application.arena.replay import is_arena, verify_arena
-from ...application.match.verify import Verification, verify
-from ...domain.frozen import JsonObject
-from ...domain.replay.recording import Recording
+from ...application.match.verify import verify
+from ...domain.replay.codec import to_json
+from ...domain.replay.records import ArenaEndRecord, EndRecord
+from ...domain.replay.verifier import Verification
 from ..arena.backends import open_backend
 from ..settings import Settings
 from ..storage.replay_file import read_replay
@@ -21,46 +21,29 @@ def replay(file: Annotated[Path, typer.Argument(help="A replay.")], settings: Se
 
     Example: warcoach replay warcoach-runs/20260101-120000-rts-seed1.jsonl
     """
-    found, ending = _verify(read_replay(file), settings)
+    recording = read_replay(file)
+    found = verify(recording, stored_games(settings), open_backend)
+    end = recording.end if found.verdict == "identical" else None
     if settings.json:
-        emit(
-            {
-                "verdict": found.verdict,
-                "identical": found.verdict == "identical",
-                "tick": found.tick,
-                "records": found.records,
-                "detail": found.detail,
-                **ending,
-            }
-        )
+        ending = {key: value for key, value in to_json(end).items() if key != "t"} if end else {}
+        checked = {"tick": found.tick, "records": found.records, "detail": found.detail}
+        emit({"verdict": found.verdict, "identical": end is not None, **checked, **ending})
     else:
-        say(_sentence(found, ending), "green" if found.verdict == "identical" else "red")
-    if found.verdict != "identical":
+        say(_sentence(found, end), "green" if end else "red")
+    if end is None:
         raise typer.Exit(1)
 
 
-def _verify(recording: Recording, settings: Settings) -> tuple[Verification, JsonObject]:
-    """With how the match ended, if it is identical."""
-    if not is_arena(recording):
-        found = verify(recording, stored_games(settings))
-        return found, found.result.to_dict() if found.result else {}
-    found = verify_arena(recording, open_backend)
-    if found.verdict != "identical":
-        return found, {}
-    end = recording.of_type("end")[0]
-    return found, {
-        key: end.get(key) for key in ("winner", "ended_by", "game_seconds", "state_hash")
-    }
-
-
-def _sentence(found: Verification, ending: JsonObject) -> str:
+def _sentence(found: Verification, end: EndRecord | ArenaEndRecord | None) -> str:
     when = f"tick {found.tick} ({clock(found.game_seconds)})"
-    if ending:
-        winner = ending.get("winner")
-        result = ending.get("result") or (f"win for slot {winner}" if winner else "draw")
+    if end:
+        if isinstance(end, EndRecord):
+            result: str = end.result
+        else:
+            result = f"win for slot {end.winner}" if end.winner else "draw"
         return (
             f"Identical: all {found.records} records match, to a {result} at {when}. "
-            f"State hash {ending['state_hash']}."
+            f"State hash {end.state_hash}."
         )
     if found.verdict == "diverged":
         return f"Diverged at {when}: {found.detail}."

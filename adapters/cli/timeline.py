@@ -1,14 +1,24 @@
 """A match told as it happens, from its records."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
-from ...domain.advisor.plan import Correction, Fault
-from ...domain.frozen import Json, JsonObject
+from ...domain.advisor.contract import Contract
+from ...domain.frozen import Json
 from ...domain.model.status import Status
 from ...domain.policy.strategy import StrategySpec
-from ...ports.game import Match
+from ...domain.replay.records import (
+    EventRecord,
+    Header,
+    NoticeRecord,
+    Record,
+    ReplyRecord,
+    SkippedRecord,
+    StaleRecord,
+    TurnRecord,
+    VerdictRecord,
+)
 from ...ports.turns import TurnMatch
 from .output import clock, plain, say, stdout
 
@@ -29,73 +39,68 @@ class Timeline:
     """Prints what is new: advice, a failure or a veto that only repeats is left out."""
 
     def __init__(self) -> None:
-        self._text_fields: list[str] = []
+        self._advice_fields: Sequence[str] = ()
         self._latest: dict[str, object] = {}
 
-    def show(self, record: JsonObject) -> None:
+    def show(self, record: Header | Record) -> None:
+        if isinstance(record, Header):
+            contract = record.contract and Contract.from_dict(record.contract)
+            self._advice_fields = contract.advice_fields if contract else ()
+            return
         for label, text in self._lines(record):
-            when = clock(record["game_seconds"]) if label else ""
+            when = clock(record.game_seconds) if label else ""
             line = Text(f"{when:>6}  ", "dim") + Text(f"{label:<8}", _STYLES.get(label, ""))
             stdout.print(Text.assemble(line, plain(text, "" if label else "italic")))
 
-    def draw(self, match: Match) -> None:
-        """Show the board of a turn-based match once a round, and at the end."""
-        if not isinstance(match, TurnMatch):
-            return
+    def draw(self, match: TurnMatch) -> None:
+        """Show the board once a round, and at the end."""
         if match.outcome or (match.awaits_actions and self._is_new("round", _round(match))):
             say(f"\n{match.scene().text}\n")
 
-    def _lines(self, record: JsonObject) -> Iterator[tuple[str, str]]:
-        match record["t"]:
-            case "header":
-                fields = (record.get("contract") or {}).get("fields", {})
-                self._text_fields = [name for name in fields if fields[name]["kind"] == "text"]
-            case "reply":
+    def _lines(self, record: Record) -> Iterator[tuple[str, str]]:
+        match record:
+            case ReplyRecord():
                 yield from self._reply(record)
-            case "verdict":
-                if (
-                    self._is_new(f"verdict {record['field']}", record["reason"])
-                    and not record["adopted"]
-                ):
-                    yield "veto", f"{record['field']}: {record['reason']}"
-            case "stale":
+            case VerdictRecord(field=field, reason=reason):
+                if self._is_new(f"verdict {field}", reason) and not record.adopted:
+                    yield "veto", f"{field}: {reason}"
+            case StaleRecord():
                 self._latest.clear()
                 yield "failed", "the last plan is too old, so the rules play alone"
-            case "skipped" if self._is_new("reply", record["reason"]):
-                yield "failed", record["reason"]
-            case "turn":
+            case SkippedRecord(reason=reason) if self._is_new("reply", reason):
+                yield "failed", reason
+            case TurnRecord():
                 yield from self._turn(record)
-            case "event":
-                yield "game", record["text"]
-            case "notice":
-                yield "bot", record["text"]
+            case EventRecord(text=text):
+                yield "game", text
+            case NoticeRecord(text=text):
+                yield "bot", text
 
-    def _reply(self, record: JsonObject) -> Iterator[tuple[str, str]]:
-        plan, failure = record["plan"] or {}, record["reply"]["failure"]
-        advice = {name: value for name, value in plan.items() if name not in self._text_fields}
+    def _reply(self, record: ReplyRecord) -> Iterator[tuple[str, str]]:
+        plan, failure = record.plan or {}, record.reply and record.reply.failure
+        advice = {name: value for name, value in plan.items() if name in self._advice_fields}
         if self._is_new("reply", failure or advice):
             if plan:
                 said = (f"{name} {_words(value)}" for name, value in advice.items() if value != [])
                 yield "advice", " | ".join(said)
-                yield from (("", f'"{plan[name]}"') for name in self._text_fields if plan.get(name))
+                remarks = (text for name, text in plan.items() if name not in advice)
+                yield from (("", f'"{text}"') for text in remarks if text)
             elif failure:
                 yield "failed", failure
-        corrections = record["corrections"]
-        for made in corrections[:_MOST_CORRECTIONS]:
-            correction = Correction(made["field"], Fault(made["kind"]), made["reason"])
+        for correction in record.corrections[:_MOST_CORRECTIONS]:
             yield "dropped" if correction.dropped else "clamped", str(correction)
-        if len(corrections) > _MOST_CORRECTIONS:
-            yield "", f"and {len(corrections) - _MOST_CORRECTIONS} more corrections"
+        if (more := len(record.corrections) - _MOST_CORRECTIONS) > 0:
+            yield "", f"and {more} more corrections"
 
-    def _turn(self, record: JsonObject) -> Iterator[tuple[str, str]]:
-        for attempt in record["attempts"]:
-            failure = attempt["reply"]["failure"]
-            if attempt["refusal"]:
-                yield "invalid", attempt["refusal"]["reason"]
+    def _turn(self, record: TurnRecord) -> Iterator[tuple[str, str]]:
+        for attempt in record.attempts:
+            failure = attempt.reply.failure
+            if attempt.refusal:
+                yield "invalid", attempt.refusal.reason
             elif self._is_new("reply", failure) and failure:
                 yield "failed", failure
-        if record["source"] == "fallback":
-            yield "default", f"the game's default policy moves for {record['actor']}"
+        if record.source == "fallback":
+            yield "default", f"the game's default policy moves for {record.actor}"
 
     def _is_new(self, topic: str, value: object) -> bool:
         new = self._latest.get(topic) != value

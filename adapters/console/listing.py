@@ -1,13 +1,14 @@
 """Lists of matches, a page at a time. Only the files on the page are opened."""
 
-import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from ...domain.frozen import Json, JsonObject
-from ...domain.replay.recording import FORMAT, VERSION
+from ...domain.errors import SetupError
+from ...domain.frozen import JsonObject, json_or_none
+from ...domain.replay.codec import parse_header, parse_record
+from ...domain.replay.records import ArenaEndRecord, EndRecord, Header, Record
 from ...domain.text import quote
 from ..llm import is_model
 from ..storage.replay_file import MAX_BYTES
@@ -43,60 +44,57 @@ def replays(folder: Folder, search: str, page: int) -> JsonObject:
     }
 
 
-def describe(header: JsonObject, last: JsonObject) -> JsonObject:
-    """A match in a few values, from its first record and its last."""
-    setup, model_options, arena = (
-        _table(header.get(key)) for key in ("setup", "coaching", "arena")
-    )
-    ended, llm = last.get("t") == "end", model_options.get("llm")
-    if "contract" in header and header["contract"] is None:
-        llm = "off"  # The bot takes no advice, whichever client was named.
-    status = _table(last.get("status")) if ended else {}
-    options = _table(setup.get("options"))
+def describe(header: Header, last: Record | None) -> JsonObject:
+    """A match in a few values, from its header and its last record."""
+    setup, options = header.setup, header.options
+    # A bot that takes no advice has no contract, whichever client was named.
+    llm = options and (options.llm if header.contract or header.manual else "off")
+    end = last if isinstance(last, EndRecord) else None
     told = {
-        "kind": "arena" if arena else "match" if setup else "advisor",
-        "game": setup.get("game") or _table(header.get("contract")).get("name"),
-        **{key: setup.get(key) for key in ("map", "opponent", "seed")},
-        **{key: options.get(key) for key in ("race", "enemy_race")},
-        "adviser": llm and ((is_model(str(llm)) and model_options.get("model")) or llm),
-        "is_model": is_model(str(llm)) if llm else None,
-        "seconds": last.get("game_seconds"),
-        "result": last.get("result") if ended else None,
-        "ended_by": last.get("ended_by") if ended else None,
-        "asked": status.get("asked"),
-        "failed": status.get("failed"),
+        "kind": "arena" if header.arena else "match" if setup else "advisor",
+        "game": setup.game if setup else header.manual or (header.contract or {}).get("name"),
+        "map": setup and setup.map,
+        "opponent": setup and setup.opponent,
+        "seed": setup and setup.seed,
+        **{key: setup and setup.options.get(key) for key in ("race", "enemy_race")},
+        "adviser": llm and ((is_model(llm) and options and options.model) or llm),
+        "is_model": is_model(llm) if llm else None,
+        "seconds": last and last.game_seconds,
+        "result": end and end.result,
+        "ended_by": last.ended_by if isinstance(last, EndRecord | ArenaEndRecord) else None,
+        "asked": end and end.status.get("asked"),
+        "failed": end and end.status.get("failed"),
     }
     # A file may hold anything in these places, and the page expects no list or table there.
     told = {key: quote(v) if isinstance(v, dict | list) else v for key, v in told.items()}
-    bots = arena.get("bots")
-    if isinstance(bots, list) and len(bots) == 2:
-        bots = [str(name) for name in bots]
-        told |= {"bots": bots, "result": winner_of(bots, last.get("winner")) if ended else None}
+    if header.arena and len(bots := list(header.arena.bots)) == 2:
+        result = winner_of(bots, last.winner) if isinstance(last, ArenaEndRecord) else None
+        told |= {"bots": bots, "result": result}
     return told
 
 
-def winner_of(bots: Sequence[str], winner: Json) -> str:
-    return f"{bots[int(winner) - 1]} won" if winner in (1, 2) else "draw"
-
-
-def _table(value: Json) -> JsonObject:
-    return value if isinstance(value, dict) else {}
+def winner_of(bots: Sequence[str], winner: int | None) -> str:
+    return f"{bots[winner - 1]} won" if winner in (1, 2) else "draw"
 
 
 def _peek(path: Path) -> JsonObject:
     try:
         with path.open("rb") as file:
-            first = file.readline(_LONGEST_LINE)
-            header, last = _parsed(first), _parsed(_last_line(file))
+            first, last = file.readline(_LONGEST_LINE), _last_line(file)
     except OSError as error:
         return {"unreadable": f"cannot be read: {error.strerror}"}
-    if not header and not first.endswith(b"\n"):
+    line = json_or_none(first)
+    if line is None and not first.endswith(b"\n"):
         return {"unreadable": "half-written: it stops within its header"}
-    if header.get("format") != FORMAT:
-        return {"unreadable": "not a replay, or its header is damaged"}
-    if header.get("version") != VERSION:
-        return {"unreadable": "from another version of warcoach"}
-    return {**describe(header, last), "damage": None if last else "its last line is cut or damaged"}
+    try:
+        header = parse_header(line, path.name)
+    except SetupError as error:
+        return {"unreadable": str(error).removeprefix(f"{path.name}: ")}
+    try:
+        record = None if last == first.rstrip() else parse_record(json_or_none(last), header)
+    except SetupError:
+        return {**describe(header, None), "damage": "its last line is cut or damaged"}
+    return {**describe(header, record), "damage": None}
 
 
 def _last_line(file: BinaryIO) -> bytes:
@@ -107,10 +105,3 @@ def _last_line(file: BinaryIO) -> bytes:
         if newline or window >= min(size, _LONGEST_LINE):
             return line
         window *= 4
-
-
-def _parsed(line: bytes) -> JsonObject:
-    try:
-        return _table(json.loads(line))
-    except (ValueError, RecursionError):
-        return {}

@@ -100,15 +100,12 @@ class _ConsoleApi:
         session = self._sessions.open(self._folder.find_replay(query["path"]))
         recording, decisions = session.recording, session.decisions
         return {
-            **listing.describe(
-                recording.header, recording.records[-1] if recording.records else {}
-            ),
+            **listing.describe(recording.header, next(reversed(recording.records), None)),
             "session": session.id,
             "argument": self._folder.argument(query["path"]),
             "damage": recording.damage,
-            "damaged_records": decisions.damaged_records,
             "decisions": decisions.marks(),
-            "events": decisions.events,
+            "events": decisions.events(),
         }
 
     def _endpoint(

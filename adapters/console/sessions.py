@@ -10,9 +10,10 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Board, Piece, Scene
 from ...domain.replay.recording import Recording
+from ...domain.replay.records import Header
 from ...domain.text import describe_error
 from ..storage.replay_file import read_replay
-from .decisions import Decisions
+from .decisions import DecisionViews
 from .folder import NotFound
 from .frames import FrameSource
 
@@ -62,14 +63,15 @@ class ReplaySession:
     def __init__(self, recording: Recording, frame_source: FrameSource) -> None:
         self.id = uuid.uuid4().hex
         self.recording = recording
-        self.decisions = Decisions(recording)
+        self.decisions = DecisionViews(recording)
         self.used = time.monotonic()
-        self.done = "setup" not in recording.header
-        self._shots = frame_source.shots(recording)
+        self.done = recording.header.setup is None
+        self._pictures = frame_source.pictures(recording)
         self._writer = FrameWriter()
         self._board: Board | None = None
         self._frames: list[str] = []
         self._problem: str | None = None
+        self._coarse_because: str | None = None
         self._lock = threading.Lock()
 
     def frames(self, start: int) -> str:
@@ -84,6 +86,7 @@ class ReplaySession:
                 "board": list(self._board.rows) if self._board and start == 0 else None,
                 "done": self.done and start + len(ready) >= len(self._frames),
                 "problem": self._problem,
+                "coarse_because": self._coarse_because,
             }
         return f'{json.dumps(state)[:-1]}, "frames": [{",".join(ready)}]}}'
 
@@ -91,21 +94,23 @@ class ReplaySession:
         with self._lock:
             if not self.done:
                 self.done, self._problem = True, "The replay was closed. Reload the page."
-            self._shots.close()
+            self._pictures.close()
 
     def _play_on(self) -> bool:
         try:
-            shot = None if self.done else next(self._shots, None)
-            if isinstance(shot, Board):
-                self._board = shot
-            elif shot:
-                frame = self._writer.frame(*shot)
+            picture = None if self.done else next(self._pictures, None)
+            if isinstance(picture, Board):
+                self._board = picture
+            elif isinstance(picture, str):
+                self._coarse_because = picture
+            elif picture:
+                frame = self._writer.frame(*picture)
                 self._frames.append(json.dumps(frame, separators=(",", ":"), allow_nan=False))
         except Exception as error:  # A stored file, and the game that it names, may hold anything.
-            shot = None
+            picture = None
             self._problem = str(error) if isinstance(error, SetupError) else describe_error(error)
-            self._shots.close()
-        self.done = shot is None
+            self._pictures.close()
+        self.done = picture is None
         return not self.done
 
 
@@ -123,7 +128,7 @@ class ReplaySessions:
         with self._lock:
             if key not in self._open:
                 recording = read_replay(path)
-                if not recording.header:
+                if recording.damage and recording.header == Header():
                     raise SetupError(f"{path}: is half-written: {recording.damage}.")
                 self._open[key] = ReplaySession(recording, self._frame_source)
             session = self._open[key]

@@ -7,22 +7,21 @@ from contextlib import closing
 
 import attrs
 
-from ...application.match.agents import Counsel
 from ...application.match.run import play
 from ...application.match.verify import verify
+from ...application.recorder import MemorySink
 from ...domain.errors import SetupError
-from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.model.options import ModelOptions
 from ...domain.observation import Observation
 from ...domain.policy.actions import Action, Offer
 from ...domain.policy.strategy import StrategySpec
 from ...domain.policy.validation import first_refusal
-from ...domain.replay.recording import Recording
 from ...domain.structuring import structure, unstructure
 from ...ports.game import CoachedMatch, GameFacade, Match
 from ...ports.turns import TurnMatch
-from ..llm import connect
+from ..arena.backends import open_backend
+from ..llm import FakeClient
 
 _READ_EVERY_TICKS = 25
 _RESEED_AT_STEP = 3
@@ -183,21 +182,8 @@ def _check_end(match: Match, most_steps: int) -> None:
     match.scene()
 
 
-@attrs.frozen
-class _Records:
-    kept: list[JsonObject] = attrs.field(factory=list)
-
-    def write(self, record: JsonObject) -> None:
-        self.kept.append(json.loads(json.dumps(record)))
-
-    def close(self) -> None:
-        pass
-
-
 def _check_replay(game: GameFacade, setup: Setup) -> None:
-    llm, records = connect("fake"), _Records()
-    assert llm is not None
-    with closing(llm):
-        play(game, setup, Counsel(llm=llm, model_options=ModelOptions(llm="fake")), records)
-    found = verify(Recording("the replay", records.kept[0], records.kept[1:]), lambda _: game)
+    sink = MemorySink()
+    play(game, setup, FakeClient(), ModelOptions(llm="fake"), sink)
+    found = verify(sink.recording(), lambda _: game, open_backend)
     _require(found.verdict == "identical", f"a match must replay identically: {found.detail}")

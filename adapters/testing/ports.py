@@ -14,7 +14,8 @@ from ...domain.advisor.fields import object_schema
 from ...domain.errors import ProviderError, ProviderTimeout
 from ...domain.frozen import JsonObject, freeze
 from ...domain.model.exchange import Completion, Message, Prompt
-from ...domain.replay.recording import header
+from ...domain.replay.codec import to_json
+from ...domain.replay.records import Header
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
 from ...ports.replay import ReplaySink
@@ -77,7 +78,7 @@ def check_replay_sink(
 ) -> None:
     """Write records to *sink*, then close it. *read_back* returns what it kept, as plain JSON."""
     records = [
-        header(every=20.0, strategy=AWKWARD_TEXT),
+        to_json(Header(every=20.0, strategy=AWKWARD_TEXT)),
         {"t": "ask", "game_seconds": 0.2, "decision": 1, "view": "x" * 100_000},
         # A reply that is cut inside an escaped character holds half of it.
         {"t": "reply", "game_seconds": 2.2, "plan": None, "reply": {"text": "cut \ud83c"}},

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from ...domain.frozen import JsonObject
+from ..recorder import WriteRecord
 from .referee import Referee
 from .session import BotSession
 
@@ -12,7 +12,7 @@ GET_READY_SECONDS = 1.0  # in real time, to read the hello
 
 
 async def run_live_match(
-    referee: Referee, sessions: Sequence[BotSession], record: Callable[[JsonObject], None]
+    referee: Referee, sessions: Sequence[BotSession], record: WriteRecord
 ) -> None:
     """Play from the first observation to the `end` message."""
     terms = referee.terms

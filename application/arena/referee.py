@@ -9,8 +9,9 @@ from ...domain.arena.result import ArenaResult, knockout, on_points
 from ...domain.arena.rules import PROTOCOL, SLOTS, MatchRules
 from ...domain.arena.sight import MapObject, owned_ids, sight
 from ...domain.errors import SetupError
-from ...domain.frozen import JsonObject
+from ...domain.frozen import Json, JsonObject
 from ...domain.game import Setup
+from ...domain.replay.records import ArenaEndRecord, TickRecord
 from ...ports.arena import ArenaBackend
 
 TICKS_PER_HASH = 25
@@ -81,15 +82,14 @@ class Referee:
             "last": self.observe(slot),
         }
 
-    def play(self, acts: Acts) -> JsonObject:
+    def play(self, acts: Acts) -> TickRecord:
         """Advance by one tick, and return its record."""
-        record = self._stamp("tick")
-        if self.tick % TICKS_PER_HASH == 0:
-            record["hash"] = self.field.state_hash()
+        tick, seconds = self.tick, self.game_ms / 1000
+        state_hash = None if tick % TICKS_PER_HASH else self.field.state_hash()
         seen = [_summary(self.observe(slot)) for slot in SLOTS]
         self.advance(acts)
-        record["slots"] = [{**seen[s], **_account(acts[s], self._results[s])} for s in SLOTS]
-        return record
+        slots = [{**seen[s], **_account(acts[s], self._results[s])} for s in SLOTS]
+        return TickRecord(tick=tick, game_seconds=seconds, hash=state_hash, slots=slots)
 
     def advance(self, acts: Acts) -> None:
         """`play` without the record, which saves making the observations."""
@@ -103,14 +103,16 @@ class Referee:
         if self.decision is None and self.game_ms >= self.limit_ms:
             self.decision = on_points([self.field.strength(slot) for slot in SLOTS])
 
-    def closing_record(self) -> JsonObject:
+    def closing_record(self, status: Json = None) -> ArenaEndRecord:
         assert self.decision is not None
-        return {
-            **self._stamp("end"),
-            "winner": self.decision.winner,
-            "ended_by": self.decision.ended_by,
-            "state_hash": self.field.state_hash(),
-        }
+        return ArenaEndRecord(
+            tick=self.tick,
+            game_seconds=self.game_ms / 1000,
+            winner=self.decision.winner,
+            ended_by=self.decision.ended_by,
+            state_hash=self.field.state_hash(),
+            status=status,
+        )
 
     def _carry_out(self, slot: int, act: Act | None) -> list[ActionStatus]:
         if act is None or not act.actions:
@@ -127,9 +129,6 @@ class Referee:
         if self._things is None:
             self._things = self.field.things()
         return self._things
-
-    def _stamp(self, kind: str) -> dict[str, object]:
-        return {"t": kind, "tick": self.tick, "game_seconds": self.game_ms / 1000}
 
     def __enter__(self) -> Self:
         return self

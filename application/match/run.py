@@ -3,120 +3,208 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from typing import Self
+from pathlib import Path
+from typing import Literal, Self
 
 import attrs
 
+from ...domain.advisor.contract import Contract
+from ...domain.advisor.fields import Text
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Outcome, Setup
+from ...domain.model.options import ModelOptions
 from ...domain.model.status import Status
-from ...domain.replay.recording import header
-from ...domain.structuring import unstructure
+from ...domain.policy.strategy import StrategySpec
+from ...domain.replay.frames import FramePacker
+from ...domain.replay.recording import Recording
+from ...domain.replay.records import (
+    EndRecord,
+    EventRecord,
+    FramesRecord,
+    Header,
+    InputsRecord,
+    NoticeRecord,
+    Record,
+    StateRecord,
+)
+from ...domain.text import describe_error
 from ...ports.game import CoachedMatch, GameFacade, Match
+from ...ports.llm import LLMClient
 from ...ports.replay import ReplaySink
 from ...ports.turns import TurnMatch
-from ..recorder import Recorder
-from .agents import AdvisorAgent, Agent, Counsel
-from .turns import PolicyAgent
+from ..advisor import Advisor
+from ..recorder import Recorder, WriteRecord
+from ..sources import ReplySource, source_for
+from .agents import AdvisorAgent, Agent, PolicyAgent
+
+_TICKS_PER_HASH, _TURNS_PER_HASH = 100, 4
+_FORMAT_1_TICKS_PER_HASH = 25
+_SECONDS_PER_FRAME = 6.0
+_FRAMES_PER_RECORD = 20
+# Of the advisor, always off, of a bot that takes no advice.
+_NO_ADVICE = Contract(name="none", fields={"none": Text()})
 
 
 @attrs.frozen
 class MatchResult:
+    """How a match went, for the served player.
+
+    Attributes:
+        outcome: Who won, how, and by what margin.
+        game_seconds: How long it lasted.
+        state_hash: A hash of the game's final state. The same match gives the same hash.
+        status: How the model did.
+        errors: How many exceptions the users' bots raised.
+        first_error: The traceback of the first.
+        replay: The replay's file, if one was saved.
+    """
+
     outcome: Outcome
     game_seconds: float
     state_hash: str
-    status: Status
+    status: Status = attrs.field(repr=False)
     errors: int = 0
     first_error: str | None = None
+    replay: Path | None = None
 
     def to_dict(self) -> JsonObject:
+        """Plain JSON values, as `warcoach play --json` prints them."""
         return {
             **attrs.asdict(self.outcome),
             "game_seconds": self.game_seconds,
             "state_hash": self.state_hash,
             "status": self.status.to_dict(),
+            "errors": self.errors,
+            "first_error": self.first_error,
+            "replay": self.replay and str(self.replay),
         }
 
 
 class MatchRun:
-    """A match that goes one step at a time. *setup* is resolved."""
+    """A match that goes one step at a time.
+
+    Args:
+        game: The game.
+        setup: A setup that the game has resolved.
+        options: How the model takes part.
+        source: Where its replies come from. With None the rules play alone.
+        write: Takes the header, and then each record.
+        header: What the header says besides, such as that the match is live.
+        original: The replay that this match repeats or forks. Its contract is used.
+        bots: With an *original*, whether the users' bots are "run", or their "recorded" commands
+            stand in for them. A replay may come from anyone, so its code is not run unasked.
+        frames: Whether to record pictures too.
+    """
 
     def __init__(
-        self, game: GameFacade, setup: Setup, counsel: Counsel, sink: ReplaySink | None = None
+        self,
+        game: GameFacade,
+        setup: Setup,
+        options: ModelOptions = ModelOptions(),
+        source: ReplySource | None = None,
+        write: WriteRecord | None = None,
+        *,
+        header: Header = Header(),
+        original: Recording | None = None,
+        bots: Literal["recorded", "run"] = "recorded",
+        frames: bool = True,
     ) -> None:
         self.tick = 0
+        self.game_seconds = 0.0  # of the latest record
         self.errors = 0
         self.first_error: str | None = None
-        self._recorder = None if sink is None else Recorder(sink)
-        inputs = counsel.recording.inputs if counsel.recording else None
+        self._write = write
+        inputs = original.inputs if original and bots == "recorded" else None
         with ExitStack() as opened:
-            self.match = opened.enter_context(closing(game.start(setup, inputs)))
-            self.agent = opened.enter_context(closing(self._agent(counsel)))
-            if self._recorder:
-                self._recorder.write(
-                    header(
-                        game_version=game.info.version,
-                        setup=unstructure(setup),
-                        coaching=unstructure(counsel.model_options),
-                        live=counsel.live,
-                        **self.agent.details,
-                    )
-                )
+            self.match = match = opened.enter_context(closing(game.start(setup, inputs)))
+            header = attrs.evolve(header, game_version=game.info.version, setup=setup)
+            self.agent, header = self._agent(source, options, header, original)
+            opened.callback(self.agent.subject.close)
+            self._steps_per_hash = header.steps_per_hash or 1
+            self._frames = _FrameRecorder(match, self._record) if write and frames else None
+            if write:
+                write(header)
             self._opened = opened.pop_all()
 
-    def _agent(self, counsel: Counsel) -> Agent:
-        if isinstance(self.match, CoachedMatch):
-            return AdvisorAgent(self.match, counsel, self._record)
-        if isinstance(self.match, TurnMatch):
-            return PolicyAgent(self.match, counsel, self._record)
-        raise SetupError(f"{type(self.match).__name__} is neither a CoachedMatch nor a TurnMatch")
+    def _agent(
+        self,
+        source: ReplySource | None,
+        options: ModelOptions,
+        header: Header,
+        original: Recording | None,
+    ) -> tuple[Agent, Header]:
+        match, header = self.match, attrs.evolve(header, options=options)
+        if isinstance(match, TurnMatch):
+            manual, steps = match.rulebook.manual.name, _TURNS_PER_HASH
+            agent = PolicyAgent(match, source, options, self._record)
+            return agent, attrs.evolve(header, manual=manual, steps_per_hash=steps)
+        if not isinstance(match, CoachedMatch):
+            raise SetupError(f"{type(match).__name__} is neither a CoachedMatch nor a TurnMatch")
+        contract, steps = match.contract, _TICKS_PER_HASH
+        if original:
+            contract = original.contract
+            steps = original.header.steps_per_hash or _FORMAT_1_TICKS_PER_HASH
+            # Format 1 kept the levers that an advisor was given, and ignored.
+            options = attrs.evolve(options, strategy=StrategySpec(options.strategy.text))
+        source = source if contract else None
+        advisor = Advisor.in_match(source, contract or _NO_ADVICE, options, self._record)
+        declared = advisor.contract.to_dict() if source else None
+        header = attrs.evolve(header, contract=declared, steps_per_hash=steps)
+        return AdvisorAgent(match, advisor, options.only), header
 
     def step(self) -> None:
-        if self._recorder and self.tick % self.agent.steps_per_hash == 0:
-            self._record({"t": "state", "hash": self.match.state_hash()})
+        match = self.match
+        if self._write and self.tick % self._steps_per_hash == 0:
+            self._record(StateRecord(game_seconds=match.game_seconds, hash=match.state_hash()))
+        if self._frames and match.game_seconds >= self._frames.due_at:
+            self._frames.add()
         step = self.agent.advance()
         if step.inputs is not None:
-            self._record({"t": "inputs", "inputs": step.inputs})
+            self._record(InputsRecord(game_seconds=match.game_seconds, inputs=step.inputs))
         for text in step.events:
-            self._record({"t": "event", "text": text})
+            self._record(EventRecord(game_seconds=match.game_seconds, text=text))
         for text in step.notices:
-            self._record({"t": "notice", "text": text})
+            self._record(NoticeRecord(game_seconds=match.game_seconds, text=text))
         if step.errors:
             self.errors += len(step.errors)
             self.first_error = self.first_error or step.errors[0]
         self.tick += 1
 
     def finish(
-        self, speed: float | None = None, watch: Callable[[Match], None] | None = None
+        self, speed: float | None = None, watch: Callable[[], None] | None = None
     ) -> MatchResult:
         """Play to the end: at *speed* times real time, or with None as fast as it goes.
 
-        *watch* sees the match before each step.
+        *watch* is called before each step.
         """
-        started, first_second = time.monotonic(), self.match.game_seconds
-        while (outcome := self.match.outcome) is None:
+        match = self.match
+        started, first_second = time.monotonic(), match.game_seconds
+        while (outcome := match.outcome) is None:
             if watch:
-                watch(self.match)
+                watch()
             self.step()
             if speed is not None:
-                due = started + (self.match.game_seconds - first_second) / speed
+                due = started + (match.game_seconds - first_second) / speed
                 time.sleep(max(0.0, due - time.monotonic()))
-        result = MatchResult(
-            outcome,
-            self.match.game_seconds,
-            self.match.state_hash(),
-            self.agent.status(),
-            self.errors,
-            self.first_error,
+        if self._frames:
+            self._frames.add(last=True)
+        seconds, state_hash, status = float(match.game_seconds), match.state_hash(), self.status()
+        ending = attrs.asdict(outcome)
+        self._record(
+            EndRecord(
+                game_seconds=seconds, state_hash=state_hash, status=status.to_dict(), **ending
+            )
         )
-        self._record({"t": "end", **result.to_dict()})
-        return result
+        return MatchResult(outcome, seconds, state_hash, status, self.errors, self.first_error)
 
-    def _record(self, record: JsonObject) -> None:
-        if self._recorder:
-            stamp = {"t": record["t"], "tick": self.tick, "game_seconds": self.match.game_seconds}
-            self._recorder.write({**stamp, **record})
+    def status(self) -> Status:
+        return self.agent.subject.status()
+
+    def _record(self, record: Header | Record) -> None:
+        if self._write and isinstance(record, Record):
+            self.game_seconds = float(record.game_seconds)
+            self._write(attrs.evolve(record, tick=self.tick, game_seconds=self.game_seconds))
 
     def __enter__(self) -> Self:
         return self
@@ -125,12 +213,54 @@ class MatchRun:
         self._opened.close()
 
 
+class _FrameRecorder:
+    """Records a picture now and then, or at every turn. One that fails ends them, not the match."""
+
+    def __init__(self, match: Match, write: WriteRecord) -> None:
+        self.due_at = 0.0
+        self._match, self._write = match, write
+        self._gap = 0.0 if isinstance(match, TurnMatch) else _SECONDS_PER_FRAME
+        self._packer: FramePacker | None = None
+        self._count = 0
+
+    def add(self, *, last: bool = False) -> None:
+        match, now = self._match, self._match.game_seconds
+        if self.due_at == float("inf"):
+            return
+        self.due_at, self._count = now + self._gap - 1e-6, self._count + 1
+        try:
+            self._packer = self._packer or FramePacker(match.board())
+            self._packer.add(now, match.scene())
+            if last or self._count % _FRAMES_PER_RECORD == 0:
+                self._write(FramesRecord(game_seconds=now, data=self._packer.take()))
+        except Exception as error:
+            self.due_at = float("inf")
+            text = f"the match cannot be drawn: {describe_error(error)}"
+            self._write(NoticeRecord(game_seconds=now, text=text))
+
+
 def play(
     game: GameFacade,
     setup: Setup,
-    counsel: Counsel,
+    llm: LLMClient | None = None,
+    options: ModelOptions = ModelOptions(),
     sink: ReplaySink | None = None,
     speed: float | None = None,
 ) -> MatchResult:
-    with MatchRun(game, game.resolve(setup), counsel, sink) as run:
+    """Play a whole match: headless, or live at *speed* times real time."""
+    write = None if sink is None else Recorder(sink).write
+    with start_match(game, game.resolve(setup), llm, options, write, live=speed is not None) as run:
         return run.finish(speed)
+
+
+def start_match(
+    game: GameFacade,
+    setup: Setup,
+    llm: LLMClient | None,
+    options: ModelOptions,
+    write: WriteRecord | None,
+    *,
+    live: bool,
+) -> MatchRun:
+    source = source_for(llm, None if live else options.latency)
+    return MatchRun(game, setup, options, source, write, header=Header(live=live))

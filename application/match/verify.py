@@ -1,86 +1,68 @@
-"""Play a recorded match again with no model, and compare the two records."""
+"""Play a recorded match again, with no model and no user's bot, and check that it repeats."""
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Generator
+from typing import TypeAlias
 
-import attrs
+from ...domain.replay.recording import Recording
+from ...domain.replay.records import Record
+from ...domain.replay.verifier import Verification, Verifier
+from ...ports.arena import ArenaBackend, Field
+from ...ports.game import GameFacade, Match
+from ..arena.replay import recorded_acts, referee_of
+from ..sources import RecordedSource
+from .run import MatchRun
 
-from ...domain.frozen import JsonObject
-from ...domain.replay.recording import Recording, first_difference, repeats
-from ...ports.game import GameFacade
-from .agents import Counsel
-from .run import MatchResult, MatchRun
-
-
-@attrs.frozen(kw_only=True)
-class Verification:
-    """*tick* is where the two runs part, or else the last that was checked."""
-
-    verdict: Literal["identical", "diverged", "incomplete"]
-    tick: int = 0
-    game_seconds: float = 0.0
-    records: int = 0
-    detail: str = ""
-    result: MatchResult | None = None
+OpenGame: TypeAlias = Callable[[str], GameFacade]
+OpenBackend: TypeAlias = Callable[[str], ArenaBackend]
+Moments: TypeAlias = Generator[tuple[float, Match | Field], None, None]
 
 
-def verify(recording: Recording, open_game: Callable[[str], GameFacade]) -> Verification:
-    if not recording.header:
-        return Verification(verdict="incomplete", detail=recording.damage or "")
-    setup = recording.setup
-    game = open_game(setup.game)
-    comparison = _Comparison(recording)
-    counsel = Counsel(model_options=recording.model_options, recording=recording)
-    result = None
-    with MatchRun(game, game.resolve(setup), counsel, comparison) as run:
-        while comparison.pending and result is None:
+def verify(recording: Recording, open_game: OpenGame, open_backend: OpenBackend) -> Verification:
+    """Each reply is read, and each act refereed, anew. They must give the very same records."""
+    if recording.damage and not (recording.header.setup or recording.records):
+        return Verification(verdict="incomplete", detail=recording.damage)
+    verifier, moments = rerun(recording, open_game, open_backend)
+    for _ in moments:
+        pass
+    return verifier.result()
+
+
+def rerun(
+    recording: Recording,
+    open_game: OpenGame,
+    open_backend: OpenBackend,
+    only: tuple[type[Record], ...] = (Record,),
+) -> tuple[Verifier, Moments]:
+    """The game time and the match before each step, until the verifier has seen enough."""
+    if recording.header.arena:
+        backend = open_backend(recording.setup.game)
+        verifier = Verifier(recording, backend.info.version, only)
+        return verifier, _arena_moments(recording, backend, verifier)
+    game = open_game(recording.setup.game)
+    verifier = Verifier(recording, game.info.version, only)
+    return verifier, _match_moments(recording, game, verifier)
+
+
+def _match_moments(recording: Recording, game: GameFacade, verifier: Verifier) -> Moments:
+    source = RecordedSource(recording.decisions()) if recording.had_model else None
+    setup, options = game.resolve(recording.setup), recording.options
+    with MatchRun(
+        game, setup, options, source, verifier.check, original=recording, frames=False
+    ) as run:
+        while verifier.pending:
+            yield run.match.game_seconds, run.match
             if run.match.outcome is None:
                 run.step()
             else:
-                result = run.finish()
-
-    found = Verification(
-        verdict="identical",
-        tick=comparison.latest.get("tick", 0),
-        game_seconds=comparison.latest.get("game_seconds", 0.0),
-        records=comparison.matched,
-        result=result,
-    )
-    difference = comparison.difference
-    if difference is None and result and (comparison.pending or recording.damage):
-        difference = "the file goes on after the end of the match"
-    if difference:
-        made_with = recording.header.get("game_version")
-        if made_with != game.info.version:
-            difference += (
-                f". It was recorded with version {made_with} of {setup.game}, "
-                f"and this is version {game.info.version}"
-            )
-        return attrs.evolve(found, verdict="diverged", detail=difference, result=None)
-    if result is None:
-        detail = recording.damage or "the file stops before the end of the match"
-        return attrs.evolve(found, verdict="incomplete", detail=detail)
-    return found
+                run.finish()
 
 
-class _Comparison:
-    """A sink that holds each new record against the next one in the file."""
-
-    def __init__(self, recording: Recording) -> None:
-        self._expected = [record for record in recording.records if repeats(record)]
-        self.matched = 0
-        self.latest: JsonObject = {}
-        self.difference: str | None = None
-
-    @property
-    def pending(self) -> bool:
-        return self.difference is None and self.matched < len(self._expected)
-
-    def write(self, record: JsonObject) -> None:
-        if self.pending and repeats(record):
-            self.latest = record
-            self.difference = first_difference(self._expected[self.matched], record)
-            self.matched += self.difference is None
-
-    def close(self) -> None:
-        pass
+def _arena_moments(recording: Recording, backend: ArenaBackend, verifier: Verifier) -> Moments:
+    acts = recorded_acts(recording)
+    with referee_of(recording, backend) as referee:
+        while verifier.pending:
+            yield referee.game_ms / 1000, referee.field
+            if referee.decision is None:
+                verifier.check(referee.play(next(acts, [None, None])))
+            else:
+                verifier.check(referee.closing_record())

@@ -1,28 +1,23 @@
-"""Play a recorded match up to one decision, and on from there another way."""
+"""One branch of a fork: a recorded match up to one decision, and on from there another way."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 import attrs
 
-from ...domain.errors import ProviderError, ProviderTimeout, SetupError
-from ...domain.frozen import Json, JsonObject, digest
-from ...domain.game import GameInfo, Outcome, Setup
-from ...domain.model.exchange import Completion, Prompt, Reply
-from ...domain.study.forks import Decision, ForkSource
-from ...ports.game import GameFacade, Match
-from ...ports.llm import LLMClient
+from ...domain.errors import SetupError
+from ...domain.game import Outcome
+from ...domain.model.exchange import Reply
+from ...domain.replay.decisions import Decision, decisions_in
+from ...domain.replay.recording import Recording
+from ...domain.replay.records import ForkOrigin, Header, Record
 from ...ports.runner import WorkerContext
-from ..consult import request_reply
-from ..match.agents import Counsel
 from ..match.run import MatchRun
-from ..sources import Courier, Deliver, RecordedCourier
-from .games import MemorySink, OutOfBudget, UsageCounter
+from ..sources import BlockingSource, Deliver, Request
+from .games import OutOfBudget, UsageCounter
 
 # The names of a fork's advisors: the one asked at the decision, and the one that plays on.
 ASKED, THEN = "asked", "then"
-
-_NONE = Reply(failure="no reply in this fork")
 
 
 @attrs.frozen
@@ -38,170 +33,113 @@ class Change:
 
 @attrs.frozen(kw_only=True)
 class BranchResult:
-    """*record* is the replay's record of the decision, and *replies* are those that it had."""
+    """How a branch ended. If it kept the match's dice, it has its *decision* and its *replay*."""
 
     outcome: Outcome
     state_hash: str
-    record: JsonObject
-    vetoes: Sequence[str]
-    replies: Sequence[Reply]
-    replay: bytes
+    decision: Decision | None = None
+    replay: Sequence[Header | Record] = ()
 
 
 @attrs.frozen(kw_only=True)
 class Branch:
-    """A task. With *seed* None, chance goes on as recorded, and the ending has a replay.
+    """A task for a worker: play *original* again, with *change* at the decision *number*.
 
-    After the decision, a recorded reply is used only where the model would see just what it saw
-    then. Elsewhere THEN answers, if *plays_on*.
+    With a *seed*, chance starts afresh at that decision. *authors* has the label of ASKED and of
+    THEN, if they take part. *timeout* is for their requests.
     """
 
-    script: ForkSource
+    original: Recording
     number: int
     change: Change
+    authors: Mapping[str, str]
+    timeout: float
     seed: int | None = None
-    plays_on: bool = True
     runs_bots: bool = False
 
     def __call__(self, context: WorkerContext) -> BranchResult:
-        script, transcript = self.script, MemorySink()
-        game = context.game(script.setup.game)
-        voice = _Voice(self, context, transcript, lambda seed: run.match.reseed(seed))
-        counsel = Counsel(
-            model_options=script.model_options, llm=voice, courier=_VoiceCourier(voice)
-        )
-        seated = game if self.runs_bots else _WithoutBots(game)
+        original, records = self.original, list[Header | Record]()
+        game = context.game(original.setup.game)
+        origin = ForkOrigin(replay=original.source, decision=self.number)
         try:
-            with MatchRun(seated, game.resolve(script.setup), counsel, transcript) as run:
+            with MatchRun(
+                game,
+                game.resolve(original.setup),
+                attrs.evolve(original.options, timeout=self.timeout),
+                ForkSource(self, context, lambda seed: run.match.reseed(seed)),
+                records.append if self.seed is None else None,
+                header=Header(fork=origin),
+                original=original,
+                bots="run" if self.runs_bots else "recorded",
+            ) as run:
                 result = run.finish()
         except OutOfBudget as stop:
             raise SetupError(f"{stop}.") from None
-        record, *verdicts = _records_of(self.number, transcript.records) or [{}]
+        decisions = decisions_in(record for record in records if isinstance(record, Record))
         return BranchResult(
             outcome=result.outcome,
             state_hash=result.state_hash,
-            record=record,
-            vetoes=[f"{v['field']}: {v['reason']}" for v in verdicts if not v["adopted"]],
-            replies=voice.given,
-            replay=transcript.to_bytes() if self.seed is None else b"",
+            decision=next((one for one in decisions if one.number == self.number), None),
+            replay=records,
         )
 
 
-def _records_of(number: int, records: Sequence[JsonObject]) -> list[JsonObject]:
-    """A decision's own record, then the rules' verdicts on it."""
-    found, current = [], 0
-    for record in records:
-        if record["t"] in ("reply", "turn"):
-            current = record["decision"]
-        if current == number and record["t"] in ("reply", "turn", "verdict"):
-            found.append(record)
-    return found
+class ForkSource:
+    """The replies of a branch: the recorded ones, then the change, then those of THEN.
 
+    After the change, a recorded reply is still used wherever the model would see just what it
+    saw then. It lands when it landed then, even if that match was live.
+    """
 
-class _Voice:
-    """Decides who answers each request. A turn-based seat sees it as a client."""
+    def __init__(self, branch: Branch, context: WorkerContext, reseed: Callable[[int], None]):
+        self._branch, self._context, self._reseed = branch, context, reseed
+        self._decisions = {one.number: one for one in branch.original.decisions()}
+        self._recorded: Decision | None = None
 
-    def __init__(
-        self,
-        branch: Branch,
-        context: WorkerContext,
-        transcript: MemorySink,
-        reseed: Callable[[int], None],
-    ) -> None:
-        self.given: list[Reply] = []
-        self.model_options = branch.script.model_options
-        self._branch = branch
-        self._context = context
-        self._transcript = transcript
-        self._reseed = reseed
-        self._number = 0
-        self._source: list[Reply] | LLMClient = []
-
-    def begin(self, number: int, prompt: Prompt) -> Decision | None:
-        """Turn to a decision. Returns the recorded one, if this is the same moment."""
-        branch, self._number = self._branch, number
-        recorded = branch.script.decisions.get(number)
-        if recorded and number > branch.number and recorded.view_digest != digest(prompt.view):
-            recorded = None
-        if number == branch.number and branch.seed is not None:
-            self._reseed(branch.seed)
-        if number == branch.number and branch.change.kind != "keep":
-            asks = branch.change.kind == "ask"
-            self._source = self._client(ASKED) if asks else list(branch.change.replies)
+    def send(self, request: Request, deliver: Deliver) -> None:
+        branch, now = self._branch, request.game_seconds
+        at_fork = request.decision == branch.number
+        if request.attempt == 0:
+            self._recorded = self._same_moment(request)
+            if at_fork and branch.seed is not None:
+                self._reseed(branch.seed)
+        recorded, lands_at = self._recorded, now + branch.original.options.latency
+        if recorded and recorded.asked_at == now:
+            if recorded.landed_at is None:
+                recorded = None
+            else:
+                lands_at = recorded.landed_at
+        if at_fork and branch.change.kind == "ask":
+            deliver(self._ask(ASKED, request), lands_at)
+        elif at_fork and branch.change.kind == "replace":
+            deliver(_nth(branch.change.replies, request.attempt), lands_at)
         elif recorded:
-            self._source = list(recorded.replies)
+            deliver(_nth(recorded.replies, request.attempt), lands_at)
         else:
-            self._source = self._client(THEN) if branch.plays_on else []
-        return recorded
-
-    def reply(self, prompt: Prompt, timeout: float) -> Reply:
-        if isinstance(self._source, list):
-            reply = self._source.pop(0) if self._source else _NONE
-        else:
-            seed = self._branch.seed
-            sample = prompt.sample if seed is None else f"fork/{seed}"
-            reply = request_reply(self._source, attrs.evolve(prompt, sample=sample), timeout)
-        if self._number == self._branch.number:
-            self.given.append(reply)
-        return reply
-
-    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
-        turns = (record for record in reversed(self._transcript.records) if record["t"] == "turn")
-        number = next(turns, {"decision": 0})["decision"] + 1
-        if number != self._number:
-            self.begin(number, prompt)
-        scripted = isinstance(self._source, list)
-        reply = self.reply(prompt, timeout)
-        if reply.completion is None:
-            raise (ProviderTimeout if reply.timed_out else ProviderError)(reply.failure)
-        # A deadline that passed is in the script already, as a failure.
-        return attrs.evolve(reply.completion, seconds=0.0) if scripted else reply.completion
+            deliver(self._ask(THEN, request), lands_at)
 
     def close(self) -> None:
         pass
 
-    def _client(self, advisor: str) -> LLMClient | list[Reply]:
-        client = self._context.client(advisor)
-        return UsageCounter(client) if client else []
+    def _same_moment(self, request: Request) -> Decision | None:
+        recorded = self._decisions.get(request.decision)
+        before_the_change = request.decision <= self._branch.number
+        return (
+            recorded
+            if recorded and (before_the_change or recorded.view == request.prompt.view)
+            else None
+        )
+
+    def _ask(self, advisor: str, request: Request) -> Reply | None:
+        author = self._branch.authors.get(advisor)
+        if author is None or (client := self._context.client(advisor)) is None:
+            return None
+        if (seed := self._branch.seed) is not None:
+            prompt = attrs.evolve(request.prompt, sample=f"fork/{seed}")
+            request = attrs.evolve(request, prompt=prompt)
+        reply = BlockingSource(UsageCounter(client), trusted=True).ask(request)
+        return attrs.evolve(reply, author=author)
 
 
-class _VoiceCourier:
-    """Lands a recorded decision's reply when it landed then, even if that match was live."""
-
-    def __init__(self, voice: _Voice) -> None:
-        self._voice = voice
-        self._sent = 0
-        self._carrier: Courier = RecordedCourier(())
-
-    def send(self, prompt: Prompt, now: float, deliver: Deliver) -> None:
-        voice = self._voice
-        self._sent += 1
-        recorded = voice.begin(self._sent, prompt)
-        reply = voice.reply(prompt, voice.model_options.timeout)
-        on_time = recorded is not None and recorded.asked_at == now
-        lands_at = recorded.landed_at if recorded and on_time else now + voice.model_options.latency
-        self._carrier = RecordedCourier([(lands_at, reply)])
-        self._carrier.send(prompt, now, deliver)
-
-    def poll(self, now: float) -> float:
-        return self._carrier.poll(now)
-
-    def close(self) -> None:
-        self._carrier.close()
-
-
-@attrs.frozen
-class _WithoutBots:
-    """A replay may come from anyone, so the code that it names is not run unasked."""
-
-    game: GameFacade
-
-    @property
-    def info(self) -> GameInfo:
-        return self.game.info
-
-    def resolve(self, setup: Setup) -> Setup:
-        return self.game.resolve(setup)
-
-    def start(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> Match:
-        return self.game.start(setup, {})
+def _nth(replies: Sequence[Reply], attempt: int) -> Reply | None:
+    return replies[attempt] if attempt < len(replies) else None

@@ -15,7 +15,7 @@ from ...domain.study.commentary import (
 from ...domain.study.summary import Summary
 from ...domain.text import shorten
 from ...ports.llm import LLMClient
-from ..consult import request_reply
+from ..sources import BlockingSource, Request
 
 TRIES = 2
 
@@ -28,7 +28,7 @@ def comment(
     metrics = metrics_text(summary)
     prompt, problem = commentary_prompt(metrics, language), ""
     for _ in range(TRIES):
-        reply = request_reply(llm, prompt, timeout)
+        reply = BlockingSource(llm).ask(Request(prompt, timeout))
         if reply.completion is None:
             problem = problem or f"the request failed: {reply.failure}"
             break

@@ -9,7 +9,6 @@ from ...domain.model.exchange import Completion, Prompt
 from ...domain.study.design import Study
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
-from ..match.agents import Counsel
 from ..match.run import play
 
 SAMPLE_GAMES = 4
@@ -55,7 +54,7 @@ def estimate(
     for trial in range(SAMPLE_GAMES):
         cell = cells[trial * (len(cells) - 1) // (SAMPLE_GAMES - 1)]
         setup, model_options = study.match(trial * study.block_size + 2 * cell + trial % 2)
-        play(game, setup, Counsel(model_options=model_options, llm=counted))
+        play(game, setup, counted, model_options)
     scale = 2 * study.pairs / SAMPLE_GAMES
     read, written = round(scale * counted.read), round(scale * counted.written)
     tariffs = [prices[study.cell(cell)[0].advisor.name] for cell in cells]

@@ -1,43 +1,62 @@
 """A replay's decisions as chat examples for fine-tuning."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+
+import attrs
 
 from ...domain.errors import SetupError
 from ...domain.model.exchange import Message
-from ...domain.observation import Observation
+from ...domain.model.ref import PLACEBO, ModelRef
 from ...domain.policy.actions import compact
+from ...domain.policy.validation import note_in
+from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
-from ...domain.structuring import structure
+from ...domain.replay.records import EndRecord
 
 
-def conversations(recording: Recording) -> Iterator[Sequence[Message]]:
-    """Each prompt that brought a usable reply, then that reply as the game took it.
+@attrs.frozen(kw_only=True)
+class ExportFilter:
+    """Which matches to export: by their *outcomes* (or "any"), and by --model or --llm."""
+
+    outcomes: Collection[str]
+    advisor: str | None = None
+
+    def wants(self, recording: Recording) -> bool:
+        """A placebo's replies are never wanted."""
+        end, options = recording.end, recording.header.options
+        result = end.result if isinstance(end, EndRecord) else None
+        if "any" not in self.outcomes and result not in self.outcomes:
+            return False
+        if options is None:
+            return self.advisor is None
+        named = self.advisor in (None, options.llm, options.model)
+        return named and not options.sample.startswith(PLACEBO)
+
+
+def examples(recording: Recording) -> Iterator[tuple[str, Sequence[Message]]]:
+    """For each usable reply: who gave it, and its prompt followed by it as the game took it.
 
     So a plan is the clamped one, and a repaired turn shows only the answer that was accepted.
     """
-    yield from _advice(recording)
-    prefix: Sequence[Message] = ()
-    for record in recording.records:
-        if record["t"] == "prefix":
-            prefix = structure(record["messages"], list[Message], recording.source)
-        elif record["t"] == "turn" and record["source"] == "model":
-            answer = compact({"actions": record["actions"]})
-            yield [*prefix, Message("user", record["view"]), Message("assistant", answer)]
+    own = "an embedded advisor"
+    if options := recording.header.options:
+        own = ModelRef(name=options.model or options.llm, llm=options.llm).label
+    for decision in recording.decisions():
+        if not decision.usable:
+            continue
+        if (prefix := recording.prefix(decision)) is None:
+            raise SetupError(
+                f"{recording.source}: its prompt {decision.prompt_version} is not the one that "
+                "this warcoach writes. Export it with the release that recorded it."
+            )
+        answer = Message("assistant", _answer(decision, recording.options.strategy.notes))
+        yield decision.replies[-1].author or own, [*prefix, Message("user", decision.view), answer]
 
 
-def _advice(recording: Recording) -> Iterator[Sequence[Message]]:
-    if (prompter := recording.prompter()) is None:
-        return
-    asks = {record["decision"]: record for record in recording.of_type("ask")}
-    for record in recording.of_type("reply"):
-        if plan := record["plan"]:
-            ask = asks[record["decision"]]
-            if ask["prompt_version"] != prompter.version:
-                raise SetupError(
-                    f"{recording.source}: its prompt {ask['prompt_version']} is not the one that "
-                    "this warcoach writes. Export it with the release that recorded it."
-                )
-            prefix = prompter.prompt(Observation(**ask["observation"])).messages[:-1]
-            answer = json.dumps(plan, ensure_ascii=False)
-            yield [*prefix, Message("user", ask["view"]), Message("assistant", answer)]
+def _answer(decision: Decision, with_note: bool) -> str:
+    if decision.turn is None:
+        return json.dumps(decision.plan, ensure_ascii=False)
+    completion = decision.replies[-1].completion
+    note = {"note": note_in(completion.text)} if with_note and completion else {}
+    return compact({"actions": decision.choice, **note})

@@ -1,102 +1,137 @@
 """What a decision won or lost: play on from it over many seeds, kept and changed."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from pathlib import PurePath
 
 import attrs
 
 from ...domain.errors import SetupError
-from ...domain.frozen import Json
 from ...domain.game import Outcome
+from ...domain.replay.decisions import Decision
+from ...domain.replay.recording import Recording
+from ...domain.replay.records import EndRecord, InputsRecord
 from ...domain.study.design import spread_seed
-from ...domain.study.forks import Decision, ForkEffect, ForkSource, fork_effect
+from ...domain.study.forks import ForkEffect, fork_effect
 from ...ports.runner import Runner, TaskFailure
 from .branch import Branch, BranchResult, Change
 
 KEEP = Change("keep")
 
 
+def end_of(recording: Recording) -> EndRecord:
+    """How a match that can be forked ended. Raises SetupError for any other replay."""
+    _ = recording.setup, recording.options  # Each says what kind of replay lacks it.
+    if recording.damage or not isinstance(recording.end, EndRecord):
+        why = recording.damage or "it stops before the end of the match"
+        raise SetupError(f"{recording.source}: only a whole match can be forked, and {why}.")
+    return recording.end
+
+
+def forkable(recording: Recording) -> dict[int, Decision]:
+    """By number, the decisions that took effect and could have gone another way."""
+    return {
+        one.number: one
+        for one in recording.decisions()
+        if one.landed_at is not None and not (one.turn and one.turn.source == "forced")
+    }
+
+
 @attrs.frozen(kw_only=True)
 class Fork:
-    """*same_dice* is the changed match with chance as recorded. *problem* is why the change
-    came to nothing, and *corrections* are what the clamp did to it.
-    """
+    """One decision as it *was* and as it is *now*, and what followed with the same dice."""
 
-    decision: Decision
-    choice: Json
-    problem: str | None
-    corrections: Sequence[str]
+    was: Decision
+    now: Decision
     same_dice: BranchResult
+
+    @property
+    def problem(self) -> str | None:
+        """Why the replacement came to nothing."""
+        now = self.now
+        refusals = [attempt.refusal.reason for attempt in now.attempts if attempt.refusal]
+        failures = [reply.failure for reply in now.replies if reply.failure]
+        reasons = [*refusals, *map(str, now.corrections), *failures, "there is nothing to choose"]
+        return None if now.usable else reasons[0]
+
+    @property
+    def vetoes(self) -> list[str]:
+        return [f"{v.field}: {v.reason}" for v in self.now.verdicts if not v.adopted]
 
 
 @attrs.frozen
 class Forker:
-    """*tick* is called after each match."""
+    """Plays the branches of one replay.
 
-    script: ForkSource
+    Args:
+        original: The replay.
+        runner: Plays the matches.
+        authors: The labels of the runner's advisors ASKED and THEN, of those that take part.
+        timeout: The deadline of their requests. By default it is the match's own.
+        runs_bots: Whether the bot files that the replay names may be run.
+        on_match: Called after each match.
+    """
+
+    original: Recording
     runner: Runner
+    authors: Mapping[str, str] = attrs.field(factory=dict)
+    timeout: float | None = None
     runs_bots: bool = False
-    tick: Callable[[], None] = lambda: None
+    on_match: Callable[[], None] = lambda: None
 
     def forks(self, numbers: Sequence[int], change: Change) -> list[Fork]:
         """Try *change* once at each decision, after checking that the match repeats without it."""
-        check = self._branch(0, KEEP, plays_on=False)
-        endings = dict(self._play([check, *(self._branch(number, change) for number in numbers)]))
-        if endings[0].state_hash != self.script.final_hash:
+        final_hash, known = end_of(self.original).state_hash, forkable(self.original)
+        if numbers and self.original.of_type(InputsRecord) and not self.runs_bots:
+            raise SetupError(
+                "this match had a bot file, and a fork has to run it. If you trust the files that "
+                "the replay names, add --run-bots."
+            )
+        check = attrs.evolve(self._branch(sys.maxsize, KEEP), authors={})
+        results = dict(self._play([check, *(self._branch(number, change) for number in numbers)]))
+        if results[0].state_hash != final_hash:
             raise SetupError(
                 "the match does not repeat even with no change, so a fork would mean nothing. "
                 "`warcoach replay` shows where it parts."
             )
-        return [self._fork(number, endings[at]) for at, number in enumerate(numbers, 1)]
+        return [
+            Fork(
+                was=known[number], now=results[at].decision or known[number], same_dice=results[at]
+            )
+            for at, number in enumerate(numbers, 1)
+        ]
 
-    def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> Mapping[int, ForkEffect]:
-        """By decision. Each seed is played both ways, with the replies that `forks` obtained."""
+    def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> list[ForkEffect]:
+        """One for each fork. Each seed is played both ways, with the replies that `forks` got."""
         branches = [
-            self._branch(fork.decision.number, change, seed=spread_seed(first_seed, n))
+            self._branch(fork.was.number, change, spread_seed(first_seed, n))
             for fork in forks
             for n in range(seeds)
-            for change in (KEEP, Change("replace", fork.same_dice.replies))
+            for change in (KEEP, Change("replace", fork.now.replies))
         ]
-        outcomes: dict[int, Outcome] = {at: ending.outcome for at, ending in self._play(branches)}
+        outcomes: dict[int, Outcome] = {at: result.outcome for at, result in self._play(branches)}
         pairs = [(outcomes[at], outcomes[at + 1]) for at in range(0, len(branches), 2)]
-        return {
-            fork.decision.number: fork_effect(
-                pairs[at * seeds : (at + 1) * seeds], among=len(forks)
-            )
-            for at, fork in enumerate(forks)
-        }
+        return [
+            fork_effect(pairs[at : at + seeds], among=len(forks))
+            for at in range(0, len(pairs), seeds)
+        ]
 
-    def _branch(
-        self, number: int, change: Change, *, seed: int | None = None, plays_on: bool = True
-    ) -> Branch:
+    def _branch(self, number: int, change: Change, seed: int | None = None) -> Branch:
         return Branch(
-            script=self.script,
+            original=attrs.evolve(self.original, source=PurePath(self.original.source).name),
             number=number,
             change=change,
+            authors=self.authors,
+            timeout=self.timeout or self.original.options.timeout,
             seed=seed,
-            plays_on=plays_on,
             runs_bots=self.runs_bots,
         )
 
     def _play(self, branches: Sequence[Branch]) -> Iterator[tuple[int, BranchResult]]:
-        with closing(self.runner.run(enumerate(branches))) as endings:
-            for at, ending in endings:
-                if isinstance(ending, TaskFailure):
-                    raise SetupError(f"a forked match crashed: {ending.reason}")
-                self.tick()
-                yield at, ending
-
-    def _fork(self, number: int, ending: BranchResult) -> Fork:
-        record = ending.record
-        corrections = [f"{c['field']}: {c['reason']}" for c in record.get("corrections", ())]
-        refusals = [a["refusal"]["reason"] for a in record.get("attempts", ()) if a["refusal"]]
-        failures = [reply.failure for reply in ending.replies if reply.failure]
-        took = record.get("plan") is not None or record.get("source") == "model"
-        reasons = [*refusals, *corrections, *failures, "there is nothing to choose at it"]
-        return Fork(
-            decision=self.script.decisions[number],
-            choice=record.get("actions") or record.get("plan"),
-            problem=None if took else reasons[0],
-            corrections=corrections,
-            same_dice=ending,
-        )
+        with closing(self.runner.run(enumerate(branches))) as results:
+            for at, result in results:
+                if isinstance(result, TaskFailure):
+                    raise SetupError(f"a forked match crashed: {result.reason}")
+                self.on_match()
+                yield at, result

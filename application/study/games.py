@@ -1,23 +1,23 @@
 """One game of a study, as a task for any worker."""
 
-import json
 import traceback
 
 import attrs
 
 from ...domain.errors import BudgetSpent, SetupError
-from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.model.exchange import Completion, Prompt
 from ...domain.model.options import ModelOptions
 from ...domain.model.status import Status
 from ...domain.model.usage import Usage
+from ...domain.replay.records import NoticeRecord
 from ...domain.study.records import GameRecord
 from ...domain.text import describe_error, shorten
 from ...ports.llm import LLMClient
 from ...ports.runner import WorkerContext
-from ..match.agents import Counsel
 from ..match.run import MatchRun
+from ..recorder import MemorySink, Recorder
+from ..sources import BlockingSource
 
 
 @attrs.frozen
@@ -35,23 +35,6 @@ class BudgetExhausted:
 
 class OutOfBudget(BaseException):
     """Not an Exception, since the core would take one for a failed request and play on."""
-
-
-class MemorySink:
-    """A replay in memory, to be sent back with its result."""
-
-    def __init__(self) -> None:
-        self.records: list[JsonObject] = []
-
-    def write(self, record: JsonObject) -> None:
-        self.records.append(record)
-
-    def close(self) -> None:
-        pass
-
-    def to_bytes(self) -> bytes:
-        lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in self.records)
-        return "".join(lines).encode()
 
 
 class UsageCounter:
@@ -100,11 +83,12 @@ class PlayGame:
             )
         client = context.client(self.advisor)
         llm = UsageCounter(client) if client else None
-        transcript, run = MemorySink(), None
+        sink, run = MemorySink(), None
         try:
-            run = MatchRun(
-                game, self.setup, Counsel(model_options=self.model_options, llm=llm), transcript
-            )
+            # A worker's client waits in the study's queue, where the deadline is kept.
+            source = BlockingSource(llm, self.model_options.latency, trusted=True) if llm else None
+            write = Recorder(sink).write
+            run = MatchRun(game, self.setup, self.model_options, source, write)
             with run:
                 result = run.finish()
             record = GameRecord(
@@ -120,18 +104,14 @@ class PlayGame:
             if run is None and isinstance(error, SetupError):
                 raise
             record = GameRecord(index=self.index, result="crash", error=describe_error(error))
-            _note_crash(transcript)
+            if run:
+                text, seconds = traceback.format_exc(limit=-8), run.game_seconds
+                write(NoticeRecord(tick=run.tick, game_seconds=seconds, text=text))
         if run and llm:
-            status = run.agent.status()
+            status = run.status()
             failure = status.last_failure and shorten(status.last_failure, 300)
             record = attrs.evolve(record, failure=failure, usage=llm.usage + _reply_counts(status))
-        return Finished(record, transcript.to_bytes())
-
-
-def _note_crash(transcript: MemorySink) -> None:
-    if transcript.records:
-        stamp = {key: transcript.records[-1].get(key, 0) for key in ("tick", "game_seconds")}
-        transcript.write({"t": "notice", **stamp, "text": traceback.format_exc(limit=-8)})
+        return Finished(record, sink.to_bytes())
 
 
 def _reply_counts(status: Status) -> Usage:

@@ -9,7 +9,6 @@ from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...ports.game import GameFacade
 from ...ports.runner import Runner, TaskFailure
-from ..match.agents import Counsel
 from ..match.run import MatchRun
 from .games import BudgetExhausted, Finished, PlayGame
 
@@ -63,7 +62,7 @@ def rehearse(study: Study, game: GameFacade) -> None:
     trials += [(arm, first_ground) for arm in study.arms[1:]]
     for arm, ground in trials:
         try:
-            with MatchRun(game, ground, Counsel(model_options=arm.model_options)):
+            with MatchRun(game, ground, arm.model_options):
                 pass
         except SetupError as error:
             raise SetupError(f"{arm.name}: {error}") from None

@@ -54,9 +54,13 @@ class Completion:
 
 @attrs.frozen(kw_only=True)
 class Reply:
-    """How one request ended: with a completion, or with the reason why there is none."""
+    """How one request ended: with a completion, or with the reason why there is none.
+
+    In a fork, *author* says who replied, if that was not the advisor of the original match.
+    """
 
     completion: Completion | None = None
     failure: str | None = None
     timed_out: bool = False
     seconds: float = 0.0
+    author: str | None = None

@@ -1,7 +1,7 @@
 """Ways in which advice fails while the model is up."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import attrs
 
@@ -25,9 +25,9 @@ class RequestOutcome:
     adopted: bool = False
 
 
-def health_flags(history: Sequence[RequestOutcome]) -> Mapping[str, str]:
+def health_flags(history: Sequence[RequestOutcome]) -> dict[str, str]:
     """Each flag that the last HISTORY requests raise, with its cause and remedy."""
-    plans = [episode for episode in history if episode.advice]
+    plans = [outcome for outcome in history if outcome.advice]
     flags = {
         "constant": _constant(plans),
         "mostly_clamped": _mostly_clamped(plans[-_JUDGED_PLANS:]),
@@ -40,21 +40,21 @@ def health_flags(history: Sequence[RequestOutcome]) -> Mapping[str, str]:
 
 def _constant(plans: Sequence[RequestOutcome]) -> str | None:
     """Good advice may stand for minutes, so any change within the history clears it."""
-    if len(plans) < _CONSTANT_PLANS or len({episode.view for episode in plans}) == 1:
+    if len(plans) < _CONSTANT_PLANS or len({outcome.view for outcome in plans}) == 1:
         return None
     remedy = "while the game changed; try a larger model or worked examples"
     latest = plans[-1].advice or {}
-    if all(episode.advice == latest for episode in plans):
+    if all(outcome.advice == latest for outcome in plans):
         return f"the last {len(plans)} plans were the same {remedy}"
     for field, value in latest.items():
-        same = sum((episode.advice or {}).get(field) == value for episode in plans)
+        same = sum((outcome.advice or {}).get(field) == value for outcome in plans)
         if isinstance(value, str) and same >= HISTORY:
             return f"{field} was {value!r} in the last {same} plans {remedy}"
     return None
 
 
 def _mostly_clamped(plans: Sequence[RequestOutcome]) -> str | None:
-    counts = Counter(field for episode in plans for field in sorted(episode.corrected))
+    counts = Counter(field for outcome in plans for field in sorted(outcome.corrected))
     fields = [field for field, count in counts.items() if 2 * count > len(plans)]
     if len(plans) < _FEWEST_JUDGED or not fields:
         return None
@@ -65,7 +65,7 @@ def _mostly_clamped(plans: Sequence[RequestOutcome]) -> str | None:
 
 
 def _always_late(requests: Sequence[RequestOutcome]) -> str | None:
-    if len(requests) < _LATE_REQUESTS or not all(episode.late for episode in requests):
+    if len(requests) < _LATE_REQUESTS or not all(outcome.late for outcome in requests):
         return None
     return (
         f"the last {len(requests)} replies timed out or took longer than the interval; "
@@ -74,7 +74,7 @@ def _always_late(requests: Sequence[RequestOutcome]) -> str | None:
 
 
 def _never_adopted(plans: Sequence[RequestOutcome]) -> str | None:
-    if len(plans) < _FEWEST_JUDGED or any(episode.adopted for episode in plans):
+    if len(plans) < _FEWEST_JUDGED or any(outcome.adopted for outcome in plans):
         return None
     return (
         f"the rules adopted nothing from the last {len(plans)} plans; "

@@ -14,6 +14,10 @@ MAX_REPAIRS = 10
 _DAY = 86_400
 
 
+def default_timeout(*, live: bool) -> float:
+    return LIVE_TIMEOUT if live else HEADLESS_TIMEOUT
+
+
 @attrs.frozen(kw_only=True)
 class ModelOptions:
     """How a model takes part in a match. *llm* and *model* are only labels.

@@ -108,6 +108,11 @@ def _candidates(value: Object | Array) -> Iterator[Node]:
         yield from (child for key, child in value.members if key == "actions")
 
 
+def note_in(text: str) -> str:
+    """The note that an accepted reply left for the next turn."""
+    return _note(find_values(text).values)
+
+
 def _note(values: Sequence[Object | Array]) -> str:
     members = (member for value in values if isinstance(value, Object) for member in value.members)
     note = next((text for key, text in members if key == "note" and isinstance(text, str)), "")

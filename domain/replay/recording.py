@@ -1,105 +1,96 @@
-"""The replay format, and the comparison of two runs of one match."""
+"""A replay that has been read."""
 
-import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
 
 import attrs
 
 from ..advisor.contract import Contract
 from ..advisor.prompt import Prompter
 from ..errors import SetupError
-from ..frozen import Json, JsonObject
+from ..frozen import Json
 from ..game import Setup
-from ..model.exchange import Reply
+from ..model.exchange import Message
 from ..model.options import ModelOptions
-from ..structuring import structure
-from ..text import shorten
+from .decisions import Decision, decisions_in
+from .records import ArenaEndRecord, EndRecord, Header, InputsRecord, Record, TurnRecord
 
-FORMAT = "warcoach-replay"
-VERSION = 1
-
-
-def header(**details: Json) -> JsonObject:
-    return {"t": "header", "format": FORMAT, "version": VERSION, **details}
+R = TypeVar("R", bound=Record)
 
 
 @attrs.frozen
 class Recording:
-    """A replay as far as it could be read. *damage* says why it goes no further."""
+    """A replay, as far as it could be read.
+
+    Attributes:
+        source: Its name in messages: usually the file's path.
+        header: The setup, the model's options and the contract.
+        records: All that follows the header, in order.
+        damage: Why the records stop early, or None if the whole file was read.
+    """
 
     source: str
-    header: JsonObject
-    records: Sequence[JsonObject]
+    header: Header
+    records: Sequence[Record] = attrs.field(repr=False)
     damage: str | None = None
+
+    def decisions(self) -> list[Decision]:
+        """Each request of the advisor, or each turn of the policy, in order."""
+        return decisions_in(self.records)
+
+    def of_type(self, kind: type[R]) -> list[R]:
+        """The records of one class, such as `EventRecord`."""
+        return [record for record in self.records if isinstance(record, kind)]
+
+    @property
+    def end(self) -> EndRecord | ArenaEndRecord | None:
+        """How the match ended, or None if the replay stops before that."""
+        last = self.records[-1] if self.records else None
+        return last if isinstance(last, EndRecord | ArenaEndRecord) else None
 
     @property
     def setup(self) -> Setup:
-        if "setup" not in self.header:
-            raise SetupError(f"{self.source}: holds an advisor's record, but no match to repeat.")
-        return structure(self.header["setup"], Setup, f"{self.source}: setup")
+        """The resolved setup. Raises SetupError for the record of an embedded advisor or policy."""
+        if self.header.setup is None:
+            raise SetupError(f"{self.source}: holds a model's decisions, but no match to repeat.")
+        return self.header.setup
 
     @property
-    def model_options(self) -> ModelOptions:
-        if "arena" in self.header:
+    def options(self) -> ModelOptions:
+        """How the model took part. Raises SetupError for an Arena match."""
+        if self.header.arena:
             raise SetupError(f"{self.source}: is an Arena match, which has no model's decisions.")
-        return structure(self.header.get("coaching"), ModelOptions, f"{self.source}: coaching")
+        return self.header.options or ModelOptions(strategy=self.header.strategy or "")
+
+    @property
+    def had_model(self) -> bool:
+        """Whether anything but the rules was there to ask."""
+        turns = self.of_type(TurnRecord)
+        return bool(self.header.contract) or any(turn.source != "rules" for turn in turns)
 
     @property
     def inputs(self) -> Mapping[int, Json]:
-        return {record["tick"]: record.get("inputs") for record in self.of_type("inputs")}
+        """What entered the game from outside its seed, by tick."""
+        return {record.tick or 0: record.inputs for record in self.of_type(InputsRecord)}
 
-    @property
+    @cached_property
     def contract(self) -> Contract | None:
-        """As it was recorded, since the user's may have changed or be on another machine."""
-        declared = self.header.get("contract")
+        """The advisor's contract as it was then, or None if nothing advised."""
+        declared = self.header.contract
         return Contract.from_dict(declared, f"{self.source}: contract") if declared else None
 
-    def prompter(self) -> Prompter | None:
-        """An advisor's replay holds its contract and strategy, not the text that comes of them."""
-        if (contract := self.contract) is None:
+    def prefix(self, decision: Decision) -> Sequence[Message] | None:
+        """The messages before a decision's view, or None if this release words them otherwise.
+
+        An advisor's replay holds its contract and strategy, not the text that comes of them.
+        """
+        if self._prompter is None or decision.observation is None:
+            return decision.prefix
+        if self._prompter.version != decision.prompt_version:
             return None
-        if "coaching" in self.header:
-            return Prompter(contract, self.model_options.strategy.text)
-        return Prompter(contract, str(self.header.get("strategy", "")))
+        return self._prompter.prompt(decision.observation).messages[:-1]
 
-    def of_type(self, kind: str) -> list[JsonObject]:
-        return [record for record in self.records if record["t"] == kind]
-
-    def reply_in(self, record: JsonObject) -> Reply:
-        return structure(record.get("reply"), Reply, f"{self.source}: tick {record.get('tick')}")
-
-
-def repeats(record: JsonObject) -> bool:
-    """Whether a second run of the match writes this record too."""
-    return record["t"] not in ("header", "notice")
-
-
-def first_difference(recorded: JsonObject, repeated: JsonObject) -> str | None:
-    """In words, the first way in which two records differ. A status holds wall times."""
-    if recorded["t"] != repeated["t"] or recorded.get("tick") != repeated.get("tick"):
-        return (
-            f"the file has {_show(recorded['t'])} at tick {recorded.get('tick')}, "
-            f"but the match gives {_show(repeated['t'])} at tick {repeated.get('tick')}"
-        )
-    again = json.loads(json.dumps(repeated))
-    for key in {**recorded, **again}:
-        if key != "status" and recorded.get(key) != again.get(key):
-            path, was, now = _narrow(f"{recorded['t']}.{key}", recorded.get(key), again.get(key))
-            return f"{path} is {_show(was)} in the file, but {_show(now)} in the match"
-    return None
-
-
-def _narrow(path: str, was: Json, now: Json) -> tuple[str, Json, Json]:
-    if isinstance(was, dict) and isinstance(now, dict):
-        for key in {**was, **now}:
-            if was.get(key) != now.get(key):
-                return _narrow(f"{path}.{key}", was.get(key), now.get(key))
-    if isinstance(was, str) and isinstance(now, str):
-        for old, new in zip(was.splitlines(), now.splitlines(), strict=False):
-            if old != new:
-                return path, old, new
-    return path, was, now
-
-
-def _show(value: Json) -> str:
-    return shorten(json.dumps(value), 120)
+    @cached_property
+    def _prompter(self) -> Prompter | None:
+        return Prompter(self.contract, self.options.strategy.text) if self.contract else None

@@ -14,6 +14,7 @@ from warcoach.adapters.cli import app
 from warcoach.adapters.settings import Settings
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.domain.errors import SetupError
+from warcoach.domain.replay.records import TickRecord
 from warcoach.tests.helpers.arena import EXAMPLES, WARCOACH, json_lines, live
 from warcoach.tests.helpers.command import warcoach
 
@@ -29,7 +30,7 @@ class Faulty(Bot):\r
 
 
 def accepted(replay, slot):
-    accounts = (tick["slots"][slot] for tick in read_replay(replay).of_type("tick"))
+    accounts = (tick.slots[slot] for tick in read_replay(replay).of_type(TickRecord))
     return [
         action["do"]
         for account in accounts

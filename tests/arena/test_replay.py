@@ -6,8 +6,10 @@ import pytest
 
 from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.storage.replay_file import read_replay
-from warcoach.application.arena.replay import arena_moments, arena_turns, verify_arena
+from warcoach.application.arena.replay import arena_turns
+from warcoach.application.match.verify import rerun, verify
 from warcoach.domain.arena.rules import MatchRules
+from warcoach.domain.replay.records import TickRecord
 from warcoach.tests.helpers.arena import PATIENT, live, march, play_at
 
 
@@ -35,8 +37,8 @@ def altered(match, tmp_path, change):
 
 def test_a_replay_holds_every_action_and_its_result(match):
     recording = read_replay(match[0].replay)
-    assert verify_arena(recording, open_backend).verdict == "identical"
-    first = recording.of_type("tick")[0]["slots"][0]
+    assert verify(recording, None, open_backend).verdict == "identical"
+    first = recording.of_type(TickRecord)[0].slots[0]
     assert [reason.partition(":")[0] for reason in first["results"]] == [
         *("accepted", "malformed", "not_owner", "malformed")
     ]
@@ -50,39 +52,38 @@ def test_a_replay_holds_every_action_and_its_result(match):
         (lambda r: r[2]["slots"][1]["res"].update(gold=9), "slots.2.res.gold is 9"),
         (lambda r: r[-1].update(winner=2), "winner"),
         (lambda r: r[0]["setup"].update(seed=2), "hash"),
-        (lambda r: r[3].update(slots=7), "damaged"),
-        (lambda r: r[3]["slots"][0].update(cut=10**12), "damaged"),
+        (lambda r: r[3]["slots"][0].update(cut=10**12), "tick.slots.1"),
         (lambda r: r.pop(4), "at tick"),
-        (lambda r: r.pop(-2), "the match goes on"),
+        (lambda r: r.pop(-2), 'the match gives "tick"'),
         (lambda r: r.append(r[-1]), "goes on after the end"),
     ],
 )
 def test_a_changed_replay_diverges(match, tmp_path, change, why):
-    found = verify_arena(altered(match, tmp_path, change), open_backend)
+    found = verify(altered(match, tmp_path, change), None, open_backend)
     assert found.verdict == "diverged" and why in found.detail
 
 
 def test_a_cut_replay_is_verified_and_drawn_as_far_as_it_goes(match, tmp_path):
     recording = altered(match, tmp_path, lambda records: records.__delitem__(slice(8, None)))
-    found = verify_arena(recording, open_backend)
+    found = verify(recording, None, open_backend)
     assert (found.verdict, found.records) == ("incomplete", 7)
-    assert [referee.tick for referee in arena_moments(recording, open_backend)] == [0, 5, 7]
+    assert len(list(rerun(recording, None, open_backend)[1])) == 7
 
 
 def test_scenes_show_the_units_moving(match):
     recording = read_replay(match[0].replay)
-    first, _, last = (
-        (referee.tick, referee.game_ms / 1000, referee.field.scene(), referee.field.board())
-        for referee in arena_moments(recording, open_backend)
+    first, *_, last = (
+        (seconds, field.scene(), field.board())
+        for seconds, field in rerun(recording, None, open_backend)[1]
     )
-    assert (last[0], last[1]) == (10, 2.0)
+    assert last[0] == 2.0
     walks = [
         (before.side, before.kind)
-        for before, after in zip(first[2].pieces, last[2].pieces, strict=True)
+        for before, after in zip(first[1].pieces, last[1].pieces, strict=True)
         if abs(after.x - before.x) + abs(after.y - before.y) > 2
     ]
     assert set(walks) == {(0, "worker")}
-    assert len(first[3].rows) > 50
+    assert len(first[2].rows) > 50
 
 
 def test_a_replay_gives_back_each_whole_observation(match):

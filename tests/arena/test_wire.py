@@ -13,15 +13,14 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from warcoach.adapters.arena import client
 from warcoach.adapters.arena import connection as meter
-from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.arena.client import play_slot
 from warcoach.adapters.arena.processes import HEAD_BYTES, TAIL_BYTES, BotLog
 from warcoach.adapters.arena.server import MOST_HANDSHAKES, REPLACED
 from warcoach.adapters.storage.replay_file import read_replay
-from warcoach.application.arena.replay import verify_arena
 from warcoach.application.arena.session import BotSession
 from warcoach.domain.arena.rules import MAX_MESSAGE_BYTES, MatchRules
 from warcoach.domain.errors import SetupError
+from warcoach.domain.replay.records import TickRecord
 from warcoach.tests.helpers.arena import (
     LOCKSTEP,
     PATIENT,
@@ -35,6 +34,7 @@ from warcoach.tests.helpers.arena import (
     play_out,
     receive,
 )
+from warcoach.tests.helpers.replays import verified
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def against_a_good_bot(folder, misbehave, **match):
         report = result()
     assert [obs["tick"] for obs in good.result()] == list(range(5))
     assert (report.skipped[0], report.faults[0]) == (0, 0)
-    assert verify_arena(read_replay(report.replay), open_backend).verdict == "identical"
+    assert verified(report.replay).verdict == "identical"
     return report
 
 
@@ -131,9 +131,9 @@ def test_a_late_act_is_dropped(tmp_path):
                 answer(connection, earlier, march(earlier))
                 earlier = obs
         report = result()
-    ticks = read_replay(report.replay).of_type("tick")
+    ticks = read_replay(report.replay).of_type(TickRecord)
     assert report.skipped == [0, 5]
-    assert [tick["slots"][1]["actions"] for tick in ticks] == [None] * 5
+    assert [tick.slots[1]["actions"] for tick in ticks] == [None] * 5
 
 
 def test_real_time_is_never_faster_than_the_clock(tmp_path):
@@ -263,7 +263,7 @@ def test_a_friendly_game_is_reached_only_where_the_host_listens(tmp_path):
             # The same port is free on the other address, so the referee is not there.
             other.bind((elsewhere, urlsplit(urls[1]).port))
             assert len(play_at(urls[1])) == 5
-            assert read_replay(result().replay).header["arena"]["rated"] is False
+            assert read_replay(result().replay).header.arena.rated is False
 
 
 def test_a_log_keeps_its_start_and_its_end(tmp_path):

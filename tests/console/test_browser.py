@@ -239,7 +239,7 @@ def test_turns_are_drawn_and_a_game_with_no_board_is_text(page, folder):
 def test_damage_is_marked_and_breaks_nothing_else(page, folder, rts, rts_bytes):
     (folder / "cut.jsonl").write_bytes(rts_bytes[: len(rts_bytes) // 2 + 7000])
     (folder / "junk.jsonl").write_text("junk\n")
-    odd = {"game": {"toString": SCRIPT}, "map": [SCRIPT], "options": {"race": {"toString": 1}}}
+    odd = {"game": SCRIPT, "map": SCRIPT, "options": {"race": {"toString": 1}}}
     rewrite(rts, lambda records: records[0]["setup"].update(odd))
     page.goto("/#/replays")
     expect(page.locator("tbody .pill")).to_have_count(3)
@@ -254,7 +254,7 @@ def test_damage_is_marked_and_breaks_nothing_else(page, folder, rts, rts_bytes):
     expect(page.locator(".notes")).to_contain_text("damaged or half-written")
     expect(page.locator(".map canvas")).to_be_visible()
     page.goto(f"/#/replay?path={rts.name}&decision=1")
-    expect(page.locator(".notes")).to_contain_text("The match cannot be drawn")
+    expect(page.locator(".notes")).to_contain_text("coarse pictures")
     expect(page.locator(".decision")).to_contain_text(SCRIPT)
 
 

@@ -1,7 +1,9 @@
 """A replay's frames and decisions, against the match that made it."""
 
 import codecs
+import math
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -12,8 +14,8 @@ from warcoach.adapters.console.folder import NotFound
 from warcoach.adapters.console.frames import FrameSource
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import MatchRun
+from warcoach.application.recorder import Recorder
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers, ColonyGame
 from warcoach.tests.helpers.command import last_json, warcoach
 from warcoach.tests.helpers.console import COLONY_GAME, Console, record, record_arena, rewrite
@@ -22,9 +24,14 @@ from warcoach.tests.helpers.console import COLONY_GAME, Console, record, record_
 def test_the_frames_add_up_to_the_scenes_of_the_match(console, folder):
     game, scenes = open_game("rts"), {}
     setup = game.resolve(Setup(game="rts", minutes=1.5))
-    with JsonlSink(folder / "a.jsonl") as sink, MatchRun(game, setup, Counsel(), sink) as run:
+    with (
+        JsonlSink(folder / "a.jsonl") as sink,
+        MatchRun(game, setup, write=Recorder(sink).write) as run,
+    ):
         run.finish(
-            watch=lambda m: m.game_seconds % 10 or scenes.update({m.game_seconds: m.scene()})
+            watch=lambda m=run.match: (
+                m.game_seconds % 10 or scenes.update({m.game_seconds: m.scene()})
+            )
         )
     frames, board, problem = console.film("a.jsonl")
     assert (problem, board) == (None, list(run.match.board().rows))
@@ -69,20 +76,52 @@ def test_the_fork_command_works(console, folder):
     assert last_json(warcoach(*typed, "--allow-game", COLONY_GAME, cwd=folder))["decision"] == 2
 
 
-def test_a_match_that_goes_another_way_stops_and_says_why(console, folder, rts):
+def without_pictures(records):
+    records[:] = [record for record in records if record["t"] != "frames"]
+
+
+def test_a_match_that_goes_another_way_is_shown_only_as_far_as_it_is_proven(console, folder, rts):
     record_arena(folder / "arena.jsonl", ["ann", "bob"])
     frames, _, problem = console.film("arena.jsonl")
     assert (frames[-1]["t"], problem) == (30, None)
 
     def alter(records):
+        without_pictures(records)
         records[0]["game_version"] = "0"
         [record for record in records if "hash" in record][2]["hash"] = "other"
 
-    for path in (rts, folder / "arena.jsonl"):
+    for path, last_proven in ((rts, 20), (folder / "arena.jsonl", 9)):
         rewrite(path, alter)
         frames, _, problem = console.film(path.name)
-        assert 0 < frames[-1]["t"] < 30
-        assert "no longer goes as recorded. It was recorded with version 0" in problem
+        assert frames[-1]["t"] == last_proven
+        assert "goes another way" in problem and "It was recorded with version 0" in problem
+
+
+@pytest.mark.parametrize("game", ["rts", "skirmish", "openspiel:tic_tac_toe"])
+def test_a_replay_outlives_its_bots(console, folder, game):
+    if game.startswith("openspiel"):
+        pytest.importorskip("pyspiel")
+    record(folder / "a.jsonl", game, minutes=3)
+    played, board, _ = console.film("a.jsonl")
+    # With another seed the match goes another way, as it does once a bot has been retuned.
+    shutil.copy(folder / "a.jsonl", folder / "b.jsonl")
+    rewrite(folder / "b.jsonl", lambda records: records[0]["setup"].update(seed=5, side=1))
+    kept, kept_board, problem = console.film("b.jsonl")
+    assert (kept_board, problem) == (board, None)
+    assert len(kept) >= min(30, len(played) - 1)
+    for key in ("t", "text", "gauges"):
+        assert kept[-1][key] == played[-1][key]
+    ours, theirs = positions(played), positions(kept)
+    assert ours.keys() == theirs.keys()
+    assert all(math.dist(ours[key], theirs[key]) < 0.4 for key in ours)
+
+
+def positions(frames):
+    found = {}
+    for frame in frames:
+        found |= {key: (x, y) for key, _, x, y, *_ in frame["set"]}
+        found = {key: place for key, place in found.items() if key not in frame["gone"]}
+    return found
 
 
 def test_a_half_written_replay_is_shown_as_far_as_it_goes(console, rts, rts_bytes):
@@ -102,21 +141,21 @@ def test_a_replay_that_an_editor_saved_is_the_same(console, folder, rts, rts_byt
     assert [row["result"] for row in console.get("replays")["rows"]] == ["draw", "draw"]
 
 
-def test_a_record_that_makes_no_sense_is_counted(console, rts):
-    def alter(records):
-        next(record for record in records if record["t"] == "reply")["reply"] = 7
-        records[-1]["status"]["failed"] = float("nan")
-
-    rewrite(rts, alter)
+def test_a_record_that_makes_no_sense_is_damage(console, rts):
+    rewrite(rts, lambda records: records[-1]["status"].update(failed=float("nan")))
+    assert console.get("replay", path=rts.name)["failed"] is None
+    rewrite(rts, lambda records: next(r for r in records if r["t"] == "reply").update(reply=7))
     match = console.get("replay", path=rts.name)
-    assert (match["damaged_records"], match["failed"], len(match["decisions"])) == (1, None, 6)
+    assert match["damage"].endswith("is damaged") and len(match["decisions"]) == 1
 
 
 def test_a_stored_file_loads_no_code_unasked(folder):
     record(folder / "own.jsonl", COLONY_GAME, Answers(GROW))
     with Console(folder) as wary:
-        frames, _, problem = wary.film("own.jsonl")
-        assert not frames and "--allow-game" in problem
+        session = wary.get("replay", path="own.jsonl")["session"]
+        batch = wary.get("frames", session=session, **{"from": 0})
+        assert "--allow-game" in batch["coarse_because"]
+        assert batch["frames"][0]["text"] == "0 food"
         assert wary.get("replay", path="own.jsonl")["decisions"]
 
 

@@ -5,10 +5,9 @@ import pytest
 
 from warcoach import JsonlSink, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.replay_file import read_replay
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
-from warcoach.application.match.verify import verify
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers, ColonyGame
+from warcoach.tests.helpers.replays import verified
 
 SETUP = Setup(game="colony", seed=3)
 
@@ -16,17 +15,17 @@ SETUP = Setup(game="colony", seed=3)
 def record(folder, *, live=False):
     llm = Answers(GROW, ProviderError("busy"), "\ud800 no", FORTIFY, GROW)
     with JsonlSink.in_folder(folder, "colony") as sink:
-        result = play(ColonyGame(), SETUP, Counsel(llm=llm, live=live), sink, 500 if live else None)
+        result = play(ColonyGame(), SETUP, llm, sink=sink, speed=500 if live else None)
     return sink.path, result
 
 
 def check(path):
-    return verify(read_replay(path), lambda name: ColonyGame())
+    return verified(path, ColonyGame())
 
 
 def test_advice_changes_the_match_and_a_dead_model_does_not():
     def final_hash(llm):
-        return play(ColonyGame(), SETUP, Counsel(llm=llm)).state_hash
+        return play(ColonyGame(), SETUP, llm).state_hash
 
     assert (
         final_hash(Answers(ProviderError("dead"))) == final_hash(None) != final_hash(Answers(GROW))
@@ -36,8 +35,8 @@ def test_advice_changes_the_match_and_a_dead_model_does_not():
 @pytest.mark.parametrize("live", [False, True])
 def test_a_match_repeats_with_no_model(tmp_path, live):
     path, result = record(tmp_path, live=live)
-    found = check(path)
-    assert (found.verdict, found.result.state_hash) == ("identical", result.state_hash)
+    assert check(path).verdict == "identical"
+    assert read_replay(path).end.state_hash == result.state_hash
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,8 @@ def test_a_file_cut_anywhere_verifies_as_far_as_it_goes(tmp_path):
         path.write_bytes(whole[:length])
         found = check(path)
         assert found.verdict == "incomplete"
-        assert found.records == max(0, whole[: length + 1].count(b"\n") - 1)
+        lines = whole[: length + 1].split(b"\n")[1:-1]
+        assert found.records == sum(b'"t":"frames"' not in line for line in lines)
 
 
 def test_a_file_saved_again_on_windows_still_verifies(tmp_path):
@@ -104,5 +104,5 @@ def test_other_files_are_refused(tmp_path, text, message):
 
 
 def test_a_replay_of_format_1_still_opens_and_repeats():
-    found = check(Path(__file__).with_name("replay_format_1.jsonl"))
-    assert (found.verdict, found.result.outcome.result) == ("identical", "win")
+    path = Path(__file__).with_name("replay_format_1.jsonl")
+    assert (check(path).verdict, read_replay(path).end.result) == ("identical", "win")

@@ -18,12 +18,12 @@ from warcoach.adapters.storage.live import live_folder
 from warcoach.adapters.wiring import open_game, stored_games
 from warcoach.application.arena.referee import Referee
 from warcoach.application.arena.replay import arena_header
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.domain.arena.league import Fixture, MatchReport
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.model.options import ModelOptions
 from warcoach.domain.model.ref import ModelRef
+from warcoach.domain.replay.codec import to_json
 from warcoach.domain.study.design import Arm, Study
 from warcoach.tests.helpers import waiting
 
@@ -95,9 +95,9 @@ def chromium():
 
 def record(path, game, llm=None, **setup):
     """Play a match into *path*. Any client is labelled as the stand-in that it is."""
-    counsel = Counsel(llm=llm, model_options=ModelOptions(llm="fake" if llm else "off"))
+    options = ModelOptions(llm="fake" if llm else "off")
     with JsonlSink(path) as sink:
-        return play(open_game(game), Setup(game=game, **setup), counsel, sink)
+        return play(open_game(game), Setup(game=game, **setup), llm, options, sink)
 
 
 def record_arena(path, bots):
@@ -105,10 +105,10 @@ def record_arena(path, bots):
     backend = open_backend("rts")
     setup = Setup(game="rts", minutes=0.5)
     with Referee(backend, setup, MatchRules(lockstep=True)) as referee, JsonlSink(path) as sink:
-        sink.write(arena_header(referee, backend.info.version, bots, rated=True))
+        sink.write(to_json(arena_header(referee, backend.info.version, bots, rated=True)))
         while referee.decision is None:
-            sink.write(referee.play([None, None]))
-        sink.write(referee.closing_record())
+            sink.write(to_json(referee.play([None, None])))
+        sink.write(to_json(referee.closing_record()))
 
 
 def sweep_of(pairs, name="trial"):

@@ -7,7 +7,6 @@ import pytest
 from warcoach import Action, Policy, Setup, SetupError, StrategySpec, load_strategy
 from warcoach.adapters.games.openspiel import OpenSpielGame, playable_games
 from warcoach.adapters.testing.games import check_game
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.domain.policy.prompt import turn_prompt
 
@@ -48,7 +47,7 @@ def test_the_search_opponent_beats_random_play_from_either_side():
     game = OpenSpielGame("connect_four")
     for seed in range(4):
         setup = Setup(game=game.info.name, seed=seed, side=seed % 2, opponent="mcts")
-        outcome = play(game, setup, Counsel()).outcome
+        outcome = play(game, setup).outcome
         assert (outcome.result, outcome.margin) == ("loss", -1)
 
 

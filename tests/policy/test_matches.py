@@ -21,12 +21,10 @@ from warcoach import (
     load_strategy,
 )
 from warcoach.adapters.llm import FakeClient, ScriptedClient
-from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
-from warcoach.application.match.verify import verify
 from warcoach.domain.model.options import ModelOptions
+from warcoach.tests.helpers.replays import lines_of, verified
 
 CONNECT_FOUR = pytest.param(
     "openspiel:connect_four",
@@ -64,12 +62,11 @@ def recorded(tmp_path):
 
     def run(name, llm, seed=3, **model_options):
         with JsonlSink(tmp_path / f"{next(numbers)}.jsonl") as sink:
-            counsel = Counsel(llm=llm, model_options=ModelOptions(**model_options))
-            result = play(open_game(name), Setup(game=name, seed=seed), counsel, sink)
-        recording = read_replay(sink.path)
-        found = verify(recording, open_game)
+            options = ModelOptions(**model_options)
+            result = play(open_game(name), Setup(game=name, seed=seed), llm, options, sink)
+        found = verified(sink.path)
         assert (found.verdict, found.detail) == ("identical", "")
-        turns = recording.of_type("turn")
+        turns = lines_of(sink.path, "turn")
         assert not any(one["refused"] for turn in turns for one in turn["results"])
         return result, turns, sink.path
 
@@ -99,7 +96,7 @@ def test_a_useless_model_plays_exactly_as_no_model(name, fault, recorded):
     alone = play(
         open_game(name),
         Setup(game=name, seed=3),
-        Counsel(model_options=ModelOptions(strategy=strategy)),
+        options=ModelOptions(strategy=strategy),
     )
     assert result.state_hash == alone.state_hash
     assert (result.status.state, result.status.counters["fallbacks"]) == ("down", len(turns))
@@ -136,7 +133,7 @@ def test_a_replay_whose_reply_was_changed_diverges(recorded):
     turn = next(record for record in records if record["t"] == "turn")
     turn["attempts"][0]["reply"]["completion"]["text"] = '[{"kind":"defend"},{"kind":"end_turn"}]'
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
-    found = verify(read_replay(path), open_game)
+    found = verified(path)
     assert (found.verdict, found.tick) == ("diverged", turn["tick"])
 
 
@@ -144,7 +141,7 @@ def test_the_default_policy_beats_random_legal_play():
     game = open_game("skirmish")
     for seed in range(6):
         setup = Setup(game="skirmish", seed=seed, side=seed % 2)
-        assert play(game, setup, Counsel(llm=FakeClient())).outcome.result == "loss"
+        assert play(game, setup, FakeClient()).outcome.result == "loss"
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -154,7 +151,7 @@ def test_the_prompt_is_its_golden(name):
     strategy = load_strategy("harry") if name == "skirmish" else "Take the middle."
     opponent = "hold" if name == "skirmish" else None
     setup = Setup(game=name, seed=2, opponent=opponent)
-    play(open_game(name), setup, Counsel(llm=llm, model_options=ModelOptions(strategy=strategy)))
+    play(open_game(name), setup, llm, ModelOptions(strategy=strategy))
     prompt = llm.prompts[6]
     assert all(other.messages[:-1] == llm.prompts[0].messages[:-1] for other in llm.prompts[:6])
 

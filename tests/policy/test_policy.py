@@ -65,7 +65,7 @@ def test_repairs_share_one_deadline(monkeypatch):
     assert timeouts == [7, 3]
     assert counts(policy, "timeouts", "last_failure") == [
         1,
-        "the turn's 7 s ran out; raise the timeout",
+        "the turn's time ran out; raise the timeout",
     ]
 
 

@@ -30,7 +30,7 @@ def test_every_replay_is_listed_and_opens_with_its_decisions_and_map(folder, get
         path = f"replays/{name}.jsonl"
         assert path in listed
         replay = get("replay", path=path)
-        assert not replay["damage"] and not replay["damaged_records"], name
+        assert not replay["damage"], name
         decisions = sum(record["t"] in ("ask", "turn") for record in read_lines(folder / path))
         assert len(replay["decisions"]) == decisions, name
         if name == "embedded":

@@ -1,5 +1,7 @@
 """The release's replays still verify, fork and export."""
 
+import re
+
 import pytest
 
 from warcoach.tests.released.scenarios import expected, fork, pick, read_lines, run
@@ -30,4 +32,8 @@ def test_a_changed_decision_plays_on_as_in_the_release(folder, name, released):
 def test_export_gives_the_prompts_as_they_were_sent(folder):
     pytest.importorskip("pyspiel")
     run(folder, "export replays --outcome any --to again.jsonl")
-    assert read_lines(folder / "again.jsonl") == read_lines(folder / "export.jsonl") != []
+    again, released = (read_lines(folder / name) for name in ("again.jsonl", "export.jsonl"))
+    for chat in again:  # The release left out the note that a prompt asked for.
+        answer = chat["messages"][-1]
+        answer["content"] = re.sub(r',"note":".*"\}$', "}", answer["content"])
+    assert again == released != []

@@ -5,12 +5,10 @@ import pytest
 from warcoach import JsonlSink, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.study.branch import Change
-from warcoach.application.study.fork import KEEP, Forker
+from warcoach.application.study.fork import KEEP, Forker, forkable
 from warcoach.domain.model.options import ModelOptions
-from warcoach.domain.study.forks import ForkSource
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
 from warcoach.tests.helpers.llm_server import ModelServer
 from warcoach.tests.helpers.study_games import VALLEY, InlineRunner, run, run_json
@@ -19,9 +17,8 @@ OWN = ("--allow-game", VALLEY, "--workers", 1)
 
 
 def record(folder, llm, game=VALLEY, name="chat", speed=None, **setup):
-    counsel = Counsel(model_options=ModelOptions(llm=name), llm=llm, live=speed is not None)
     with JsonlSink.in_folder(folder, "match") as sink:
-        play(open_game(game), Setup(game=game, **setup), counsel, sink, speed)
+        play(open_game(game), Setup(game=game, **setup), llm, ModelOptions(llm=name), sink, speed)
     return sink.path
 
 
@@ -32,24 +29,24 @@ def match(tmp_path):
 
 
 def forker(path):
-    return Forker(ForkSource.of(read_replay(path)), InlineRunner(then=Answers(FORTIFY)))
+    return Forker(read_replay(path), InlineRunner(then=Answers(FORTIFY)), {"then": "a script"})
 
 
 @pytest.mark.parametrize("speed", [None, 1000])
 def test_no_change_reproduces_the_match_at_every_decision(tmp_path, speed):
     llm = Answers(GROW, ProviderError("busy"), "what?", FORTIFY, GROW)
     forking = forker(record(tmp_path, llm, speed=speed))
-    forks = forking.forks(list(forking.script.decisions), KEEP)
-    assert {one.same_dice.state_hash for one in forks} == {forking.script.final_hash}
-    assert forking.weigh(forks[:1], 5, 1)[1].difference == 0
+    forks = forking.forks(list(forkable(forking.original)), KEEP)
+    assert {one.same_dice.state_hash for one in forks} == {forking.original.end.state_hash}
+    assert forking.weigh(forks[:1], 5, 1)[0].difference == 0
 
 
 def test_taking_away_the_one_good_plan_costs_most_of_the_winning_chance(match):
     forking = forker(match)
-    worths = forking.weigh(forking.forks([2, 4], Change()), 40, 1)
-    assert worths[2].interval[1] < -0.15
-    assert 0 < worths[2].kept < 1
-    assert worths[4].difference == 0
+    second, fourth = forking.weigh(forking.forks([2, 4], Change()), 40, 1)
+    assert second.interval[1] < -0.15
+    assert 0 < second.kept < 1
+    assert fourth.difference == 0
 
 
 def test_other_advice_is_clamped_weighed_and_saved_as_a_replay(match, tmp_path):
@@ -100,12 +97,24 @@ def test_a_replay_that_cannot_be_trusted_or_repeated_is_refused(match):
     with pytest.raises(SetupError, match="no decision 99"):
         run("fork", match, "--decision", 99, *OWN)
     text = match.read_text()
-    match.write_text(text + '{"t":"inputs","tick":1,"game_seconds":1,"inputs":{}}\n')
+    first, rest = text.split("\n", 1)
+    match.write_text(first + '\n{"t":"inputs","tick":1,"game_seconds":1,"inputs":{}}\n' + rest)
+    assert "Add --decision" in run("fork", match, *OWN)
     with pytest.raises(SetupError, match="--run-bots"):
-        run("fork", match, *OWN)
+        run("fork", match, "--decision", 1, *OWN)
     match.write_text(text.replace('"seed":3', '"seed":4'))
     with pytest.raises(SetupError, match="does not repeat"):
         forker(match).forks([], KEEP)
     match.write_text(text[:-30])
     with pytest.raises(SetupError, match="only a whole match"):
-        forker(match)
+        forker(match).forks([], KEEP)
+
+
+def test_a_forks_replay_shows_nothing_that_did_not_happen(match, tmp_path):
+    words = ["--decision", 1, "--with", GROW, "--seeds", 1, "--out", tmp_path, *OWN]
+    saved = read_replay(run_json("fork", match, *words)["replay"])
+    assert (saved.header.fork.replay, saved.header.fork.decision) == (match.name, 1)
+    changed, *later = saved.decisions()
+    assert changed.replies[0].author == "you"
+    assert {one.outcome for one in later} <= {"unasked", "unanswered"}
+    assert (saved.end.status["failed"], saved.end.status["asked"]) == (0, 1)

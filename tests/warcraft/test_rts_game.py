@@ -12,7 +12,6 @@ from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts.setups import style_of
 from warcoach.adapters.games.warcraft.heuristic import HeuristicClient
 from warcoach.adapters.llm.fake import FakeClient
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.domain.advisor.plan import Plan, Verdict
 from warcoach.domain.errors import ProviderError, SetupError
@@ -108,9 +107,7 @@ def test_a_dead_model_and_any_amount_of_looking_change_nothing():
         if watched.game_seconds % 7 == 0:
             watched.observe(), watched.scene()
         watched.step(None)
-    off, dead, advised = (
-        play(GAME, setup, Counsel(llm=llm)).state_hash for llm in (None, Dead(), FakeClient())
-    )
+    off, dead, advised = (play(GAME, setup, llm).state_hash for llm in (None, Dead(), FakeClient()))
     assert off == dead == watched.state_hash() != advised
 
 
@@ -118,8 +115,8 @@ def test_a_coached_match_is_the_same_in_any_process():
     script = f"""
 from {RtsGame.__module__} import RtsGame
 from {HeuristicClient.__module__} import HeuristicClient
-from {play.__module__} import Counsel, Setup, play
-print(play(RtsGame(), Setup(game="rts", minutes=8), Counsel(llm=HeuristicClient())).state_hash)
+from {play.__module__} import Setup, play
+print(play(RtsGame(), Setup(game="rts", minutes=8), HeuristicClient()).state_hash)
 """
     there = subprocess.run(
         [sys.executable, "-c", script],
@@ -128,7 +125,7 @@ print(play(RtsGame(), Setup(game="rts", minutes=8), Counsel(llm=HeuristicClient(
         text=True,
         check=True,
     )
-    here = play(GAME, Setup(game="rts", minutes=8), Counsel(llm=HeuristicClient()))
+    here = play(GAME, Setup(game="rts", minutes=8), HeuristicClient())
     assert there.stdout.strip() == here.state_hash
 
 

@@ -10,12 +10,9 @@ from warcoach import Setup, connect
 from warcoach.adapters.games.zeroad import MAPS, RACES, ZeroAdGame
 from warcoach.adapters.games.zeroad.engine import Engine
 from warcoach.adapters.games.zeroad.launcher import EngineProcess
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
-from warcoach.domain.model.options import ModelOptions
-from warcoach.domain.replay.recording import Recording
-from warcoach.tests.helpers.colony import ListSink
+from warcoach.application.recorder import MemorySink
 
 GAME = ZeroAdGame()
 
@@ -112,14 +109,15 @@ def test_each_race_gathers_builds_and_trains(engine, number, race):
 
 
 def test_an_advised_match_replays_in_another_engine():
-    records, setup = ListSink(), Setup(game="0ad", seed=3, side=1, minutes=2, options={"size": 128})
-    counsel = Counsel(llm=connect("fake"), model_options=ModelOptions(llm="fake"))
-    assert play(GAME, setup, counsel, records).status.adopted
-    header, *rest = json.loads(json.dumps(records))
-    assert verify(Recording("a replay", header, rest), lambda _: GAME).verdict == "identical"
+    records, setup = (
+        MemorySink(),
+        Setup(game="0ad", seed=3, side=1, minutes=2, options={"size": 128}),
+    )
+    assert play(GAME, setup, connect("fake"), sink=records).status.adopted
+    assert verify(records.recording(), lambda _: GAME, None).verdict == "identical"
 
 
 def test_the_rules_conquer_petra():
     setup = Setup(game="0ad", seed=1, opponent="petra-1", options={"size": 128})
-    outcome = play(GAME, setup, Counsel()).outcome
+    outcome = play(GAME, setup).outcome
     assert (outcome.result, outcome.ended_by) == ("win", "victory")

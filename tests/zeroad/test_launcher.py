@@ -16,11 +16,9 @@ from warcoach import Setup, SetupError
 from warcoach.adapters.games.zeroad import ZeroAdGame
 from warcoach.adapters.games.zeroad.engine import EngineError
 from warcoach.adapters.testing.games import check_game
-from warcoach.application.match.agents import Counsel
 from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
-from warcoach.domain.replay.recording import Recording
-from warcoach.tests.helpers.colony import ListSink
+from warcoach.application.recorder import MemorySink
 from warcoach.tests.helpers.waiting import wait_for
 
 # The engine may run as nobody, who cannot read every Python.
@@ -115,9 +113,8 @@ def test_it_keeps_the_ports_rules_with_two_engines_at_once(program):
 
 
 def test_a_replay_starts_its_own_engine_and_never_attaches(program, stand_in):
-    records = ListSink()
-    play(GAME, attrs.evolve(SETUP, options={"attach": stand_in.address}), Counsel(), records)
+    records = MemorySink()
+    play(GAME, attrs.evolve(SETUP, options={"attach": stand_in.address}), sink=records)
     assert (len(stand_in.resets), len(started(program))) == (1, 0)
-    header, *rest = json.loads(json.dumps(records))
-    assert verify(Recording("a replay", header, rest), lambda _: GAME).verdict == "identical"
+    assert verify(records.recording(), lambda _: GAME, None).verdict == "identical"
     assert (len(stand_in.resets), len(started(program))) == (1, 1)

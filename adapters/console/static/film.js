@@ -7,6 +7,7 @@ export class Film {
   frames = [];
   done = false;
   problem = null;
+  coarseBecause = null;
   hasFog = false;
   #looks = [];
   #pieces = new Map();
@@ -21,7 +22,7 @@ export class Film {
         const batch = await get("frames", { session, from: this.frames.length }, signal);
         this.board ??= batch.board;
         batch.frames.forEach((frame) => this.#add(frame));
-        ({ done: this.done, problem: this.problem } = batch);
+        ({ done: this.done, problem: this.problem, coarse_because: this.coarseBecause } = batch);
       } catch (error) {
         if (signal.aborted) return;
         [this.done, this.problem] = [true, error.message];

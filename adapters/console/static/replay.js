@@ -54,6 +54,14 @@ export async function replayPage(root, { path, decision }, signal) {
     stage.grow();
     player.repaint();
   });
+  if (film.coarseBecause)
+    notes.append(
+      note(
+        "warn",
+        h("b", "The map shows the coarse pictures that the replay holds. "),
+        `The match cannot be played again here: ${film.coarseBecause}`,
+      ),
+    );
   if (film.problem)
     notes.append(
       note(
@@ -84,8 +92,6 @@ function warnings(match) {
         "warn",
         "This match is still running, or was interrupted. Reload the page to see any more of it.",
       ),
-    match.damaged_records > 0 &&
-      note("warn", `${counted(match.damaged_records, "record")} made no sense, and went unused.`),
     match.failed > 0 &&
       note("warn", `${match.failed} of ${counted(match.asked, "request")} failed.`),
     match.kind === "advisor" &&

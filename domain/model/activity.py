@@ -1,0 +1,98 @@
+"""What the requests of one advisor or policy have come to so far, as a value."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+import attrs
+
+from ..advisor.plan import Correction, Verdict
+from ..frozen import Json
+from .exchange import Reply
+from .health import HISTORY, RequestOutcome, health_flags
+from .status import Status, bump
+
+
+@attrs.frozen
+class Activity:
+    """A `Status`, with the little that it takes to move it on.
+
+    The status's last input, reply, corrections and plan change together, when a request ends.
+    *unanswered* is the view of the request in flight, *history* feeds the health flags, and
+    *reported* names the flags that a person has been told of.
+    """
+
+    status: Status
+    unanswered: str | None = None
+    history: tuple[RequestOutcome, ...] = ()
+    reported: frozenset[str] = frozenset()
+
+    def asked(self, view: str) -> "Activity":
+        status = self.status
+        # The first input has no older reply to be mistaken for its own.
+        shown = status.last_input if status.ok + status.failed else view
+        return attrs.evolve(self._with(asked=status.asked + 1, last_input=shown), unanswered=view)
+
+    def withdrawn(self) -> "Activity":
+        """The request was never made after all."""
+        return self._with(asked=self.status.asked - 1)
+
+    def succeeded(
+        self, reply: Reply, plan: Json, unix_time: float, corrections: Iterable[Correction] = ()
+    ) -> "Activity":
+        answered = self._answered(reply, plan, corrections)
+        if _is_cached(reply):
+            return answered._with(ok=self.status.ok + 1)
+        return answered._with(ok=self.status.ok + 1, state="ok", last_success=unix_time)
+
+    def failed(
+        self, reason: str, reply: Reply, corrections: Iterable[Correction] = (), down: bool = True
+    ) -> "Activity":
+        """With *down* false, usable advice is still in force, or a repair is still to come."""
+        state = "down" if down and not _is_cached(reply) else self.status.state
+        answered = self._answered(reply, None, corrections)
+        return answered._with(state=state, failed=self.status.failed + 1, last_failure=reason)
+
+    def counted(self, counter: str) -> "Activity":
+        return self._with(counters=bump(self.status.counters, counter))
+
+    def judged(self, verdict: Verdict) -> "Activity":
+        history = list(self.history)
+        # After a failed request, the plan in force is an earlier one.
+        plans = [at for at, outcome in enumerate(history) if outcome.advice is not None]
+        if verdict.adopted and plans:
+            history[plans[-1]] = attrs.evolve(history[plans[-1]], adopted=True)
+        return attrs.evolve(self, status=self.status.with_verdict(verdict), history=tuple(history))
+
+    def reviewed(self, outcome: RequestOutcome) -> "Activity":
+        """Add a finished request to the history from which the health flags come."""
+        history = (*self.history, outcome)[-HISTORY:]
+        return attrs.evolve(self, history=history).flagged(health_flags(history))
+
+    def flagged(self, flags: dict[str, str]) -> "Activity":
+        # While the model is down, that is the news.
+        reported = self.reported if self.status.state == "down" else self.reported.union(flags)
+        return attrs.evolve(self._with(flags=flags), reported=reported)
+
+    def news(self, before: "Activity") -> Iterator[tuple[Literal["warning", "info"], str]]:
+        """What a person must be told of the change from *before*, and how loudly."""
+        was, now = before.status.state, self.status.state
+        if now == "down" != was:
+            culprit = "the model is down" if self.status.last_input else "there is no advice"
+            yield "warning", f"{culprit}, and the rules play on: {self.status.last_failure}"
+        elif was == "down" != now:
+            yield "info", "the model is back."
+        for flag in sorted(self.reported - before.reported):
+            yield "warning", f"advice is {flag.replace('_', ' ')}: {self.status.flags[flag]}."
+
+    def _answered(self, reply: Reply, plan: Json, corrections: Iterable[Correction]) -> "Activity":
+        status = self.status.with_reply(reply).with_corrections(corrections)
+        status = attrs.evolve(status, last_input=self.unanswered, plan=plan)
+        return attrs.evolve(self, status=status, unanswered=None)
+
+    def _with(self, **changes: Any) -> "Activity":
+        return attrs.evolve(self, status=attrs.evolve(self.status, **changes))
+
+
+def _is_cached(reply: Reply) -> bool:
+    """Such a reply says nothing of the server."""
+    return reply.completion is not None and reply.completion.cached

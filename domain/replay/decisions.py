@@ -1,0 +1,140 @@
+"""The decisions that a replay's records add up to."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import attrs
+
+from ..advisor.plan import Correction
+from ..frozen import JsonObject
+from ..model.exchange import Message, Reply
+from ..observation import Observation
+from .records import (
+    AskRecord,
+    Attempt,
+    PrefixRecord,
+    Record,
+    ReplyRecord,
+    StaleRecord,
+    TurnRecord,
+    VerdictRecord,
+)
+
+
+@attrs.frozen(kw_only=True)
+class Decision:
+    """One request of an advisor, or one turn of a policy, with all that came of it.
+
+    Attributes:
+        number: Its place in the match, from 1.
+        asked_at: The game time of the question.
+        landed_at: The game time at which the answer took effect. None if the match ended first.
+        view: What the model was shown of this moment: the last message of its prompt.
+        prompt_version: The version of the prompt's wording.
+        attempts: Each reply. A policy has several if it asked for repairs.
+        plan: An advisor's clamped plan, or None if the reply gave none.
+        corrections: What the clamp changed to make that plan.
+        verdicts: What the rules did with the plan's fields, in order of time.
+        ended_at: When the plan ran out or was replaced, if it did.
+        observation: What an advisor's view was written from.
+        turn: A policy's whole record, with the actions that were played.
+        prefix: The messages before a policy's view. See `Recording.prefix` for an advisor's.
+    """
+
+    number: int
+    asked_at: float
+    landed_at: float | None = None
+    view: str
+    prompt_version: str
+    attempts: Sequence[Attempt] = ()
+    plan: JsonObject | None = None
+    corrections: Sequence[Correction] = ()
+    verdicts: Sequence[VerdictRecord] = ()
+    ended_at: float | None = None
+    observation: Observation | None = None
+    turn: TurnRecord | None = None
+    prefix: Sequence[Message] = ()
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [attempt.reply for attempt in self.attempts]
+
+    @property
+    def choice(self) -> JsonObject | Sequence[JsonObject] | None:
+        """The plan, or the actions that were played, as plain JSON."""
+        return [action.to_dict() for action in self.turn.actions] if self.turn else self.plan
+
+    @property
+    def outcome(self) -> Literal["clean", "corrected", "failed", "unanswered", "unasked"]:
+        """How the model fared. A turn that the rules took, or a forced one, is "unasked"."""
+        if self.landed_at is None:
+            return "unanswered"
+        if not self.attempts:
+            return "unasked"
+        if self.turn.source != "model" if self.turn else self.plan is None:
+            return "failed"
+        return "corrected" if self.corrections or len(self.attempts) > 1 else "clean"
+
+    @property
+    def usable(self) -> bool:
+        """Whether a reply gave the plan or the actions."""
+        return self.outcome in ("clean", "corrected")
+
+
+def decisions_in(records: Iterable[Record]) -> list[Decision]:
+    found: dict[int, Decision] = {}
+    prefix: Sequence[Message] = ()
+    in_force: int | None = None
+    clock = 0.0
+
+    def amend(number: int | None, **changes: Any) -> None:
+        if number is not None:
+            found[number] = attrs.evolve(found[number], **changes)
+
+    for record in records:
+        now = record.game_seconds
+        match record:
+            case AskRecord():
+                found[record.decision] = _asked(record)
+            case ReplyRecord(decision=number, reply=reply, plan=plan) if number in found:
+                attempts, corrections = [Attempt(reply)] if reply else [], record.corrections
+                amend(number, landed_at=now, attempts=attempts, plan=plan, corrections=corrections)
+                if plan is not None:
+                    amend(in_force, ended_at=now)
+                    in_force = number
+            case VerdictRecord() if in_force is not None:
+                amend(in_force, verdicts=[*found[in_force].verdicts, record])
+            case StaleRecord():
+                amend(in_force, ended_at=now)
+                in_force = None
+            case PrefixRecord():
+                prefix = record.messages
+                continue
+            case TurnRecord():
+                # A turn is stamped once it is played, so it was asked at the time before.
+                found[record.decision] = _played(record, clock, prefix)
+        clock = now
+    return list(found.values())
+
+
+def _asked(ask: AskRecord) -> Decision:
+    return Decision(
+        number=ask.decision,
+        asked_at=ask.game_seconds,
+        view=ask.view,
+        prompt_version=ask.prompt_version,
+        observation=ask.observation,
+    )
+
+
+def _played(turn: TurnRecord, asked_at: float, prefix: Sequence[Message]) -> Decision:
+    return Decision(
+        number=turn.decision,
+        asked_at=asked_at,
+        landed_at=turn.game_seconds,
+        view=turn.view,
+        prompt_version=turn.prompt_version,
+        attempts=turn.attempts,
+        turn=turn,
+        prefix=prefix if turn.attempts else (),
+    )
