@@ -1,20 +1,25 @@
-"""The values that every game exchanges with the core."""
+"""The values that every game exchanges with the core.
 
-from collections.abc import Mapping, Sequence
+Numbers become plain ones here, so that a game may give numpy's.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import attrs
 
 from .advisor.plan import Verdict
-from .errors import SetupError
-from .frozen import Json, JsonObject, freeze_object
+from .errors import SetupError, unknown_name
+from .frozen import Json, JsonObject, freeze, freeze_object
 
 
 @attrs.frozen(kw_only=True)
 class GameInfo:
     """What a game offers. The first map, deployment and opponent are the defaults.
 
-    Raise *version* whenever the same setup would play out differently.
+    Raise *version* whenever the same setup would play out differently. *sides* is 1 for a game
+    that ignores `Setup.side`, so that a study plays each seed once.
     """
 
     name: str
@@ -23,6 +28,11 @@ class GameInfo:
     deployments: Sequence[str] = ()
     opponents: Sequence[str] = ()
     has_heuristic: bool = False
+    sides: int = 2
+
+    def __attrs_post_init__(self) -> None:
+        if self.sides not in (1, 2):
+            raise SetupError(f"sides must be 1 or 2, not {self.sides}")
 
 
 @attrs.frozen(kw_only=True)
@@ -55,9 +65,15 @@ class Setup:
 class Outcome:
     """How a match ended, for the served player. *margin* runs from -1 (rout) to 1."""
 
-    result: Literal["win", "loss", "draw"]
-    ended_by: Literal["victory", "time"]
-    margin: float = 0.0
+    result: Literal["win", "loss", "draw"] = attrs.field(converter=freeze)
+    ended_by: Literal["victory", "time"] = attrs.field(converter=freeze)
+    margin: float = attrs.field(default=0.0, converter=float)
+
+    def __attrs_post_init__(self) -> None:
+        if self.result not in (known := ("win", "loss", "draw")):
+            raise SetupError(unknown_name("result", self.result, known))
+        if not math.isfinite(self.margin):
+            raise SetupError(f"an outcome's margin must be from -1 to 1, not {self.margin}")
 
 
 @attrs.frozen
@@ -71,8 +87,8 @@ class Step:
     """
 
     verdicts: Sequence[Verdict] = ()
-    events: Sequence[str] = ()
-    inputs: Json = None
+    events: Sequence[str] = attrs.field(default=(), converter=tuple[str, ...])
+    inputs: Json = attrs.field(default=None, converter=freeze)
     notices: Sequence[str] = ()
     errors: Sequence[str] = ()
 
@@ -88,20 +104,24 @@ class Board:
     rows: Sequence[str]
 
 
+def _whole_numbers(values: Iterable[int]) -> Sequence[int]:
+    return tuple(map(int, values))
+
+
 @attrs.frozen
 class Piece:
     """One thing on the board. *side* is 0 for the served player, 1 the opponent, None neutral."""
 
-    id: int
+    id: int = attrs.field(converter=freeze)
     label: str
     kind: Literal["unit", "hero", "worker", "building", "resource"]
-    side: int | None
-    x: float
-    y: float
-    radius: float
-    health: float
-    sight: float = 0.0
-    seen_by: Sequence[int] = (0, 1)
+    side: int | None = attrs.field(converter=freeze)
+    x: float = attrs.field(converter=float)
+    y: float = attrs.field(converter=float)
+    radius: float = attrs.field(converter=float)
+    health: float = attrs.field(converter=float)
+    sight: float = attrs.field(default=0.0, converter=float)
+    seen_by: Sequence[int] = attrs.field(default=(0, 1), converter=_whole_numbers)
 
 
 @attrs.frozen
@@ -109,5 +129,5 @@ class Scene:
     """One moment, for spectators. *gauges* give a figure for each side; *text* draws it."""
 
     pieces: Sequence[Piece] = ()
-    gauges: Mapping[str, Sequence[float]] = attrs.field(factory=dict)
+    gauges: Mapping[str, Sequence[float]] = attrs.field(factory=dict, converter=freeze_object)
     text: str = ""

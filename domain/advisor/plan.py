@@ -71,5 +71,5 @@ class Verdict:
     """What the rules did with one field of the plan in force."""
 
     field: str
-    adopted: bool
+    adopted: bool = attrs.field(converter=bool)
     reason: str = ""

@@ -118,13 +118,14 @@ class RtsMatch:
         events = self._timeline.news() if match.tick % NEWS_TICKS == 5 else ()
         if ours is QUIET and theirs is QUIET and not events and match.outcome is None:
             return _NOTHING
-        notices = [*ours.notices, *theirs.notices]
+        turns = [ours, theirs]
         if match.outcome is not None:
-            for index, player in enumerate(self._players):
-                notices += player.end(match.outcome.result(index))
+            turns += [one.end(match.outcome.result(at)) for at, one in enumerate(self._players)]
+        notices = [text for turn in turns for text in turn.notices]
+        errors = [text for turn in turns for text in turn.errors]
         records = zip(BOT_OPTIONS, (ours.record, theirs.record), strict=True)
         inputs = {name: record for name, record in records if record} or None
-        return Step(ours.verdicts, events, inputs, notices)
+        return Step(ours.verdicts, events, inputs, notices, errors)
 
     def observe(self) -> Observation:
         return self._game.observer.observe()

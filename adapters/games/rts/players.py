@@ -17,11 +17,16 @@ MOST_TRACEBACKS = 5  # different ones; the rest are counted
 
 @attrs.frozen
 class TickResult:
-    """*record* is what a replay needs to take this turn again, or None if it needs nothing."""
+    """What one player did in one tick.
+
+    *record* is what a replay needs to take this turn again, or None if it needs nothing.
+    *errors* has a traceback for each exception that the player's code raised.
+    """
 
     verdicts: Sequence[Verdict] = ()
     record: Json = None
     notices: Sequence[str] = ()
+    errors: Sequence[str] = ()
 
 
 QUIET = TickResult()
@@ -38,8 +43,8 @@ class Player(Protocol):
 
     def play(self, tick: int, plan: Plan | None) -> TickResult: ...
 
-    def end(self, result: str) -> Sequence[str]:
-        """The last notices."""
+    def end(self, result: str) -> TickResult:
+        """The last notices and errors."""
         ...
 
 
@@ -59,8 +64,8 @@ class Rules:
         verdicts = self._bot.take_verdicts()
         return TickResult(verdicts) if verdicts else QUIET
 
-    def end(self, result: str) -> Sequence[str]:
-        return ()
+    def end(self, result: str) -> TickResult:
+        return QUIET
 
 
 class Recorded:
@@ -81,12 +86,12 @@ class Recorded:
         except (AttributeError, TypeError, ValueError) as error:
             raise SetupError(f"the recorded commands of tick {tick} are damaged: {error}") from None
 
-    def end(self, result: str) -> Sequence[str]:
-        return ()
+    def end(self, result: str) -> TickResult:
+        return QUIET
 
 
 class BotFile:
-    """A user's bot. Whatever it raises becomes a notice, and the match goes on."""
+    """A user's bot. Whatever it raises is reported, and the match goes on."""
 
     def __init__(self, path: str, label: str, game: Game, desk: Desk) -> None:
         self._label, self._game, self._desk = label, game, desk
@@ -104,11 +109,9 @@ class BotFile:
         self._verdicts: list[Json] = []
         self._tracebacks: list[str] = []
         self._notices: list[str] = []
-        self._errors = 0  # outside the hooks that the runner guards
-
-    @property
-    def errors(self) -> int:
-        return self._errors + self._runner.errors
+        self._new_errors: list[str] = []
+        self.errors = 0
+        self._runner.on_error = self._report
 
     def play(self, tick: int, plan: Plan | None) -> TickResult:
         runner = self._runner
@@ -125,15 +128,20 @@ class BotFile:
         # Handing the commands in again makes a live turn and its replay one and the same path.
         given = {"commands": [c.to_json() for c in self._desk.take()], "verdicts": self._verdicts}
         record = {key: value for key, value in given.items() if value}
-        notices, self._notices, self._verdicts = self._notices, [], []
-        return attrs.evolve(_take_turn(self._desk, record), notices=notices)
+        self._verdicts = []
+        return self._with_news(_take_turn(self._desk, record))
 
-    def end(self, result: str) -> Sequence[str]:
+    def end(self, result: str) -> TickResult:
         self._runner.end(result)
         self._collect_notices()
         if self.errors:
             self._notices.append(f"{self._label} raised {self.errors} exception(s) in all")
-        return self._notices
+        return self._with_news(QUIET)
+
+    def _with_news(self, result: TickResult) -> TickResult:
+        result = attrs.evolve(result, notices=self._notices, errors=self._new_errors)
+        self._notices, self._new_errors = [], []
+        return result
 
     def _advise(self) -> None:
         """`on_advice` may answer, for each field, True to adopt it or a reason to veto it."""
@@ -150,18 +158,17 @@ class BotFile:
         try:
             call()
         except (Exception, SystemExit):
-            self._errors += 1
             self._report(traceback.format_exc())
             return False
         return True
 
     def _collect_notices(self) -> None:
-        if self._runner.traceback:
-            self._report(self._runner.traceback)
         while self._game.messages:
             self._notices.append(f"{self._label} says: {self._game.messages.popleft()[1]}")
 
     def _report(self, text: str) -> None:
+        self.errors += 1
+        self._new_errors.append(text)
         if text not in self._tracebacks and len(self._tracebacks) < MOST_TRACEBACKS:
             self._tracebacks.append(text)
             self._notices.append(f"{self._label} raised an exception.\n{text.rstrip()}")

@@ -47,7 +47,7 @@ class RtsContestant:
 
     def finish(self, end: JsonObject) -> None:
         self._game.update(end["last"], end["result"])
-        self._tell(self._player.end(end["result"]))
+        self._tell(self._player.end(end["result"]).notices)
         if self._advisor:
             status, name = self._advisor.status(), bot_settings().llm_name
             self._tell([f"advice from {name}: {status.ok} of {status.asked} replies usable"])

@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from .game import Game
@@ -47,6 +47,7 @@ class BotRunner:
         self.ticks = 0
         self.errors = 0
         self.traceback: str | None = None  # of the latest error
+        self.on_error: Callable[[str], None] = self._log_first  # gets each traceback
         self.reason: str | None = None  # why the run ended, once it has
         self._strict = strict
         self._joined: float | None = None
@@ -117,6 +118,9 @@ class BotRunner:
             raise
         self.errors += 1
         self.traceback = traceback.format_exc()
+        self.on_error(self.traceback)
+
+    def _log_first(self, text: str) -> None:
         if self.errors == 1:
             name = type(self.bot).__name__
-            log.warning("%s raised; later errors are only counted.\n%s", name, self.traceback)
+            log.warning("%s raised; later errors are only counted.\n%s", name, text)
