@@ -12,6 +12,7 @@ from warcoach.domain.advisor.clamp import clamp
 from warcoach.domain.advisor.contract import Contract, Example
 from warcoach.domain.advisor.fields import Allocation, Choice, Notes, Number, Ranking, Text
 from warcoach.domain.advisor.plan import Correction, Fault, Plan, Reading, Verdict
+from warcoach.domain.advisor.playbook import Rule
 from warcoach.domain.errors import ProviderError, ProviderTimeout, SetupError
 from warcoach.domain.game import Board, GameInfo, Outcome, Piece, Scene, Setup, Step
 from warcoach.domain.model.exchange import Completion, Message, Prompt, Reply
@@ -108,6 +109,7 @@ __all__ = [
     "Refusal",
     "ReplaySink",
     "Reply",
+    "Rule",
     "Rulebook",
     "Scene",
     "Setup",

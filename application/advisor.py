@@ -24,9 +24,11 @@ from typing import Self
 
 import attrs
 
-from ..domain.advisor.contract import Contract
+from ..domain.advisor.checks import check_facts
+from ..domain.advisor.contract import LAST_PLAN, Contract
 from ..domain.advisor.plan import Plan, Reading, Verdict
 from ..domain.advisor.prompt import Prompter
+from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
 from ..domain.advisor.state import AdvisorState, Arrival
 from ..domain.errors import SetupError, unknown_name
 from ..domain.model.activity import Activity
@@ -52,6 +54,9 @@ from .sources import ReplySource, Request, source_for
 
 log = logging.getLogger("warcoach")
 
+# A bot may add its own facts only once it has started, so the first check is a lenient one.
+_FACT_CHECKS = 2
+
 
 class Advisor:
     """A model's advice for a game that cannot wait for it. Call `tick` on every game tick.
@@ -59,7 +64,8 @@ class Advisor:
     Args:
         llm: The client, as from `connect`. With None the advisor is off.
         contract: What a plan may say, and what the model is told.
-        every: Game seconds between requests. Only one is ever in flight.
+        every: Game seconds between requests. With None it asks when something that the contract
+            watches has changed, and then observes every 4 s. Only one request is ever in flight.
         timeout: The deadline of a request, in wall seconds, retries included. It holds even for
             a client that ignores it. The default is 8, or 300 with a *latency*.
         strategy: The player's own words, for the prompt.
@@ -79,7 +85,7 @@ class Advisor:
         self,
         llm: LLMClient | None,
         contract: Contract,
-        every: float = 20.0,
+        every: float | None = DEFAULT_INTERVAL,
         timeout: float | None = None,
         *,
         strategy: StrategySpec | str = "",
@@ -97,7 +103,7 @@ class Advisor:
         self._start(source_for(llm, latency), contract, options, recorder.write)
         self.llm, self._recorder = llm, recorder
         text = options.strategy.text
-        recorder.write(Header(contract=contract.to_dict(), every=every, strategy=text))
+        recorder.write(Header(contract=self.contract.to_dict(), every=every, strategy=text))
 
     @classmethod
     def in_match(
@@ -124,14 +130,16 @@ class Advisor:
                 f"the strategy sets {levers[0]}, but an advisor has no levers and takes only a "
                 "strategy's text. To rule advice out, leave it out of the contract or the options."
             )
-        self.contract = contract
+        self.contract = contract = contract.with_strategy(options.strategy.text)
         self.closed = False
         self.llm, self._recorder = None, Recorder(None)
         self._source, self._options, self._write = source, options, write
         self._prompter = Prompter(contract, options.strategy.text)
         self._lock = threading.Lock()
         status = Status(state="waiting" if source else "off")
-        self._state = AdvisorState(every=options.every, activity=Activity(status))
+        every = options.every or (None if contract.asks_on_change else DEFAULT_INTERVAL)
+        self._state = AdvisorState(schedule=Schedule(every=every), activity=Activity(status))
+        self._facts_checked = 0 if contract.playbook or contract.watch else _FACT_CHECKS
         self._plan: Plan | None = None
         self._now = -math.inf
         self._quiet_until = -math.inf if source else math.inf
@@ -142,7 +150,7 @@ class Advisor:
 
         Args:
             game_seconds: The time since the match began. None counts as a pause.
-            observe: Says what the player knows now. It is called only when a request is due.
+            observe: Says what the player knows now. It is called only when a request may be due.
         """
         try:
             if self._now <= game_seconds < self._quiet_until:
@@ -166,12 +174,14 @@ class Advisor:
 
     def judge(self, verdict: Verdict) -> None:
         """`adopt` or `veto`, as *verdict* says."""
-        if (verdict.field, verdict.adopted) in self._state.judged:
+        state = self._state
+        if (known := state.verdicts.get(verdict.field)) and known.adopted == verdict.adopted:
             return
         if verdict.field not in self.contract.fields:
             raise SetupError(unknown_name("field", verdict.field, self.contract.fields))
-        self._change(AdvisorState.ruled, verdict)
-        self._write(VerdictRecord(game_seconds=max(0.0, self._now), **attrs.asdict(verdict)))
+        now, again = max(0.0, self._now), (verdict.field, verdict.adopted) in state.counted
+        self._change(AdvisorState.ruled, verdict, now)
+        self._write(VerdictRecord(game_seconds=now, again=again or None, **attrs.asdict(verdict)))
 
     def status(self) -> Status:
         """How the model is doing, with the plan in force. Safe from any thread."""
@@ -199,25 +209,47 @@ class Advisor:
         before, self._now = self._now, now
         self._change(AdvisorState.ticked, before, now)
         self._land(now)
-        if now >= self._state.due_at:
-            self._ask(source, now, observe)
+        if now >= self._state.look_at and (observation := self._observe(now, observe)):
+            self._ask_if_due(source, now, observation)
             self._land(now)
         if now >= self._state.stale_at:
             self._change(AdvisorState.expired)
             self._write(StaleRecord(game_seconds=now))
 
-    def _ask(self, source: ReplySource, now: float, observe: Callable[[], Observation]) -> None:
+    def _observe(self, now: float, observe: Callable[[], Observation]) -> Observation | None:
         try:
             observation = observe()
             if not isinstance(observation, Observation):
                 raise TypeError(f"it returned a {type(observation).__name__}, not an Observation")
-            prompt = self._prompter.prompt(observation, self._options.sample)
         except Exception as error:
-            reason = f"observe() failed, so nothing was asked: {describe_error(error)}"
-            self._change(AdvisorState.skipped, now, reason)
-            self._write(SkippedRecord(game_seconds=now, reason=reason))
+            self._skip(now, error)
+            return None
+        if self._facts_checked < _FACT_CHECKS:
+            self._facts_checked += 1
+            check_facts(self.contract, observation, strict=self._facts_checked == _FACT_CHECKS)
+        return observation
+
+    def _skip(self, now: float, error: Exception) -> None:
+        reason = f"observe() failed, so nothing was asked: {describe_error(error)}"
+        self._change(AdvisorState.skipped, now, reason)
+        self._write(SkippedRecord(game_seconds=now, reason=reason))
+
+    def _ask_if_due(self, source: ReplySource, now: float, observation: Observation) -> None:
+        contract, state = self.contract, self._state
+        watched = contract.watched(observation)
+        outdated = state.plan is not None and contract.forbids(state.plan, observation)
+        if not state.schedule.is_due(now, watched, outdated):
+            self._change(AdvisorState.looked, now)
             return
-        self._change(AdvisorState.asked, now, prompt.view)
+        try:
+            if contract.show_last_plan:
+                facts = {**observation.facts, LAST_PLAN: state.last_plan(contract)}
+                observation = attrs.evolve(observation, facts=facts)
+            prompt = self._prompter.prompt(observation, self._options.sample)
+        except SetupError as error:
+            self._skip(now, error)
+            return
+        self._change(AdvisorState.asked, now, prompt.view, watched)
         number = self._state.decision
         self._write(
             AskRecord(
@@ -238,7 +270,8 @@ class Advisor:
         reading = Reading(None)
         if reply and (completion := reply.completion):
             reading = read_plan(completion.text, self.contract, observation, completion.truncated)
-        arrival = Arrival(prompt.view, reply, reading, lands_at)
+        advice = self.contract.advice_in(reading.plan or {})
+        arrival = Arrival(prompt.view, reply, reading, advice, lands_at)
         self._change(AdvisorState.arrived, arrival, time.time())
 
     def _land(self, now: float) -> None:

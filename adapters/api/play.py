@@ -47,7 +47,7 @@ def play(
     opponent: str | None = None,
     minutes: float | None = None,
     strategy: StrategySpec | str = "",
-    every: float = 20.0,
+    every: float | None = None,
     timeout: float | None = None,
     latency: float = 2.0,
     repairs: int = 2,
@@ -67,7 +67,7 @@ def play(
         opponent: One of the game's opponents.
         minutes: The time limit, in game minutes.
         strategy: Plain language, a shipped name, a file or a `StrategySpec`.
-        every: Game seconds between an advisor's requests.
+        every: Game seconds between an advisor's requests. With None it asks on change.
         timeout: The deadline of a request, in wall seconds: 300, or 8 with a *speed*.
         latency: Game seconds until a reply lands, without a *speed*.
         repairs: How often a rejected turn goes back to the model.

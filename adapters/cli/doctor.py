@@ -70,7 +70,7 @@ def doctor(
             fits=fits,
             watch=_emit_step if settings.json else _show_step,
             timeout=model_options.timeout,
-            every=model_options.every,
+            every=every,
             patience=settings.timeout_or(_PATIENCE),
         ).examine(contract, chosen, model_options.strategy.text)
     advised = _settings_to_use(settings, server, checkup)

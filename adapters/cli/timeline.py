@@ -1,11 +1,11 @@
 """A match told as it happens, from its records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from rich.text import Text
 
 from ...domain.advisor.contract import Contract
-from ...domain.frozen import Json
+from ...domain.advisor.plan import advice_words
 from ...domain.model.status import Status
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import (
@@ -39,13 +39,12 @@ class Timeline:
     """Prints what is new: advice, a failure or a veto that only repeats is left out."""
 
     def __init__(self) -> None:
-        self._advice_fields: Sequence[str] = ()
+        self._contract: Contract | None = None
         self._latest: dict[str, object] = {}
 
     def show(self, record: Header | Record) -> None:
         if isinstance(record, Header):
-            contract = record.contract and Contract.from_dict(record.contract)
-            self._advice_fields = contract.advice_fields if contract else ()
+            self._contract = Contract.from_dict(record.contract) if record.contract else None
             return
         for label, text in self._lines(record):
             when = clock(record.game_seconds) if label else ""
@@ -78,13 +77,18 @@ class Timeline:
 
     def _reply(self, record: ReplyRecord) -> Iterator[tuple[str, str]]:
         plan, failure = record.plan or {}, record.reply and record.reply.failure
-        advice = {name: value for name, value in plan.items() if name in self._advice_fields}
+        advice = self._contract.advice_in(plan) if self._contract else {}
+        withdraws = record.plan is not None and not advice and self._latest.get("advice")
+        if record.plan is not None:
+            self._latest["advice"] = advice
         if self._is_new("reply", failure or advice):
-            if plan:
-                said = (f"{name} {_words(value)}" for name, value in advice.items() if value != [])
+            if advice:
+                said = (f"{name} {advice_words(value)}" for name, value in advice.items())
                 yield "advice", " | ".join(said)
                 remarks = (text for name, text in plan.items() if name not in advice)
                 yield from (("", f'"{text}"') for text in remarks if text)
+            elif withdraws:
+                yield "advice", "none, so the rules decide again"
             elif failure:
                 yield "failed", failure
         for correction in record.corrections[:_MOST_CORRECTIONS]:
@@ -112,18 +116,13 @@ def _round(match: TurnMatch) -> int:
     return match.rulebook.turn(match.observe(), StrategySpec()).round
 
 
-def _words(value: Json) -> str:
-    if isinstance(value, Mapping):
-        return ", ".join(f"{share} {part}" for part, share in value.items())
-    return ", ".join(value) if isinstance(value, list) else str(value)
-
-
 def summary(status: Status, *, is_model: bool) -> Iterator[str]:
     """The status at the end of a match, in a few lines."""
     if status.state == "off":
         return
+    silent = f" ({status.silent} silent)" * bool(status.silent)
     yield (
-        f"Requests: {status.asked} asked, {status.ok} usable, {status.failed} failed "
+        f"Requests: {status.asked} asked, {status.ok} usable{silent}, {status.failed} failed "
         f"({status.timeouts} timed out), {status.cached} from the cache."
     )
     if status.counters:

@@ -102,4 +102,4 @@ def _meter(
 def _fingerprint(endpoint: Endpoint, prompt: Prompt) -> Json:
     """For a client that does not say what its replies depend on: everything."""
     settings = [endpoint.name, endpoint.base_url, endpoint.model, endpoint.temperature]
-    return [settings, attrs.asdict(prompt)]
+    return [settings, attrs.asdict(prompt, filter=attrs.filters.exclude("playbook_reply"))]

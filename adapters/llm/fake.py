@@ -60,7 +60,9 @@ class _Draw:
             return self._random.choice(schema["enum"])
         if branches := schema.get("anyOf") or schema.get("oneOf"):
             rest = {word: inner for word, inner in schema.items() if word not in ("anyOf", "oneOf")}
-            return self.value({**rest, **self._random.choice(branches)})
+            # A placebo that kept silent half of the time would do half of the harm.
+            spoken = [branch for branch in branches if branch != {"type": "null"}] or branches
+            return self.value({**rest, **self._random.choice(spoken)})
         kind = schema.get("type", "object" if "properties" in schema else "string")
         match self._random.choice(kind) if isinstance(kind, list) else kind:
             case "object":

@@ -4,12 +4,19 @@ from collections.abc import Iterator
 
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
+from ...domain.advisor.playbook import Rule, listed
 from ...domain.frozen import Json, JsonObject
 from ...domain.observation import Observation
 
 
 def check_plan(plan: JsonObject | None, contract: Contract, observation: Observation) -> None:
-    """Fail unless every field of *plan* is within its limits at this moment. None passes."""
+    """Fail unless every field of *plan* is within its limits, and none is forbidden.
+
+    Args:
+        plan: What a clamp gave. None passes.
+        contract: The limits that never change, and the playbook.
+        observation: The limits and the facts of this moment.
+    """
     if problems := list(_problems(plan or {}, contract, observation)):
         raise AssertionError("; ".join(problems))
 
@@ -23,11 +30,23 @@ def _problems(plan: JsonObject, contract: Contract, observation: Observation) ->
             now = observation.options.get(name, observation.totals.get(name))
             limit = "" if now is None else f" (now: {now})"
             yield f"{name} is {value!r}, but must be {field.rule()}{limit}"
+        elif rule := _forbidding(name, value, contract, observation):
+            yield f"{name} is {value!r}, which the playbook forbids when {rule.when or 'ever'}"
         elif isinstance(field, Notes) and field.vetoes is not None and field.vetoes in plan:
             picked = plan[field.vetoes]
             for note in value:
                 if note.strip() in (picked if isinstance(picked, list) else [picked]):
                     yield f"{field.vetoes} holds {note!r}, which {name} vetoes"
+
+
+def _forbidding(name: str, value: Json, contract: Contract, now: Observation) -> Rule | None:
+    for rule in contract.playbook:
+        banned = rule.forbid.get(name, [])
+        if (banned is True or any(one in listed(banned) for one in listed(value))) and rule.holds(
+            now
+        ):
+            return rule
+    return None
 
 
 def _is_within(value: Json, name: str, field: Field, observation: Observation) -> bool:

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ..frozen import Json, freeze
 from ..observation import Observation
 from ..text import one_line, quote, shorten
 from .fields import Allocation, Choice, Field, Notes, Number, Ranking, Text, apportion
 from .plan import WHOLE_REPLY, Correction, Fault, Plan, Reading
+from .playbook import is_forbidden, listed
 
 if TYPE_CHECKING:
     from .contract import Contract
@@ -19,8 +20,22 @@ _Report: TypeAlias = Callable[[Fault, str], None]
 _NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
-def clamp(value: object, contract: "Contract", observation: Observation) -> Reading:
-    """The plan nearest to *value*. A bad field is dropped and good ones stand. Never raises."""
+def clamp(
+    value: object, contract: "Contract", observation: Observation, *, forbids: bool = True
+) -> Reading:
+    """The plan nearest to *value*. A bad field is dropped and good ones stand. It never raises.
+
+    Args:
+        value: Any JSON value.
+        contract: The limits that never change.
+        observation: The limits of this moment.
+        forbids: Whether the playbook's forbids apply.
+
+    >>> from warcoach import Contract
+    >>> contract = Contract(name="colony", fields={"tax": Number(range=(0, 1))})
+    >>> clamp({"tax": 7}, contract, Observation()).plan
+    {'tax': 1}
+    """
     corrections: list[Correction] = []
 
     def reporter(field: str) -> _Report:
@@ -31,24 +46,55 @@ def clamp(value: object, contract: "Contract", observation: Observation) -> Read
         return Reading(None, tuple(corrections))
 
     asked = _by_name(value, contract.fields, reporter, reporter(WHOLE_REPLY))
+    asked = {
+        name: given
+        for name, given in asked.items()
+        if not _left_to_rules(given, name, contract.fields[name], observation)
+    }
+    forbidden = contract.forbidden(observation) if forbids and asked else {}
     kept: dict[str, Json] = {}
     vetoed: dict[str, set[str]] = {}
     # Notes go first, since they may veto options of another field.
     for name in sorted(asked, key=lambda name: not isinstance(contract.fields[name], Notes)):
-        field = contract.fields[name]
-        given = _clamp_field(
-            asked[name], name, field, observation, vetoed.get(name, ()), reporter(name)
-        )
+        field, report = contract.fields[name], reporter(name)
+        given = _clamp_field(asked[name], name, field, observation, vetoed.get(name, ()), report)
+        if given is not None and name in forbidden:
+            given = _without(given, forbidden[name], report)
         if given is not None:
             kept[name] = given
             if isinstance(field, Notes) and field.vetoes:
                 vetoed.setdefault(field.vetoes, set()).update(note.strip() for note in given)
-
-    if not any(kept.get(name, "") not in ("", []) for name in contract.advice_fields):
-        reporter(WHOLE_REPLY)(Fault.NO_ADVICE, "no field holds usable advice")
-        return Reading(None, tuple(corrections))
+    if not contract.advice_in(kept):
+        # A reply that tried to say something, and failed, is not silence.
+        lost = {correction.field for correction in corrections if correction.dropped}
+        if not contract.allows_silence or lost & {WHOLE_REPLY, *contract.advice_fields}:
+            reporter(WHOLE_REPLY)(Fault.NO_ADVICE, "no field holds usable advice")
+            return Reading(None, tuple(corrections))
     plan = Plan({name: freeze(kept[name]) for name in contract.fields if name in kept})
     return Reading(plan, tuple(corrections))
+
+
+def _left_to_rules(value: object, name: str, field: Field, observation: Observation) -> bool:
+    """Without a schema, small models spell null in other ways."""
+    if not field.optional:
+        return False
+    if isinstance(value, str) and value.strip().lower() in ("", "null", "none"):
+        offered = field.offered(name, observation) if isinstance(field, Choice | Ranking) else ()
+        return match_name(value, offered) is None
+    if isinstance(field, Allocation) and isinstance(value, Mapping):
+        return all(part in field.parts and share is None for part, share in value.items())
+    return value is None or (isinstance(value, list) and not value)
+
+
+def _without(value: Json, banned: Collection[str] | Literal[True], report: _Report) -> Json:
+    kept = []
+    for one in listed(value):
+        if is_forbidden(one, banned):
+            what = quote(one) if isinstance(one, str) else "this field"
+            report(Fault.FORBIDDEN, f"the playbook forbids {what} now")
+        else:
+            kept.append(one)
+    return (kept if isinstance(value, list) else value) if kept else None
 
 
 def match_name(given: object, names: Collection[str]) -> str | None:

@@ -1,28 +1,41 @@
 """A plan, declared once. The prompt, the schema and the clamp all come from it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 import attrs
 
 from ..errors import SetupError, unknown_name
-from ..frozen import FrozenDict, JsonObject, freeze_object
+from ..frozen import FrozenDict, Json, JsonObject, freeze_object
 from ..observation import Observation
 from ..structuring import structure, unstructure
+from .checks import blaming, check_contract, example_problem
 from .clamp import clamp
-from .fields import KINDS, Allocation, Choice, Field, Notes, Ranking, Text, object_schema
+from .conditions import parse_condition
+from .declaration import field_from, merged_fields
+from .fields import Allocation, Choice, Field, Ranking, Text, nullable, object_schema
+from .playbook import Forbidden, Rule, advised_by, forbidden_by, is_forbidden, listed
 
-_FIELD_NAME = re.compile(r"\w(?:[\w -]{0,62}\w)?")
+# The fact in which an advisor shows the plan in force.
+LAST_PLAN = "last_plan"
 
 
 @attrs.frozen(kw_only=True)
 class Example:
-    """A worked example. One with a *brief* is shown only with that brief."""
+    """A worked example for the prompt: a moment, and the right reply to it.
+
+    Args:
+        facts: As in an `Observation`. Only those that matter need be there.
+        plan: The reply. It must fit the contract. An optional field may be left out.
+        options: As in an `Observation`.
+        totals: As in an `Observation`.
+        brief: With one, the example is shown only with that brief.
+    """
 
     facts: JsonObject = attrs.field(converter=freeze_object)
-    plan: JsonObject = attrs.field(converter=freeze_object)
+    plan: JsonObject = attrs.field(factory=dict, converter=freeze_object)
     options: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
     totals: Mapping[str, int] = attrs.field(factory=dict)
     brief: str | None = None
@@ -38,10 +51,20 @@ def _frozen_fields(fields: Mapping[str, Field]) -> Mapping[str, Field]:
 
 @attrs.frozen(kw_only=True)
 class Contract:
-    """What a model may advise, and what it is told.
+    """What a model may advise, what it is told, and when it is asked.
 
-    *briefs* are optional parts of the prompt, of which an observation picks one. *view_order*
-    names the facts that come first in the view. Raise *version* when the wording changes.
+    Args:
+        name: For logs and replays.
+        fields: The keys of a plan, in the order that the model writes them.
+        instructions: The start of the prompt.
+        version: Raise it when the wording changes. Replays record it.
+        briefs: Optional parts of the prompt, of which an observation picks one.
+        examples: Worked examples.
+        view_order: The facts that come first in the view. The rest follow by name.
+        max_tokens: The longest reply.
+        show_last_plan: Whether the view has the plan in force, and what became of each field.
+        watch: Conditions and facts whose change is a reason to ask.
+        playbook: Rules that advise or forbid something while their condition holds.
     """
 
     name: str
@@ -52,42 +75,103 @@ class Contract:
     examples: Sequence[Example] = ()
     view_order: Sequence[str] = ()
     max_tokens: int = 400
+    show_last_plan: bool = False
+    watch: Sequence[str] = ()
+    playbook: Sequence[Rule] = ()
 
     def __attrs_post_init__(self) -> None:
-        if not self.fields:
-            raise SetupError("a contract needs at least one field, such as [fields.stance]")
-        if len({name.casefold() for name in self.fields}) < len(self.fields):
-            raise SetupError("two fields differ only in letter case")
-        if self.max_tokens < 1:
-            raise SetupError(f"max_tokens must be 1 or more, not {self.max_tokens}")
-        for name, field in self.fields.items():
-            self._check_field(name, field)
-        for number, example in enumerate(self.examples, 1):
-            try:
-                self.check(example.observation)
-                if faults := clamp(example.plan, self, example.observation).corrections:
-                    raise SetupError(f"its plan breaks the contract: {faults[0]}")
-            except SetupError as error:
-                raise SetupError(f"examples[{number}]: {error}") from None
+        check_contract(self)
 
-    def _check_field(self, name: str, field: Field) -> None:
-        if not _FIELD_NAME.fullmatch(name):
-            raise SetupError(f"the field name {name!r} must be 1 to 64 letters, digits, _ or -")
-        if not isinstance(field, Field):
-            raise SetupError(f"fields.{name} must be a Choice, Allocation or other kind of field")
-        picks = self._named(Choice, Ranking)
-        if isinstance(field, Notes) and field.vetoes is not None and field.vetoes not in picks:
-            problem = unknown_name("choice or ranking", field.vetoes, picks)
-            raise SetupError(f"fields.{name}.vetoes: {problem}")
-
-    def _named(self, *kinds: type) -> list[str]:
+    def fields_of(self, *kinds: type) -> list[str]:
+        """The names of the fields of these kinds."""
         return [name for name, field in self.fields.items() if isinstance(field, kinds)]
 
-    @property
+    @cached_property
     def advice_fields(self) -> Sequence[str]:
-        """The fields that rules can act on. A reply with none of them is no plan."""
-        texts = self._named(Text)
+        """The fields that rules can act on: all but texts, unless there is nothing else."""
+        texts = self.fields_of(Text)
         return [name for name in self.fields if name not in texts] or texts
+
+    @cached_property
+    def allows_silence(self) -> bool:
+        """Whether a reply may leave everything to the rules."""
+        return all(self.fields[name].optional for name in self.advice_fields)
+
+    @cached_property
+    def lessons(self) -> Sequence[Rule]:
+        """The rules that advise."""
+        return [rule for rule in self.playbook if rule.advise]
+
+    @property
+    def asks_on_change(self) -> bool:
+        return bool(self.watch or self.lessons)
+
+    def advice_in(self, plan: JsonObject) -> JsonObject:
+        """What rules can act on. A plan with none of it is silence."""
+        return {
+            name: plan[name] for name in self.advice_fields if plan.get(name) not in (None, "", [])
+        }
+
+    def known_options(self, name: str) -> Sequence[str] | None:
+        """All that a choice or ranking can ever name, if its options or its labels say."""
+        field = self.fields[name]
+        if not isinstance(field, Choice | Ranking) or not (field.options or field.labels):
+            return None
+        shown = (one for example in self.examples for one in example.options.get(name, ()))
+        return list(dict.fromkeys([*field.options, *field.labels, *shown]))
+
+    def forbidden(self, observation: Observation) -> Forbidden:
+        """What the playbook forbids at this moment."""
+        return forbidden_by(self.playbook, observation)
+
+    def advised(self, observation: Observation) -> JsonObject:
+        """What the playbook advises at this moment, within its limits."""
+        advice = advised_by(self.lessons, self.fields, observation, self.forbidden(observation))
+        return (advice and clamp(advice, self, observation).plan) or {}
+
+    def watched(self, observation: Observation) -> Sequence[Json]:
+        """The value of each entry of `watch`, and whether each rule that advises holds."""
+        values = [parse_condition(text).value(observation) for text in self.watch]
+        return [*values, *(rule.holds(observation) for rule in self.lessons)]
+
+    def forbids(self, plan: JsonObject, observation: Observation) -> bool:
+        return any(
+            is_forbidden(value, banned)
+            for name, banned in self.forbidden(observation).items()
+            for value in listed(plan.get(name, []))
+        )
+
+    def allowed(self, observation: Observation) -> tuple[Observation, Forbidden]:
+        """The observation with the forbidden options taken out, and all that is forbidden."""
+        options = dict(observation.options)
+        for name, banned in (forbidden := self.forbidden(observation)).items():
+            if isinstance(field := self.fields[name], Choice | Ranking):
+                offered = field.offered(name, observation)
+                options[name] = [one for one in offered if not is_forbidden(one, banned)]
+        return attrs.evolve(observation, options=options) if forbidden else observation, forbidden
+
+    def schema(self, observation: Observation) -> JsonObject:
+        """A JSON schema of what is legal at this moment. A field with no options is left out.
+
+        Strict servers want every key, so an optional field is one that may be null.
+        """
+        now, forbidden = self.allowed(observation)
+        properties = {}
+        for name, field in self.fields.items():
+            if forbidden.get(name) is not True and (schema := field.schema(name, now)):
+                properties[name] = nullable(schema) if field.optional else schema
+        return object_schema(properties)
+
+    def with_strategy(self, strategy: str) -> "Contract":
+        """Without the forbids that yield to a strategy, if there is one."""
+        if not (strategy.strip() and any(rule.yields_to_strategy for rule in self.playbook)):
+            return self
+        kept = [
+            attrs.evolve(rule, forbid={}) if rule.yields_to_strategy else rule
+            for rule in self.playbook
+            if rule.advise or not rule.yields_to_strategy
+        ]
+        return attrs.evolve(self, playbook=kept)
 
     def check(self, observation: Observation) -> None:
         """Refuse a misspelt limit, which would silently limit nothing.
@@ -95,8 +179,8 @@ class Contract:
         Other names pass, since one observation may serve several contracts.
         """
         for what, given, known in (
-            ("field in options", observation.options, self._named(Choice, Ranking)),
-            ("field in totals", observation.totals, self._named(Allocation)),
+            ("field in options", observation.options, self.fields_of(Choice, Ranking)),
+            ("field in totals", observation.totals, self.fields_of(Allocation)),
         ):
             missing = [name for name in known if name not in given]
             for name in given.keys() - self.fields.keys():
@@ -105,36 +189,45 @@ class Contract:
         if self.briefs and observation.brief and observation.brief not in self.briefs:
             raise SetupError(unknown_name("brief", observation.brief, self.briefs))
 
-    def schema(self, observation: Observation) -> JsonObject:
-        """A JSON schema of what is legal at this moment. A field with no options is left out."""
-        schemas = {name: field.schema(name, observation) for name, field in self.fields.items()}
-        return object_schema({name: schema for name, schema in schemas.items() if schema})
-
     def to_dict(self) -> JsonObject:
-        fields = {
-            name: {"kind": field.kind, **unstructure(field)} for name, field in self.fields.items()
-        }
-        examples = [unstructure(example) for example in self.examples]
-        return freeze_object(
-            {**attrs.asdict(self, recurse=False), "fields": fields, "examples": examples}
-        )
+        """The contract as plain JSON, which `from_dict` reads back."""
+        fields = {name: {"kind": one.kind, **unstructure(one)} for name, one in self.fields.items()}
+        rules = unstructure([attrs.evolve(rule, where="") for rule in self.playbook])
+        lists = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}
+        return freeze_object({**attrs.asdict(self, recurse=False), **lists})
 
     @classmethod
-    def from_dict(cls, data: JsonObject, source: str = "contract") -> "Contract":
-        """Build a contract from parsed TOML. Errors start with *source*."""
-        declared: Any = structure(data, _Declaration, source)
-        fields = {
-            name: _field_from(table, f"{source}: fields.{name}")
-            for name, table in declared.fields.items()
+    def from_dict(
+        cls, data: JsonObject, source: str = "contract", parent: "Contract | None" = None
+    ) -> "Contract":
+        """Build a contract from parsed TOML. Errors start with *source*.
+
+        With a *parent*, its keys replace the parent's, and its fields and rules add to them. An
+        example of the parent's that no longer fits is left out.
+        """
+        own_examples = parent is None or "examples" in data
+        if parent is not None:
+            inherited = parent.to_dict()
+            fields = merged_fields(inherited["fields"], data.get("fields", {}))
+            data = {**inherited, "playbook": [], "examples": [], **data, "fields": fields}
+        declared = attrs.asdict(structure(data, _Declaration, source), recurse=False)
+        declared["fields"] = {
+            name: field_from(table, f"{source}: fields.{name}")
+            for name, table in declared["fields"].items()
         }
-        try:
-            return cls(**{**attrs.asdict(declared, recurse=False), "fields": fields})
-        except SetupError as error:
-            raise SetupError(f"{source}: {error}") from None
+        rules = [*parent.playbook] if parent else []
+        for number, rule in enumerate(declared.pop("playbook"), 1):
+            rules.append(attrs.evolve(rule, where=f"{source}: playbook[{number}]"))
+        with blaming(source):
+            contract = cls(**declared)
+        if parent is not None and not own_examples:
+            fitting = [one for one in parent.examples if not example_problem(contract, one)]
+            contract = attrs.evolve(contract, examples=fitting)
+        return attrs.evolve(contract, playbook=rules) if rules else contract
 
 
 # A contract as it is written: its fields are still plain tables, told apart by their kind.
-_Declaration = attrs.make_class(
+_Declaration: Any = attrs.make_class(
     "_Declaration",
     {
         field.name: attrs.field(
@@ -145,13 +238,3 @@ _Declaration = attrs.make_class(
     },
     kw_only=True,
 )
-
-
-def _field_from(table: JsonObject, where: str) -> Field:
-    settings = dict(table)
-    kind = settings.pop("kind", None)
-    if kind is None:
-        raise SetupError(f"{where}: kind is missing. Choose from: {', '.join(KINDS)}.")
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise SetupError(f"{where}: {unknown_name('kind', kind, KINDS)}")
-    return structure(settings, KINDS[kind], where)

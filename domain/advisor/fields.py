@@ -64,9 +64,18 @@ def object_schema(properties: JsonObject) -> JsonObject:
     }
 
 
+def nullable(schema: JsonObject) -> JsonObject:
+    return {"anyOf": [schema, {"type": "null"}]}
+
+
 @attrs.frozen(kw_only=True)
-class _Pick:
+class _AnyField:
     about: str = ""
+    optional: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class _Pick(_AnyField):
     options: Sequence[str] = attrs.field(default=(), converter=_texts)
     labels: Mapping[str, str] = attrs.field(factory=dict, converter=_labels)
 
@@ -83,7 +92,14 @@ class _Pick:
 
 @attrs.frozen(kw_only=True)
 class Choice(_Pick):
-    """One of *options*, or of the observation's options for this field."""
+    """A field that holds one option.
+
+    Args:
+        options: What it may name, unless the observation has options for this field.
+        labels: What each option means, for the model.
+        about: A sentence for the model.
+        optional: Whether null, or leaving it out, leaves it to the rules.
+    """
 
     kind: ClassVar[str] = "choice"
     opening: ClassVar[str] = ' "'
@@ -98,7 +114,16 @@ class Choice(_Pick):
 
 @attrs.frozen(kw_only=True)
 class Ranking(_Pick):
-    """Distinct options, in order. *at_least* asks a server for that many; fewer still stand."""
+    """A field that holds distinct options, the most important first.
+
+    Args:
+        options: What it may name, unless the observation has options for this field.
+        labels: What each option means, for the model.
+        at_most: The longest list.
+        at_least: The shortest that a server is asked for. A shorter one still stands.
+        about: A sentence for the model.
+        optional: Whether null, or leaving it out, leaves it to the rules.
+    """
 
     kind: ClassVar[str] = "ranking"
     opening: ClassVar[str] = " ["
@@ -126,12 +151,17 @@ class Ranking(_Pick):
 
 
 @attrs.frozen(kw_only=True)
-class Allocation:
-    """Whole numbers, each in its range, that sum to at most the observation's total."""
+class Allocation(_AnyField):
+    """A field that shares out a total: whole numbers that sum to at most the observation's.
+
+    Args:
+        parts: The range of each part, as in `{"farm": (1, 9)}`.
+        about: A sentence for the model.
+        optional: Whether null, or leaving it out, leaves it to the rules.
+    """
 
     kind: ClassVar[str] = "allocation"
     opening: ClassVar[str] = ' {"'
-    about: str = ""
     parts: Mapping[str, Sequence[int]] = attrs.field(converter=_parts)
 
     def floors(self, total: int | None) -> dict[str, int]:
@@ -169,12 +199,18 @@ def apportion(weights: Mapping[str, int], total: int) -> dict[str, int]:
 
 
 @attrs.frozen(kw_only=True)
-class Number:
-    """A number in *range*; with *whole*, an integer."""
+class Number(_AnyField):
+    """A field that holds a number.
+
+    Args:
+        range: Its lowest and highest value.
+        whole: Whether it must be an integer.
+        about: A sentence for the model.
+        optional: Whether null, or leaving it out, leaves it to the rules.
+    """
 
     kind: ClassVar[str] = "number"
     opening: ClassVar[str] = ""
-    about: str = ""
     range: Sequence[int | float] = attrs.field(converter=_bounds)
     whole: bool = False
 
@@ -193,12 +229,17 @@ class Number:
 
 
 @attrs.frozen(kw_only=True)
-class Text:
-    """One line for people. Alone it is no plan, unless the contract has nothing else."""
+class Text(_AnyField):
+    """A field that holds one line for people. It is no advice, unless there is nothing else.
+
+    Args:
+        max_length: The most characters.
+        about: A sentence for the model.
+        optional: Whether null, or leaving it out, leaves it to the rules.
+    """
 
     kind: ClassVar[str] = "text"
     opening: ClassVar[str] = ' "'
-    about: str = ""
     max_length: int = 240
 
     def __attrs_post_init__(self) -> None:
@@ -212,12 +253,19 @@ class Text:
 
 
 @attrs.frozen(kw_only=True)
-class Notes:
-    """Short texts. One that is exactly an option of the field named in *vetoes* removes it."""
+class Notes(_AnyField):
+    """A field that holds a few short texts.
+
+    Args:
+        at_most: The longest list.
+        max_length: The most characters of each.
+        vetoes: A choice or ranking. A note that is exactly one of its options removes it there.
+        about: A sentence for the model.
+        optional: Whether null, or leaving it out, leaves it to the rules.
+    """
 
     kind: ClassVar[str] = "notes"
     opening: ClassVar[str] = " ["
-    about: str = ""
     at_most: int = 2
     max_length: int = 120
     vetoes: str | None = None

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import attrs
 
-from ..frozen import FrozenDict, JsonObject
+from ..frozen import FrozenDict, Json, JsonObject
 
 
 class Plan(FrozenDict):
@@ -26,6 +26,7 @@ class Fault(StrEnum):
     DUPLICATE = "duplicate"
     TOO_MANY = "too_many"
     VETOED = "vetoed"
+    FORBIDDEN = "forbidden"
     INCOMPLETE = "incomplete"
     UNKNOWN_FIELD = "unknown_field"
     UNFINISHED = "unfinished"
@@ -40,7 +41,13 @@ WHOLE_REPLY = "(reply)"
 
 @attrs.frozen
 class Correction:
-    """One change. *field* is a field of the contract or WHOLE_REPLY, never the model's text."""
+    """One change that the reader or the clamp made to a reply.
+
+    Attributes:
+        field: A field of the contract, or "(reply)". It is never the model's text.
+        kind: The class of fault, for counting.
+        reason: What was changed, in words.
+    """
 
     field: str
     kind: Fault
@@ -60,7 +67,13 @@ class Correction:
 
 @attrs.frozen
 class Reading:
-    """What a reply came to. With no plan, the last correction says why."""
+    """What a reply came to.
+
+    Attributes:
+        plan: The clamped plan. One with no advice in it, perhaps empty, is silence. None means
+            that the reply is unusable, and the last correction says why.
+        corrections: Each change that was made.
+    """
 
     plan: Plan | None
     corrections: tuple[Correction, ...] = ()
@@ -68,8 +81,25 @@ class Reading:
 
 @attrs.frozen
 class Verdict:
-    """What the rules did with one field of the plan in force."""
+    """What the rules did with one field of the plan in force.
+
+    Args:
+        field: A field of the contract.
+        adopted: True if they follow it, False if they veto it.
+        reason: Why, for people and for the model.
+    """
 
     field: str
     adopted: bool = attrs.field(converter=bool)
     reason: str = ""
+
+
+def advice_words(value: Json) -> str:
+    """One field's value, in few words.
+
+    >>> advice_words({"gold": 5, "lumber": 3}), advice_words(["hfoo", "hrif"])
+    ('5 gold, 3 lumber', 'hfoo, hrif')
+    """
+    if isinstance(value, dict):
+        return ", ".join(f"{share} {part}" for part, share in value.items())
+    return ", ".join(value) if isinstance(value, list) else str(value)

@@ -1,24 +1,33 @@
 """Build an advisor's prompt from a contract and an observation."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 
+from ..frozen import JsonObject
 from ..model.exchange import Message, Prompt
 from ..observation import Observation
-from ..text import one_line
+from ..text import one_line, shorten
 from ..view import render_facts
 from .contract import Contract
-from .fields import Allocation, Choice, Ranking
+from .fields import Allocation, Choice, Ranking, Text
+from .playbook import Forbidden
 
 # Raise this when the wording here or the form of the view changes.
 LAYOUT_VERSION = 1
+_NULL_LEAVES_IT = (
+    "A key that is null is left to the bot's own rules. Set one only where you know better than "
+    "they do. Each reply replaces the last plan, so repeat what should go on."
+)
+_LESSONS = (
+    "Lessons from earlier games. Follow those that apply, unless the strategy says otherwise:"
+)
 
 
 @attrs.frozen
 class Prompter:
-    """Writes prompts for one contract and strategy. The fixed part is built once a brief."""
+    """A writer of prompts for one contract and strategy. The fixed part is built once a brief."""
 
     contract: Contract
     strategy: str = ""
@@ -31,54 +40,92 @@ class Prompter:
         return f"{self.contract.name}/{self.contract.version}.{LAYOUT_VERSION}"
 
     def prompt(self, observation: Observation, sample: str = "") -> Prompt:
-        self.contract.check(observation)
+        contract = self.contract
+        contract.check(observation)
         if observation.brief not in self._prefixes:
             self._prefixes[observation.brief] = tuple(self._prefix(observation.brief))
-        schema = self.contract.schema(observation)
+        schema, advised = contract.schema(observation), contract.advised(observation)
+        view = self._view(*contract.allowed(observation), advised)
         return Prompt(
-            messages=(*self._prefixes[observation.brief], Message("user", self.view(observation))),
+            messages=(*self._prefixes[observation.brief], Message("user", view)),
             schema=schema,
             version=self.version,
             opening=self._opening(next(iter(schema["properties"]), None)),
-            max_tokens=self.contract.max_tokens,
+            max_tokens=contract.max_tokens,
             observation=observation,
             sample=sample,
+            playbook_reply=self._playbook_reply(observation, advised, schema["properties"]),
         )
 
-    def view(self, observation: Observation) -> str:
+    def _view(self, observation: Observation, forbidden: Forbidden, advised: JsonObject) -> str:
         """The facts, then the limits of the moment."""
         lines = [render_facts(observation.facts, self.contract.view_order)]
         for name, field in self.contract.fields.items():
-            if isinstance(field, Choice | Ranking) and name in observation.options:
+            if (banned := forbidden.get(name)) is True:
+                lines.append(f"Not allowed now: {name}")
+            elif isinstance(field, Choice | Ranking) and name in observation.options:
                 lines.append(
                     one_line(f"Allowed in {name}: {field.listing(observation.options[name])}")
                 )
             elif isinstance(field, Allocation) and name in observation.totals:
                 lines.append(f"Sum of {name}: at most {observation.totals[name]}")
+            elif banned:
+                lines.append(one_line(f"Not allowed in {name}: {', '.join(banned)}"))
+        if advised:
+            lines.append(one_line(f"The lessons that apply now say: {_json(advised)}"))
         return "\n".join(lines).strip() or "No facts are known."
 
     def _opening(self, first: str | None) -> str:
         if first is None:
             return "{"
-        return f'{{"{first}":{self.contract.fields[first].opening}'
+        field = self.contract.fields[first]
+        return f'{{"{first}":{"" if field.optional else field.opening}'
 
     def _prefix(self, brief: str | None) -> Iterator[Message]:
         contract = self.contract
         keys = [
-            f'- "{name}": {field.rule()}. {field.about}'.strip()
+            f'- "{name}": {field.rule()}{", or null" * field.optional}. {field.about}'.strip()
             for name, field in contract.fields.items()
+        ]
+        lessons = [
+            f"- When {rule.when or 'nothing else applies'}: {_json(rule.advise)}"
+            for rule in contract.lessons
         ]
         parts = [
             contract.instructions,
             "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys]),
+            _NULL_LEAVES_IT * any(field.optional for field in contract.fields.values()),
             contract.briefs.get(brief or "", ""),
+            "\n".join([_LESSONS, *map(one_line, lessons)]) if lessons else "",
             f"The player's strategy, to follow: {self.strategy}" if self.strategy.strip() else "",
         ]
         yield Message("system", "\n\n".join(part.strip() for part in parts if part.strip()))
         for example in contract.examples:
             if example.brief in (None, brief):
-                plan = {
-                    name: example.plan[name] for name in contract.fields if name in example.plan
-                }
-                yield Message("user", self.view(example.observation))
-                yield Message("assistant", json.dumps(plan, ensure_ascii=False))
+                yield Message("user", self._view(example.observation, {}, {}))
+                yield Message("assistant", self._reply(example.plan, contract.fields))
+
+    def _reply(self, plan: JsonObject, names: Iterable[str]) -> str:
+        """*plan* as a schema makes a model write it: in order, and with null where it is silent."""
+        fields = self.contract.fields
+        return _json({key: plan.get(key) for key in names if key in plan or fields[key].optional})
+
+    def _playbook_reply(
+        self, observation: Observation, advised: JsonObject, names: Iterable[str]
+    ) -> str | None:
+        """What the `heuristic` client says. A text for people names the rules that hold."""
+        contract = self.contract
+        if not (advised or contract.allows_silence):
+            return None
+        held = [rule.when or "always" for rule in contract.lessons if rule.holds(observation)]
+        why = f"Playbook: {'; '.join(held)}" if held else "No rule of the playbook holds."
+        remarks = {
+            name: shorten(one_line(why), field.max_length)
+            for name, field in contract.fields.items()
+            if isinstance(field, Text) and name not in contract.advice_fields
+        }
+        return self._reply({**remarks, **advised}, names)
+
+
+def _json(value: JsonObject) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -6,22 +6,24 @@ A decision goes round one loop:
 
 Only one request is out at a time. Its reply *arrives* when a source delivers it, which moves the
 status. It *lands* on a tick at or after the game time that the source names, which moves the
-plan. A plan stays in force until a newer one lands or it goes stale. When a request is due and
-when a plan is stale follow from game time alone, so a replay needs no clock.
+plan. A plan stays in force until a newer reply lands or it goes stale; a silent reply withdraws it.
+The `Schedule` says when to ask from game time and observations alone, so a replay needs no clock.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 
 import attrs
 
+from ..frozen import Json, JsonObject
 from ..model.activity import Activity
 from ..model.exchange import Reply
 from ..model.health import RequestOutcome
 from ..model.status import Status
 from .contract import Contract
-from .plan import Fault, Plan, Reading, Verdict
+from .plan import Fault, Plan, Reading, Verdict, advice_words
+from .schedule import Schedule
 
-FRESH_INTERVALS = 3
 # A game's clock may be read slightly out of order; further back than this is a new match.
 _JITTER_SECONDS = 1.0
 # This many new matches with no step forward between them are a clock that counts down.
@@ -35,12 +37,14 @@ _BACKWARDS = {
 class Arrival:
     """A reply that has been read, and the game time from which it may land.
 
-    With no *reply*, nobody was there to ask, as in a fork.
+    *advice* is the part of its plan that rules can act on. With no *reply*, nobody was there to
+    ask, as in a fork.
     """
 
     view: str
     reply: Reply | None
     reading: Reading
+    advice: JsonObject
     lands_at: float
 
 
@@ -49,43 +53,44 @@ class AdvisorState:
     """All times are game seconds.
 
     Attributes:
-        every: The interval between requests.
+        schedule: When to observe, and when to ask.
         activity: The status, and the history behind its flags.
         latest: The furthest that the clock has come in this match.
         restarts: How often the clock has gone back since it last went forward.
         decision: The number of the latest request.
         in_flight: Whether that request has yet to land.
-        asked_at: When it was made.
         arrival: Its reply, once that has come.
         plan: The plan in force.
         observed_at: When the observation behind that plan was taken.
-        judged: Each field that the rules have adopted (True) or vetoed (False) under that plan.
+        verdicts: By field, what the rules now do with that plan.
+        counted: Each field that has been counted as adopted (True) or vetoed (False) under it.
     """
 
-    every: float
+    schedule: Schedule
     activity: Activity
     latest: float = -math.inf
     restarts: int = 0
     decision: int = 0
     in_flight: bool = False
-    asked_at: float = -math.inf
     arrival: Arrival | None = None
     plan: Plan | None = None
     observed_at: float = -math.inf
-    judged: frozenset[tuple[str, bool]] = frozenset()
+    verdicts: Mapping[str, Verdict] = attrs.field(factory=dict)
+    counted: frozenset[tuple[str, bool]] = frozenset()
 
     @property
-    def due_at(self) -> float:
+    def look_at(self) -> float:
+        """When to observe next."""
         if self.in_flight or self.restarts >= _MOST_RESTARTS:
             return math.inf
-        return self.asked_at + self.every
+        return self.schedule.look_at
 
     @property
     def stale_at(self) -> float:
         """A plan's age counts from its observation."""
         if self.plan is None:
             return math.inf
-        return self.observed_at + FRESH_INTERVALS * self.every
+        return self.observed_at + self.schedule.lifetime
 
     @property
     def lands_at(self) -> float:
@@ -94,7 +99,7 @@ class AdvisorState:
     @property
     def quiet_until(self) -> float:
         """Until this time a clock that goes forward changes nothing."""
-        return -math.inf if self.restarts else min(self.due_at, self.stale_at, self.lands_at)
+        return -math.inf if self.restarts else min(self.look_at, self.stale_at, self.lands_at)
 
     def status(self, now: float) -> Status:
         age = None if self.plan is None else now - self.observed_at
@@ -114,27 +119,35 @@ class AdvisorState:
             latest=now,
             restarts=restarts,
             activity=self.activity.flagged(_BACKWARDS if restarts >= _MOST_RESTARTS else {}),
-            asked_at=-math.inf,
+            schedule=self.schedule.restarted(),
             observed_at=-math.inf,
             arrival=self.arrival and attrs.evolve(self.arrival, lands_at=now),
         )
 
-    def asked(self, now: float, view: str) -> "AdvisorState":
-        activity = self.activity.asked(view)
+    def looked(self, now: float) -> "AdvisorState":
+        """The game was observed, and there is nothing new to ask about."""
+        return attrs.evolve(self, schedule=self.schedule.looked(now))
+
+    def asked(self, now: float, view: str, watched: Sequence[Json]) -> "AdvisorState":
         return attrs.evolve(
-            self, decision=self.decision + 1, in_flight=True, asked_at=now, activity=activity
+            self,
+            decision=self.decision + 1,
+            in_flight=True,
+            schedule=self.schedule.asked(now, watched),
+            activity=self.activity.asked(view),
         )
 
     def skipped(self, now: float, reason: str) -> "AdvisorState":
-        """A request was due, but there is nothing to ask about."""
-        return attrs.evolve(self, asked_at=now, activity=self.activity.failed(reason, Reply()))
+        """The game could not be observed."""
+        activity = self.activity.failed(reason, Reply())
+        return attrs.evolve(self, schedule=self.schedule.asked(now, None), activity=activity)
 
     def abandoned(self) -> "AdvisorState":
         """The reply on its way will never arrive, so another request is due at once."""
         if not self.in_flight or self.arrival:
             return self
-        activity = self.activity.withdrawn()
-        return attrs.evolve(self, in_flight=False, asked_at=-math.inf, activity=activity)
+        schedule, activity = self.schedule.restarted(), self.activity.withdrawn()
+        return attrs.evolve(self, in_flight=False, schedule=schedule, activity=activity)
 
     def arrived(self, arrival: Arrival, unix_time: float) -> "AdvisorState":
         reply, plan, corrections = arrival.reply, arrival.reading.plan, arrival.reading.corrections
@@ -144,38 +157,65 @@ class AdvisorState:
             activity = self.activity.failed(reply.failure or "no reply", reply)
         elif plan is None:
             # One unusable reply is no outage while the plan before it lasts to the next one.
-            covered = self.plan is not None and self.stale_at > self.asked_at + self.every
+            schedule = self.schedule
+            covered = self.observed_at + schedule.lifetime > schedule.asked_at + schedule.interval
             reason = f"unusable reply: {'; '.join(map(str, corrections[-3:]))}"
             activity = self.activity.failed(reason, reply, corrections, down=not covered)
         else:
             activity = self.activity.succeeded(reply, plan, unix_time, corrections)
+            activity = activity if arrival.advice else activity.kept_silent()
         return attrs.evolve(self, arrival=arrival, activity=activity)
 
     def landed(self, now: float, contract: Contract) -> "AdvisorState":
         arrival, state = self.arrival, attrs.evolve(self, arrival=None, in_flight=False)
         if arrival is None or arrival.reply is None:
             return state
-        late = arrival.reply.timed_out or -math.inf < self.asked_at < now - self.every
+        schedule, asked_at = self.schedule, self.schedule.asked_at
+        late = arrival.reply.timed_out or -math.inf < asked_at < now - schedule.interval
         activity = self.activity.reviewed(_outcome(arrival, contract, late))
         if (plan := arrival.reading.plan) is None:
-            return attrs.evolve(state, activity=activity)
+            return attrs.evolve(state, activity=activity, schedule=schedule.answered("failure"))
         return attrs.evolve(
-            state, activity=activity, plan=plan, observed_at=self.asked_at, judged=frozenset()
+            state,
+            activity=activity,
+            schedule=schedule.answered("plan" if arrival.advice else "silence"),
+            plan=plan if arrival.advice else None,
+            observed_at=asked_at,
+            verdicts={},
+            counted=frozenset(),
         )
 
     def expired(self) -> "AdvisorState":
         return attrs.evolve(self, plan=None)
 
-    def ruled(self, verdict: Verdict) -> "AdvisorState":
-        judged = self.judged | {(verdict.field, verdict.adopted)}
-        return attrs.evolve(self, judged=judged, activity=self.activity.judged(verdict))
+    def ruled(self, verdict: Verdict, now: float) -> "AdvisorState":
+        state = attrs.evolve(self, verdicts={**self.verdicts, verdict.field: verdict})
+        if (key := (verdict.field, verdict.adopted)) in self.counted:
+            return state
+        news = not verdict.adopted and self.plan is not None and verdict.field in self.plan
+        return attrs.evolve(
+            state,
+            counted=self.counted | {key},
+            activity=self.activity.judged(verdict),
+            schedule=self.schedule.after_veto(now) if news else self.schedule,
+        )
+
+    def last_plan(self, contract: Contract) -> Sequence[str]:
+        """The plan in force for the view: each field, and what the rules do with it."""
+        lines = []
+        for name, value in contract.advice_in(self.plan or {}).items():
+            fate = ""
+            if verdict := self.verdicts.get(name):
+                fate = " (followed)" if verdict.adopted else f" (vetoed: {verdict.reason or 'no'})"
+            lines.append(f"{name} {advice_words(value)}{fate}")
+        return lines
 
 
 def _outcome(arrival: Arrival, contract: Contract, late: bool) -> RequestOutcome:
-    plan, fields = arrival.reading.plan, contract.advice_fields
+    fields = contract.advice_fields
     return RequestOutcome(
         view=arrival.view,
-        advice=plan and {name: plan[name] for name in fields if name in plan},
+        advice=None if arrival.reading.plan is None else arrival.advice,
         corrected=frozenset(
             correction.field
             for correction in arrival.reading.corrections

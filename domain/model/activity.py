@@ -52,13 +52,16 @@ class Activity:
         answered = self._answered(reply, None, corrections)
         return answered._with(state=state, failed=self.status.failed + 1, last_failure=reason)
 
+    def kept_silent(self) -> "Activity":
+        return self._with(silent=self.status.silent + 1)
+
     def counted(self, counter: str) -> "Activity":
         return self._with(counters=bump(self.status.counters, counter))
 
     def judged(self, verdict: Verdict) -> "Activity":
         history = list(self.history)
         # After a failed request, the plan in force is an earlier one.
-        plans = [at for at, outcome in enumerate(history) if outcome.advice is not None]
+        plans = [at for at, outcome in enumerate(history) if outcome.advice]
         if verdict.adopted and plans:
             history[plans[-1]] = attrs.evolve(history[plans[-1]], adopted=True)
         return attrs.evolve(self, status=self.status.with_verdict(verdict), history=tuple(history))

@@ -20,7 +20,8 @@ class Prompt:
 
     *opening* is how a right reply starts, for clients that prefill. *observation* is what the
     last message shows, as data, for offline advisors. *sample* tells repetitions of one prompt
-    apart: it belongs in a cache key when sampling is random.
+    apart: it belongs in a cache key when sampling is random. *playbook_reply* is what the
+    contract's playbook would answer, which is all that the `heuristic` client says.
     """
 
     messages: tuple[Message, ...]
@@ -30,6 +31,7 @@ class Prompt:
     max_tokens: int = 400
     observation: Observation | None = None
     sample: str = ""
+    playbook_reply: str | None = attrs.field(default=None, repr=False)
 
     @property
     def view(self) -> str:

@@ -16,7 +16,10 @@ _LATE_REQUESTS = 3
 
 @attrs.frozen(kw_only=True)
 class RequestOutcome:
-    """One request. *advice* is None if it gave no plan; *corrected* names the changed fields."""
+    """One request. *advice* is None if it failed, and empty for silence.
+
+    *corrected* names the fields that were changed.
+    """
 
     view: str
     advice: JsonObject | None = None
@@ -29,7 +32,7 @@ def health_flags(history: Sequence[RequestOutcome]) -> dict[str, str]:
     """Each flag that the last HISTORY requests raise, with its cause and remedy."""
     plans = [outcome for outcome in history if outcome.advice]
     flags = {
-        "constant": _constant(plans),
+        "constant": _constant([one for one in history if one.advice is not None]),
         "mostly_clamped": _mostly_clamped(plans[-_JUDGED_PLANS:]),
         "always_late": _always_late(history[-_LATE_REQUESTS:]),
         # The rules may not have looked at the newest plan yet.
@@ -43,7 +46,8 @@ def _constant(plans: Sequence[RequestOutcome]) -> str | None:
     if len(plans) < _CONSTANT_PLANS or len({outcome.view for outcome in plans}) == 1:
         return None
     remedy = "while the game changed; try a larger model or worked examples"
-    latest = plans[-1].advice or {}
+    if not (latest := plans[-1].advice):
+        return None  # Silence is never a fault.
     if all(outcome.advice == latest for outcome in plans):
         return f"the last {len(plans)} plans were the same {remedy}"
     for field, value in latest.items():

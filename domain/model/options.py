@@ -22,6 +22,7 @@ def default_timeout(*, live: bool) -> float:
 class ModelOptions:
     """How a model takes part in a match. *llm* and *model* are only labels.
 
+    *every* is the interval between requests, or None to ask on change.
     *latency* is the game time that a reply takes in headless play. *sample* tells repetitions
     apart, so that a cache does not pass one off as another. *repairs* is how many times a
     rejected reply goes back in a turn-based game. With *only*, no other field of a plan reaches
@@ -30,7 +31,7 @@ class ModelOptions:
 
     llm: str = "off"
     model: str | None = None
-    every: float = 20.0
+    every: float | None = None
     timeout: float = LIVE_TIMEOUT
     latency: float = 2.0
     strategy: StrategySpec = attrs.field(default=StrategySpec(), converter=as_strategy)
@@ -40,7 +41,7 @@ class ModelOptions:
 
     def __attrs_post_init__(self) -> None:
         for name, seconds in (("every", self.every), ("timeout", self.timeout)):
-            if not 0 < seconds <= _DAY:
+            if seconds is not None and not 0 < seconds <= _DAY:
                 raise SetupError(
                     f"{name} must be above 0 and at most {_DAY} seconds, not {seconds}"
                 )

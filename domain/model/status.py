@@ -35,15 +35,18 @@ class Tokens:
 
 @attrs.frozen(kw_only=True)
 class Status:
-    """*failed* includes *timeouts* and unusable replies, and *ok* includes *cached*.
+    """How a model is doing, as `Advisor.status` and `Policy.status` give it.
 
-    A cached reply says nothing of the server, so it moves neither *state* nor *last_success*
-    (Unix time). *cost* is None unless every reply had a price.
+    The advisor's guide explains each attribute. *failed* includes *timeouts* and unusable replies,
+    and *ok* includes *silent* and *cached* ones. A cached reply says nothing of the server, so it
+    moves neither *state* nor *last_success* (Unix time). *cost* is None unless every reply had a
+    price.
     """
 
     state: Literal["off", "waiting", "ok", "down"] = "off"
     asked: int = 0
     ok: int = 0
+    silent: int = 0
     failed: int = 0
     timeouts: int = 0
     cached: int = 0

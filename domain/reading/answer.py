@@ -27,15 +27,20 @@ _next_speaker = re.compile(r"\n[ #*]{0,6}(?:user|human)\**+(?::|\r?\n)", re.IGNO
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _string_value = re.compile(rf"[:\[,]\s*+({_STRING})(?=\s*+[,}}\]])")
 _only_a_string = re.compile(rf"[\s\ufeff]*+({_STRING})\s*+").fullmatch
+_empty_object = re.compile(r"^[ \t\ufeff`]*+(?:json *+)?\{\s*+\}[ \t\r`]*+$", re.MULTILINE).search
 _not_prose = re.compile(r"```[a-z0-9]*+|\Aassistant\b|[\W_]", re.IGNORECASE)
 
 
 @attrs.frozen
 class Answer:
-    """The JSON values that a reply offers. If there are none, *problem* says why."""
+    """The JSON values that a reply offers. If there are none, *problem* says why.
+
+    *is_empty_object* means that it offers `{}`, on a line of its own.
+    """
 
     values: tuple[Object | Array, ...] = ()
     problem: str = ""
+    is_empty_object: bool = False
 
 
 def find_values(text: str, truncated: bool = False) -> Answer:
@@ -53,7 +58,10 @@ def find_values(text: str, truncated: bool = False) -> Answer:
             )
         if not text.strip():
             return Answer(problem="the reply is empty")
-        return Answer(problem="the reply was cut off" if cut else "the reply holds no JSON")
+        if cut:
+            return Answer(problem="the reply was cut off")
+        empty = speech.text.count("{") == 1 and _empty_object(speech.text) is not None
+        return Answer(problem="the reply holds no JSON", is_empty_object=empty)
     # Some templates open the reasoning in the prompt, so a cut leaves it with no tag at all.
     if cut and not speech.thought_ended and _not_prose.sub("", parsed.between.strip()):
         return Answer(problem="the reply was cut off after prose, so its JSON may be a draft")

@@ -8,7 +8,7 @@ import attrs
 from ..advisor.clamp import clamp, match_name
 from ..advisor.contract import Contract
 from ..advisor.fields import Allocation, Notes, Text
-from ..advisor.plan import WHOLE_REPLY, Correction, Fault, Reading
+from ..advisor.plan import WHOLE_REPLY, Correction, Fault, Plan, Reading
 from ..frozen import Json
 from ..observation import Observation
 from ..text import quote
@@ -25,24 +25,32 @@ _draft_key = re.compile(
     r"|sample|reject|altern|backup|fallback|bad|wrong|enem|opponent|state|input|format|schema",
     re.IGNORECASE,
 ).search
+_EMPTY = Object([], closed=True)
 _placeholder = re.compile(r"<[^<>]*>|\.\.\.|\u2026|str(?:ing)?|int(?:eger)?|\w++(?: ?\| ?\w++)+")
 
 
 def read_plan(
     text: str, contract: Contract, observation: Observation, truncated: bool = False
 ) -> Reading:
-    """The plan in a model's reply, within the contract's limits. Never raises for the reply.
+    """The plan in a model's reply, within the contract's limits. It never raises for the reply.
 
-    Pass *truncated* if the server stopped the model at its token limit.
+    Args:
+        text: The reply, as the model wrote it.
+        contract: The limits that never change.
+        observation: The limits of the moment that the model was asked about.
+        truncated: Whether the server stopped the model at its token limit.
     """
     contract.check(observation)
     answer = find_values(text, truncated)
     reader = _Reader(contract, observation)
     readings = [reading for value in answer.values for reading in reader.readings(value)]
-    if usable := [reading for reading in readings if reading.plan]:
+    if usable := [reading for reading in readings if reader.advises(reading)]:
         return reader.reconcile(usable)
+    if answer.is_empty_object:
+        return clamp({}, contract, observation)
     if readings:
-        return readings[-1]
+        # Silence stands only if nothing else in the reply tried to be a plan.
+        return next((one for one in reversed(readings) if one.plan is None), readings[-1])
     problem = answer.problem or "the reply's JSON is not a plan"
     return Reading(None, (Correction(WHOLE_REPLY, Fault.NO_ADVICE, problem),))
 
@@ -51,6 +59,9 @@ def read_plan(
 class _Reader:
     contract: Contract
     observation: Observation
+
+    def advises(self, reading: Reading) -> bool:
+        return bool(self.contract.advice_in(reading.plan or {}))
 
     def readings(self, node: Node, *, decode: bool = True) -> Iterator[Reading]:
         """Each plan that *node* is, or wraps."""
@@ -65,12 +76,19 @@ class _Reader:
             if any(names) and not self._is_echo(node, names):
                 reading = self._read(node, names)
                 yield reading
-                if reading.plan:
+                if self.advises(reading):
                     return
             alone = node.closed and len(node.members) == 1
             for name, (key, child) in zip(names, node.members, strict=True):
                 if not name and (alone or _wrapper_key(key)) and not _draft_key(key):
                     yield from self.readings(child, decode=decode)
+                    if (
+                        alone
+                        and child == _EMPTY
+                        and _wrapper_key(key)
+                        and self.contract.allows_silence
+                    ):
+                        yield Reading(Plan())
 
     def _is_echo(self, node: Object, names: Sequence[str | None]) -> bool:
         """Is this the game's state, or the reply's format, said back?"""
@@ -120,7 +138,17 @@ class _Reader:
             asked[key] = value
         sound = {key: value for key, value in asked.items() if match_name(key, spoilt) is None}
         reading = clamp(sound, self.contract, self.observation)
-        return Reading(reading.plan, (*spoilt.values(), *reading.corrections))
+        corrections = (*spoilt.values(), *reading.corrections)
+        if not node.closed or spoilt.keys() & self.contract.advice_fields:
+            return self._unless_silent(Reading(reading.plan, corrections))
+        return Reading(reading.plan, corrections)
+
+    def _unless_silent(self, reading: Reading) -> Reading:
+        """A reply that lost a part may have had its advice there, so it is not silence."""
+        if reading.plan is None or self.advises(reading):
+            return reading
+        lost = Correction(WHOLE_REPLY, Fault.NO_ADVICE, "no field holds usable advice")
+        return Reading(None, (*reading.corrections, lost))
 
     def reconcile(self, readings: Sequence[Reading]) -> Reading:
         """The fullest of several plans, less every field on which they disagree."""
@@ -136,4 +164,5 @@ class _Reader:
         if not conflicts:
             return best
         rest = clamp(agreed, self.contract, self.observation)
-        return Reading(rest.plan, (*best.corrections, *conflicts, *rest.corrections))
+        corrections = (*best.corrections, *conflicts, *rest.corrections)
+        return self._unless_silent(Reading(rest.plan, corrections))

@@ -93,12 +93,16 @@ class ReplyRecord(Record):
 
 @attrs.frozen(kw_only=True)
 class VerdictRecord(Record):
-    """What the rules did with one field of the plan in force."""
+    """What the rules do with one field of the plan in force, from now on.
+
+    *again* marks a return to an earlier verdict on the same plan, which format 1 left out.
+    """
 
     tag = "verdict"
     field: str
     adopted: bool
     reason: str
+    again: bool | None = None
 
 
 @attrs.frozen(kw_only=True)

@@ -9,7 +9,15 @@ from ..frozen import Json
 from ..text import shorten
 from .codec import to_json
 from .recording import Recording
-from .records import ArenaEndRecord, EndRecord, FramesRecord, Header, NoticeRecord, Record
+from .records import (
+    ArenaEndRecord,
+    EndRecord,
+    FramesRecord,
+    Header,
+    NoticeRecord,
+    Record,
+    VerdictRecord,
+)
 
 # A second run has no user's bot to speak, and draws nothing.
 _NOT_REPEATED = Header | NoticeRecord | FramesRecord
@@ -88,6 +96,12 @@ class Verifier:
         return isinstance(self._latest, EndRecord | ArenaEndRecord)
 
     def _counts(self, record: Record) -> bool:
+        if (
+            isinstance(record, VerdictRecord)
+            and record.again
+            and self._recording.header.version == 1
+        ):
+            return False
         return isinstance(record, self._only) and not isinstance(record, _NOT_REPEATED)
 
 

@@ -113,7 +113,7 @@ def test_the_view_does_not_depend_on_the_order_of_facts(load):
     prompter = Prompter(load(COLONY))
     one = Observation({"a": {"x": 1, "y": {"q", "p"}}, "b": 2})
     other = Observation({"b": 2, "a": {"y": {"p", "q"}, "x": 1}})
-    assert prompter.view(one) == prompter.view(other) == "a: x 1, y (p; q)\nb: 2"
+    assert prompter.prompt(one).view == prompter.prompt(other).view == "a: x 1, y (p; q)\nb: 2"
 
 
 def test_the_schema_holds_the_limits_of_the_moment(load):

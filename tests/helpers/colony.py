@@ -28,6 +28,12 @@ COLONY = Contract(
         "crew": Allocation(parts={"farm": (1, 9), "mine": (0, 5)}),
     },
 )
+QUIET_COLONY = attrs.evolve(
+    COLONY,
+    fields={
+        name: attrs.evolve(field, optional=name != "why") for name, field in COLONY.fields.items()
+    },
+)
 GROW = json.dumps({"stance": "grow"})
 FORTIFY = json.dumps({"stance": "fortify"})
 
@@ -63,11 +69,16 @@ class ColonyGame:
 
     info = GameInfo(name="colony")
 
+    def __init__(self, contract=COLONY):
+        self._contract = contract
+
     def resolve(self, setup):
         return attrs.evolve(setup, minutes=setup.minutes or 2.0)
 
     def start(self, setup, inputs=None):
-        return ColonyMatch(setup)
+        match = ColonyMatch(setup)
+        match.contract = self._contract
+        return match
 
 
 class ColonyMatch:

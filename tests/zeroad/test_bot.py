@@ -239,7 +239,7 @@ def test_the_model_is_told_of_a_raid_and_of_buildings_in_the_fog():
     memory = Memory(STATES["opening"])
     assert "the enemy is in our base" in memory.update(STATES["raid"])
     observation = observe(memory, [])
-    view = Prompter(load_contract("0ad")).view(observation)
+    view = Prompter(load_contract("0ad")).prompt(observation).view
     assert "enemy_army: cavalry 5, melee 11, ranged 7\n" in view
     assert "enemy_buildings: centre 1, farmstead 1, field 2, tower 1\n" in view
     assert f"alerts: {len(memory.raiders)} enemies are in our base" in view

@@ -32,6 +32,8 @@ class HeuristicClient:
     """Stateless: the same observation always gets the same reply."""
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        if prompt.playbook_reply is not None:
+            return Completion(prompt.playbook_reply)
         fields = (prompt.schema or {}).get("properties", {"posture": {}})
         if prompt.observation is None or "posture" not in fields:
             raise ProviderError(

@@ -1,0 +1,103 @@
+"""When to ask, and how long advice lasts: pure functions of game time and of what was seen.
+
+A schedule has a fixed interval, or else asks on change. Then it looks at the game every few
+seconds, and asks:
+
+- at once, when a watched condition starts to hold;
+- once things have settled, when a watched value has changed in any other way;
+- soon after a veto, and less soon each time that the next plan is vetoed too;
+- and otherwise seldom.
+
+A replay is played again under these figures, so changing one needs a new format.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+
+from ..frozen import Json
+
+DEFAULT_INTERVAL = 20.0
+_FRESH_INTERVALS = 3
+
+_LOOK_SECONDS = 4.0
+_SETTLE_SECONDS = 20.0
+_VETO_SECONDS = 5.0
+_PAUSE_AFTER = {"failure": DEFAULT_INTERVAL, "plan": 60.0, "silence": 120.0}
+_FRESH_SECONDS = 90.0
+
+
+@attrs.frozen(kw_only=True)
+class Schedule:
+    """All times are game seconds.
+
+    Attributes:
+        every: The fixed interval, or None to ask on change.
+        asked_at: When the last request was made.
+        looked_at: When the game was last observed.
+        watched: The watched values at the last request.
+        pause: How long after that request the next is due, if nothing changes.
+        vetoed: Whether a field has been vetoed since that request.
+        veto_streak: How many requests in a row have followed a veto.
+    """
+
+    every: float | None
+    asked_at: float = -math.inf
+    looked_at: float = -math.inf
+    watched: Sequence[Json] = ()
+    pause: float = _PAUSE_AFTER["failure"]
+    vetoed: bool = False
+    veto_streak: int = 0
+
+    @property
+    def interval(self) -> float:
+        """The time within which a reply is not late."""
+        return self.every or DEFAULT_INTERVAL
+
+    @property
+    def lifetime(self) -> float:
+        """How long after its observation a plan goes stale."""
+        return _FRESH_INTERVALS * self.every if self.every else _FRESH_SECONDS
+
+    @property
+    def look_at(self) -> float:
+        """When to observe next."""
+        if self.every:
+            return self.asked_at + self.every
+        return min(self.asked_at + self.pause, self.looked_at + _LOOK_SECONDS)
+
+    def is_due(self, now: float, watched: Sequence[Json], outdated: bool) -> bool:
+        """Whether a look leads to a request. *outdated*: the plan in force is now forbidden."""
+        if self.every or now >= self.asked_at + self.pause:
+            return True
+        pairs = list(zip(self.watched, watched, strict=False))
+        if any(new is True and old is not True for old, new in pairs):
+            return True
+        changed = outdated or any(old != new for old, new in pairs)
+        return changed and now >= self.asked_at + _SETTLE_SECONDS
+
+    def looked(self, now: float) -> "Schedule":
+        return attrs.evolve(self, looked_at=now)
+
+    def asked(self, now: float, watched: Sequence[Json] | None) -> "Schedule":
+        """With no *watched*, the game could not be observed."""
+        return Schedule(
+            every=self.every,
+            asked_at=now,
+            looked_at=now if watched is not None else math.inf,
+            watched=self.watched if watched is None else watched,
+            veto_streak=self.veto_streak + 1 if self.vetoed else 0,
+        )
+
+    def answered(self, outcome: Literal["failure", "plan", "silence"]) -> "Schedule":
+        return attrs.evolve(self, pause=_PAUSE_AFTER[outcome], vetoed=False)
+
+    def after_veto(self, now: float) -> "Schedule":
+        soon = now - self.asked_at + _VETO_SECONDS * 2 ** min(self.veto_streak, 8)
+        return attrs.evolve(self, pause=min(self.pause, soon), vetoed=True)
+
+    def restarted(self) -> "Schedule":
+        """A request is due at once."""
+        return Schedule(every=self.every)
