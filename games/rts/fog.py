@@ -1,6 +1,6 @@
 """The coarse grid that serves for sight and for finding what is near a point."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import groupby
 from math import isqrt, sqrt
@@ -38,6 +38,11 @@ _shared_discs = lru_cache(maxsize=128)(Discs)
 
 
 @cache
+def _bits(cells: int) -> list[int]:
+    return [1 << cell for cell in range(cells)]
+
+
+@cache
 def _rings(cols: int) -> list[tuple[float, list[int]]]:
     span = range(-7, 8)
     steps = sorted((dx * dx + dy * dy, dy * cols + dx) for dx in span for dy in span)
@@ -52,6 +57,7 @@ class FogGrid:
         self.cols, self.rows = size[0] // FOG_CELL, size[1] // FOG_CELL
         self.half_width, self.half_height = size[0] / 2, size[1] / 2
         self.everything = (1 << self.cols * self.rows) - 1
+        self.bits = _bits(self.cols * self.rows)  # by cell: shifting a long integer is slow
         # Steps to other cells, nearest first, each group with the least distance it can mean.
         self.rings = _rings(self.cols)
 
@@ -62,26 +68,36 @@ class FogGrid:
             return int((up + y) / FOG_CELL) * cols + int((across + x) / FOG_CELL)
         return self.rows * cols - 1 - int((up - y) / FOG_CELL) * cols - int((across - x) / FOG_CELL)
 
+    def cells_in(self, mask: int) -> list[int]:
+        """The cells whose bits are set, highest first."""
+        cells, bits = [], self.bits
+        while mask:
+            cell = mask.bit_length() - 1
+            mask ^= bits[cell]
+            cells.append(cell)
+        return cells
+
     def discs(self, radius: float) -> Discs:
         return _shared_discs(self.cols, self.rows, int(radius))
 
-    def cells_near(self, x: float, y: float, radius: float) -> Iterator[int]:
-        x, y, radius = x + self.half_width, y + self.half_height, radius + 1
+    def cells_near(self, x: float, y: float, radius: float) -> list[int]:
+        x, y, radius, cols = x + self.half_width, y + self.half_height, radius + 1, self.cols
         left = max(0, int((x - radius) / FOG_CELL))
-        right = min(self.cols, int((x + radius) / FOG_CELL) + 1)
+        right = min(cols, int((x + radius) / FOG_CELL) + 1)
+        cells: list[int] = []
         for row in range(max(0, int((y - radius) / FOG_CELL)), int((y + radius) / FOG_CELL) + 1):
-            yield from range(row * self.cols + left, row * self.cols + right)
+            cells += range(row * cols + left, row * cols + right)
+        return cells
 
     def near(
         self, grids: Iterable[Mapping[int, list[T]]], x: float, y: float, radius: float
     ) -> list[T]:
         """Everything in these *grids* whose centre is within *radius* of the point."""
-        cells = list(self.cells_near(x, y, radius))
+        cells = self.cells_near(x, y, radius)
         return [
             thing
             for grid in grids
-            for cell in cells
-            if cell in grid
+            for cell in filter(grid.__contains__, cells)
             for thing in grid[cell]
             if (thing.x - x) * (thing.x - x) + (thing.y - y) * (thing.y - y) <= radius * radius
         ]

@@ -104,7 +104,7 @@ class Match:
         self.outcome = outcome
         for side, view in zip(self.world.players, self._views, strict=True):
             view.final_result = outcome.result(side.index)
-            self.world.tell_side(side, "game.ended", None, extra=view.final_result)
+            self.world.announce(side, "game.ended", view.final_result)
 
     def reseed(self, seed: int) -> None:
         """Change all chance from now on, and nothing that has already happened."""

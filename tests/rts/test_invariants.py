@@ -130,6 +130,7 @@ def check_books(world):
         assert side.spots == {e.spot for e in owned} - {0}
         placed = sorted(e.serial for cell in side.cells.values() for e in cell)
         assert placed == sorted(e.serial for e in owned if not e.hidden)
+        assert side.occupied == sum(1 << cell for cell in side.cells)
         for entity in owned:
             assert 0 < entity.hp <= entity.hp_max + 1e-6 and entity.mana >= 0
             assert world.ground.contains(entity.x, entity.y)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Collection, Mapping
-from functools import cache
 from typing import Any, cast
 
 from ....domain.advisor.contract import Contract
@@ -12,22 +11,17 @@ from ....domain.frozen import Json
 from ....domain.game import Board, Outcome, Scene, Setup, Step
 from ....domain.observation import Observation
 from ....games.rts import Desk, Event, Game, Match
-from ...storage.contracts import load_contract
 from ..warcraft.bot import STYLES, ReferenceBot
+from ..warcraft.contract import warcraft_contract
 from ..warcraft.observation import EVENT_KINDS, Observer
 from .players import QUIET, BotFile, Player, Recorded, Rules
-from .render import board_of, scene_of
+from .render import Painter, board_of
 from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
 from .timeline import Highlights
 
 NEWS_TICKS = 20
 MOST_UNREAD_EVENTS = 10_000
 _NOTHING = Step()
-
-
-@cache
-def _warcraft() -> Contract:
-    return load_contract("warcraft")
 
 
 class ObservedGame(Game):
@@ -45,12 +39,14 @@ class ObservedGame(Game):
         super().listen(EVENT_KINDS | self._wanted)
 
     def events(self) -> list[Event]:
+        if not self._unread:
+            return []
         events = list(self._unread)
         self._unread.clear()
         return events
 
     def catch_up(self) -> None:
-        for event in super().events():
+        for event in self._know.drain_events():
             if event.kind in EVENT_KINDS:
                 self.observer.note(event)
             if self._wanted is None or event.kind in self._wanted:
@@ -61,7 +57,6 @@ class ObservedGame(Game):
 class RtsMatch:
     def __init__(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> None:
         options, game_map = options_of(setup), map_of(setup)
-        self._size = game_map.size
         self._match = match = Match(
             game_map,
             (options.race, options.enemy_race),
@@ -70,6 +65,7 @@ class RtsMatch:
             minutes=setup.minutes or DEFAULT_MINUTES,
             full_sight=(options.full_sight, False),
         )
+        self._painter = Painter(match, game_map.size)
         self._game = ObservedGame(match.desk(0))
         self._players = [self._player(player, setup, inputs) for player in (0, 1)]
         self._timeline = Highlights(self._game, match.game(1))
@@ -97,7 +93,7 @@ class RtsMatch:
 
     @property
     def contract(self) -> Contract | None:
-        return _warcraft() if self._players[0].takes_advice else None
+        return warcraft_contract() if self._players[0].takes_advice else None
 
     @property
     def outcome(self) -> Outcome | None:
@@ -140,7 +136,7 @@ class RtsMatch:
         return board_of(self._match)
 
     def scene(self) -> Scene:
-        return scene_of(self._match, self._size)
+        return self._painter.scene()
 
     def close(self) -> None:
         pass

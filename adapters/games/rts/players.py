@@ -125,6 +125,8 @@ class BotFile:
         self._collect_notices()
         if runner.reason is not None:
             self._notices.append(f"{self._label} has stopped: {runner.reason}")
+        if not (self._desk.accepted or self._verdicts or self._notices or self._new_errors):
+            return QUIET
         # Handing the commands in again makes a live turn and its replay one and the same path.
         given = {"commands": [c.to_json() for c in self._desk.take()], "verdicts": self._verdicts}
         record = {key: value for key, value in given.items() if value}
@@ -139,8 +141,9 @@ class BotFile:
         return self._with_news(QUIET)
 
     def _with_news(self, result: TickResult) -> TickResult:
-        result = attrs.evolve(result, notices=self._notices, errors=self._new_errors)
-        self._notices, self._new_errors = [], []
+        if self._notices or self._new_errors:
+            result = attrs.evolve(result, notices=self._notices, errors=self._new_errors)
+            self._notices, self._new_errors = [], []
         return result
 
     def _advise(self) -> None:

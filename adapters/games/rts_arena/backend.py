@@ -16,7 +16,7 @@ from ....games.rts.sim.entity import Entity
 from ....games.rts.sim.snapshots import foreign_unit, own_unit
 from ....games.rts.tables import BUILDINGS, CREEP_PLAYER, NEUTRAL_PLAYER
 from ..rts import RtsGame
-from ..rts.render import board_of, scene_of
+from ..rts.render import Painter, board_of
 from ..rts.setups import map_of, options_of, resolve
 from . import actions, wire
 
@@ -172,7 +172,7 @@ class RtsField:
         return board_of(self.match)
 
     def scene(self) -> Scene:
-        return scene_of(self.match, self._map.size)
+        return Painter(self.match, self._map.size).scene()
 
     def close(self) -> None:
         pass

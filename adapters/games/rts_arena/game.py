@@ -11,6 +11,7 @@ from ....games.rts import UNITS, Command, Desk, Event, Production, Receipt, Stat
 from ....games.rts.api.knowledge import FallenHero, Stock
 from ....games.rts.api.values import EVENT_KINDS
 from ....games.rts.sim.entity import MAX_UNREAD_EVENTS
+from ....games.rts.tables import BUILDINGS, MINE_CODES
 from ..rts.match import ObservedGame
 from . import wire
 from .actions import ONE_UNIT_ONLY, command_lane
@@ -98,8 +99,13 @@ class WireKnowledge:
     def own(self, group: int) -> Sequence[Unit]:
         return self._now.own[group]
 
-    def in_sight(self) -> Sequence[Unit]:
-        return self._now.in_sight
+    def in_sight(self, owner: int | None = None) -> Sequence[Unit]:
+        return [unit for unit in self._now.in_sight if owner in (None, unit.owner)]
+
+    def mines(self) -> Sequence[Unit]:
+        memories = (unit for unit, _ in self.remembered().values())
+        known = (*self.own(BUILDINGS), *self._now.in_sight, *memories)
+        return sorted(unit for unit in known if unit.type in MINE_CODES)
 
     def find(self, addr: int) -> Unit | None:
         return self._now.by_addr.get(addr)
@@ -110,6 +116,9 @@ class WireKnowledge:
     def production(self, addr: int) -> Production | None:
         told = self._now.production.get(addr)
         return None if told is None else wire.production_in(told)
+
+    def all_production(self) -> list[tuple[Unit, Production]]:
+        return [(b, work) for b in self.own(BUILDINGS) if (work := self.production(b.addr))]
 
     def fallen(self) -> Iterable[FallenHero]:
         return [wire.fallen_in(told) for told in self._now.obs["fallenHeroes"]]

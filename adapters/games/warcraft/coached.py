@@ -9,7 +9,7 @@ from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError, unknown_name
 from ....games.rts import Event, Game
 from ....ports.llm import LLMClient
-from ...storage.contracts import load_contract
+from .contract import warcraft_contract
 from .following import apply_posture, apply_priority, apply_workers
 from .holdings import Holdings
 from .observation import Observer
@@ -61,7 +61,7 @@ class Coached(_Host):
             # Otherwise the arm of a comparison that should have no coach would have this one.
             log.warning("In the simulated game the coach is --llm, and the bot's `llm` is unused.")
             llm = None
-        return Advisor(llm, load_contract("warcraft"), strategy=self.coach_strategy)
+        return Advisor(llm, warcraft_contract(), strategy=self.coach_strategy)
 
     def on_start(self, g: Game) -> None:
         self.observer = Observer(g)
@@ -114,11 +114,12 @@ class Coached(_Host):
     def _follow_plan(self, g: Game, plan: Plan) -> list[Verdict]:
         verdicts = []
         self._coach_acted = g.clock() or 0.0
+        observer, own = self.observer, Holdings(g)
         if "posture" in self.follows and "posture" in plan:
-            verdicts.append(apply_posture(g, self.observer, plan["posture"]))
+            verdicts.append(apply_posture(g, observer, plan["posture"], own))
         if "workers" in self.follows and "workers" in plan:
-            verdicts.append(apply_workers(g, self.observer, plan["workers"]))
+            verdicts.append(apply_workers(g, observer, plan["workers"], own))
         # Last, so that the order to build is the one that its worker keeps.
         if "priority" in self.follows and self._coach_wants:
-            verdicts.append(apply_priority(g, self.observer, self._coach_wants))
+            verdicts.append(apply_priority(g, observer, self._coach_wants, own))
         return verdicts

@@ -1,4 +1,7 @@
-"""Small rules that act on one field of a plan. Call each every second or two, not every tick."""
+"""Small rules that act on one field of a plan. Call each every second or two, not every tick.
+
+Rules that run together can share one `Holdings`, as *own*, up to and including `apply_priority`.
+"""
 
 from collections.abc import Mapping
 
@@ -10,7 +13,7 @@ from .observation import Observer
 from .offers import expansion_code
 from .sightings import Sightings
 from .unit_types import role, sdk_table
-from .workforce import MINE_PLACES
+from .workforce import MINE_PLACES, soldiers
 
 LEAST_ATTACK_FOOD = 15
 LEAST_CREEPING_FOOD = 9
@@ -23,12 +26,14 @@ _NOT_OFFERED = 221
 _Point = tuple[float, float]
 
 
-def apply_workers(g: Game, observer: Observer, split: Mapping[str, int]) -> Verdict:
+def apply_workers(
+    g: Game, observer: Observer, split: Mapping[str, int], own: Holdings | None = None
+) -> Verdict:
     """Move idle and surplus gatherers towards *split*, with at most five to a mine.
 
     Builders are left alone, and so are wisps inside a mine.
     """
-    own = Holdings(g)
+    own = own or Holdings(g)
     if own.race is None or not own.buildings:
         return Verdict("workers", False, "we have no base")
     crew = observer.crew(own)
@@ -39,7 +44,9 @@ def apply_workers(g: Game, observer: Observer, split: Mapping[str, int]) -> Verd
     spare = [*crew.visible["idle"], *surplus, *ghouls]
 
     def take(code: str, count: int) -> list[Unit]:
-        taken = [unit for unit in spare if unit.type == code][: max(0, count)]
+        if count <= 0:
+            return []
+        taken = [unit for unit in spare if unit.type == code][:count]
         spare[:] = [unit for unit in spare if unit not in taken]
         return taken
 
@@ -57,12 +64,14 @@ def apply_workers(g: Game, observer: Observer, split: Mapping[str, int]) -> Verd
     return Verdict("workers", True)
 
 
-def apply_priority(g: Game, observer: Observer, wanted: list[str]) -> Verdict:
+def apply_priority(
+    g: Game, observer: Observer, wanted: list[str], own: Holdings | None = None
+) -> Verdict:
     """Start the first of *wanted* that can be started, and take it off the list.
 
     It buys nothing further down while it is short of gold or lumber for one.
     """
-    own = Holdings(g)
+    own = own or Holdings(g)
     if own.race is None or not own.buildings:
         return Verdict("priority", False, "we have no base")
     for code in wanted:
@@ -78,10 +87,12 @@ def apply_priority(g: Game, observer: Observer, wanted: list[str]) -> Verdict:
     return Verdict("priority", False, "none of these can be started now")
 
 
-def apply_posture(g: Game, observer: Observer, posture: str) -> Verdict:
+def apply_posture(
+    g: Game, observer: Observer, posture: str, own: Holdings | None = None
+) -> Verdict:
     """Send the army where *posture* says, unless that would throw it or the base away."""
-    own = Holdings(g)
-    army = observer.crew(own).soldiers
+    own = own or Holdings(g)
+    army = soldiers(own)
     if not army or not own.buildings:
         return Verdict("posture", False, "we have no army" if own.buildings else "we have no base")
     goal = _goal(g, own, observer.sightings(own), army, posture)
@@ -160,11 +171,15 @@ def _goal(g: Game, own: Holdings, seen: Sightings, army: list[Unit], posture: st
         return f"an army of {ours} food is too small"
     if posture == "attack" and outnumbered(ours, theirs := strength(seen.army)):
         return f"we have seen {theirs} enemy food against our {ours}"
-    camps = seen.creeps or seen.free_mines  # most mines are guarded
-    places = {"attack": seen.buildings, "creep": camps, "expand": seen.free_mines}
-    if posture not in places:
+    if posture == "attack":
+        places = seen.buildings
+    elif posture == "creep":
+        places = seen.creeps or seen.free_mines  # most mines are guarded
+    elif posture == "expand":
+        places = seen.free_mines
+    else:
         return f"{posture!r} is not a posture"
-    if target := g.nearest(places[posture], army[0] if posture == "attack" else home):
+    if target := g.nearest(places, army[0] if posture == "attack" else home):
         return target.x, target.y
     if posture == "attack" and (terrain := g.map()) is not None:
         return max(terrain.starts, key=lambda start: g.dist(start, home))

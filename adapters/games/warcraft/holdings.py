@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import sqrt
 
 from ....games.rts import RACES, UNITS, Game, Production, Unit
 from .unit_types import food, is_building, role
@@ -18,14 +19,29 @@ def strength(units: Iterable[Unit]) -> int:
 
 def without_images(units: Iterable[Unit]) -> list[Unit]:
     """A side has one hero of a type. Any others are its mirror images."""
-    distinct: dict[object, Unit] = {}
-    for unit in sorted(units, key=lambda unit: not unit.is_hero):
-        distinct.setdefault(unit.type if role(unit.type) == "hero" else unit.handle, unit)
-    return list(distinct.values())
+    heroes: dict[str, Unit] = {}
+    others: dict[object, Unit] = {}
+    for unit in units:
+        if unit.is_hero:
+            heroes.setdefault(unit.type, unit)
+        else:
+            others.setdefault(unit.type if role(unit.type) == "hero" else unit.handle, unit)
+    for code in heroes:
+        others.pop(code, None)
+    return [*heroes.values(), *others.values()]
 
 
-def beside_any(g: Game, mine: Unit, halls: Iterable[Unit]) -> bool:
-    return any(g.dist(mine, hall) <= MINE_REACH for hall in halls)
+def any_within(units: Iterable[Unit], centre: Unit, radius: float) -> bool:
+    x, y = centre.x, centre.y
+    for unit in units:  # written out, because `any` over `g.dist` is much slower
+        dx, dy = unit.x - x, unit.y - y
+        if sqrt(dx * dx + dy * dy) <= radius:
+            return True
+    return False
+
+
+def beside_any(mine: Unit, halls: Iterable[Unit]) -> bool:
+    return any_within(halls, mine, MINE_REACH)
 
 
 class Holdings:
@@ -36,8 +52,8 @@ class Holdings:
         self.workers = g.my_workers() or []
         # The SDK lists ancients, and haunted or entangled mines, with the army.
         listed = g.my_army() or ()
-        self.army = without_images(unit for unit in listed if not is_building(unit.type))
-        self.buildings = [*(g.my_buildings() or ()), *(u for u in listed if is_building(u.type))]
+        self.army = without_images([unit for unit in listed if not is_building(unit.type)])
+        self.buildings = [*(g.my_buildings() or ()), *[u for u in listed if is_building(u.type)]]
         self.work: Sequence[tuple[Unit, Production]] = g.all_production() or []
         # `under_construction` is also true of a damaged building.
         self.foundations = [b for b, work in self.work if work.kind == "construction"]
@@ -51,8 +67,8 @@ class Holdings:
         if self.race and self.race.mine:
             self.mines = [b for b in self.finished if b.type == self.race.mine]
         else:
-            plain = (mine for mine in self.known_mines if mine.type == "ngol")
-            self.mines = [mine for mine in plain if beside_any(g, mine, self.halls)]
+            plain = [mine for mine in self.known_mines if mine.type == "ngol"]
+            self.mines = [mine for mine in plain if beside_any(mine, self.halls)]
 
     def making(self) -> Counter[str]:
         """Foundations, upgrades and all that is queued, by the code that each will have."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ....domain.observation import Observation
 from ....games.rts import RESEARCH, UNITS, Event, Game, Unit
 from .describe import describe
-from .holdings import Holdings, beside_any, strength
+from .holdings import Holdings, any_within, beside_any, strength
 from .news import EVENT_KINDS, News
 from .offers import RealGameOffers, expansion_code, on_offer
 from .sightings import MineMemory, Sightings
@@ -103,11 +103,11 @@ class Observer:
             army=Counter(unit.type for unit in army if not unit.is_hero),
             army_food=strength(army),
             army_health=_health(army),
-            army_at=_whereabouts(g, army, own.buildings, seen.buildings),
+            army_at=_whereabouts(army, own.buildings, seen.buildings),
             enemy_army=Counter(unit.type for unit in seen.army),
             enemy_food=strength(seen.army),
             enemy_seen=None if seen.army_age is None else round(seen.army_age),
-            enemy_base=_enemy_base(g, seen.buildings),
+            enemy_base=_enemy_base(seen.buildings),
             raiders=strength(seen.raiders),
             creeps=len(seen.creeps),
             events=self._news.recent(now, heroes),
@@ -122,24 +122,27 @@ def _health(army: Sequence[Unit]) -> int | None:
     return round(100 * sum(unit.hp for unit in known) / sum(unit.hp_max for unit in known))
 
 
-def _whereabouts(
-    g: Game, army: Sequence[Unit], ours: Sequence[Unit], theirs: Sequence[Unit]
-) -> str | None:
+def _whereabouts(army: Sequence[Unit], ours: Sequence[Unit], theirs: Sequence[Unit]) -> str | None:
+    halls = {
+        name: [building for building in buildings if role(building.type) == "hall"]
+        for name, buildings in (("home", ours), ("enemy base", theirs))
+    }
+
     def place(unit: Unit) -> str:
-        for name, buildings in (("home", ours), ("enemy base", theirs)):
-            if any(g.dist(unit, b) <= _BASE_RANGE for b in buildings if role(b.type) == "hall"):
+        for name in halls:
+            if any_within(halls[name], unit, _BASE_RANGE):
                 return name
         return "field"
 
     return Counter(map(place, army)).most_common(1)[0][0] if army else None
 
 
-def _enemy_base(g: Game, buildings: Sequence[Unit]) -> Mapping[str, int] | None:
+def _enemy_base(buildings: Sequence[Unit]) -> Mapping[str, int] | None:
     if not buildings:
         return None
     halls = [building for building in buildings if role(building.type) == "hall"]
     # The Undead expand with a haunted mine alone.
-    outposts = sum(b.type == "ugol" and not beside_any(g, b, halls) for b in buildings)
+    outposts = sum(b.type == "ugol" and not beside_any(b, halls) for b in buildings)
     tier = max((UNITS[hall.type].tier for hall in halls), default=1)
     towers = sum(role(building.type) == "tower" for building in buildings)
     return {"halls": len(halls) + outposts, "tier": tier, "towers": towers}

@@ -1,9 +1,10 @@
 """What one side has seen of the enemy and the map. It is all memory, so none of it is fogged."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from ....games.rts import Game, Unit
-from .holdings import Holdings, beside_any, without_images
+from .holdings import Holdings, any_within, beside_any, without_images
 from .unit_types import is_building, is_soldier, role
 from .workforce import Handle
 
@@ -54,7 +55,10 @@ def _by_place(mines: Iterable[Unit]) -> dict[tuple[int, int], Unit]:
 
 
 class Sightings:
+    """Most postures need only the enemy, so creeps and mines are read when they are asked for."""
+
     def __init__(self, g: Game, own: Holdings, mines: MineMemory) -> None:
+        self._g, self._own, self._mines = g, own, mines
         self.buildings: list[Unit] = []
         recent: list[tuple[Unit, float]] = []
         for unit, _, age in g.last_seen("enemy") or ():
@@ -62,19 +66,19 @@ class Sightings:
                 self.buildings.append(unit)
             elif age <= MEMORY_SECONDS and is_soldier(unit.type):
                 recent.append((unit, age))
-        self.army = without_images(unit for unit, _ in recent)
-        self.army_age = min((age for _, age in recent), default=None)
-        self.raiders = without_images(
-            unit
-            for unit, age in recent
-            if age <= _JUST_NOW_SECONDS
-            if any(g.dist(unit, building) <= _RAID_RANGE for building in own.buildings)
-        )
-        self.creeps = [unit for unit, _, _ in g.last_seen("creep") or ()]
+        self.army = without_images([unit for unit, _ in recent])
+        self.army_age = min([age for _, age in recent], default=None)
+        present = [unit for unit, age in recent if age <= _JUST_NOW_SECONDS]
+        near = [unit for unit in present if any_within(own.buildings, unit, _RAID_RANGE)]
+        self.raiders = without_images(near)
 
-        claims = [b for b in (*own.buildings, *self.buildings) if role(b.type) in ("hall", "mine")]
-        self.free_mines = [
-            mine
-            for mine in mines.known(own.known_mines)
-            if mine.type == "ngol" and not beside_any(g, mine, claims)
-        ]
+    @cached_property
+    def creeps(self) -> list[Unit]:
+        return [unit for unit, _, _ in self._g.last_seen("creep") or ()]
+
+    @cached_property
+    def free_mines(self) -> list[Unit]:
+        buildings = (*self._own.buildings, *self.buildings)
+        claims = [building for building in buildings if role(building.type) in ("hall", "mine")]
+        mines = self._mines.known(self._own.known_mines)
+        return [mine for mine in mines if mine.type == "ngol" and not beside_any(mine, claims)]

@@ -1,8 +1,8 @@
 """What a unit's code means: by our tables, or else by the real SDK's, which has many more."""
 
 import sys
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from ....games.rts import UNITS
 
@@ -12,12 +12,26 @@ _REAL_GAME_ROLES = {"hctw": "tower", "hatw": "tower", "uzg2": "tower", "eaow": "
 _NOT_SOLDIERS = ("worker", "militia", "summon")
 
 
+T = TypeVar("T")
+
+
+def _tabulated(answer: Callable[[str], T]) -> Callable[[str], T]:
+    """Our own types are asked about all the time, so their answers are one look-up."""
+
+    class Answers(dict[str, T]):
+        def __missing__(self, code: str) -> T:
+            return answer(code)
+
+    return Answers({code: answer(code) for code in UNITS}).__getitem__
+
+
 def sdk_table() -> Mapping[str, Mapping[str, Any]]:
     """The real SDK's unit table. Empty if the SDK is not loaded, or has no game data."""
     unit_table = getattr(sys.modules.get("openwar3"), "unit_table", None)
     return unit_table() if unit_table else {}
 
 
+@_tabulated
 def role(code: str) -> str | None:
     """As in our tables. Another type is a hero, tower, building or summon, or else None."""
     if code in UNITS:
@@ -34,15 +48,18 @@ def role(code: str) -> str | None:
     return None if row.get("food") else "summon"
 
 
+@_tabulated
 def is_building(code: str) -> bool:
     """Unlike the SDK's `is_building`, true also of ancients and haunted or entangled mines."""
     return UNITS[code].is_building if code in UNITS else role(code) in _BUILDING_ROLES
 
 
+@_tabulated
 def is_soldier(code: str) -> bool:
     return not is_building(code) and role(code) not in _NOT_SOLDIERS
 
 
+@_tabulated
 def food(code: str) -> int | None:
     """None for a type that is in neither table."""
     if code in UNITS:

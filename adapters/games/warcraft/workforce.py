@@ -15,6 +15,7 @@ TASKS = ("gold", "lumber", "building", "idle", "other")
 MINE_PLACES = 5
 _BURROW_PLACES = 4
 _HARVEST, _RETURN = ORDER["harvest"], ORDER["returnresources"]
+_GATHERING = (_HARVEST, _RETURN)
 _LONGEST_DIP = 5.0  # between two looks at a worker that goes in and out of a plain mine
 
 
@@ -22,17 +23,25 @@ _LONGEST_DIP = 5.0  # between two looks at a worker that goes in and out of a pl
 class Crew:
     """*visible* lists, by task, the workers that can take an order. *hidden* counts the rest.
 
-    *at_mine* counts those last seen harvesting from each mine. *soldiers* is the army without
-    summons, militia and ghouls that cut lumber.
+    *at_mine* counts those last seen harvesting from each mine.
     """
 
     visible: dict[str, list[Unit]]
-    hidden: Counter[str]
+    hidden: dict[str, int]
     at_mine: Counter[Handle]
     soldiers: list[Unit]
 
     def count(self, task: str) -> int:
-        return len(self.visible[task]) + self.hidden[task]
+        return len(self.visible[task]) + self.hidden.get(task, 0)
+
+
+def soldiers(own: Holdings) -> list[Unit]:
+    """The army without summons, militia and ghouls that cut lumber."""
+    return [
+        unit
+        for unit in own.army
+        if is_soldier(unit.type) and not (unit.type == "ugho" and unit.order in _GATHERING)
+    ]
 
 
 class Workforce:
@@ -69,16 +78,13 @@ class Workforce:
         visible: dict[str, list[Unit]] = {task: [] for task in TASKS}
         for worker in own.workers:
             visible[self._task(worker, mines, depots)].append(worker)
-        soldiers = []
         for unit in own.army:
-            if unit.type == "ugho" and unit.order in (_HARVEST, _RETURN):
+            if unit.type == "ugho" and unit.order in _GATHERING:
                 visible["lumber"].append(unit)
             elif unit.type == "hmil":
                 visible["other"].append(unit)
-            elif is_soldier(unit.type):
-                soldiers.append(unit)
-        at_mine = Counter(target for target, _ in self._harvests.values() if target in mines)
-        return Crew(visible, self._hidden(own, at_mine), at_mine, soldiers)
+        at_mine = Counter([target for target, _ in self._harvests.values() if target in mines])
+        return Crew(visible, self._hidden(own, at_mine), at_mine, soldiers(own))
 
     def _task(self, worker: Unit, mines: Collection[Handle], depots: Collection[Handle]) -> str:
         if self._g.is_constructing(worker):
@@ -96,7 +102,7 @@ class Workforce:
             target, _ = self._harvests[worker.handle]
         return "gold" if target in mines else "lumber"
 
-    def _hidden(self, own: Holdings, worked: Collection[Handle]) -> Counter[str]:
+    def _hidden(self, own: Holdings, worked: Collection[Handle]) -> dict[str, int]:
         """Share out the missing workers among the places where one can hide."""
         race = own.race and own.race.code
         places = {"building": 0, "gold": 0, "other": 0}
@@ -114,9 +120,10 @@ class Workforce:
         missing = _unexplained_food(own)
         if missing is None:
             missing = places["building"] + self._last_seen_mining(own, worked)
-        hidden: Counter[str] = Counter()
+        hidden = {}
         for task, room in places.items():
-            hidden[task] = max(0, min(room, missing - hidden.total()))
+            hidden[task] = max(0, min(room, missing))
+            missing -= hidden[task]
         return hidden
 
     def _last_seen_mining(self, own: Holdings, mines: Collection[Handle]) -> int:
@@ -135,5 +142,5 @@ def _unexplained_food(own: Holdings) -> int | None:
     started = [w.queue[0] for _, w in own.work if w.kind == "queue" and w.queue and not w.blocked]
     eaters = [unit.type for unit in (*own.workers, *own.army)]
     eaters += [code for code in started if code[0] != "R"]  # research eats nothing
-    eaten = [food(code) for code in eaters]
+    eaten = list(map(food, eaters))
     return None if used is None or None in eaten else used - sum(filter(None, eaten))

@@ -51,8 +51,11 @@ class Knowledge(Protocol):
     def own(self, group: int) -> Sequence[Unit]:
         """The side's WORKERS, ARMY or BUILDINGS, less those inside a mine or building."""
 
-    def in_sight(self) -> Sequence[Unit]:
-        """Enemies, creeps and mines that the side sees, by addr."""
+    def in_sight(self, owner: int | None = None) -> Sequence[Unit]:
+        """Enemies, creeps and mines that the side sees, by addr: all, or one *owner*'s."""
+
+    def mines(self) -> Sequence[Unit]:
+        """Plain, haunted and entangled mines that it owns, sees or remembers, by addr."""
 
     def find(self, addr: int) -> Unit | None:
         """One of `own` or `in_sight`."""
@@ -61,6 +64,9 @@ class Knowledge(Protocol):
         """By addr, what is out of sight as it was last seen, and the tick of that."""
 
     def production(self, addr: int) -> Production | None: ...
+
+    def all_production(self) -> list[tuple[Unit, Production]]:
+        """A new list of the busy buildings, in the order of `own`."""
 
     def fallen(self) -> Iterable[FallenHero]: ...
 

@@ -1,7 +1,7 @@
 """What a side knows, plus what it has already ordered in this tick."""
 
 from ..placement import Plot
-from ..tables import BUILDINGS, MINE_CODES, UNITS
+from ..tables import BUILDINGS, UNITS
 from .knowledge import Knowledge, Stock
 from .values import Production, Unit
 
@@ -57,15 +57,12 @@ class PendingOrders:
     def known(self) -> list[Unit]:
         """The side's buildings, and all that it sees or remembers."""
         know = self.know
-        memories = (unit for unit, _ in know.remembered().values())
+        memories = [unit for unit, _ in know.remembered().values()]
         return [*know.own(BUILDINGS), *know.in_sight(), *memories]
 
     def mines(self) -> list[Unit]:
         """One unit for each mine not known to be gone: what covers it, or else the mine itself."""
-        by_place: dict[tuple[float, float], Unit] = {}
-        for unit in sorted(unit for unit in self.known() if unit.type in MINE_CODES):
-            by_place[unit.x, unit.y] = unit
-        return list(by_place.values())
+        return list({(mine.x, mine.y): mine for mine in self.know.mines()}.values())
 
     def standing(self) -> list[Plot]:
         return [

@@ -53,6 +53,8 @@ def xy(place: Any) -> Point:
 
 def addr_of(unit: object) -> int:
     """The addr of a unit, tree, handle or addr; 0, which nothing has, for anything else."""
+    if type(unit) is Unit:
+        return unit.addr
     if isinstance(unit, tuple) and unit:
         unit = unit[0]
     return unit if type(unit) is int else 0
@@ -84,6 +86,8 @@ class Reads:
         self._know = desk.pending.know
         self._ground = desk.pending.ground
         self._map = MapInfo(self._know.game_map)
+        me = self._know.player
+        self._owners = {"me": me, "enemy": 1 - me, "creep": CREEP_PLAYER, "all": None}
 
     def clock(self) -> float:
         return self._know.tick() / TICKS_PER_SECOND
@@ -110,7 +114,17 @@ class Reads:
         self._know.listen(kinds)
 
     def resources(self, player: int | None = None) -> dict[str, int] | None:
-        return self._pending.stock()._asdict() if self._is_me(player) else None
+        if player is not None and player != self._know.player:
+            return None
+        gold, lumber, food_used, food_cap, gold_gathered, lumber_gathered = self._pending.stock()
+        return {  # several times as fast as `_asdict`, and bots ask every tick
+            "gold": gold,
+            "lumber": lumber,
+            "food_used": food_used,
+            "food_cap": food_cap,
+            "gold_gathered": gold_gathered,
+            "lumber_gathered": lumber_gathered,
+        }
 
     def upkeep(self, player: int | None = None) -> dict[str, Any] | None:
         if not self._is_me(player):
@@ -131,11 +145,12 @@ class Reads:
     ) -> list[Unit]:
         """The dead leave at once, so *alive* changes nothing."""
         know, player = self._know, self._player(owner)
-        found: list[Unit] = []
-        if player in (None, know.player):
-            found += (*know.own(BUILDINGS), *know.own(WORKERS), *know.own(ARMY))
-        if player != know.player:
-            found += [unit for unit in know.in_sight() if player is None or unit.owner == player]
+        if player is None or player == know.player:
+            found = [*know.own(BUILDINGS), *know.own(WORKERS), *know.own(ARMY)]
+            if player is None:
+                found += know.in_sight()
+        else:
+            found = list(know.in_sight(player))
         return found if types is None else _of_types(found, types)
 
     def unit(self, handle: UnitRef) -> Unit | None:
@@ -162,7 +177,8 @@ class Reads:
         return _of_types(self._know.own(BUILDINGS), types)
 
     def enemies(self, fighters_only: bool = False) -> list[Unit]:
-        return self.units("enemy", _FIGHTER_CODES if fighters_only else None)
+        enemies = self._know.in_sight(self._owners["enemy"])
+        return _of_types(enemies, _FIGHTER_CODES if fighters_only else None)
 
     def creeps(self) -> list[Unit]:
         return self.units("creep")
@@ -173,10 +189,10 @@ class Reads:
         player, tick = self._player(owner), self._know.tick()
         seen = [(unit, tick / TICKS_PER_SECOND, 0.0) for unit in self.units(owner)]
         for unit, then in reversed(list(self._know.remembered().values())):
-            age = (tick - then) / TICKS_PER_SECOND
-            if max_age is not None and age > max_age:
-                break
             if player is None or unit.owner == player:
+                age = (tick - then) / TICKS_PER_SECOND
+                if max_age is not None and age > max_age:
+                    break
                 seen.append((unit, then / TICKS_PER_SECOND, age))
         return seen
 
@@ -236,12 +252,14 @@ class Reads:
         return self._pending.production(addr_of(building))
 
     def queue(self, building: UnitRef) -> list[str]:
-        work = self.production(building)
+        work = self._pending.production(addr_of(building))
         return list(work.queue) if work else []
 
     def all_production(self, owner: str | int = "me") -> list[tuple[Unit, Production]]:
-        if not self._is_me(self._player(owner)):
+        if owner != "me" and not self._is_me(self._player(owner)):
             return []
+        if not self._pending.started:
+            return self._know.all_production()
         production = self._pending.production
         return [(b, work) for b in self._know.own(BUILDINGS) if (work := production(b.addr))]
 
@@ -268,7 +286,8 @@ class Reads:
 
     @staticmethod
     def dist(a: Place, b: Place) -> float:
-        return distance(*xy(a), *xy(b))
+        (ax, ay), (bx, by) = xy(a), xy(b)
+        return distance(ax, ay, bx, by)
 
     @staticmethod
     def nearest(candidates: Iterable[P], to: Place) -> P | None:
@@ -309,8 +328,7 @@ class Reads:
     def _player(self, owner: str | int) -> int | None:
         if isinstance(owner, int):
             return owner
-        me = self._know.player
         try:
-            return {"me": me, "enemy": 1 - me, "creep": CREEP_PLAYER, "all": None}[owner]
+            return self._owners[owner]
         except KeyError:
             raise ValueError(f"owner is {owner!r}; use me, enemy, creep, all or a number") from None

@@ -20,6 +20,9 @@ _BUFF_CODES = {
     "unholy": "BUau",
 }
 
+# Makes a named tuple from all its fields, twice as fast as calling its class.
+new_tuple = tuple.__new__
+
 EVENT_KINDS = frozenset(
     {
         *("unit.appeared", "unit.died", "unit.removed", "unit.damaged", "order.changed"),

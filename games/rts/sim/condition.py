@@ -44,6 +44,7 @@ def refresh(world: World, entity: Entity) -> None:
         weapon = stats.weapons[0]
         cooldown = _BURROW_COOLDOWNS[len(entity.crew)] if kind.code == "otrb" else weapon.cooldown
         entity.reach = weapon.range + entity.radius
+        entity.acquire = max(ACQUIRE_RANGE, entity.reach)
         entity.damage, entity.dice = weapon.base, weapon.dice
         entity.period = cooldown * TICKS_PER_SECOND / (1 - strength("numbed"))
         entity.scan = world.fog.discs(max(ACQUIRE_RANGE, weapon.range) + _SCAN_MARGIN)

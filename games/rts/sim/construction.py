@@ -127,8 +127,7 @@ def _complete(world: World, building: Entity) -> None:
     recount(building.side)
     world.rouse(building)
     seconds = (world.tick - building.born_at) * TICK_SECONDS
-    done = {"done_code": kind.code, "done_kind": "construction", "value": seconds}
-    world.tell_side(building.side, "production.done", building, **done)
+    world.tell_done(building, kind.code, "construction", seconds)
     if kind.code == "etol" and (mine := free_mine_near(world, building.x, building.y)):
         entangle(world, building, mine)
 

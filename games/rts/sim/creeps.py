@@ -44,12 +44,13 @@ def settle(world: World, site: CampSite, creeps: list[UnitType]) -> None:
         watched.update(dict.fromkeys(world.fog.cells_near(x, y, AGGRO_RANGE)))
     for cell in watched:
         world.camps_by_cell.setdefault(cell, []).append(camp)
+        world.camp_cells |= world.fog.bits[cell]
 
 
 def watch(world: World) -> None:
     """Rouse each quiet camp that has an intruder in sight."""
     for side in world.players:
-        for cell in sorted(side.cells.keys() & world.camps_by_cell.keys()):
+        for cell in reversed(world.fog.cells_in(side.occupied & world.camp_cells)):
             for camp in world.camps_by_cell[cell]:
                 if not camp.roused and camp.members:
                     intruder = _intruder(world, camp, side.cells[cell])

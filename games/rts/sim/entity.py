@@ -91,6 +91,7 @@ class Entity:
     speed: float = 0.0
     radius: float = 0.0
     reach: float = 0.0  # from its centre; 0 if it cannot attack
+    acquire: float = 0.0  # how far it looks for a foe
     damage: int = 0
     dice: int = 0
     might: float = 1.0
@@ -161,10 +162,12 @@ class Side:
     finished: list[Plot] = attrs.Factory(list)
     depots: dict[str, list[Entity]] = attrs.Factory(dict)
     cells: dict[int, list[Entity]] = attrs.Factory(dict)
+    occupied: int = 0  # those cells, as bits
     spots: set[int] = attrs.Factory(set)
 
     full_sight: bool = False
     by_addr: list[Entity | None] = attrs.Factory(lambda: [None])
+    mine_addrs: list[int] = attrs.Factory(list)  # of every mine that it has met
     building_sight: int | None = None  # None: to be worked out again
     revealed: int = 0  # cells from which it was struck since the last look
     revealed_before: int = 0
@@ -189,6 +192,8 @@ class Side:
         """Addrs count up in the order that this side met things, so they tell it nothing new."""
         if not entity.addrs[self.index]:
             entity.addrs[self.index] = len(self.by_addr)
+            if entity.kind.role == "mine":
+                self.mine_addrs.append(len(self.by_addr))
             self.by_addr.append(entity)
 
     def pay(self, gold: int, lumber: int) -> bool:

@@ -19,11 +19,12 @@ def find_foe(world: World, unit: Entity, radius: float, provoke: bool) -> Entity
     side, cell = unit.side, unit.cell
     foe = unit.foe
     if foe is not None and foe.shown & side.bit:
-        kept = distance(unit.x, unit.y, foe.x, foe.y) - foe.radius <= radius + 1.5 * unit.speed
+        dx, dy = unit.x - foe.x, unit.y - foe.y
+        kept = sqrt(dx * dx + dy * dy) - foe.radius <= radius + 1.5 * unit.speed
         if kept and not (foe.lure and unit.scan[cell] & side.threats):
             return foe
     unit.foe = None
-    if not unit.scan[cell] & side.prey:
+    if not (side.prey and unit.scan[cell] & side.prey):
         return None
     x, y, targets, bit, shunned = unit.x, unit.y, side.targets, side.bit, unit.shunned
     closest = unit.kind.weapon.min_range if unit.kind.weapon else 0

@@ -5,7 +5,7 @@ from ..ground import CELL, distance
 from ..stats import research_bonus
 from ..tables import gold_kept, ticks
 from .entity import Entity, Order, Side
-from .motion import reached
+from .motion import reached, walks
 from .orders import begin, finish, join, show_order
 from .world import World
 
@@ -34,6 +34,7 @@ def back_to_work(world: World, worker: Entity) -> None:
         begin(world, worker, worker.chore)
 
 
+@walks
 def _to_mine(world: World, worker: Entity) -> None:
     order = worker.chore = worker.order
     mine = order.target
@@ -118,6 +119,7 @@ def _carry_home(world: World, worker: Entity) -> None:
     _to_depot(world, worker)
 
 
+@walks
 def _to_depot(world: World, worker: Entity) -> None:
     depot = worker.depot
     assert depot is not None
@@ -177,6 +179,7 @@ def _can_cut(world: World, cell: int) -> bool:
     return any(side in ground.open or world.tree_life.get(side) == 0 for side in sides)
 
 
+@walks
 def _to_tree(world: World, worker: Entity) -> None:
     x, y = world.ground.trees[worker.tree]
     if not reached(world, worker, x, y, _TREE_REACH):

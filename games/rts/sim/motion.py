@@ -8,13 +8,20 @@ spreads an army out, and limits how many can reach one target.
 from math import ceil, sqrt
 
 from ..ground import distance, ring
-from .entity import Entity
+from .entity import Act, Entity
 from .world import World
 
 SPOT = 80
 LONG_STRIDE, SHORT_STRIDE = 5, 2  # ticks between steps: far from hostiles, and near them
 _SPOTS_ACROSS = 1024
 _SPOT_ORIGIN = SPOT * _SPOTS_ACROSS // 2
+WALKS: set[Act] = set()
+
+
+def walks(act: Act) -> Act:
+    """Mark an act that only walks on while its unit has a path, so that a tick can skip it."""
+    WALKS.add(act)
+    return act
 
 
 def catch_up(world: World, unit: Entity) -> None:
@@ -39,8 +46,7 @@ def catch_up(world: World, unit: Entity) -> None:
     cell = world.fog.cell(x, y)
     if cell != unit.cell:
         world.leave_cell(unit)
-        unit.cell = cell
-        unit.side.cells.setdefault(cell, []).append(unit)
+        world.enter_cell(unit, cell)
 
 
 def halt(world: World, unit: Entity) -> None:
@@ -68,7 +74,8 @@ def head_for(world: World, unit: Entity, x: float, y: float, short_by: float = 0
 def stride(world: World, unit: Entity, longest: int = 0) -> None:
     """Sleep for the next stretch of the path, or until its end."""
     if not longest:
-        near_hostiles = world.alarm[unit.cell] & unit.side.threats
+        threats = unit.side.threats
+        near_hostiles = threats and world.alarm[unit.cell] & threats
         longest = SHORT_STRIDE if near_hostiles else LONG_STRIDE
     x, y = unit.path[0]
     dx, dy = x - unit.x, y - unit.y

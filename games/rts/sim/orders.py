@@ -3,10 +3,10 @@
 from ..api.order_ids import ORDER
 from ..ground import distance
 from ..tables import UnitType
-from .condition import ACQUIRE_RANGE, recount, refresh
-from .entity import Entity, Order, Side
+from .condition import recount, refresh
+from .entity import CREEPS, Entity, Order, Side
 from .fighting import engage, find_foe
-from .motion import claim_spot, halt, head_for, reached, stride
+from .motion import claim_spot, halt, head_for, reached, stride, walks
 from .world import World
 
 MAX_QUEUED_ORDERS = 35
@@ -63,8 +63,8 @@ def begin(world: World, unit: Entity, order: Order) -> None:
 
 def show_order(world: World, unit: Entity, order_id: int) -> None:
     if order_id != unit.order_id:
-        if unit.side in world.players:
-            world.tell_side(unit.side, "order.changed", unit, a=unit.order_id, b=order_id)
+        if unit.side.index < CREEPS:
+            world.tell_side(unit.side, "order.changed", unit, unit.order_id, order_id)
         unit.order_id = order_id
 
 
@@ -104,7 +104,7 @@ def retaliate(world: World, unit: Entity, attacker: Entity) -> None:
 
 def idle(world: World, unit: Entity) -> None:
     on_guard = unit.reach and not unit.kind.is_worker and "windwalk" not in unit.buffs
-    if on_guard and (foe := find_foe(world, unit, max(ACQUIRE_RANGE, unit.reach), False)):
+    if on_guard and (foe := find_foe(world, unit, unit.acquire, False)):
         if distance(unit.x, unit.y, unit.order.x, unit.order.y) < _LEASH:
             engage(world, unit, foe)
         else:
@@ -137,6 +137,7 @@ def _fight_standing(world: World, unit: Entity, foe: Entity) -> None:
         engage(world, unit, foe)
 
 
+@walks
 def move(world: World, unit: Entity) -> None:
     if reached(world, unit, unit.order.x, unit.order.y):
         finish(world, unit)
@@ -146,7 +147,7 @@ def attack_move(world: World, unit: Entity) -> None:
     order = unit.order
     if unit.reach:
         had_foe = unit.foe
-        if foe := find_foe(world, unit, max(ACQUIRE_RANGE, unit.reach), order.id != 0):
+        if foe := find_foe(world, unit, unit.acquire, order.id != 0):
             engage(world, unit, foe)
             return
         if had_foe is not None:
@@ -158,7 +159,7 @@ def attack_move(world: World, unit: Entity) -> None:
         stride(world, unit, 3)
     elif order.id == ORDER["patrol"] and not unit.queued:
         unit.order = order._replace(x=unit.patrols_to[0], y=unit.patrols_to[1])
-        unit.patrols_to = order.x, order.y
+        unit.patrols_to, unit.snapshot = (order.x, order.y), None
         world.sleep(unit, 1)
     else:
         finish(world, unit)
@@ -183,4 +184,6 @@ def attack(world: World, unit: Entity) -> None:
         show_order(world, unit, 0)  # as in the real game; `current_target` still knows
 
 
+# These clear a unit's snapshot themselves, unless all that changes is its foe.
+LOOKOUTS = frozenset({idle, hold, attack_move})
 _STEADY = (move, attack_move, attack, hold)  # giving one of these again changes nothing

@@ -96,8 +96,7 @@ def _complete(world: World, building: Entity, job: Job) -> None:
     else:
         done_kind = "training"
         _turn_out(world, building, job)
-    done = {"done_code": job.code, "done_kind": done_kind, "value": job.ticks * TICK_SECONDS}
-    world.tell_side(side, "production.done", building, **done)
+    world.tell_done(building, job.code, done_kind, job.ticks * TICK_SECONDS)
     if building.jobs:
         _start(world, building, building.jobs[0])
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import struct
+from collections.abc import Collection
 from typing import Any
 
 from ..api.order_ids import ORDER
@@ -11,6 +12,11 @@ from .entity import Entity, Side
 from .world import World
 
 UNIT_COLUMNS = ("id", "type", "owner", "x", "y", "hp", "hp_max", "seen_by")
+_ENTITY = struct.Struct("<17d")
+
+
+def _doubles(numbers: Collection[float]) -> bytes:
+    return struct.pack(f"<{len(numbers)}d", *numbers)
 
 
 def state_hash(world: World) -> str:
@@ -20,15 +26,19 @@ def state_hash(world: World) -> str:
         numbers += side.gold, side.lumber, side.gold_gathered, side.lumber_gathered, side.food_used
         numbers += side.research.values()
         words += side.research
+    packed = [_doubles(numbers)]
     for e in world.entities():
-        numbers += e.serial, e.side.index, e.x, e.y, e.hp, e.mana, e.xp, e.gold, e.lumber, e.shown
-        numbers += e.progress, e.wake, e.ready_at, e.order.id, e.order.x, e.order.y, len(e.queued)
+        order = e.order
+        packed.append(_ENTITY.pack(
+            e.serial, e.side.index, e.x, e.y, e.hp, e.mana, e.xp, e.gold, e.lumber, e.shown,
+            e.progress, e.wake, e.ready_at, order.id, order.x, order.y, len(e.queued),
+        ))  # fmt: skip
         words.append(e.kind.code)
         if e.jobs or e.skills or e.buffs:
-            words += [*(job.code for job in e.jobs), *e.skills, *e.buffs]
-            numbers += e.skills.values()
-    numbers += [*world.tree_life, *world.tree_life.values()]
-    state = struct.pack(f"<{len(numbers)}d", *numbers) + " ".join(words).encode()
+            words += [*[job.code for job in e.jobs], *e.skills, *e.buffs]
+            packed.append(_doubles(e.skills.values()))
+    packed += _doubles(world.tree_life), _doubles(world.tree_life.values())
+    state = b"".join(packed) + " ".join(words).encode()
     return hashlib.blake2b(state, digest_size=16).hexdigest()
 
 

@@ -23,7 +23,7 @@ def new_world(
     world = World(game_map)
     world.seed(seed)
     for side in world.players:
-        world.tell_side(side, "game.started", None)
+        world.announce(side, "game.started")
     for site in game_map.mines:
         mine = spawn(world, UNITS["ngol"], world.sides[NEUTRAL], site.x, site.y)
         mine.gold = site.gold

@@ -9,27 +9,32 @@ _TARGETS_PER_CELL = 12  # keeps choosing a target cheap in any crowd
 
 
 def look(world: World, side: Side) -> None:
-    mask = _field_of_view(world, side)
-    seen: list[Entity] = []
+    mask, fog = _field_of_view(world, side), world.fog
+    seen: dict[Entity, None] = {}
     targets: dict[int, list[Entity]] = {}
     prey = threats = 0
     for other in (world.sides[1 - side.index], world.sides[CREEPS]):
-        for cell, present in other.cells.items():
-            if mask >> cell & 1 and (exposed := [e for e in present if e.shown & EXPOSED]):
-                seen += exposed
-                targets[cell] = targets.get(cell, []) + exposed[:_TARGETS_PER_CELL]
-                prey |= 1 << cell
-                for entity in exposed:
+        for cell in fog.cells_in(mask & other.occupied):
+            exposed, moves = [], False
+            for entity in other.cells[cell]:
+                if entity.shown & EXPOSED:
+                    seen[entity] = None
+                    exposed.append(entity)
                     if entity.speed:
-                        threats |= 1 << cell
-                        break
-    for cell, mines in world.sides[NEUTRAL].cells.items():
-        if mask >> cell & 1:
-            seen += mines
+                        moves = True
+            if exposed:
+                del exposed[_TARGETS_PER_CELL:]
+                targets[cell] = targets[cell] + exposed if cell in targets else exposed
+                prey |= fog.bits[cell]
+                if moves:
+                    threats |= fog.bits[cell]
+    mines = world.sides[NEUTRAL]
+    for cell in fog.cells_in(mask & mines.occupied):
+        for mine in mines.cells[cell]:
+            seen[mine] = None
     side.targets, side.prey, side.threats = targets, prey, threats
-    now_visible = dict.fromkeys(seen)
-    if now_visible.keys() != side.visible.keys():
-        _notice_changes(world, side, now_visible)
+    if seen.keys() != side.visible.keys():
+        _notice_changes(world, side, seen)
     if side.ghosts:
         _lay_ghosts(side, mask)
     if mask & side.unseen_cut_cells:
@@ -45,10 +50,12 @@ def _field_of_view(world: World, side: Side) -> int:
         for entity in side.groups[BUILDINGS]:
             mask |= entity.eye[entity.cell]
         side.building_sight = mask
-    for entity in side.groups[WORKERS]:
-        mask |= entity.eye[entity.cell]
-    for entity in side.groups[ARMY]:
-        mask |= entity.eye[entity.cell]
+    eye, cell = None, -1
+    for group in (WORKERS, ARMY):
+        for entity in side.groups[group]:
+            if entity.cell != cell or entity.eye is not eye:  # a neighbour often sees the same
+                eye, cell = entity.eye, entity.cell
+                mask |= eye[cell]
     mask |= side.revealed | side.revealed_before
     side.revealed_before, side.revealed = side.revealed, 0
     return mask

@@ -1,9 +1,7 @@
 """What a player may read of a unit: all of its own, and the outside of anyone else's."""
 
-from ..api.values import TREE_ADDR, Unit
+from ..api.values import TREE_ADDR, Unit, new_tuple
 from .entity import Entity, Side
-
-_new = tuple.__new__  # twice as fast as calling Unit, and there are many of these
 
 
 def _gold_in(entity: Entity) -> int | None:
@@ -32,7 +30,7 @@ def own_unit(entity: Entity) -> Unit:
         entity.partner and entity.partner.gold, foe and foe.addrs[index],
         (order.x, order.y), skills, tuple(entity.buffs) if entity.buffs else (),
     )  # fmt: skip
-    entity.snapshot = unit = _new(Unit, fields)
+    entity.snapshot = unit = new_tuple(Unit, fields)
     return unit
 
 
@@ -46,4 +44,4 @@ def foreign_unit(entity: Entity, side: Side, in_sight: bool) -> Unit:
         _gold_in(entity) if in_sight else None, None,
         (0.0, 0.0), (), tuple(entity.buffs) if entity.buffs else (),
     )  # fmt: skip
-    return _new(Unit, fields)
+    return new_tuple(Unit, fields)

@@ -6,7 +6,8 @@ from . import creeps, magic
 from .commands import obey
 from .condition import regenerate, turn_day
 from .damage import resolve
-from .motion import catch_up
+from .motion import WALKS, catch_up, stride
+from .orders import LOOKOUTS
 from .sight import LOOK_EVERY, look
 from .world import World
 
@@ -19,18 +20,23 @@ def run_tick(world: World, commands: tuple[list[Command], list[Command]]) -> Non
             look(world, side)
         creeps.watch(world)
     # The players take turns to be first, for the rare prize that only one of them can have.
-    for index in (now & 1, 1 - (now & 1)):
-        for command in commands[index]:
-            obey(world, world.sides[index], command)
+    if commands[0] or commands[1]:
+        for index in (now & 1, 1 - (now & 1)):
+            for command in commands[index]:
+                obey(world, world.sides[index], command)
 
     world.soonest = now + 1
     for unit in world.due.pop(now, ()):
         if unit.wake == now and unit.alive:
             if unit.held_until > now:
                 world.sleep(unit, unit.held_until - now)
+            elif unit.path and unit.act in WALKS:
+                stride(world, unit)
             else:
-                unit.wake, unit.snapshot = -1, None
-                unit.act(world, unit)
+                act, foe, unit.wake = unit.act, unit.foe, -1
+                act(world, unit)
+                if unit.foe is not foe or act not in LOOKOUTS:
+                    unit.snapshot = None
     if now % TICKS_PER_SECOND == 0:
         regenerate(world)
         magic.pulse(world)

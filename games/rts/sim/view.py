@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from ..api.knowledge import FallenHero, Stock
-from ..api.values import Event, Production, Unit
-from ..tables import TICK_SECONDS
+from ..api.values import Event, Production, Unit, new_tuple
+from ..tables import BUILDINGS, TICK_SECONDS
 from .entity import Entity, Side
 from .production import is_upgrade, queued_jobs
 from .snapshots import foreign_unit, own_unit
@@ -19,14 +19,16 @@ class SideView:
         self.final_result: str | None = None
         self._world = world
         self._side = side
-        self._own: dict[int, list[Unit]] = {}
+        self._own: list[list[Unit] | None] = [None, None, None]  # by group
         self._foreign: dict[int, Unit] = {}
-        self._in_sight: list[Unit] | None = None
+        self._in_sight: dict[int | None, list[Unit]] = {}  # by owner
 
     def forget(self) -> None:
-        self._own.clear()
-        self._foreign.clear()
-        self._in_sight = None
+        self._own = [None, None, None]
+        if self._in_sight:
+            self._in_sight = {}
+        if self._foreign:
+            self._foreign = {}
 
     def tick(self) -> int:
         return self._world.tick
@@ -36,24 +38,38 @@ class SideView:
 
     def stock(self) -> Stock:
         s = self._side
-        return Stock(s.gold, s.lumber, s.food_used, s.food_cap, s.gold_gathered, s.lumber_gathered)
+        fields = s.gold, s.lumber, s.food_used, s.food_cap, s.gold_gathered, s.lumber_gathered
+        return new_tuple(Stock, fields)
 
     def tech(self) -> Mapping[str, int]:
         return self._side.tech
 
     def own(self, group: int) -> Sequence[Unit]:
-        units = self._own.get(group)
+        units = self._own[group]
         if units is None:
             entities = self._side.groups[group]
             units = [e.snapshot or own_unit(e) for e in entities if not e.hidden]
             self._own[group] = units
         return units
 
-    def in_sight(self) -> Sequence[Unit]:
-        if self._in_sight is None:
+    def in_sight(self, owner: int | None = None) -> Sequence[Unit]:
+        if owner not in self._in_sight:
             side = self._side
-            self._in_sight = sorted([foreign_unit(e, side, True) for e in side.visible])
-        return self._in_sight
+            self._in_sight[owner] = sorted(
+                [
+                    foreign_unit(e, side, True)
+                    for e in side.visible
+                    if owner in (None, e.side.player)
+                ]
+            )
+        return self._in_sight[owner]
+
+    def mines(self) -> list[Unit]:
+        mines, memory = [], self._side.memory
+        for addr in self._side.mine_addrs:
+            if mine := memory[addr][0] if addr in memory else self.find(addr):
+                mines.append(mine)
+        return mines
 
     def find(self, addr: int) -> Unit | None:
         side = self._side
@@ -75,19 +91,27 @@ class SideView:
         building = side.by_addr[addr] if 0 < addr < len(side.by_addr) else None
         if building is None or building.side is not side or not building.alive:
             return None
+        return self._work_of(building) if building.jobs or not building.finished else None
+
+    def all_production(self) -> list[tuple[Unit, Production]]:
+        return [
+            (building.snapshot or own_unit(building), self._work_of(building))
+            for building in self._side.groups[BUILDINGS]
+            if (building.jobs or not building.finished) and not building.hidden
+        ]
+
+    def _work_of(self, building: Entity) -> Production:
+        handle = building.addrs[self.player], 0
         if not building.finished:
             seconds, elapsed = building.kind.seconds, building.progress * TICK_SECONDS
-            return Production((addr, 0), "construction", [], seconds, elapsed, False)
-        return self._queue_of(building, addr) if building.jobs else None
-
-    def _queue_of(self, building: Entity, addr: int) -> Production:
+            return new_tuple(Production, (handle, "construction", [], seconds, elapsed, False))
         first = building.jobs[0]
-        seconds = first.ticks * TICK_SECONDS
-        elapsed = 0 if first.started is None else (self._world.tick - first.started) * TICK_SECONDS
+        length, started = first.ticks * TICK_SECONDS, first.started
+        elapsed = 0 if started is None else (self._world.tick - started) * TICK_SECONDS
         if is_upgrade(first):
-            return Production((addr, 0), "upgrade", [], seconds, elapsed, False)
-        codes = [job.code for job in building.jobs]
-        return Production((addr, 0), "queue", codes, seconds, elapsed, first.started is None)
+            return new_tuple(Production, (handle, "upgrade", [], length, elapsed, False))
+        codes = [first.code] if len(building.jobs) == 1 else [job.code for job in building.jobs]
+        return new_tuple(Production, (handle, "queue", codes, length, elapsed, started is None))
 
     def fallen(self) -> list[FallenHero]:
         return [

@@ -3,9 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ParamSpec
+from typing import ParamSpec
 
-from ..api.values import Event
+from ..api.values import Event, new_tuple
 from ..fog import FogGrid
 from ..maps import GameMap
 from ..tables import TICKS_PER_SECOND, TREE_LUMBER, UnitType
@@ -39,6 +39,7 @@ class World:
         self.casters: dict[Entity, None] = {}  # with an aura, or a spell that casts itself
         self.corpses: deque[tuple[float, float, int]] = deque(maxlen=100)
         self.camps_by_cell: dict[int, list[Camp]] = {}
+        self.camp_cells = 0  # those cells, as bits
 
     def seed(self, seed: int) -> None:
         """Each side has a stream for each kind of chance, so one never shifts another."""
@@ -51,7 +52,8 @@ class World:
         self.due[wake].append(entity)
 
     def rouse(self, entity: Entity) -> None:
-        self.sleep(entity, self.soonest - self.tick)
+        entity.wake = self.soonest
+        self.due[self.soonest].append(entity)
 
     def later(self, ticks: int, call: Callable[P, object], *args: P.args, **kw: P.kwargs) -> None:
         self.timers[self.tick + ticks].append(partial(call, *args, **kw))
@@ -74,8 +76,7 @@ class World:
     def show(self, entity: Entity) -> None:
         """Put *entity* on the map. Other players notice it when they next look."""
         entity.hidden, entity.snapshot = False, None
-        entity.cell = self.fog.cell(entity.x, entity.y)
-        entity.side.cells.setdefault(entity.cell, []).append(entity)
+        self.enter_cell(entity, self.fog.cell(entity.x, entity.y))
         entity.shown = entity.side.bit | (0 if "windwalk" in entity.buffs else EXPOSED)
         self.tell("unit.appeared", entity)
 
@@ -103,11 +104,20 @@ class World:
             memory = foreign_unit(entity, side, in_sight=False)
             side.memory[memory.addr] = memory, self.tick
 
+    def enter_cell(self, entity: Entity, cell: int) -> None:
+        side, entity.cell = entity.side, cell
+        if cell in side.cells:
+            side.cells[cell].append(entity)
+        else:
+            side.cells[cell] = [entity]
+            side.occupied |= self.fog.bits[cell]
+
     def leave_cell(self, entity: Entity) -> None:
-        cells = entity.side.cells
-        neighbours = cells[entity.cell]
+        side, cell = entity.side, entity.cell
+        neighbours = side.cells[cell]
         if len(neighbours) == 1:
-            del cells[entity.cell]
+            del side.cells[cell]
+            side.occupied ^= self.fog.bits[cell]
         else:
             neighbours.remove(entity)
 
@@ -131,22 +141,59 @@ class World:
             side.unseen_cut_cells |= 1 << cell
         return taken
 
-    def tell(self, kind: str, entity: Entity, source: Entity | None = None, **more: Any) -> None:
+    def tell(
+        self,
+        kind: str,
+        entity: Entity,
+        source: Entity | None = None,
+        a: int = 0,
+        b: int = 0,
+        value: float = 0.0,
+        extra: str | None = None,
+    ) -> None:
         """Send an event to each listening player who can see *entity*."""
         for side in self.players:
-            if kind in side.listens and entity.shown & side.bit:
-                if source is not None and source.shown & side.bit:
-                    self.tell_side(side, kind, entity, source_addr=source.addrs[side.index], **more)
-                else:
-                    self.tell_side(side, kind, entity, **more)
+            if entity.shown & side.bit and kind in side.listens:
+                seen = source.addrs[side.index] if source and source.shown & side.bit else None
+                self.tell_side(side, kind, entity, a, b, value, extra, seen)
 
-    def tell_side(self, side: Side, kind: str, entity: Entity | None, **more: Any) -> None:
+    def tell_side(
+        self,
+        side: Side,
+        kind: str,
+        entity: Entity,
+        a: int = 0,
+        b: int = 0,
+        value: float = 0.0,
+        extra: str | None = None,
+        source_addr: int | None = None,
+        done_code: str | None = None,
+        done_kind: str | None = None,
+    ) -> None:
         if kind not in side.listens:
             return
         side.events_sent += 1
-        about: tuple[Any, ...] = ()
-        if entity is not None:
-            addr = entity.addrs[side.index]
-            about = addr, (addr, 0), entity.kind.code, entity.side.player, entity.x, entity.y
-        clock = self.tick / TICKS_PER_SECOND
-        side.events.append(Event(side.events_sent, kind, clock, *about, **more))
+        addr = entity.addrs[side.index]
+        fields = (
+            side.events_sent, kind, self.tick / TICKS_PER_SECOND,
+            addr, (addr, 0), entity.kind.code, entity.side.player, entity.x, entity.y,
+            a, b, value, extra, source_addr, done_code, done_kind,
+        )  # fmt: skip
+        side.events.append(new_tuple(Event, fields))
+
+    def tell_done(self, building: Entity, code: str, kind: str, seconds: float) -> None:
+        self.tell_side(
+            building.side,
+            "production.done",
+            building,
+            value=seconds,
+            done_code=code,
+            done_kind=kind,
+        )
+
+    def announce(self, side: Side, kind: str, extra: str | None = None) -> None:
+        """Send an event that is about the match, and no unit."""
+        if kind in side.listens:
+            side.events_sent += 1
+            clock = self.tick / TICKS_PER_SECOND
+            side.events.append(Event(side.events_sent, kind, clock, extra=extra))

@@ -18,6 +18,8 @@ class Alarm:
         g, base, now = self._g, self._base, self._g.clock()
         if base.race.code not in ("human", "orc") or not base.halls:
             return
+        if not (self._intel.raiders or self._rung):
+            return
         hall = base.halls[0]
         close = within(self._intel.raiders, hall, 1000)
         # Militia who cannot turn the fight would only die sooner.

@@ -11,6 +11,7 @@ from .roster import Owner, Roster
 BODY_RADIUS = 1000
 ARRIVED = 300
 LEAD = 450  # how far a fast unit may run ahead
+_AWAY = (Owner.ECONOMY, Owner.SCOUTING)
 
 
 class Army:
@@ -25,9 +26,8 @@ class Army:
 
     def muster(self) -> None:
         self.everyone = self._g.my_army()
-        owner, away = self._roster.owner, (Owner.ECONOMY, Owner.SCOUTING)
-        self.soldiers = soldiers = [u for u in self.everyone if owner(u) not in away]
-        self.strength = strength(u for u in soldiers if u.type != "hmil")
+        self.soldiers = soldiers = self._roster.not_owned_by(_AWAY, self.everyone)
+        self.strength = strength([u for u in soldiers if u.type != "hmil"])
         self.body = within(soldiers, self.centre, BODY_RADIUS)
         if 3 * len(self.body) < len(soldiers):
             median = Spot(median_low(u.x for u in soldiers), median_low(u.y for u in soldiers))

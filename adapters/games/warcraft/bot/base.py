@@ -2,13 +2,14 @@
 
 from collections import Counter
 
-from .....games.rts import RACES, UNITS, Game, Production, Unit
+from .....games.rts import RACES, RESEARCH, UNITS, Game, Production, Unit
 from .....games.rts.api.values import Handle
 from .measures import TOWERS, Spot, gap, within
 
 MINE_PLACES = 5
 HALL_TO_MINE = 1200
 NEARLY_DRY = 1500
+_NONE = dict.fromkeys([*UNITS, *RESEARCH], 0)  # a Counter is slow to make, and to miss in
 
 
 class Base:
@@ -17,6 +18,8 @@ class Base:
         self.seconds = 0.0
         hall = next(b for b in g.my_buildings() if UNITS[b.type].role == "hall")
         self.race = RACES[UNITS[hall.type].race]
+        self.expansion_code = "ugol" if self.race.code == "undead" else self.race.halls[0]
+        self.tier = 0
         self.start = self.home = Spot(hall.x, hall.y)
         self.gold = self.lumber = self.food_used = self.food_cap = 0
         self.buildings: list[Unit] = []
@@ -25,7 +28,7 @@ class Base:
         self.halls: list[Unit] = []
         self.towers: list[Unit] = []  # those that can shoot
         self.work: dict[Handle, Production] = {}
-        self.standing: Counter[str] = Counter()  # finished, under every code that they count as
+        self.standing = _NONE.copy()  # finished, under every code that they count as
         self.coming: Counter[str] = Counter()  # foundations, upgrades and queues
         self.mines: list[Unit] = []  # those that can be worked now
         self.mines_coming = 0
@@ -37,22 +40,14 @@ class Base:
         self.survey()
 
     @property
-    def tier(self) -> int:
-        return max((UNITS[hall.type].tier for hall in self.halls), default=0)
-
-    @property
-    def expansion_code(self) -> str:
-        return "ugol" if self.race.code == "undead" else self.race.halls[0]
-
-    @property
     def frontier(self) -> Spot:
         """The newest hall or mine, finished or not: the place that an enemy will strike first."""
-        posts = [b for b in self.buildings if b.type in (*self.race.halls, "ugol")]
-        outposts = [b for b in posts if gap(b, self.home) > 2000]
+        posts = (*self.race.halls, "ugol")
+        outposts = [b for b in self.buildings if b.type in posts and gap(b, self.home) > 2000]
         return Spot(outposts[-1].x, outposts[-1].y) if outposts else self.home
 
     def count(self, code: str) -> int:
-        return self.standing[code] + self.coming[code]
+        return self.standing[code] + self.coming.get(code, 0)
 
     def level(self, research: str) -> int:
         if research not in self._levels:
@@ -77,7 +72,7 @@ class Base:
 
     def _sort_buildings(self) -> None:
         self.finished, self.foundations = [], []
-        standing: list[str] = []
+        self.standing = standing = _NONE.copy()
         coming: list[str] = []
         for building in self.buildings:
             work = self.work.get(building.handle)
@@ -86,13 +81,15 @@ class Base:
                 coming.append(building.type)
                 continue
             self.finished.append(building)
-            standing += UNITS[building.type].counts_as
+            for code in UNITS[building.type].counts_as:
+                standing[code] += 1
             if work and work.kind == "upgrade":
                 coming.append(self.upgrading.get(building.handle, ""))
             elif work:
                 coming += work.queue
-        self.standing, self.coming = Counter(standing), Counter(coming)
+        self.coming = Counter(coming)
         self.halls = [b for b in self.finished if b.type in self.race.halls]
+        self.tier = max([UNITS[hall.type].tier for hall in self.halls], default=0)
         self.towers = [b for b in self.finished if b.type in TOWERS]
         if homes := self.halls or self.buildings:
             self.home = Spot(homes[0].x, homes[0].y)
@@ -106,11 +103,12 @@ class Base:
             for spot, mine in (self.known_mines | listed).items()
             if spot in listed or not within(self.buildings, spot, 800)
         }
+        me, claimers = g.me(), self._claimers()
         ours = [
             mine
             for mine in listed.values()
-            if mine.owner == g.me()
-            or (mine.type == "ngol" and any(gap(mine, b) < HALL_TO_MINE for b in self._claimers()))
+            if mine.owner == me
+            or (mine.type == "ngol" and any(gap(mine, b) < HALL_TO_MINE for b in claimers))
         ]
         self.mines = [mine for mine in ours if self._is_workable(mine)]
         self.mines_coming = len(ours) - len(self.mines)

@@ -38,7 +38,7 @@ class Battle:
     def assess(self, *, attacking: bool) -> None:
         intel, army = self._intel, self._army
         self.foes = within(intel.fighters, army.centre, BATTLE_RADIUS) if army.body else []
-        raid = strength(intel.raiders)
+        raid = strength(intel.raiders) if intel.raiders else 0.0
         self.raided = raid > (0.15 if attacking else 0.1) * army.strength
         self.overrun = self.raided and raid > 0.9 * strength(
             within(army.soldiers, intel.raiders[0], 1500)

@@ -30,7 +30,7 @@ class Construction:
     @property
     def unpaid(self) -> list[str]:
         """The buildings whose builders are still on their way."""
-        return [job.code for job in self._jobs.values() if not job.paid]
+        return [job.code for job in self._jobs.values() if not job.paid] if self._jobs else []
 
     def forget(self, handle: Handle) -> None:
         if (job := self._jobs.pop(handle, None)) and not job.paid:

@@ -4,7 +4,17 @@ import attrs
 
 from .....games.rts import UNITS, Game, Unit
 from .base import Base
-from .measures import ARMED_BUILDINGS, FIGHTERS, Spot, gap, middle, strength, within
+from .measures import (
+    ARMED_BUILDINGS,
+    FIGHTERS,
+    HALLS,
+    Spot,
+    gap,
+    middle,
+    places_near,
+    strength,
+    within,
+)
 
 MEMORY_SECONDS = 240
 CAMP_RADIUS = 700
@@ -72,9 +82,8 @@ class Intel:
             self._contact = now
         if army:
             self._review_camps(army)
-            for spot in self._looked:
-                if within(army[::3], spot, 800):
-                    self._looked[spot] = now
+            for spot in places_near(self._looked, army[::3], 800):
+                self._looked[spot] = now
 
     def note_visit(self, unit: Unit) -> None:
         for spot in self._looked:
@@ -105,17 +114,21 @@ class Intel:
     def free_mines(self) -> list[Spot]:
         """Mines that nobody is known to hold, those on our side of the map first."""
         base = self._base
-        taken = [*base.buildings, *self.buildings]
+        halls = [
+            b for b in (*base.buildings, *self.buildings) if b.type in HALLS and self._holds(b)
+        ]
         free = [
             spot
             for spot, mine in base.known_mines.items()
-            if mine.type == "ngol" and not self._is_held(spot, taken)
+            if mine.type == "ngol" and not within(halls, spot, 1200)
         ]
         return sorted(free, key=lambda spot: self.walk(spot) - gap(spot, self.enemy_start) / 2)
 
     def guards_of(self, mine: Spot) -> Camp | None:
-        guards = (c for c in self.camps if not c.cleared and gap(c.spot, mine) < 1000)
-        return next(guards, None)
+        for camp in self.camps:
+            if not camp.cleared and gap(camp.spot, mine) < 1000:
+                return camp
+        return None
 
     def walk(self, spot: Spot, start: Spot | None = None) -> float:
         way = start or self._base.start, spot
@@ -123,12 +136,9 @@ class Intel:
             self._walks[way] = self._g.path_distance(*way) or gap(*way)
         return self._walks[way]
 
-    def _is_held(self, mine: Spot, buildings: list[Unit]) -> bool:
-        return any(
-            b.type not in ("unpl", "unp1", "unp2") or b.owner != self._g.me()
-            for b in within(buildings, mine, 1200)
-            if UNITS[b.type].role == "hall"
-        )
+    def _holds(self, hall: Unit) -> bool:
+        """Our own necropolis does not hold the mine beside it: only haunting does."""
+        return hall.type not in ("unpl", "unp1", "unp2") or hall.owner != self._g.me()
 
     def _read_map(self) -> bool:
         if (chart := self._g.map()) is None:
@@ -154,6 +164,7 @@ class Intel:
             if all(gap(camp.spot, creep) > 2 * CAMP_RADIUS for camp in self.camps):
                 pack = within(creeps, creep, CAMP_RADIUS)
                 self.camps.append(Camp(middle(pack), strength(pack)))
-        for camp in self.camps:
-            if not camp.cleared and within(army, camp.spot, 400):
+        visited = places_near([camp.spot for camp in self.camps], army, 400)
+        for camp in self.camps if visited else ():
+            if not camp.cleared and camp.spot in visited:
                 camp.cleared = not within(creeps, camp.spot, 1100)

@@ -16,6 +16,7 @@ class Spot(NamedTuple):
 Place = Spot | Unit
 
 FIGHTERS = frozenset(code for code, kind in UNITS.items() if kind.speed and not kind.is_worker)
+HALLS = frozenset(code for code, kind in UNITS.items() if kind.role == "hall")
 TOWERS = frozenset(code for code, kind in UNITS.items() if kind.role == "tower" and kind.weapon)
 ARMED_BUILDINGS = TOWERS | {"otrb", "unp1", "unp2"}
 
@@ -27,7 +28,28 @@ def gap(a: Place, b: Place) -> float:
 
 def within(units: Iterable[Unit], place: Place, radius: float) -> list[Unit]:
     x, y, limit = place.x, place.y, radius * radius
-    return [u for u in units if (dx := u.x - x) * dx + (dy := u.y - y) * dy <= limit]
+    found = []
+    for unit in units:  # a plain loop, since this is the bot's most frequent question
+        dx = unit.x - x
+        if dx * dx <= limit:
+            dy = unit.y - y
+            if dx * dx + dy * dy <= limit:
+                found.append(unit)
+    return found
+
+
+def places_near(places: Iterable[Spot], units: Sequence[Unit], radius: float) -> list[Spot]:
+    """Those of *places* that have one of *units* within *radius*. There must be a unit."""
+    # Most places are far from all of them, which the box around them shows at once.
+    xs, ys, margin = [u.x for u in units], [u.y for u in units], radius + 1
+    left, right, bottom, top = (
+        min(xs) - margin,
+        max(xs) + margin,
+        min(ys) - margin,
+        max(ys) + margin,
+    )
+    boxed = [p for p in places if left < p.x < right and bottom < p.y < top]
+    return [place for place in boxed if within(units, place, radius)]
 
 
 def closest(units: Iterable[Unit], place: Place) -> Unit:

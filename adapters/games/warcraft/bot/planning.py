@@ -1,6 +1,5 @@
 """The build order: what the bot wishes for now, most urgent first."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from .....games.rts import RESEARCH, UNITS, Unit
@@ -8,6 +7,7 @@ from .....games.rts.tables import FOOD_LIMIT
 from .base import MINE_PLACES, Base
 from .construction import Construction
 from .economy import Economy
+from .measures import food_of
 from .purchasing import makers_of, missing_for
 from .styles import DOCTRINES, Style
 
@@ -26,7 +26,8 @@ class Planner:
     def __init__(self, style: Style, base: Base, economy: Economy, builders: Construction) -> None:
         self._style, self._base, self._economy, self._builders = style, base, economy, builders
         self._doctrine = DOCTRINES[base.race.code]
-        self._army: Counter[str] = Counter()
+        self._army: list[str] = []  # the type of each unit
+        self._army_food = 0
         self._avoided: Sequence[str] = ()
 
     @property
@@ -86,7 +87,8 @@ class Planner:
         calm: bool,
     ) -> Iterator[str]:
         """Lazy, so that each wish counts what was bought before it."""
-        self._army, self._avoided = Counter([unit.type for unit in army]), avoided
+        self._army, self._avoided = [unit.type for unit in army], avoided
+        self._army_food = food_of(army)
         return (code for code in self._wishes(advised, heroes, calm) if code not in avoided)
 
     def _wishes(self, advised: Sequence[str], heroes: Sequence[str], calm: bool) -> Iterator[str]:
@@ -104,12 +106,8 @@ class Planner:
         if base.gold > RICH:
             yield from self._luxuries()
 
-    @property
-    def _army_food(self) -> int:
-        return sum(UNITS[code].food * count for code, count in self._army.items())
-
     def _count(self, code: str) -> int:
-        return self._base.count(code) + self._builders.unpaid.count(code) + self._army[code]
+        return self._base.count(code) + self._builders.unpaid.count(code) + self._army.count(code)
 
     def _reach(self, code: str, count: int = 1) -> Iterator[str]:
         """Wish for *code* until there are *count*, or first for whatever it needs."""
@@ -128,7 +126,7 @@ class Planner:
         if base.standing[race.altar] and not base.coming.keys() & race.heroes:
             first = [code for code in (*advised, *self._doctrine.heroes) if code in race.heroes]
             first = [code for code in first if code not in self._avoided]
-            yield from [code for code in heroes or first[:1] if not self._army[code]][:1]
+            yield from [code for code in heroes or first[:1] if code not in self._army][:1]
         margin = self._doctrine.food_ahead + 4 * len(base.mines[1:]) + 3 * (base.gold > 400)
         if not heroes and not base.coming.keys() & race.heroes:
             margin = 9 if base.count(race.barracks) else 0

@@ -1,6 +1,7 @@
 """Spends the stock on a list of wishes. A wish that must wait keeps its price from later ones."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from .....games.rts import RESEARCH, UNITS, Game, Unit
 from .....games.rts.tables import revival_cost
@@ -11,6 +12,7 @@ from .measures import TOWERS, Spot, closest
 QUEUE_AHEAD_SECONDS = 2.5
 
 
+@cache
 def makers_of(code: str) -> tuple[str, ...]:
     """The buildings that train, research or turn into *code*; none for what a worker builds."""
     if code in RESEARCH:
@@ -21,13 +23,18 @@ def makers_of(code: str) -> tuple[str, ...]:
     return () if kind.is_building else kind.made_by
 
 
+@cache
+def _needs(code: str, level: int) -> tuple[str, ...]:
+    if research := RESEARCH.get(code):
+        requires = research.requires[min(level, len(research.requires) - 1)]
+    else:
+        requires = UNITS[code].requires
+    return (*makers_of(code)[:1], *requires)
+
+
 def missing_for(code: str, base: Base) -> str | None:
     """A building that must stand before *code* can be made."""
-    if research := RESEARCH.get(code):
-        needs = research.requires[min(base.level(code), len(research.requires) - 1)]
-    else:
-        needs = UNITS[code].requires
-    for need in (*makers_of(code)[:1], *needs):
+    for need in _needs(code, base.level(code) if code in RESEARCH else 0):
         if not base.standing[need]:
             return need
     return None

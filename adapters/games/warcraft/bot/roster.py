@@ -31,6 +31,10 @@ class Roster:
         claim = self._claims.get
         return [u for u in units if (claim(u.handle) or _BY_BIRTH[u.type]) is owner]
 
+    def not_owned_by(self, owners: tuple[Owner, ...], units: Iterable[Unit]) -> list[Unit]:
+        claim = self._claims.get
+        return [u for u in units if (claim(u.handle) or _BY_BIRTH[u.type]) not in owners]
+
     def claim(self, unit: Unit, owner: Owner) -> None:
         self._claims[unit.handle] = owner
 
