@@ -20,6 +20,21 @@ class BudgetSpent(ProviderError):
     """A cap on requests, tokens or money was reached, so the request was not made."""
 
 
+def known_name(typed: str, known: Iterable[str]) -> str:
+    """The name in *known* that *typed* spells, but for case and spacing, or else *typed*.
+
+    >>> known_name("Night Elf", ["orc", "nightelf"]), known_name("troll", ["orc"])
+    ('nightelf', 'troll')
+    """
+    names = list(known)
+    alike = (name for name in names if _letters(name) == _letters(typed))
+    return typed if typed in names else next(alike, typed)
+
+
+def _letters(name: str) -> str:
+    return name.casefold().translate(str.maketrans("", "", " _-"))
+
+
 def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
     """Say that *name* is not a known *what*, with the nearest right one.
 

@@ -1,5 +1,6 @@
 """JSON values that cannot be changed, yet compare and serialise like plain ones."""
 
+import dataclasses
 import hashlib
 import json
 import math
@@ -7,6 +8,8 @@ from collections.abc import Iterable, Mapping, Set
 from enum import Enum
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeAlias
+
+import attrs
 
 from .errors import SetupError
 
@@ -43,8 +46,12 @@ class FrozenList(list[Json]):
         return type(self), (list(self),)
 
 
-def freeze(value: object, _depth: int = 0) -> Json:
-    """A deep, read-only copy. Sets are sorted, and a number that is not finite becomes None."""
+def freeze(value: object, names: bool = False, _depth: int = 0) -> Json:
+    """A deep, read-only copy. Sets are sorted, and a number that is not finite becomes None.
+
+    With *names* the copy is for a reader: an enum member that is not text gives its name, and a
+    dataclass, an attrs instance or a named tuple gives its fields by name.
+    """
     if value is None or type(value) in (str, int, bool):
         return value
     if _depth > MAX_DEPTH:
@@ -52,24 +59,52 @@ def freeze(value: object, _depth: int = 0) -> Json:
     if isinstance(value, dict | Mapping):
         return FrozenDict(
             {
-                key if type(key) is str else str(freeze(key)): freeze(item, _depth + 1)
+                key if type(key) is str else _key(key, names): freeze(item, names, _depth + 1)
                 for key, item in value.items()
             }
         )
     if isinstance(value, Enum):
-        return freeze(value.value, _depth + 1)
+        by_name = names and not isinstance(value.value, str)
+        return (value.name or "none") if by_name else freeze(value.value, names, _depth + 1)
     if isinstance(value, str):
         return str(value)
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, Real):
         return float(value) if math.isfinite(value) else None
+    if type(value) not in (list, tuple):
+        if names and (fields := _field_names(value)):
+            return freeze({name: getattr(value, name) for name in fields}, names, _depth)
+        if hasattr(value, "tolist"):  # numpy's bools and arrays
+            return freeze(value.tolist(), names, _depth + 1)
     if isinstance(value, Iterable) and not isinstance(value, bytes):
-        items = [freeze(item, _depth + 1) for item in value]
+        items = [freeze(item, names, _depth + 1) for item in value]
         return FrozenList(sorted(items, key=repr) if isinstance(value, Set) else items)
     raise SetupError(
         f"a {type(value).__name__} is not a JSON-like value; use numbers, text, lists and dicts"
     )
+
+
+def _key(key: object, names: bool) -> str:
+    return str(freeze(key, names and isinstance(key, Enum)))
+
+
+def _field_names(record: object) -> Iterable[str]:
+    """A field that its class keeps out of `repr` is kept out of a prompt too."""
+    kind = type(record)
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind) if field.repr]
+    if attrs.has(kind):
+        return [field.name for field in attrs.fields(kind) if field.repr]
+    return getattr(record, "_fields", ()) if isinstance(record, tuple) else ()
+
+
+def freeze_facts(facts: object) -> JsonObject:
+    """A dict or a record, frozen with names for a model to read."""
+    frozen = freeze(facts, names=True)
+    if not isinstance(frozen, dict):
+        raise SetupError(f"expected a dict, got a {type(facts).__name__}")
+    return frozen
 
 
 def freeze_object(value: JsonObject) -> JsonObject:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 import attrs
 
 from .errors import SetupError
-from .frozen import FrozenDict, FrozenList, JsonObject, freeze_object
+from .frozen import FrozenDict, FrozenList, JsonObject, freeze_facts, freeze_object
 from .text import quote
 
 
 def _freeze_options(options: Mapping[str, Iterable[str]]) -> Mapping[str, Sequence[str]]:
-    frozen = freeze_object(options)
+    frozen = freeze_facts(options)
     for name, offered in frozen.items():
         if not isinstance(offered, list) or not all(isinstance(one, str) for one in offered):
             raise SetupError(f"options[{name!r}] must be a list of texts, such as ['a', 'b']")
@@ -31,11 +31,15 @@ def _freeze_totals(totals: Mapping[str, int]) -> Mapping[str, int]:
 class Observation:
     """A frozen copy of what one side knows at one moment.
 
-    *facts* are any JSON-like values. *options* says what each choice or ranking may name now,
-    and *totals* what each allocation may sum to. *brief* picks one of the contract's briefs.
+    Args:
+        facts: JSON-like values, numpy's, enum members, dataclasses, attrs instances and named
+            tuples. A member shows its text, or else its name. A record shows its fields by name.
+        options: What each choice or ranking may name now.
+        totals: What each allocation may sum to.
+        brief: Picks one of the contract's briefs.
     """
 
-    facts: JsonObject = attrs.field(factory=dict, converter=freeze_object)
+    facts: JsonObject = attrs.field(factory=dict, converter=freeze_facts)
     options: Mapping[str, Sequence[str]] = attrs.field(factory=dict, converter=_freeze_options)
     totals: Mapping[str, int] = attrs.field(factory=dict, converter=_freeze_totals)
     brief: str | None = None

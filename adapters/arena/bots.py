@@ -10,7 +10,7 @@ from typing import Literal
 
 import attrs
 
-from ...domain.errors import SetupError, unknown_name
+from ...domain.errors import SetupError, known_name, unknown_name
 from ...domain.text import one_line
 from ..storage.paths import user_path
 
@@ -55,8 +55,8 @@ def read_bot(text: str) -> BotSpec:
     """`rules`, `idle`, `remote`, a Python file or `cmd:COMMAND`, any of them after `NAME=`."""
     if (named := _NAMED.fullmatch(text)) and not os.path.isfile(text):  # noqa: PTH113
         return attrs.evolve(read_bot(named[2]), name=named[1])
-    if text in BUILT_IN:
-        return BotSpec(text, BUILT_IN[text])
+    if (name := known_name(text, BUILT_IN)) in BUILT_IN:
+        return BotSpec(name, BUILT_IN[name])
     if text.startswith("cmd:"):
         return _command(text.removeprefix("cmd:").strip())
     path = user_path(text)

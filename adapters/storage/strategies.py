@@ -1,5 +1,7 @@
-"""Strategies and manuals in TOML files."""
+"""Strategies and manuals in files."""
 
+import os
+import re
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -9,7 +11,19 @@ from ...domain.policy.rulebook import Manual
 from ...domain.policy.strategy import StrategySpec
 from ...domain.structuring import structure
 from .paths import user_path
-from .toml_file import locate, read_toml, shipped
+from .toml_file import locate, parse_toml, read_text, read_toml, shipped
+
+_LOOKS_LIKE_PATH = re.compile(
+    r"""
+    .*\.(toml|txt|md|text)      # a usual suffix
+    | (~|\.\.?|[a-z]:)?[/\\].*  # starts at a root, at home or here
+    | [!-~]+[/\\][!-~]*         # one word, with a folder
+    | [\w-]+\.[a-z]{1,4}        # one word, with any suffix
+    """,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+# Its first line, after any comments, sets a key.
+_STARTS_AS_TOML = re.compile(r"""(?:\s|#.*+)*+["']?[\w-]+["']?[ \t]*=""")
 
 
 def strategy_names() -> list[str]:
@@ -17,16 +31,34 @@ def strategy_names() -> list[str]:
 
 
 def load_strategy(given: str | PathLike[str], folder: Path = Path()) -> StrategySpec:
-    """A shipped strategy by name, a file (relative to *folder*), or else plain language."""
-    if isinstance(given, str):
-        known, word = shipped("strategies"), given.strip()
-        if word.lower() in known:
-            return structure(read_toml(known[word.lower()]), StrategySpec, word)
-        if not word.lower().endswith(".toml"):
-            _refuse_near_miss(word)
-            return StrategySpec(given)
-    path = folder / user_path(given)
-    return structure(read_toml(path), StrategySpec, str(path))
+    """A strategy, as `--strategy` takes it. Raises SetupError for a path that leads to no file.
+
+    Args:
+        given: A shipped name, a file of TOML or plain text, or else plain language.
+        folder: Where a relative path starts.
+    """
+    if not isinstance(given, str):
+        return _read(folder / user_path(given))
+    known, word = shipped("strategies"), given.strip()
+    if word.lower() in known:
+        return structure(read_toml(known[word.lower()]), StrategySpec, word)
+    if "\0" not in word:
+        path = folder / user_path(word)
+        # A link that merely lies in the folder must not turn a plain word into a private file.
+        is_file = os.path.isfile(path) and not path.is_symlink()  # noqa: PTH113 - takes any text
+        if is_file or _LOOKS_LIKE_PATH.fullmatch(word):
+            return _read(path)
+    _refuse_near_miss(word)
+    return StrategySpec(given)
+
+
+def _read(path: Path) -> StrategySpec:
+    text = read_text(path)
+    if path.suffix.lower() == ".toml" or _STARTS_AS_TOML.match(text):
+        return structure(parse_toml(text, path), StrategySpec, str(path))
+    if not text.strip() or "\0" in text:
+        raise SetupError(f"{path}: holds no text. Write the strategy in it, and save it as UTF-8.")
+    return structure({"text": "\n".join(text.strip().splitlines())}, StrategySpec, str(path))
 
 
 def _refuse_near_miss(word: str) -> None:

@@ -1,4 +1,4 @@
-"""Read the TOML files that users write, and those that ship in `config/`."""
+"""Read the text and TOML files that users write, and those that ship in `config/`."""
 
 import tomllib
 from importlib.resources import files
@@ -11,9 +11,11 @@ from ...domain.frozen import JsonObject
 from .paths import user_path
 
 MAX_BYTES = 1024 * 1024
+BACKSLASH_HINT = r"Put a Windows path in single quotes, as in 'C:\bots'."
 
 
-def read_toml(path: Path | Traversable) -> JsonObject:
+def read_text(path: Path | Traversable) -> str:
+    """A user's UTF-8 file. Raises SetupError."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -22,9 +24,19 @@ def read_toml(path: Path | Traversable) -> JsonObject:
     if len(raw) > MAX_BYTES:
         raise SetupError(f"{path}: larger than the limit of 1 MiB.")
     try:
-        return tomllib.loads(raw.decode("utf-8-sig"))
+        return raw.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise SetupError(f"{path}: is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def read_toml(path: Path | Traversable) -> JsonObject:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path | Traversable) -> JsonObject:
+    """*path* names the file in any error."""
+    try:
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path}: is not valid TOML: {error}.{_hint(error)}") from None
     except ValueError:
@@ -35,7 +47,7 @@ def read_toml(path: Path | Traversable) -> JsonObject:
 
 def _hint(error: tomllib.TOMLDecodeError) -> str:
     if "hex value" in str(error) or "Unescaped '\\'" in str(error):
-        return r" Put a Windows path in single quotes, as in 'C:\bots'."
+        return f" {BACKSLASH_HINT}"
     if "Invalid value" in str(error):
         return ' Text needs straight quotes, as in name = "value".'
     return ""

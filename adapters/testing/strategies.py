@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 
+from hypothesis import note
 from hypothesis import strategies as st
 
 from ...domain.advisor.contract import Contract
@@ -44,11 +45,16 @@ def observations(
     *,
     options: Mapping[str, Sequence[str]] | None = None,
     facts: st.SearchStrategy[JsonObject] | None = None,
+    narrow: bool = True,
 ) -> Observation:
     """Moments with any limits: few options or none, and totals from 0 to more than enough.
 
-    *options* gives all that a field can ever name. By default that is what the contract lists,
-    labels or shows in its examples.
+    Args:
+        contract: Whose fields get the limits.
+        options: All that a field can ever name. By default that is what the contract lists,
+            labels or shows in its examples.
+        facts: A strategy for the facts. By default there are none.
+        narrow: Whether a field with fixed options may be offered only some, as any game may do.
     """
     offered, totals = {}, {}
     for name, field in contract.fields.items():
@@ -56,8 +62,14 @@ def observations(
             totals[name] = draw(st.integers(0, sum(high for _, high in field.parts.values()) + 2))
         elif isinstance(field, Choice | Ranking):
             pool = (options or {}).get(name) or _known_options(contract, name, field)
-            if not field.options or draw(st.booleans()):
+            if not field.options or (narrow and draw(st.booleans())):
                 offered[name] = draw(st.lists(st.sampled_from(pool), unique=True, max_size=12))
+                if field.options:
+                    note(
+                        f"observations() offered {name!r} only {offered[name]} of its fixed "
+                        "options, so no other is legal at this moment. If your game always offers "
+                        "them all, pass narrow=False."
+                    )
     brief = draw(st.sampled_from([None, *contract.briefs]))
     return Observation({} if facts is None else draw(facts), offered, totals, brief)
 

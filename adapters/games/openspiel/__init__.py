@@ -1,13 +1,17 @@
 """Any two-player sequential OpenSpiel game with text observations, behind GameFacade."""
 
+import subprocess
+import sys
 from collections.abc import Mapping
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import attrs
 
-from ....domain.errors import SetupError, unknown_name
+from ....domain.errors import SetupError, known_name, unknown_name
 from ....domain.frozen import Json
 from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
@@ -17,6 +21,7 @@ from .match import OpenSpielMatch
 
 OPPONENTS = ("random", "mcts")
 DEFAULT_MINUTES = 30.0
+_TRIAL_SECONDS = 60
 
 
 @attrs.frozen(kw_only=True)
@@ -32,7 +37,8 @@ class OpenSpielGame:
     """*name* is as OpenSpiel takes it, with any parameters: "go(board_size=9)"."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        family, bracket, parameters = name.partition("(")
+        self._name = known_name(family, _pyspiel().registered_names()) + bracket + parameters
         self._type = self._load(seed=0).get_type()
 
     @property
@@ -42,7 +48,7 @@ class OpenSpielGame:
         return GameInfo(name=f"openspiel:{self._name}", opponents=OPPONENTS[: 1 + searchable])
 
     def resolve(self, setup: Setup) -> Setup:
-        info, opponent = self.info, setup.opponent or OPPONENTS[0]
+        info, opponent = self.info, known_name(setup.opponent or OPPONENTS[0], OPPONENTS)
         if setup.map or setup.deployment:
             raise SetupError(f"{info.name} has no maps or deployments.")
         if opponent not in info.opponents:
@@ -75,6 +81,8 @@ class OpenSpielGame:
             raise _refusal(name, "it reads a file, so its replays would not stand alone")
         if "(" not in name and (why := _why_not(types[family])):
             raise _refusal(name, why)
+        if "(" in name and (why := _fails_in_trial(name)):
+            raise _refusal(name, why)
         # Some games roll their own dice, from the clock unless they are given a seed.
         implied = {"players": 2, "seed": seed % 2**31, "rng_seed": seed % 2**31}
         known = types[family].parameter_specification
@@ -87,6 +95,18 @@ class OpenSpielGame:
         if why := _why_not(game.get_type(), game.num_players()):
             raise _refusal(name, why)
         return game
+
+
+@cache
+def _fails_in_trial(name: str) -> str | None:
+    """OpenSpiel checks few parameters, and a bad one can crash the process. So another tries."""
+    command = [sys.executable, "-P", str(Path(__file__).with_name("trial.py")), name]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=_TRIAL_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        return f"with these parameters, its first moves take over {_TRIAL_SECONDS} s"
+    said = shorten(one_line(done.stdout.decode(errors="replace")).strip(" ."), 300)
+    return (said or "OpenSpiel crashes with these parameters") if done.returncode else None
 
 
 def playable_games() -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from ....domain.errors import SetupError, unknown_name
+from ....domain.errors import SetupError, known_name, unknown_name
 from ....domain.frozen import JsonObject
 from ....domain.game import Setup
 from ....domain.structuring import structure
@@ -39,16 +39,18 @@ def options_of(setup: Setup) -> Options:
 
 def resolve(setup: Setup) -> Setup:
     options = options_of(setup)
-    _check("race", options.race, list(RACES))
-    _check("race", options.enemy_race, list(RACES))
-    _check("opponent", setup.opponent or OPPONENTS[0], OPPONENTS)
+    race, enemy_race = (
+        _known("race", one, list(RACES)) for one in (options.race, options.enemy_race)
+    )
+    options = attrs.evolve(options, race=race, enemy_race=enemy_race)
+    opponent = _known("opponent", setup.opponent or OPPONENTS[0], OPPONENTS)
     if setup.deployment is not None:
         raise SetupError("the rts game has no deployments; the side picks a start position")
     if (setup.minutes or 0) > MAX_MINUTES:
         raise SetupError(f"an rts match lasts at most {MAX_MINUTES} minutes")
-    if options.enemy_bot and setup.opponent not in (None, OPPONENTS[0]):
+    if options.enemy_bot and opponent != OPPONENTS[0]:
         raise SetupError(f"give an enemy bot file or the opponent {setup.opponent!r}, not both")
-    map_name = setup.map or MAP_NAMES[0]
+    map_name = known_name(setup.map or MAP_NAMES[0], MAP_NAMES)
     files = {} if map_name in MAP_NAMES else {"map": _map_file(map_name, setup.files)}
     for name in BOT_OPTIONS:
         if path := getattr(options, name):
@@ -56,7 +58,7 @@ def resolve(setup: Setup) -> Setup:
     return attrs.evolve(
         setup,
         map=map_name,
-        opponent=setup.opponent or OPPONENTS[0],
+        opponent=opponent,
         minutes=setup.minutes or DEFAULT_MINUTES,
         options={key: value for key, value in attrs.asdict(options).items() if value is not None},
         files=files,
@@ -85,9 +87,10 @@ def unchanged_bot(stored: JsonObject) -> str:
     return path
 
 
-def _check(what: str, name: str, known: Sequence[str]) -> None:
-    if name not in known:
+def _known(what: str, typed: str, known: Sequence[str]) -> str:
+    if (name := known_name(typed, known)) not in known:
         raise SetupError(unknown_name(what, name, known))
+    return name
 
 
 def _stored(files: JsonObject, name: str, source: str) -> JsonObject | None:

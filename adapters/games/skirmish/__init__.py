@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import attrs
 
-from ....domain.errors import SetupError, unknown_name
+from ....domain.errors import SetupError, known_name, unknown_name
 from ....domain.frozen import Json, JsonObject
 from ....domain.game import GameInfo, Setup
 from ....domain.policy.strategy import StrategySpec
@@ -67,7 +67,11 @@ class SkirmishGame:
 
 def _scenario(setup: Setup) -> _Scenario:
     options = structure(setup.options, _Options, "the options of skirmish")
-    map_name, opponent_name = setup.map or MAPS[0], setup.opponent or "rules"
+    options = _Options(
+        **{key: known_name(name, PARTIES) for key, name in attrs.asdict(options).items()}
+    )
+    map_name = known_name(setup.map or MAPS[0], MAPS)
+    opponent_name = known_name(setup.opponent or "rules", _opponents())
     used: dict[str, JsonObject] = {}
 
     def load(what: str, name: str, kind: type[T], known: Collection[str]) -> T:
@@ -79,6 +83,7 @@ def _scenario(setup: Setup) -> _Scenario:
     start = setup.deployment or next(iter(map_.deployments), None)
     if start is None:
         raise SetupError(f"{map_name}: add a [deployments.NAME], or give --deployment FILE.")
+    start = known_name(start, map_.deployments)
     deployment = map_.deployments.get(start) or load(
         "deployment", start, Deployment, map_.deployments
     )

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import attrs
 
-from ....domain.errors import SetupError, unknown_name
+from ....domain.errors import SetupError, known_name, unknown_name
 from ....domain.frozen import Json, JsonObject
 from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
@@ -42,10 +42,16 @@ class ZeroAdGame:
         if setup.deployment:
             raise SetupError("0ad has no deployments.")
         options = structure(setup.options, _Options, "the options of 0ad")
+        options = attrs.evolve(
+            options,
+            race=known_name(options.race, RACES),
+            enemy_race=known_name(options.enemy_race, ENEMY_RACES),
+            behaviour=known_name(options.behaviour, BEHAVIOURS),
+        )
         resolved = attrs.evolve(
             setup,
-            map=setup.map or MAPS[0],
-            opponent=setup.opponent or OPPONENTS[0],
+            map=known_name(setup.map or MAPS[0], MAPS),
+            opponent=known_name(setup.opponent or OPPONENTS[0], OPPONENTS),
             minutes=setup.minutes or DEFAULT_MINUTES,
             options=attrs.asdict(options, filter=lambda _, value: value is not None),
         )
