@@ -8,11 +8,14 @@
 | `study.branch.ForkSource` | the replay, the user or a client | when it did then, if it can |
 """
 
+import logging
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Protocol, TypeAlias
 
@@ -25,11 +28,15 @@ from ..domain.text import describe_error, one_line
 from ..ports.llm import LLMClient
 from .threads import BackgroundThread, wait_for
 
+log = logging.getLogger("warcoach")
+
 # Takes the reply, or None if there is nobody to ask, and the game time from which it may land.
 Deliver: TypeAlias = Callable[[Reply | None, float], None]
 
 # A client that keeps its deadline gives a better reason than ours, so it gets to speak first.
 _GRACE_SECONDS = 0.1
+
+_IN_BOT = ContextVar("in_bot", default=False)
 
 
 @attrs.frozen
@@ -177,10 +184,27 @@ class RecordedSource:
         pass
 
 
+@contextmanager
+def running_bot() -> Iterator[None]:
+    """Around a user's bot in a match that warcoach runs: an advisor that the bot makes is off.
+
+    Only the match's own model may advise. Any other would be outside the budget and the replay,
+    and would advise the arm of a comparison that should have no model.
+    """
+    token = _IN_BOT.set(True)
+    try:
+        yield
+    finally:
+        _IN_BOT.reset(token)
+
+
 def source_for(llm: LLMClient | None, latency: float | None) -> ReplySource | None:
     """A live source, or with a *latency* a headless one. None for no client."""
     if llm is None:
         return None
     if not callable(getattr(llm, "complete", None)):
         raise SetupError('llm must be a client, as from connect("fake"), or None')
+    if _IN_BOT.get():
+        log.warning("In the simulated game the coach is --llm, and the bot's `llm` is unused.")
+        return None
     return BackgroundSource(llm) if latency is None else BlockingSource(llm, latency)

@@ -16,7 +16,8 @@ from warcoach.domain.advisor.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner, load_bot
 from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "coached_bot.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "coached_bot.py"from warcoach.application.sources import running_bot
+
 CONTRACT = load_contract("warcraft")
 
 
@@ -204,7 +205,8 @@ def test_in_the_simulation_the_advice_is_the_hosts(caplog):
         llm = ScriptedClient(["{}"])
 
     scene = Scene()
-    bot = play(scene, CoachedBot, 10).bot
+    with running_bot():
+        bot = play(scene, CoachedBot, 10).bot
     assert CoachedBot.llm.prompts == [] and "--llm" in caplog.text
     answer = bot.on_advice(scene.g, Plan(priority=["hpea"], posture="attack"))
     assert answer == {"priority": True, "posture": "we have no army"}

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import attrs
 
+from ....application.sources import running_bot
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject
@@ -93,6 +94,7 @@ class Recorded:
 class BotFile:
     """A user's bot. Whatever it raises is reported, and the match goes on."""
 
+    @running_bot()
     def __init__(self, path: str, label: str, game: Game, desk: Desk) -> None:
         self._label, self._game, self._desk = label, game, desk
         try:
@@ -113,6 +115,7 @@ class BotFile:
         self.errors = 0
         self._runner.on_error = self._report
 
+    @running_bot()
     def play(self, tick: int, plan: Plan | None) -> TickResult:
         runner = self._runner
         if runner.reason is not None:
@@ -133,6 +136,7 @@ class BotFile:
         self._verdicts = []
         return self._with_news(_take_turn(self._desk, record))
 
+    @running_bot()
     def end(self, result: str) -> TickResult:
         self._runner.end(result)
         self._collect_notices()

@@ -1,6 +1,5 @@
 """Add a coach to an existing `openwar3.Bot`."""
 
-import logging
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -21,8 +20,6 @@ else:
     _Host = object  # the real base class is whichever `Bot` follows in the author's class
 
 __all__ = ["Coached", "Observer", "apply_posture", "apply_priority", "apply_workers"]
-
-log = logging.getLogger(__name__)
 
 FIELDS = ("workers", "priority", "posture")
 ACT_EVERY_SECONDS = 2.0
@@ -55,13 +52,11 @@ class Coached(_Host):
                 raise SetupError(f"{cls.__name__}.follows: {unknown_name('field', field, FIELDS)}")
 
     def make_advisor(self, g: Game) -> Advisor:
-        """Override this to choose the interval, the deadline, the contract or a replay sink."""
-        llm = self.llm
-        if llm is not None and isinstance(g, Game):
-            # Otherwise the arm of a comparison that should have no coach would have this one.
-            log.warning("In the simulated game the coach is --llm, and the bot's `llm` is unused.")
-            llm = None
-        return Advisor(llm, warcraft_contract(), strategy=self.coach_strategy)
+        """Override this to choose the interval, the deadline, the contract or a replay sink.
+
+        In a match that warcoach runs, this advisor is off, and the command's flags choose those.
+        """
+        return Advisor(self.llm, warcraft_contract(), strategy=self.coach_strategy)
 
     def on_start(self, g: Game) -> None:
         self.observer = Observer(g)
