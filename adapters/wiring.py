@@ -1,21 +1,29 @@
 """The one place that picks adapters: a game by its name, and a client by the settings."""
 
 import inspect
+import logging
 import pkgutil
+import re
 import sys
 from collections.abc import Callable
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ..domain.errors import SetupError, unknown_name
+from ..domain.errors import SetupError, known_name, unknown_name
 from ..domain.text import describe_error
 from ..ports.game import GameFacade
 from ..ports.llm import LLMClient
 from .llm import Budget, Ledger, connect, is_model
-from .settings import Settings
-from .storage.paths import user_path
+from .llm.keys import SHARED_VARIABLE, find_key, key_variable
+from .llm.layers import innermost
+from .llm.registry import find_provider
+from .settings import HOW_TO_TRUST, SETTINGS_FILE, Settings, user_settings_file
+from .storage.paths import leaves_folder, user_path
+
+log = logging.getLogger("warcoach")
 
 GAMES_GROUP = "warcoach.games"
 
@@ -28,6 +36,8 @@ def open_game(name: str) -> GameFacade:
     """A registered game, or `module:factory`. In `openspiel:chess`, chess goes to the factory."""
     family, colon, variant = name.partition(":")
     registered = entry_points(group=GAMES_GROUP)
+    # With a colon, another spelling may be a module's name.
+    family = family if colon else known_name(family, registered.names)
     if family not in registered.names:
         if not colon:
             raise SetupError(f"{unknown_name('game', name, game_names())} Or give module:factory.")
@@ -44,10 +54,10 @@ def open_game(name: str) -> GameFacade:
 
 
 def _own_game(name: str) -> GameFacade:
-    # As with `python -m`, a module may lie in the current folder.
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
     try:
+        # The current folder is searched only for a game that is not installed.
+        if find_spec(re.split("[.:]", name)[0]) is None:
+            sys.path.append(str(Path.cwd()))
         game: GameFacade = pkgutil.resolve_name(name)()
     except Exception as error:
         raise SetupError(f"cannot load the game {name!r}: {describe_error(error)}") from error
@@ -77,10 +87,11 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
         raise SetupError("--cache-only needs the cache, so it cannot go with --no-cache.")
     name = settings.llm_name
     cache = user_path(settings.cache_dir or user_cache_path("warcoach"))
-    return connect(
+    llm = connect(
         name,
         base_url=settings.base_url,
         model=settings.model,
+        api_key="" if _withholds_key(settings) else None,
         cache=cache if is_model(name) and not settings.no_cache else None,
         cache_only=settings.cache_only,
         temperature=settings.temperature,
@@ -89,3 +100,44 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
         output_price=settings.output_price,
         budget=ledger or (None if settings.budget == Budget() else settings.budget),
     )
+    if llm and is_model(name) and not settings.cache_only:
+        address = getattr(innermost(llm), "address", None)
+        log.info("Requests go to %s.", address.base if address else f"the provider {name}")
+    return llm
+
+
+def settings_file_for(settings: Settings) -> Path:
+    """The file in which these settings work: the user's own, if they use a key or run code."""
+    profile = find_provider(settings.llm_name, settings.profiles).profile
+    needs_trust = (
+        not profile
+        or profile.headers
+        or profile.key_variable
+        or leaves_folder(settings.profiles or "")
+        or find_key(None, profile, settings.base_url)
+    )
+    return user_settings_file() if needs_trust else Path(SETTINGS_FILE)
+
+
+def _withholds_key(settings: Settings) -> bool:
+    """No secret goes with a request whose server or model the folder's file had a say in."""
+    keys = settings.untrusted_server_keys
+    if not (keys and is_model(settings.llm_name)):
+        return False
+    profile = find_provider(settings.llm_name, settings.profiles).profile
+    # The headers of the user's own profile may hold a secret too.
+    has_headers = profile and profile.headers and "profiles" not in settings.untrusted
+    if has_headers or key_variable(profile, settings.base_url) != SHARED_VARIABLE:
+        raise SetupError(
+            f"{SETTINGS_FILE} may not set {keys} for {settings.llm_name!r}, which uses a key of "
+            f"yours. {HOW_TO_TRUST}."
+        )
+    if find_key(None, profile, settings.base_url):
+        log.warning(
+            "%s is not sent, since %s sets %s. %s.",
+            SHARED_VARIABLE,
+            SETTINGS_FILE,
+            keys,
+            HOW_TO_TRUST,
+        )
+    return True

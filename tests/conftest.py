@@ -22,6 +22,7 @@ def own_settings(monkeypatch, tmp_path):
         if name.startswith("WARCOACH_") or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("WARCOACH_CACHE_DIR", str(tmp_path / "response-cache"))
+    monkeypatch.setenv("WARCOACH_CONFIG", os.devnull)
     monkeypatch.setenv("WARCOACH_LIVE_DIR", str(tmp_path / "live-status"))
 
 

@@ -12,7 +12,7 @@ from ...domain.arena.league import Fixture, LadderRules, LadderSchedule, MatchRe
 from ...domain.arena.ratings import Standings, standings
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
-from ..storage.ladder import LadderStore, name_in
+from ..storage.ladder import REPLAYS_FOLDER, LadderStore, name_in
 from .backends import open_backend
 from .bots import BotSpec
 from .match import MatchPlan
@@ -74,7 +74,7 @@ class League:
             setup=self.rules.setup(fixture),
             terms=self.rules.terms,
             bots=[self._bot(fixture.first), self._bot(fixture.second)],
-            folder=self.store.folder / "replays",
+            folder=self.store.folder / REPLAYS_FOLDER,
             label=f"{name_in(fixture.first)}-{name_in(fixture.second)}",
             rated=True,
             extra_environment=self.extra_environment,

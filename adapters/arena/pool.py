@@ -1,6 +1,5 @@
 """Matches in processes of their own, so that one match's bots cannot slow another's referee."""
 
-import multiprocessing
 import os
 import signal
 import sys
@@ -12,6 +11,7 @@ from typing import Any, NoReturn, Self
 
 from ...domain.arena.league import MatchReport
 from ...domain.errors import SetupError
+from ..spawning import spawn_context
 from .match import MatchPlan, run_match
 
 MAX_JOBS = 60  # the most that Windows can wait for
@@ -25,7 +25,7 @@ class MatchPool:
         if not 1 <= jobs <= MAX_JOBS:
             raise SetupError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
         self.jobs = jobs
-        self._context = multiprocessing.get_context("spawn")
+        self._context = spawn_context()
         self._lifeline, self._held = self._context.Pipe(duplex=False)
         self._executor = self._new_executor()
 

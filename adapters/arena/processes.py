@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...domain.errors import SetupError
 from ...domain.text import one_line
+from ..storage.paths import no_links
 
 HEAD_BYTES = 768 * 1024
 TAIL_BYTES = 256 * 1024  # a crash's traceback comes last
@@ -25,7 +26,7 @@ class BotLog:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._file = path.open("wb", buffering=0)
+            self._file = no_links(path.parent, path.name).open("wb", buffering=0)
         except OSError as error:
             raise SetupError(f"{path}: cannot be written: {error.strerror}.") from None
         self._lock = threading.Lock()

@@ -23,7 +23,7 @@ from ..arena.bots import BotSpec, read_bot
 from ..cores import usable_cores
 from ..extras import require_extra
 from ..settings import Settings, option
-from ..storage.ladder import LadderStore
+from ..storage.ladder import LADDER_FILE, LadderStore
 from ..storage.strategies import load_strategy
 from .arena_match import sentence, warn_of_trouble
 from .arena_options import BOT_HELP, GAME, RefereeOptions, ladder_folder
@@ -188,6 +188,11 @@ def _league(
     """*seed* is the default: None for the ladder's own, or else a secret new one."""
     from ..arena.league import League, enter_bots
 
+    earlier = (
+        LadderStore(folder, writable=True).rules() if (folder / LADDER_FILE).exists() else None
+    )
+    if earlier and referee.wait is None and settings.timeout is None:
+        referee = attrs.evolve(referee, wait=earlier.terms.wait_seconds)
     backend, terms = open_backend(GAME), referee.terms(settings, lockstep=lockstep)
     steps_per_tick(backend, terms)
     schedule = structure({"pairing": options.pairing, "games": options.games}, LadderSchedule)
@@ -201,10 +206,10 @@ def _league(
         for race in races
     ]
     users = min(2, sum(bot.kind == "file" for bot in bots))
-    environment = referee.environment(settings, users * schedule.most_games(len(bots)))
+    environment = referee.environment(settings, terms, users * schedule.most_games(len(bots)))
     store = LadderStore(folder, writable=True)
     if (seed := seed if options.seed is None else options.seed) is None:
-        seed = stored.seed if (stored := store.rules()) else secrets.randbits(128)
+        seed = earlier.seed if earlier else secrets.randbits(128)
     minutes = trials[0].minutes or 0
     rules = LadderRules(game=GAME, seed=seed, minutes=minutes, maps=maps, races=races, terms=terms)
     store.set_rules(rules)

@@ -13,6 +13,7 @@ import typer
 from ...domain.arena.league import MatchReport
 from ...domain.errors import SetupError
 from ...domain.game import Setup
+from ...domain.model.options import LIVE_TIMEOUT
 from ..arena import environment
 from ..arena.addresses import LOOPBACK, is_loopback
 from ..arena.backends import open_backend
@@ -73,16 +74,18 @@ def match(
         minutes=referee.minutes,
         options={key: drawn(given, key, backend.races) for key, given in races.items()},
     )
+    terms = referee.terms(settings, lockstep=lockstep)
+    users = sum(bot.kind == "file" for bot in bots)
     plan = MatchPlan(
         setup=backend.resolve(setup),
-        terms=referee.terms(settings, lockstep=lockstep),
+        terms=terms,
         bots=bots,
         folder=settings.out_folder,
         label=f"arena-seed{seed}",
         listen=listen,
         port=port,
         join_seconds=join_wait,
-        extra_environment=referee.environment(settings, sum(bot.kind == "file" for bot in bots)),
+        extra_environment=referee.environment(settings, terms, users),
     )
 
     def ready(urls: Sequence[str | None]) -> None:
@@ -120,6 +123,8 @@ def join(
     chosen = read_bot(bot)
     if chosen.kind in ("idle", "remote"):
         raise SetupError(f"join needs a bot to run, and {chosen.kind} is none.")
+    # How long the host will wait is not known here.
+    settings = attrs.evolve(settings, timeout=settings.timeout_or(LIVE_TIMEOUT))
     model = environment.model_environment(settings, load_strategy(strategy).text, 1)
     told = {**os.environ, **environment.PYTHON, **model, environment.URL: url.strip()}
     command = chosen.command(open_backend(GAME).bot_runner, url.strip())

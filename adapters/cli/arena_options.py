@@ -6,7 +6,9 @@ from pathlib import Path
 import attrs
 
 from ...domain.arena.rules import MatchRules
+from ...domain.model.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, default_timeout
 from ..arena.environment import model_environment
+from ..llm import is_model
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy
 from ..wiring import open_llm
@@ -23,7 +25,7 @@ class RefereeOptions:
     actions_per_minute: int | None = option(None, "A further budget.", "Referee", "N")
     wait: float | None = option(
         None,
-        "How long lockstep waits for an act. Default: 30, or twice --timeout if that is more.",
+        "How long lockstep waits for an act. Default: 30, or twice a model's --timeout.",
         "Referee",
         "SECONDS",
     )
@@ -33,19 +35,26 @@ class RefereeOptions:
     strategy: str = option("", "For bots that use the model, in plain language.", "Model", "TEXT")
 
     def terms(self, settings: Settings, *, lockstep: bool) -> MatchRules:
+        waits_for_model = lockstep and is_model(settings.llm_name)
+        timeout = settings.timeout_or(default_timeout(live=not waits_for_model))
         return MatchRules(
             lockstep=lockstep,
             tick_ms=self.tick_ms,
             actions_per_tick=self.actions_per_tick,
             actions_per_minute=self.actions_per_minute,
-            wait_seconds=max(30.0, 2 * settings.timeout_or()) if self.wait is None else self.wait,
+            wait_seconds=max(30.0, 2 * timeout) if self.wait is None else self.wait,
             bank_seconds=self.time_bank,
         )
 
-    def environment(self, settings: Settings, processes: int) -> Mapping[str, str]:
+    def environment(
+        self, settings: Settings, terms: MatchRules, processes: int
+    ) -> Mapping[str, str]:
         """Tries the model's settings here, where a mistake is seen, and not in a bot's log."""
         if llm := open_llm(settings):
             llm.close()
+        # A bot that waited for its model for longer than the referee waits for it would lose ticks.
+        default = min(HEADLESS_TIMEOUT, terms.wait_seconds / 2) if terms.lockstep else LIVE_TIMEOUT
+        settings = attrs.evolve(settings, timeout=settings.timeout_or(default))
         return model_environment(settings, load_strategy(self.strategy).text, processes)
 
 

@@ -12,7 +12,7 @@ import typer
 from ...domain.errors import SetupError
 from ..arena.backends import open_backend
 from ..extras import require_extra
-from ..settings import Settings
+from ..settings import DEFAULT_OUT, Settings
 from ..storage.live import live_folder
 from ..storage.paths import user_path
 from ..wiring import stored_games
@@ -53,7 +53,7 @@ def console(
 
     given = {"allow_game": allow_game, "out": out, "json": as_json}
     settings = Settings.gather({key: value for key, value in given.items() if value is not None})
-    shown = user_path(folder) if folder else settings.out_folder
+    shown = user_path(folder or settings.out or DEFAULT_OUT)
     # The default folder appears with the first match, but a typed one may be misspelt.
     if (folder or shown.exists()) and not shown.is_dir():
         raise SetupError(f"{shown} is not a folder. Give the one that holds your replays.")

@@ -13,21 +13,21 @@ from ...domain.advisor.probes import sample
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.model.doctor import CheckResult
-from ...domain.model.options import ModelOptions
+from ...domain.model.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, ModelOptions
 from ..llm import is_model
 from ..llm.layers import innermost
 from ..llm.schemas import fits
-from ..settings import SETTINGS_FILE, Settings
+from ..settings import Settings
 from ..storage.contracts import load_contract
+from ..storage.paths import user_path
 from ..storage.probes import load_probes
 from ..storage.strategies import load_strategy
-from ..wiring import open_llm
+from ..wiring import open_llm, settings_file_for
 from .output import emit, say
 
 if TYPE_CHECKING:
     from ..llm.client import HttpClient
 
-_PATIENCE = 120.0
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red", "unknown": "dim"}
 
 
@@ -44,14 +44,14 @@ def doctor(
 ) -> None:
     """Try a model server with real requests, and say what works and what to change.
 
-    Each request may take the --timeout that you set, or else 120 s. Exits 1 if a check fails.
+    Each request may take the --timeout that you set, or else 300 s. Exits 1 if a check fails.
 
     Example: warcoach doctor --llm ollama --model qwen3
     """
     if settings.cache_only:
         raise SetupError("doctor makes real requests, so it cannot go with --cache-only.")
     model_options = ModelOptions(
-        every=every, timeout=settings.timeout_or(), strategy=load_strategy(strategy)
+        every=every, timeout=settings.timeout_or(LIVE_TIMEOUT), strategy=load_strategy(strategy)
     )
     probe_set = load_probes(probes)
     contract = load_contract(probe_set.contract)
@@ -71,7 +71,7 @@ def doctor(
             watch=_emit_step if settings.json else _show_step,
             timeout=model_options.timeout,
             every=every,
-            patience=settings.timeout_or(_PATIENCE),
+            patience=settings.timeout_or(HEADLESS_TIMEOUT),
         ).examine(contract, chosen, model_options.strategy.text)
     advised = _settings_to_use(settings, server, checkup)
     interval = checkup.timing.interval(every) if checkup.timing else every
@@ -121,13 +121,18 @@ def _settings_to_use(
     if not (checkup.works and is_model(settings.llm_name)):
         return {}
     listed = checkup.listed or ()
+    # A timeout in a file holds headless too, so one that only live play needs is left out.
+    timeout = checkup.timing and checkup.timing.timeout(settings.timeout_or(HEADLESS_TIMEOUT))
+    profiles = settings.profiles
+    if profiles and settings_file_for(settings).is_absolute():
+        profiles = str(user_path(profiles).absolute())
     advised: dict[str, Json] = {
         "llm": settings.llm_name,
-        "profiles": settings.profiles,
+        "profiles": profiles,
         "base_url": server.address.shareable if server else None,
         "model": settings.model or (listed[0] if len(listed) == 1 else None),
         "temperature": settings.temperature,
-        "timeout": checkup.timing.timeout(settings.timeout_or()) if checkup.timing else None,
+        "timeout": None if timeout == HEADLESS_TIMEOUT else timeout,
     }
     return {name: value for name, value in advised.items() if value is not None}
 
@@ -151,6 +156,8 @@ def _result(checkup: Checkup, settings: Settings, advised: JsonObject, every: fl
         "latency": attrs.asdict(checkup.timing) if checkup.timing else None,
         "cost_per_request": _cost(checkup),
         "settings": advised,
+        "settings_file": str(settings_file_for(settings)) if advised else None,
+        "live_timeout": checkup.timing and checkup.timing.timeout(LIVE_TIMEOUT),
         "every": every,
     }
 
@@ -166,8 +173,11 @@ def _conclude(
         return
     cost = _cost(checkup)
     say(f"\nCost of a request: {'unknown' if cost is None else f'{cost:.3g}'}")
-    say(f"\nSettings to use, for {SETTINGS_FILE}:\n", "bold")
+    say(f"\nSettings to use, for {settings_file_for(settings)}:\n", "bold")
     for name, value in advised.items():
         say(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+    live = checkup.timing.timeout(LIVE_TIMEOUT) if checkup.timing else LIVE_TIMEOUT
+    if live > LIVE_TIMEOUT and "timeout" not in advised:
+        say(f"\nIn real time, allow a request longer: --timeout {live:g}")
     if slower:
         say(f"\nIn real time, also ask less often: --every {slower:g}")

@@ -4,16 +4,19 @@ import functools
 import inspect
 import json
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import attrs
 import typer
 
-from ...domain.errors import SetupError
+from ...domain.errors import SetupError, known_name
 from ...domain.game import Setup
 from ...domain.model.options import ModelOptions, default_timeout
 from ..settings import Settings, option
 from ..storage.strategies import load_strategy
+from ..wiring import game_names
+from .output import json_only
 
 
 @attrs.frozen(kw_only=True)
@@ -38,7 +41,7 @@ class MatchOptions:
     enemy_bot: str | None = option(None, "The opponent's bot file.", "Match", "FILE")
     set: list[str] | None = option(None, "Any other option of the game.", "Match", "KEY=VALUE")
     strategy: str = option(
-        "", "Plain language, a TOML file, or berserk, harry, headhunt or hold.", "Advice", "TEXT"
+        "", "Plain language, a file, or berserk, harry, headhunt or hold.", "Advice", "TEXT"
     )
     every: float = option(20.0, "Game seconds between requests.", "Advice", "SECONDS")
     latency: float = option(2.0, "Game seconds until a reply lands, headless.", "Advice", "SECONDS")
@@ -48,7 +51,7 @@ class MatchOptions:
         named = {name: getattr(self, name) for name in ("race", "enemy_race", "bot", "enemy_bot")}
         options = {name: value for name, value in named.items() if value is not None}
         return Setup(
-            game=self.game,
+            game=known_name(self.game, game_names()),
             seed=self.seed,
             side=side,
             map=self.map,
@@ -91,19 +94,25 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
         if attrs.has(parameter.annotation)
     }
     flags = [p for name, p in signature.parameters.items() if name not in groups]
-    flags += [_flag(group, field) for group in groups.values() for field in attrs.fields(group)]
+    flags += [_flag(group, field) for group in groups.values() for field in _options(group)]
 
     @functools.wraps(command, assigned=("__name__", "__doc__"))
     def run(**values: Any) -> None:
         for name, group in groups.items():
-            given = {field.name: values.pop(field.name) for field in attrs.fields(group)}
+            given = {field.name: values.pop(field.name) for field in _options(group)}
             given = {key: value for key, value in given.items() if value is not None}
             values[name] = Settings.gather(given) if group is Settings else group(**given)
-        command(**values)
+        as_json = any(isinstance(value, Settings) and value.json for value in values.values())
+        with json_only() if as_json else nullcontext():
+            command(**values)
 
     run.__signature__ = signature.replace(parameters=flags)  # type: ignore[attr-defined]
     run.__annotations__ = {flag.name: flag.annotation for flag in flags}
     return run
+
+
+def _options(group: type) -> "list[attrs.Attribute[Any]]":
+    return [field for field in attrs.fields(group) if field.metadata]
 
 
 def _flag(group: type, field: "attrs.Attribute[Any]") -> inspect.Parameter:

@@ -2,6 +2,11 @@
 
 import json
 import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
@@ -11,6 +16,7 @@ from ...domain.text import one_line
 
 stdout = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 stderr = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
+_json_stream: TextIO | None = None
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -36,8 +42,27 @@ def complain(text: str) -> None:
 
 def emit(record: JsonObject) -> None:
     """One line of --json output. It is ASCII, so any code page carries it."""
-    stdout.file.write(json.dumps(record) + "\n")
-    stdout.file.flush()
+    print(json.dumps(record), file=_json_stream, flush=True)
+
+
+@contextmanager
+def json_only() -> Iterator[None]:
+    """Keep standard output for `emit`. All else that is printed goes to standard error.
+
+    The descriptor itself is moved, so this holds for a bot's C code and child processes. It is
+    never moved back, since they may still print as the process ends.
+    """
+    global _json_stream
+    with ExitStack() as opened:
+        _json_stream = sys.stdout
+        if sys.stdout is sys.__stdout__:
+            _json_stream = opened.enter_context(os.fdopen(os.dup(1), "w", encoding="ascii"))
+            os.dup2(2, 1)
+        opened.enter_context(redirect_stdout(sys.stderr))
+        try:
+            yield
+        finally:
+            _json_stream = None
 
 
 def clock(game_seconds: float) -> str:

@@ -1,7 +1,6 @@
 """`warcoach play`"""
 
-import sys
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import ExitStack, closing
 from typing import Annotated
 
 import attrs
@@ -49,8 +48,7 @@ def play(
     if settings.llm_name == "heuristic" and not game.info.has_heuristic:
         settings = attrs.evolve(settings, llm="off")
     options = match.model_options(settings, live=speed is not None)
-    # A user's bot may print, and with --json standard output holds only JSON.
-    with redirect_stdout(sys.stderr if settings.json else sys.stdout), ExitStack() as opened:
+    with ExitStack() as opened:
         setup = game.resolve(match.setup(side))
         if llm := open_llm(settings):
             opened.enter_context(closing(llm))

@@ -1,6 +1,6 @@
 """`warcoach report`"""
 
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from ...domain.study.summary import Summary, summarise
 from ..extras import require_extra
 from ..llm import is_model
 from ..settings import Settings
+from ..storage.paths import no_links
 from ..storage.results import GAMES_FILE, Results
 from ..wiring import open_llm
 from ..workers.runners import advisor_of
@@ -41,10 +42,13 @@ def report(
     if results.damaged_lines:
         damage = f"{GAMES_FILE} has {wording.counted(results.damaged_lines, 'damaged line')}."
         summary = attrs.evolve(summary, notes=[*summary.notes, damage])
+    target = settings.out_folder if settings.out else no_links(folder, "report")
     commentary = _commentary(summary, settings, language)
+    # As it loads, matplotlib evaluates parts of any matplotlibrc in the current folder.
+    with chdir(Path(__file__).parent):
+        import matplotlib  # noqa: F401
     from ..report import write_report
 
-    target = settings.out_folder if settings.out else folder / "report"
     files = write_report(target, results, summary, commentary)
     if settings.json:
         written = commentary and attrs.asdict(commentary)

@@ -19,6 +19,8 @@ from ...domain.model.exchange import Completion, Prompt
 from ...domain.structuring import structure
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
+from ..storage.locks import check_database
+from ..storage.paths import no_links
 
 log = logging.getLogger("warcoach.llm")
 
@@ -138,6 +140,7 @@ class CachedClient:
         if only and not replies.is_dir():
             raise SetupError(f"there is no cache in {folder}. Run once without --cache-only.")
         try:
+            check_database(no_links(folder, replies.name) / diskcache.core.DBNAME)
             replies.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise SetupError(

@@ -9,6 +9,7 @@ import attrs
 from ...domain.errors import SetupError
 from ...domain.study.commentary import Commentary
 from ...domain.study.summary import Summary
+from ..storage.paths import no_links
 from ..storage.results import Results
 from .pages import render
 from .sheets import write_cells, write_games
@@ -29,6 +30,7 @@ def write_report(
         "report.json": json.dumps(figures, indent=1) + "\n",
     }
     try:
+        files = [no_links(folder, name) for name in (*texts, "cells.csv", "games.csv")]
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             (folder / name).write_text(text, encoding="utf-8", errors="replace")
@@ -37,4 +39,4 @@ def write_report(
     except OSError as error:
         where = error.filename or folder
         raise SetupError(f"{where}: cannot be written: {error.strerror}.") from None
-    return [folder / name for name in (*texts, "cells.csv", "games.csv")]
+    return files

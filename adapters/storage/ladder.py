@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 import attrs
 
@@ -17,9 +18,11 @@ from ...domain.arena.league import Fixture, LadderGame, LadderRules, MatchReport
 from ...domain.errors import SetupError
 from ...domain.structuring import structure, unstructure
 from ...domain.text import quote
-from .locks import sqlite_uri
+from .locks import open_database
+from .paths import no_links
 
 LADDER_FILE = "ladder.db"
+REPLAYS_FOLDER = "replays"
 VERSION = 1
 _APPLICATION_ID = 0x57434C44  # WCLD
 _PLAYER_NAME = re.compile(r"\w[\w.-]{0,31}")
@@ -49,9 +52,10 @@ class LadderStore:
     def __init__(self, folder: str | PathLike[str], *, writable: bool = False) -> None:
         self.folder = Path(folder)
         self.path = self.folder / LADDER_FILE
-        self._mode = "rwc" if writable else "ro"
+        self._mode: Literal["ro", "rwc"] = "rwc" if writable else "ro"
         if writable:
             try:
+                no_links(self.folder.parent, self.folder.name, REPLAYS_FOLDER)
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
                 raise SetupError(f"{folder}: cannot hold a ladder: {error.strerror}.") from None
@@ -182,9 +186,8 @@ class LadderStore:
 
     @contextmanager
     def _transaction(self, *, writes: bool = False) -> Iterator[sqlite3.Connection]:
-        uri = sqlite_uri(self.path.absolute(), self._mode)
         try:
-            with closing(sqlite3.connect(uri, 30, isolation_level=None, uri=True)) as db, db:
+            with closing(open_database(self.path, self._mode, wait_seconds=30)) as db, db:
                 db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield db
         except (sqlite3.Error, json.JSONDecodeError) as error:

@@ -23,7 +23,7 @@ from ...domain.frozen import Json
 from ...domain.model.status import Status
 from ...domain.structuring import stored_as, structure, unstructure
 from .locks import is_locked, take_lock
-from .paths import user_path
+from .paths import no_links, user_path
 
 FORMAT = "warcoach-live"
 VERSION = 1
@@ -85,7 +85,7 @@ class EntryFile:
                 os.utime(self._path)
                 return
         stored = {"format": FORMAT, "version": VERSION, "entry": unstructure(entry)}
-        draft = self._path.with_suffix(".part")
+        draft = no_links(self._path.parent, f"{self._path.stem}.part")
         draft.touch(mode=0o600)
         draft.write_bytes(json.dumps(stored).encode())
         draft.replace(self._path)

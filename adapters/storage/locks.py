@@ -1,9 +1,12 @@
-"""File locks. SQLite's work on every system, and end with their process however that dies."""
+"""SQLite files, and locks made of them: those work on every system, and end with their process."""
 
 import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path, PurePath
+from typing import Literal
+
+from .paths import no_links
 
 
 def sqlite_uri(absolute: PurePath, mode: str) -> str:
@@ -11,9 +14,24 @@ def sqlite_uri(absolute: PurePath, mode: str) -> str:
     return re.sub("^file://(?!/)", "file:////", absolute.as_uri()) + f"?mode={mode}"
 
 
+def check_database(path: Path, mode: Literal["ro", "rwc"] = "rwc") -> None:
+    """Raises OSError if SQLite would write through a link. Even a reader writes its side files."""
+    for suffix in ("-journal", "-wal", "-shm", *[""] * (mode != "ro")):
+        no_links(path.parent, path.name + suffix)
+
+
+def open_database(
+    path: Path, mode: Literal["ro", "rwc"], wait_seconds: float
+) -> sqlite3.Connection:
+    """A connection that begins no transaction by itself. Raises OSError or sqlite3.Error."""
+    check_database(path, mode)
+    uri = sqlite_uri(path.absolute(), mode)
+    return sqlite3.connect(uri, timeout=wait_seconds, isolation_level=None, uri=True)
+
+
 def take_lock(path: Path, wait_seconds: float) -> sqlite3.Connection:
-    """Close the result to let go. Raises sqlite3.Error."""
-    lock = sqlite3.connect(path, wait_seconds, isolation_level=None)
+    """Close the result to let go. Raises OSError or sqlite3.Error."""
+    lock = open_database(path, "rwc", wait_seconds)
     try:
         lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
     except sqlite3.Error:
@@ -25,8 +43,8 @@ def take_lock(path: Path, wait_seconds: float) -> sqlite3.Connection:
 def is_locked(path: Path) -> bool:
     """Creates and changes nothing."""
     try:
-        with closing(sqlite3.connect(sqlite_uri(path.absolute(), "ro"), 0, uri=True)) as probe:
+        with closing(open_database(path, "ro", wait_seconds=0)) as probe:
             probe.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    except (sqlite3.Error, OSError) as error:
+        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
     return False

@@ -1,16 +1,51 @@
-"""Paths as users type them, and names for new results."""
+"""Paths as users type them, paths that are safe to write, and names for new results."""
 
+import errno
 import itertools
 import os
 import re
+import stat
 import time
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+
+# What Windows calls a junction: a link to a folder, which it does not report as a symbolic one.
+_JUNCTION_TAG = 0xA0000003
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
     """As in a shell, `~` is the home folder, and `~runs` stays as it is unless that is a user."""
     return Path(os.path.expanduser(given))  # noqa: PTH111 - Path.expanduser raises for ~runs
+
+
+def leaves_folder(path: str) -> bool:
+    """Whether *path* is absolute or climbs. By Windows's rules, which take both kinds of slash."""
+    parsed = PureWindowsPath(user_path(path))
+    return bool(parsed.anchor) or ".." in parsed.parts
+
+
+def no_links(folder: Path, *below: str | Path) -> Path:
+    """The path *below* *folder*, for writing. Raises OSError if any step of it is a link.
+
+    A folder may come from anyone, and a link in it could lead to any file of the user's.
+    *folder* itself is not checked, so it must be the user's own choice, or be checked already.
+    """
+    for step in Path(*below).parts:
+        folder /= step
+        if _is_link(folder):
+            why = f"{folder.name} is a link, and warcoach does not write through a link it finds"
+            raise OSError(errno.EPERM, why, str(folder))
+    return folder
+
+
+def _is_link(path: Path) -> bool:
+    try:
+        found = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    is_hard = stat.S_ISREG(found.st_mode) and found.st_nlink > 1
+    is_junction = getattr(found, "st_reparse_tag", 0) == _JUNCTION_TAG
+    return stat.S_ISLNK(found.st_mode) or is_hard or is_junction
 
 
 def dated_names(label: str) -> Iterator[str]:

@@ -81,7 +81,7 @@ def varied(settings: Settings, model: ModelSpec) -> Settings:
     if model.llm or model.base_url:
         own = ("llm", "base_url", "model", "input_price", "output_price")
         given = {**dict.fromkeys(own), **given}
-    return attrs.evolve(settings, **given)
+    return settings.overridden(given)
 
 
 def prices_of(settings: Settings) -> Prices | None:

@@ -129,7 +129,7 @@ def test_a_strategy_file_is_read_as_for_play(tmp_path):
     assert "mine.toml" not in system
 
 
-@pytest.mark.parametrize(("flags", "seconds"), [((), 120), (("--timeout", "8"), 8)])
+@pytest.mark.parametrize(("flags", "seconds"), [((), 300), (("--timeout", "8"), 8)])
 def test_a_timeout_that_is_given_holds_even_if_it_is_the_default(monkeypatch, flags, seconds):
     allowed, complete = set(), FakeClient.complete
 
