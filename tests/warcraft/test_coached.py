@@ -12,11 +12,12 @@ from warcoach.adapters.games.warcraft.coached import (
     apply_workers,
 )
 from warcoach.adapters.llm.scripted import ScriptedClient
+from warcoach.application.sources import running_bot
 from warcoach.domain.advisor.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner, load_bot
 from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "coached_bot.py"from warcoach.application.sources import running_bot
+EXAMPLE = Path(__file__).parents[2] / "examples" / "coached_bot.py"
 
 CONTRACT = load_contract("warcraft")
 
