@@ -6,7 +6,7 @@ cache holds a pure function of the map: what was asked before never changes an a
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from heapq import heappop, heappush
 from math import sqrt
 
@@ -57,6 +57,7 @@ class Ground:
         self.blocked = sum(self.bit(cell) for cell in cells if cell not in self.open)
         self._corners = {c: self.centre(c) for c in cells if c in self.open and self._is_corner(c)}
         self._corners_seen = lru_cache(maxsize=4096)(self._find_corners_seen)
+        self._always_clear = lru_cache(maxsize=20_000)(partial(self.clear, self.blocked))
         self._bends = lru_cache(maxsize=20_000)(self._find_bends)
         self.trees_by_distance = lru_cache(maxsize=64)(self._sort_trees)
 
@@ -128,7 +129,8 @@ class Ground:
         """
         start, goal = self.cell(x, y), self.cell(to_x, to_y)
         points = [(to_x, to_y)]
-        if self.clear(blocked, start, goal):
+        # Felling only opens lines, and workers walk the same few again and again.
+        if self._always_clear(start, goal) or self.clear(blocked, start, goal):
             return points
         first = start if start in self.open else self.nearest_open(x, y)
         last = goal if goal in self.open else self.nearest_open(to_x, to_y)

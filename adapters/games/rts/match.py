@@ -39,19 +39,24 @@ class ObservedGame(Game):
         super().listen(EVENT_KINDS | self._wanted)
 
     def events(self) -> list[Event]:
-        if not self._unread:
+        unread = self._unread
+        if not unread:
             return []
-        events = list(self._unread)
-        self._unread.clear()
+        events = list(unread)
+        unread.clear()
         return events
 
     def catch_up(self) -> None:
-        for event in self._know.drain_events():
-            if event.kind in EVENT_KINDS:
-                self.observer.note(event)
-            if self._wanted is None or event.kind in self._wanted:
-                self._unread.append(event)
-        self.observer.tick()
+        observer = self.observer
+        if events := self._know.drain_events():
+            wanted, unread = self._wanted, self._unread
+            for event in events:
+                kind = event.kind
+                if kind in EVENT_KINDS:
+                    observer.note(event)
+                if wanted is None or kind in wanted:
+                    unread.append(event)
+        observer.tick()
 
 
 class RtsMatch:
@@ -111,7 +116,7 @@ class RtsMatch:
         match.step()
         self._game.catch_up()
         # On a tick when the bots read too, so that all share one snapshot.
-        events = self._timeline.news() if match.tick % NEWS_TICKS == 5 else ()
+        events = self._timeline.news() if (tick + 1) % NEWS_TICKS == 5 else ()
         if ours is QUIET and theirs is QUIET and not events and match.outcome is None:
             return _NOTHING
         turns = [ours, theirs]

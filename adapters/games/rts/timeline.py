@@ -1,7 +1,7 @@
 """The few moments of a match that deserve a line, as a spectator sees them."""
 
 from ....games.rts import UNITS, Game
-from ..warcraft.bot.measures import FIGHTERS, food_of, within
+from ..warcraft.bot.measures import food_of, within
 
 QUIET_SECONDS = 45  # before another battle or raid is news
 BATTLE_FOOD = 10
@@ -17,6 +17,8 @@ class Highlights:
         lines = []
         for who, g in self._sides.items():
             before, now = self._owned[who], self._landmarks(g)
+            if now == before:
+                continue
             self._owned[who] = now
             lines += [
                 f"{who} {_gain(code)}" for addr, code in now.items() if before.get(addr) != code
@@ -30,7 +32,7 @@ class Highlights:
 
     def _fighting(self) -> list[str]:
         ours, theirs = self._sides.values()
-        if not any(unit.type in FIGHTERS for unit in ours.enemies()):
+        if not ours.enemies(fighters_only=True):
             return self._raid("we attack the enemy's base", theirs)
         lines = self._raid("our base is under attack", ours)
         lines += self._raid("we attack the enemy's base", theirs)

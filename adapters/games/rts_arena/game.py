@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from ....domain.arena.rules import MAX_ORDERS
@@ -98,6 +98,9 @@ class WireKnowledge:
 
     def own(self, group: int) -> Sequence[Unit]:
         return self._now.own[group]
+
+    def own_of_types(self, group: int, types: Container[str]) -> list[Unit]:
+        return [unit for unit in self._now.own[group] if unit.type in types]
 
     def in_sight(self, owner: int | None = None) -> Sequence[Unit]:
         return [unit for unit in self._now.in_sight if owner in (None, unit.owner)]

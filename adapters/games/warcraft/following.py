@@ -39,8 +39,10 @@ def apply_workers(
     crew = observer.crew(own)
     wanted = {"gold": min(split["gold"], MINE_PLACES * len(own.mines)), "lumber": split["lumber"]}
     short = {task: count - crew.count(task) for task, count in wanted.items()}
+    if not any(short.values()):
+        return Verdict("workers", True)
     surplus = [unit for task in short for unit in crew.visible[task][: max(0, -short[task])]]
-    ghouls = [unit for unit in crew.soldiers if unit.type == "ugho"]
+    ghouls = [unit for unit in soldiers(own) if unit.type == "ugho"]
     spare = [*crew.visible["idle"], *surplus, *ghouls]
 
     def take(code: str, count: int) -> list[Unit]:
@@ -51,8 +53,8 @@ def apply_workers(
         return taken
 
     for miner in take(own.race.worker, short["gold"]):
-        mine = min(own.mines, key=lambda mine: crew.at_mine[mine.handle])
-        crew.at_mine[mine.handle] += 1
+        mine = min(own.mines, key=lambda mine: crew.at_mine.get(mine.handle, 0))
+        crew.at_mine[mine.handle] = crew.at_mine.get(mine.handle, 0) + 1
         if g.gather(miner, mine):
             observer.note_gather(miner, mine)
     if choppers := take(own.race.lumberjack, short["lumber"]):

@@ -11,8 +11,8 @@ from .news import EVENT_KINDS, News
 from .offers import RealGameOffers, expansion_code, on_offer
 from .sightings import MineMemory, Sightings
 from .survey import Survey
-from .unit_types import role
-from .workforce import TASKS, Crew, Workforce
+from .unit_types import role, tally
+from .workforce import TASKS, Crew, Workforce, soldiers
 
 __all__ = ["EVENT_KINDS", "Observer"]
 
@@ -76,7 +76,7 @@ class Observer:
         g = self._g
         own, now = Holdings(g), g.clock()
         race, crew, making = own.race, self.crew(own), own.making()
-        army, seen = crew.soldiers, self.sightings(own)
+        army, seen = soldiers(own), self.sightings(own)
         heroes = {unit.type: unit.level or 1 for unit in army if unit.is_hero}
         codes = [code for code, research in RESEARCH.items() if race and research.race == race.code]
         levels = g.tech_many(codes) or {}
@@ -93,18 +93,18 @@ class Observer:
             workforce=sum(workers.values()) + sum(unit.type == "ugho" for unit in army),
             mines=[g.gold_left(mine) for mine in own.mines],
             free_mines=len(seen.free_mines),
-            buildings=Counter(building.type for building in own.finished),
+            buildings=tally([building.type for building in own.finished]),
             making=making,
             food_coming=sum(UNITS[b.type].food_made for b in own.foundations if b.type in UNITS),
             expanding=race is not None and bool(making[expansion_code(race)] or making["egol"]),
             research={code: level for code, level in levels.items() if level},
             heroes=heroes,
             hero_coming=any(role(code) == "hero" for code in making),
-            army=Counter(unit.type for unit in army if not unit.is_hero),
+            army=tally([unit.type for unit in army if not unit.is_hero]),
             army_food=strength(army),
             army_health=_health(army),
             army_at=_whereabouts(army, own.buildings, seen.buildings),
-            enemy_army=Counter(unit.type for unit in seen.army),
+            enemy_army=tally([unit.type for unit in seen.army]),
             enemy_food=strength(seen.army),
             enemy_seen=None if seen.army_age is None else round(seen.army_age),
             enemy_base=_enemy_base(seen.buildings),

@@ -3,7 +3,8 @@ slow, and it refuses every building.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from functools import lru_cache
 
 from ....games.rts import RESEARCH, UNITS, Game, Race, UnitType, Verdict
 from .describe import MAX_FOOD
@@ -72,15 +73,8 @@ def on_offer(
     if own.race is None:
         return []
     race, making = own.race, own.making()
-    standing = Counter(building.type for building in own.finished)
-    tech = {lower for code in standing if code in UNITS for lower in UNITS[code].counts_as}
-    makers = {*standing, race.worker}
-    ready = [
-        kind
-        for kind in UNITS.values()
-        if kind.race == race.code and tech.issuperset(kind.requires)
-        if kind.upgrades_from in standing or makers.intersection(kind.made_by)
-    ]
+    standing = frozenset(building.type for building in own.finished)
+    tech, ready = _unlocked(race, standing)
     heroes = [*race.heroes, *(code for code in others if role(code) == "hero"), *sorted(fallen)]
     return [
         *(kind.code for kind in ready if not kind.is_building and not kind.is_hero),
@@ -88,6 +82,19 @@ def on_offer(
         *(_heroes(own, heroes, making, fallen) if race.altar in standing else ()),
         *(kind.code for kind in ready if kind.is_building and _wanted(kind, own, race, making)),
         *_research(levels, tech, making),
+    ]
+
+
+@lru_cache(maxsize=256)
+def _unlocked(race: Race, standing: frozenset[str]) -> tuple[Set[str], Sequence[UnitType]]:
+    """What the *standing* buildings count as, and the types that they allow."""
+    tech = {lower for code in standing if code in UNITS for lower in UNITS[code].counts_as}
+    makers = {*standing, race.worker}
+    return tech, [
+        kind
+        for kind in UNITS.values()
+        if kind.race == race.code and tech.issuperset(kind.requires)
+        if kind.upgrades_from in standing or makers.intersection(kind.made_by)
     ]
 
 
@@ -116,11 +123,11 @@ def _heroes(
 
 
 def _research(
-    levels: Mapping[str, int | None], tech: set[str], making: Counter[str]
+    levels: Mapping[str, int | None], tech: Set[str], making: Counter[str]
 ) -> Iterator[str]:
     for code, research in RESEARCH.items():
         level = levels.get(code)
         if level is None or level >= len(research.requires) or making[code]:
             continue
-        if tech.intersection(research.made_by) and tech.issuperset(research.requires[level]):
+        if not tech.isdisjoint(research.made_by) and tech >= set(research.requires[level]):
             yield code

@@ -1,7 +1,7 @@
 """What a unit's code means: by our tables, or else by the real SDK's, which has many more."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ....games.rts import UNITS
@@ -66,3 +66,11 @@ def food(code: str) -> int | None:
         return UNITS[code].food
     row = sdk_table().get(code)
     return None if row is None else int(row.get("food") or 0)
+
+
+def tally(things: Iterable[T]) -> dict[T, int]:
+    """As a `Counter`, which takes several times as long to make for so few things."""
+    counts: dict[T, int] = {}
+    for thing in things:
+        counts[thing] = counts.get(thing, 0) + 1
+    return counts

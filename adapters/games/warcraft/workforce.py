@@ -1,13 +1,12 @@
 """Workers by task. The SDK reports no tasks, and leaves out those inside a mine or building."""
 
-from collections import Counter
 from collections.abc import Collection
 
 import attrs
 
 from ....games.rts import ORDER, Game, Unit
 from .holdings import Holdings
-from .unit_types import food, is_soldier
+from .unit_types import food, is_soldier, tally
 
 Handle = tuple[int, int]
 
@@ -28,8 +27,7 @@ class Crew:
 
     visible: dict[str, list[Unit]]
     hidden: dict[str, int]
-    at_mine: Counter[Handle]
-    soldiers: list[Unit]
+    at_mine: dict[Handle, int]
 
     def count(self, task: str) -> int:
         return len(self.visible[task]) + self.hidden.get(task, 0)
@@ -83,8 +81,8 @@ class Workforce:
                 visible["lumber"].append(unit)
             elif unit.type == "hmil":
                 visible["other"].append(unit)
-        at_mine = Counter([target for target, _ in self._harvests.values() if target in mines])
-        return Crew(visible, self._hidden(own, at_mine), at_mine, soldiers(own))
+        at_mine = tally([target for target, _ in self._harvests.values() if target in mines])
+        return Crew(visible, self._hidden(own, at_mine), at_mine)
 
     def _task(self, worker: Unit, mines: Collection[Handle], depots: Collection[Handle]) -> str:
         if self._g.is_constructing(worker):
@@ -117,6 +115,8 @@ class Workforce:
                 # Only memory tells a peon in a mine from one in a burrow.
                 places["gold"] = min(places["gold"], self._last_seen_mining(own, worked))
 
+        if not any(places.values()):
+            return {}
         missing = _unexplained_food(own)
         if missing is None:
             missing = places["building"] + self._last_seen_mining(own, worked)

@@ -16,7 +16,7 @@ from .knowledge import Command
 from .legality import can_build
 from .order_ids import ALIASES, ORDER_NAME
 from .reads import Place, UnitRef, addr_of, xy
-from .values import NotSimulated, Receipt, Status, Tree, Unit, code_of, rawcode
+from .values import NotSimulated, Receipt, Status, Tree, Unit, code_of, new_tuple, rawcode
 
 log = logging.getLogger(__name__)
 
@@ -270,7 +270,9 @@ class Game(DerivedReads):
             raise ValueError(f"queue is {queue!r}; it must be None or 'after'.")
         many = type(units) is not Unit and isinstance(units, list | tuple) and not _is_handle(units)
         addrs = tuple(map(addr_of, units)) if many else (addr_of(units),)
-        command = Command(do, addrs, _coordinate(x), _coordinate(y), target, code, queue, force, on)
+        if x is not None or y is not None:
+            x, y = _coordinate(x), _coordinate(y)
+        command = new_tuple(Command, (do, addrs, x, y, target, code, queue, force, on))
         answers: Sequence[Receipt | Pending]
         if self._batch is None:
             answers = self._submit(command)

@@ -1,6 +1,6 @@
 """The seam between a match and a player: what one side knows, and the commands it sends."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..maps import GameMap
@@ -50,6 +50,9 @@ class Knowledge(Protocol):
 
     def own(self, group: int) -> Sequence[Unit]:
         """The side's WORKERS, ARMY or BUILDINGS, less those inside a mine or building."""
+
+    def own_of_types(self, group: int, types: Container[str]) -> list[Unit]:
+        """A new list of those of `own` that have one of these *types*."""
 
     def in_sight(self, owner: int | None = None) -> Sequence[Unit]:
         """Enemies, creeps and mines that the side sees, by addr: all, or one *owner*'s."""
@@ -113,5 +116,5 @@ class Command(NamedTuple):
         if not isinstance(units, list) or not 0 < len(units) <= MAX_UNITS_PER_COMMAND:
             raise ValueError(f"'units' is a list of 1 to {MAX_UNITS_PER_COMMAND} ids")
         names = _JSON_NAMES.get(do, {})
-        rest = (action.get(names.get(key, key), none) for key, none in cls._field_defaults.items())
+        rest = [action.get(names.get(key, key), none) for key, none in cls._field_defaults.items()]
         return cls(do, tuple(units), *rest)

@@ -174,7 +174,9 @@ class Reads:
         return [unit for unit in self._know.own(ARMY) if unit.is_hero]
 
     def my_buildings(self, types: Collection[str] | None = None) -> list[Unit]:
-        return _of_types(self._know.own(BUILDINGS), types)
+        if types is None:
+            return list(self._know.own(BUILDINGS))
+        return self._know.own_of_types(BUILDINGS, (types,) if isinstance(types, str) else types)
 
     def enemies(self, fighters_only: bool = False) -> list[Unit]:
         enemies = self._know.in_sight(self._owners["enemy"])
@@ -222,14 +224,15 @@ class Reads:
         return building.hp < building.hp_max
 
     def is_constructing(self, worker: Unit) -> bool:
-        return self.order_of(worker) in _CONSTRUCTING
+        return self._pending.orders.get(worker.addr, worker.order) in _CONSTRUCTING
 
     def order_of(self, u: Unit) -> int | None:
         return self._pending.orders.get(u.addr, u.order)
 
     def current_target(self, u: UnitRef) -> Unit | None:
-        now = self.unit(u)
-        return None if now is None or now.target is None else self._know.find(now.target)
+        find = self._know.find
+        now = find(addr_of(u))
+        return None if now is None or now.target is None else find(now.target)
 
     def hero_info(self, hero: UnitRef) -> dict[str, Any] | None:
         now = self.unit(hero)
@@ -252,7 +255,8 @@ class Reads:
         return self._pending.production(addr_of(building))
 
     def queue(self, building: UnitRef) -> list[str]:
-        work = self._pending.production(addr_of(building))
+        addr, pending = addr_of(building), self._pending
+        work = pending.started.get(addr) or pending.know.production(addr)
         return list(work.queue) if work else []
 
     def all_production(self, owner: str | int = "me") -> list[tuple[Unit, Production]]:

@@ -105,8 +105,9 @@ def stun(world: World, unit: Entity, ticks: int) -> None:
 
 
 def heal(unit: Entity, hp: float, mana: float = 0.0) -> None:
-    unit.hp = min(unit.hp_max, unit.hp + hp)
-    unit.mana = min(unit.mana_max, unit.mana + mana)
+    hp, mana = unit.hp + hp, unit.mana + mana
+    unit.hp = hp if hp < unit.hp_max else unit.hp_max
+    unit.mana = mana if mana < unit.mana_max else unit.mana_max
     unit.snapshot = None
 
 

@@ -50,7 +50,8 @@ def settle(world: World, site: CampSite, creeps: list[UnitType]) -> None:
 def watch(world: World) -> None:
     """Rouse each quiet camp that has an intruder in sight."""
     for side in world.players:
-        for cell in reversed(world.fog.cells_in(side.occupied & world.camp_cells)):
+        near_camps = side.occupied & world.camp_cells
+        for cell in reversed(world.fog.cells_in(near_camps)) if near_camps else ():
             for camp in world.camps_by_cell[cell]:
                 if not camp.roused and camp.members:
                     intruder = _intruder(world, camp, side.cells[cell])

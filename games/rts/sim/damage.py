@@ -53,7 +53,7 @@ def _wound(world: World, attacker: Entity, victim: Entity, lost: float) -> bool:
         if victim.camp is not None:
             rouse_camp(world, victim.camp, attacker)
         else:
-            victim.side.revealed |= 1 << attacker.cell
+            victim.side.revealed |= world.fog.bits[attacker.cell]
             retaliate(world, victim, attacker)
     return victim.hp <= 0
 

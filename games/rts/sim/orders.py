@@ -153,7 +153,8 @@ def attack_move(world: World, unit: Entity) -> None:
         if had_foe is not None:
             unit.path = []
     if unit.path:
-        stride(world, unit, 3 if world.alarm[unit.cell] & unit.side.prey else 5)
+        prey = unit.side.prey
+        stride(world, unit, 3 if prey and world.alarm[unit.cell] & prey else 5)
     elif distance(unit.x, unit.y, order.x, order.y) > 1:
         head_for(world, unit, order.x, order.y)
         stride(world, unit, 3)

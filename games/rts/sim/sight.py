@@ -14,7 +14,8 @@ def look(world: World, side: Side) -> None:
     targets: dict[int, list[Entity]] = {}
     prey = threats = 0
     for other in (world.sides[1 - side.index], world.sides[CREEPS]):
-        for cell in fog.cells_in(mask & other.occupied):
+        in_view = mask & other.occupied
+        for cell in fog.cells_in(in_view) if in_view else ():
             exposed, moves = [], False
             for entity in other.cells[cell]:
                 if entity.shown & EXPOSED:
@@ -37,7 +38,7 @@ def look(world: World, side: Side) -> None:
         _notice_changes(world, side, seen)
     if side.ghosts:
         _lay_ghosts(side, mask)
-    if mask & side.unseen_cut_cells:
+    if side.unseen_cut_cells and mask & side.unseen_cut_cells:
         _notice_cuts(world, side, mask)
 
 
@@ -50,13 +51,12 @@ def _field_of_view(world: World, side: Side) -> int:
         for entity in side.groups[BUILDINGS]:
             mask |= entity.eye[entity.cell]
         side.building_sight = mask
-    eye, cell = None, -1
-    for group in (WORKERS, ARMY):
-        for entity in side.groups[group]:
-            if entity.cell != cell or entity.eye is not eye:  # a neighbour often sees the same
-                eye, cell = entity.eye, entity.cell
-                mask |= eye[cell]
-    mask |= side.revealed | side.revealed_before
+    for entity in side.groups[WORKERS]:
+        mask |= entity.eye[entity.cell]
+    for entity in side.groups[ARMY]:
+        mask |= entity.eye[entity.cell]
+    if side.revealed or side.revealed_before:
+        mask |= side.revealed | side.revealed_before
     side.revealed_before, side.revealed = side.revealed, 0
     return mask
 

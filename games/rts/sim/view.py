@@ -1,14 +1,16 @@
 """One side's `Knowledge`, read straight from the world and cached until the next tick."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 
 from ..api.knowledge import FallenHero, Stock
 from ..api.values import Event, Production, Unit, new_tuple
-from ..tables import BUILDINGS, TICK_SECONDS
+from ..tables import BUILDINGS, TICK_SECONDS, UNITS
 from .entity import Entity, Side
-from .production import is_upgrade, queued_jobs
+from .production import queued_jobs
 from .snapshots import foreign_unit, own_unit
 from .world import World
+
+_UPGRADES = frozenset(code for code, kind in UNITS.items() if kind.upgrades_from)
 
 
 class SideView:
@@ -43,6 +45,12 @@ class SideView:
 
     def tech(self) -> Mapping[str, int]:
         return self._side.tech
+
+    def own_of_types(self, group: int, types: Container[str]) -> list[Unit]:
+        entities = self._side.groups[group]
+        return [
+            e.snapshot or own_unit(e) for e in entities if e.kind.code in types and not e.hidden
+        ]
 
     def own(self, group: int) -> Sequence[Unit]:
         units = self._own[group]
@@ -108,7 +116,7 @@ class SideView:
         first = building.jobs[0]
         length, started = first.ticks * TICK_SECONDS, first.started
         elapsed = 0 if started is None else (self._world.tick - started) * TICK_SECONDS
-        if is_upgrade(first):
+        if first.code in _UPGRADES:
             return new_tuple(Production, (handle, "upgrade", [], length, elapsed, False))
         codes = [first.code] if len(building.jobs) == 1 else [job.code for job in building.jobs]
         return new_tuple(Production, (handle, "queue", codes, length, elapsed, started is None))

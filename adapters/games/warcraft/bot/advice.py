@@ -197,7 +197,7 @@ class Review:
             return "must wait for an army"
         if self._outgunned:
             return "must wait: the enemy's army is stronger"
-        others = sorted(_INVESTMENTS.intersection(+base.coming) - {code})
+        others = sorted(c for c in _INVESTMENTS - {code} if base.coming.get(c))
         if others and base.gold < RICH:
             return f"must wait for {others[0]}"
         return None

@@ -64,7 +64,8 @@ class Army:
         for unit in units:
             last = orders.get(unit.handle)
             if last and last[0] == fight:
-                same_goal = abs(last[1].x - x) + abs(last[1].y - y) < ARRIVED
+                was_x, was_y = last[1]
+                same_goal = abs(was_x - x) + abs(was_y - y) < ARRIVED
                 if same_goal and (unit.order or abs(unit.x - x) + abs(unit.y - y) < ARRIVED):
                     continue
                 if fight and g.current_target(unit):

@@ -1,15 +1,23 @@
 """What the bot owns: its stock, buildings and mines, read afresh every few seconds."""
 
-from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
 
 from .....games.rts import RACES, RESEARCH, UNITS, Game, Production, Unit
 from .....games.rts.api.values import Handle
+from ..unit_types import tally
 from .measures import TOWERS, Spot, gap, within
 
 MINE_PLACES = 5
 HALL_TO_MINE = 1200
 NEARLY_DRY = 1500
-_NONE = dict.fromkeys([*UNITS, *RESEARCH], 0)  # a Counter is slow to make, and to miss in
+
+
+@lru_cache(maxsize=256)
+def _standing(types: tuple[str, ...]) -> Mapping[str, int]:
+    """For every code, how many of *types* count as it. The answer seldom changes in a match."""
+    counted = [code for building in types for code in UNITS[building].counts_as]
+    return dict.fromkeys([*UNITS, *RESEARCH], 0) | tally(counted)
 
 
 class Base:
@@ -28,8 +36,8 @@ class Base:
         self.halls: list[Unit] = []
         self.towers: list[Unit] = []  # those that can shoot
         self.work: dict[Handle, Production] = {}
-        self.standing = _NONE.copy()  # finished, under every code that they count as
-        self.coming: Counter[str] = Counter()  # foundations, upgrades and queues
+        self.standing = _standing(())  # finished, under every code that they count as
+        self.coming: dict[str, int] = {}  # foundations, upgrades and queues
         self.mines: list[Unit] = []  # those that can be worked now
         self.mines_coming = 0
         self.lasting_mines = 0  # ours, workable or not yet, and not about to run dry
@@ -72,7 +80,6 @@ class Base:
 
     def _sort_buildings(self) -> None:
         self.finished, self.foundations = [], []
-        self.standing = standing = _NONE.copy()
         coming: list[str] = []
         for building in self.buildings:
             work = self.work.get(building.handle)
@@ -81,13 +88,12 @@ class Base:
                 coming.append(building.type)
                 continue
             self.finished.append(building)
-            for code in UNITS[building.type].counts_as:
-                standing[code] += 1
             if work and work.kind == "upgrade":
                 coming.append(self.upgrading.get(building.handle, ""))
             elif work:
                 coming += work.queue
-        self.coming = Counter(coming)
+        self.coming = tally(coming)
+        self.standing = _standing(tuple([building.type for building in self.finished]))
         self.halls = [b for b in self.finished if b.type in self.race.halls]
         self.tier = max([UNITS[hall.type].tier for hall in self.halls], default=0)
         self.towers = [b for b in self.finished if b.type in TOWERS]

@@ -1,9 +1,8 @@
 """Which worker gathers what. The bot keeps its own ledger, since workers vanish inside mines."""
 
-from collections import Counter
-
 from .....games.rts import Game, Tree, Unit
 from .....games.rts.api.values import Handle
+from ..unit_types import tally
 from .base import MINE_PLACES, Base
 from .measures import Spot, closest, gap
 from .roster import Owner, Roster
@@ -63,14 +62,15 @@ class Economy:
 
     def _staff_mines(self, mines: dict[Spot, Unit], miners: int) -> None:
         jobs = self._jobs
-        staff = Counter(jobs.values())
+        staff = tally(jobs.values())
         for rank, (spot, mine) in enumerate(mines.items()):
             wanted = (miners + len(mines) - 1 - rank) // len(mines)
             if mine.type != "ngol":
                 wanted = min(wanted, MINE_PLACES)
-            if staff[spot] > wanted:
-                self._thin_out(spot, staff[spot] - wanted)
-            for _ in range(wanted - staff[spot]):
+            lacking = wanted - staff.get(spot, 0)
+            if lacking < 0:
+                self._thin_out(spot, -lacking)
+            for _ in range(lacking):
                 free = [u for u in self._hands if u.handle not in jobs]
                 free = free or [u for u in self._hands if jobs[u.handle] is FOREST]
                 if free and self._g.gather(worker := closest(free, spot), mine):

@@ -89,12 +89,14 @@ class Planner:
         """Lazy, so that each wish counts what was bought before it."""
         self._army, self._avoided = [unit.type for unit in army], avoided
         self._army_food = food_of(army)
-        return (code for code in self._wishes(advised, heroes, calm) if code not in avoided)
+        wishes = self._wishes(advised, heroes, calm)
+        return (code for code in wishes if code not in avoided) if avoided else wishes
 
     def _wishes(self, advised: Sequence[str], heroes: Sequence[str], calm: bool) -> Iterator[str]:
         base = self._base
         yield from self._essentials(advised, heroes)
-        yield from self._advised(advised)
+        if advised:
+            yield from self._advised(advised)
         if calm and self._army_food >= self._style.cover:
             yield from self._investments(heroes)
         yield from self._soldiers(self._doctrine.mixes[max(0, base.tier - 1)])
@@ -112,7 +114,11 @@ class Planner:
     def _reach(self, code: str, count: int = 1) -> Iterator[str]:
         """Wish for *code* until there are *count*, or first for whatever it needs."""
         base = self._base
-        have = base.level(code) + 9 * base.coming[code] if code in RESEARCH else self._count(code)
+        have = (
+            base.level(code) + 9 * base.coming.get(code, 0)
+            if code in RESEARCH
+            else self._count(code)
+        )
         if have >= count:
             return
         need = missing_for(code, base)
@@ -133,7 +139,7 @@ class Planner:
         if self.spare_food < margin and self.spare_food + base.food_used < FOOD_LIMIT:
             yield race.farm
         for _ in base.halls:
-            if len(self._economy.workers) + base.coming[race.worker] < self.workers_wanted:
+            if len(self._economy.workers) + base.coming.get(race.worker, 0) < self.workers_wanted:
                 yield race.worker
         yield from self._reach(race.altar)
         yield from self._reach(race.barracks)
@@ -146,7 +152,9 @@ class Planner:
         soldiers = [code for code in codes if is_soldier(code)]
         for code in codes:
             if not is_soldier(code):
-                if not self._base.coming[code] or (code in UNITS and UNITS[code].role == "tower"):
+                if not self._base.coming.get(code, 0) or (
+                    code in UNITS and UNITS[code].role == "tower"
+                ):
                     yield code
             elif code == soldiers[0]:
                 shares = {each: len(soldiers) - rank for rank, each in enumerate(soldiers)}
@@ -189,9 +197,11 @@ class Planner:
         """For each building that trains them, the unit that is furthest below its share."""
         base = self._base
         ready = [c for c in shares if c not in self._avoided and missing_for(c, base) is None]
+        if not ready:
+            return
         for _ in range(base.standing[base.race.barracks] or 1):
             fullness = {code: (self._count(code) + 1) / shares[code] for code in ready}
-            limit = min(fullness.values(), default=0) + 1
+            limit = min(fullness.values()) + 1
             due = sorted(
                 (code for code in ready if fullness[code] <= limit), key=fullness.__getitem__
             )

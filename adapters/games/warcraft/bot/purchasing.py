@@ -60,7 +60,7 @@ class Purchasing:
                 self._set_aside(code)
             if missing_for(code, base) is None and self._buy(code, next_mine):
                 bought.append(code)
-                base.coming[code] += bool(makers_of(code))
+                base.coming[code] = base.coming.get(code, 0) + bool(makers_of(code))
             if self._gold < 30:
                 break
         return bought

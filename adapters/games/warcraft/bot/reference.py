@@ -140,6 +140,8 @@ class ReferenceBot(Bot):
         base, codes = self._base, list(self._biases.priority)
         if self._biases.posture is Posture.EXPAND and not base.mines_coming:
             codes.insert(0, base.expansion_code)
+        if not codes:
+            return codes
         alive = [unit.type for unit in self._army.everyone if UNITS[unit.type].is_hero]
         done = (*self._made_for_plan, *alive)
         return [code for code in codes if is_soldier(code) or code not in done]

@@ -3,6 +3,8 @@
 A unit is borrowed from the army for a moment, and handed back with no orders remembered.
 """
 
+from functools import cache
+
 from .....games.rts import UNITS, Game, Unit
 from .....games.rts.api.values import Handle
 from .....games.rts.tables import DAMAGE
@@ -18,6 +20,7 @@ MELEE = 200
 WOUNDED = 0.3
 HERO_WOUNDED = 0.35
 SHOOTER_HURT = 0.6
+_ARMOR = {code: kind.armor_type for code, kind in UNITS.items()}
 _REACH = {code: kind.weapon.range if kind.weapon else 0 for code, kind in UNITS.items()}
 
 
@@ -29,6 +32,8 @@ class Reflexes:
         self.engaged = False
 
     def give_back(self) -> None:
+        if not self._borrowed:
+            return
         now = self._g.clock()
         for handle in [h for h, until in self._borrowed.items() if until <= now]:
             del self._borrowed[handle]
@@ -91,7 +96,7 @@ class Reflexes:
         if weapon is None or len(near) < 2:
             return
         through = DAMAGE[weapon.type]
-        best = max(near, key=lambda u: through[UNITS[u.type].armor_type] * _harm(u) / u.hp)
+        best = max(near, key=lambda u: through[_ARMOR[u.type]] * _harm(u.type, u.level) / u.hp)
         current = self._g.current_target(unit)
         if current is None or current.handle != best.handle:
             self._g.attack(unit, best)
@@ -99,6 +104,7 @@ class Reflexes:
         self._borrow(unit, 0.9)
 
 
-def _harm(foe: Unit) -> float:
-    kind = UNITS[foe.type]
-    return menace(foe.type, foe.level) * (0.5 if kind.is_hero or kind.kind == "summon" else 1)
+@cache
+def _harm(code: str, level: int) -> float:
+    kind = UNITS[code]
+    return menace(code, level) * (0.5 if kind.is_hero or kind.kind == "summon" else 1)
