@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from itertools import groupby
 from math import isqrt, sqrt
 from typing import Protocol, TypeVar
 
@@ -43,13 +42,14 @@ def _bits(cells: int) -> list[int]:
 
 
 @cache
-def _rings(cols: int) -> list[tuple[float, list[int]]]:
+def _least_distances(cols: int) -> dict[int, float]:
+    """For each step to a cell nearby, the least distance between points that it can mean."""
     span = range(-7, 8)
-    steps = sorted((dx * dx + dy * dy, dy * cols + dx) for dx in span for dy in span)
-    return [
-        (sqrt(squared) * FOG_CELL - sqrt(2) * FOG_CELL, [step for _, step in same])
-        for squared, same in groupby(steps, key=lambda step: step[0])
-    ]
+    return {
+        dy * cols + dx: sqrt(dx * dx + dy * dy) * FOG_CELL - sqrt(2) * FOG_CELL
+        for dx in span
+        for dy in span
+    }
 
 
 class FogGrid:
@@ -58,8 +58,7 @@ class FogGrid:
         self.half_width, self.half_height = size[0] / 2, size[1] / 2
         self.everything = (1 << self.cols * self.rows) - 1
         self.bits = _bits(self.cols * self.rows)  # by cell: shifting a long integer is slow
-        # Steps to other cells, nearest first, each group with the least distance it can mean.
-        self.rings = _rings(self.cols)
+        self._least = _least_distances(self.cols)
 
     def cell(self, x: float, y: float) -> int:
         """Like the ground's cells, these treat both halves of the map alike at their edges."""
@@ -67,6 +66,16 @@ class FogGrid:
         if (y or x) > 0:
             return int((up + y) / FOG_CELL) * cols + int((across + x) / FOG_CELL)
         return self.rows * cols - 1 - int((up - y) / FOG_CELL) * cols - int((across - x) / FOG_CELL)
+
+    def by_nearness(self, cells: Iterable[int], to: int) -> list[tuple[float, int]]:
+        """Those of *cells* near cell *to*, nearest first, each after its least distance."""
+        least = self._least
+        found = []
+        for cell in cells:
+            if cell - to in least:
+                found.append((least[cell - to], cell))
+        found.sort()
+        return found
 
     def cells_in(self, mask: int) -> list[int]:
         """The cells whose bits are set, highest first."""

@@ -3,7 +3,8 @@
 import difflib
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources.abc import Traversable
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -97,8 +98,17 @@ _shared_ground = lru_cache(maxsize=8)(Ground)
 
 def load_map(name_or_path: str | PathLike[str]) -> GameMap:
     """Read a map that ships, by name, or a TOML file."""
-    shipped = name_or_path in MAP_NAMES
-    file = DATA / "maps" / f"{name_or_path}.toml" if shipped else Path(name_or_path)
+    if name_or_path in MAP_NAMES:
+        return _shipped_map(str(name_or_path))
+    return _read_file(Path(name_or_path), name_or_path)
+
+
+@cache
+def _shipped_map(name: str) -> GameMap:
+    return _read_file(DATA / "maps" / f"{name}.toml", name)
+
+
+def _read_file(file: Path | Traversable, name_or_path: str | PathLike[str]) -> GameMap:
     if not file.is_file():
         raise MapError(
             f"There is no map {str(name_or_path)!r}. "

@@ -160,12 +160,11 @@ class Reads:
         return list(self._know.own(WORKERS))
 
     def idle_workers(self) -> list[Unit]:
-        ordered = self._pending.orders
-        return [
-            worker
-            for worker in self._know.own(WORKERS)
-            if not worker.has_task and not ordered.get(worker.addr)
-        ]
+        idle, ordered = [], self._pending.orders
+        for worker in self._know.own(WORKERS):
+            if not worker.has_task and not ordered.get(worker.addr):
+                idle.append(worker)
+        return idle
 
     def my_army(self) -> list[Unit]:
         return list(self._know.own(ARMY))

@@ -29,21 +29,22 @@ def find_foe(world: World, unit: Entity, radius: float, provoke: bool) -> Entity
     x, y, targets, bit, shunned = unit.x, unit.y, side.targets, side.bit, unit.shunned
     closest = unit.kind.weapon.min_range if unit.kind.weapon else 0
     best, least, weighed = None, 1e9, 0
-    for nearest_possible, steps in world.fog.rings:
-        good_enough = weighed >= _CROWD and least <= radius
-        if good_enough or nearest_possible > radius or nearest_possible > least:
-            break
-        for step in steps:
-            if cell + step in targets:
-                for other in targets[cell + step]:
-                    dx, dy = other.x - x, other.y - y
-                    apart = sqrt(dx * dx + dy * dy)
-                    gap = apart - other.radius
-                    if gap <= radius and apart >= closest and other.shown & bit:
-                        weighed += 1
-                        score = gap + other.lure + (500 if other is shunned else 0)
-                        if score < least and (provoke or other.camp is None or other.camp.roused):
-                            best, least = other, score
+    ring = -1e9
+    for nearest_possible, near in world.fog.by_nearness(targets, cell):
+        if nearest_possible != ring:
+            good_enough = weighed >= _CROWD and least <= radius
+            if good_enough or nearest_possible > radius or nearest_possible > least:
+                break
+            ring = nearest_possible
+        for other in targets[near]:
+            dx, dy = other.x - x, other.y - y
+            apart = sqrt(dx * dx + dy * dy)
+            gap = apart - other.radius
+            if gap <= radius and apart >= closest and other.shown & bit:
+                weighed += 1
+                score = gap + other.lure + (500 if other is shunned else 0)
+                if score < least and (provoke or other.camp is None or other.camp.roused):
+                    best, least = other, score
     unit.foe = best
     return best
 

@@ -1,4 +1,7 @@
-"""One side's `Knowledge`, read straight from the world and cached until the next tick."""
+"""One side's `Knowledge`, read straight from the world and cached until the next tick.
+
+Bots make these reads every tick, so they are loops: before Python 3.12 a comprehension is a call.
+"""
 
 from collections.abc import Collection, Container, Mapping, Sequence
 
@@ -47,17 +50,19 @@ class SideView:
         return self._side.tech
 
     def own_of_types(self, group: int, types: Container[str]) -> list[Unit]:
-        entities = self._side.groups[group]
-        return [
-            e.snapshot or own_unit(e) for e in entities if e.kind.code in types and not e.hidden
-        ]
+        units = []
+        for entity in self._side.groups[group]:
+            if entity.kind.code in types and not entity.hidden:
+                units.append(entity.snapshot or own_unit(entity))
+        return units
 
     def own(self, group: int) -> Sequence[Unit]:
         units = self._own[group]
         if units is None:
-            entities = self._side.groups[group]
-            units = [e.snapshot or own_unit(e) for e in entities if not e.hidden]
-            self._own[group] = units
+            units = self._own[group] = []
+            for entity in self._side.groups[group]:
+                if not entity.hidden:
+                    units.append(entity.snapshot or own_unit(entity))
         return units
 
     def in_sight(self, owner: int | None = None) -> Sequence[Unit]:
@@ -102,11 +107,11 @@ class SideView:
         return self._work_of(building) if building.jobs or not building.finished else None
 
     def all_production(self) -> list[tuple[Unit, Production]]:
-        return [
-            (building.snapshot or own_unit(building), self._work_of(building))
-            for building in self._side.groups[BUILDINGS]
-            if (building.jobs or not building.finished) and not building.hidden
-        ]
+        busy = []
+        for building in self._side.groups[BUILDINGS]:
+            if building.jobs or not building.finished:
+                busy.append((building.snapshot or own_unit(building), self._work_of(building)))
+        return busy
 
     def _work_of(self, building: Entity) -> Production:
         handle = building.addrs[self.player], 0
