@@ -13,7 +13,13 @@ from warcoach.domain.advisor.contract import Contract, Example
 from warcoach.domain.advisor.fields import Allocation, Choice, Notes, Number, Ranking, Text
 from warcoach.domain.advisor.plan import Correction, Fault, Plan, Reading, Verdict
 from warcoach.domain.advisor.playbook import Rule
-from warcoach.domain.errors import ProviderError, ProviderTimeout, SetupError
+from warcoach.domain.errors import (
+    ProviderError,
+    ProviderTimeout,
+    ServerBlocked,
+    ServerUnavailable,
+    SetupError,
+)
 from warcoach.domain.game import Board, GameInfo, Outcome, Piece, Scene, Setup, Step
 from warcoach.domain.model.exchange import Completion, Message, Prompt, Reply
 from warcoach.domain.model.status import Status
@@ -31,6 +37,7 @@ from warcoach.ports.replay import ReplaySink
 from warcoach.ports.turns import TurnMatch
 
 if TYPE_CHECKING:
+    from warcoach.adapters.api.compare import Comparison, compare
     from warcoach.adapters.api.play import play
     from warcoach.adapters.games.warcraft.coached import (
         Coached,
@@ -42,9 +49,12 @@ if TYPE_CHECKING:
     from warcoach.adapters.storage.live_publisher import Publication, publish
     from warcoach.application.match.run import MatchResult
     from warcoach.application.policy import Policy
+    from warcoach.application.study.estimate import Estimate
+    from warcoach.domain.study.summary import CellSummary, Effect, Summary
 else:
     # A bot that only takes advice should not wait for these to load.
     _LAZY = {
+        "adapters.api.compare": ["Comparison", "compare"],
         "adapters.api.play": ["play"],
         "adapters.games.warcraft.coached": [
             *("Coached", "Observer", "apply_posture", "apply_priority", "apply_workers")
@@ -52,6 +62,8 @@ else:
         "adapters.storage.live_publisher": ["Publication", "publish"],
         "application.match.run": ["MatchResult"],
         "application.policy": ["Policy"],
+        "application.study.estimate": ["Estimate"],
+        "domain.study.summary": ["CellSummary", "Effect", "Summary"],
     }
 
     def __getattr__(name):
@@ -73,13 +85,17 @@ __all__ = [
     "Attempt",
     "Board",
     "Budget",
+    "CellSummary",
     "Choice",
     "Coached",
     "CoachedMatch",
+    "Comparison",
     "Completion",
     "Contract",
     "Correction",
     "Decision",
+    "Effect",
+    "Estimate",
     "Example",
     "Fault",
     "GameFacade",
@@ -112,11 +128,14 @@ __all__ = [
     "Rule",
     "Rulebook",
     "Scene",
+    "ServerBlocked",
+    "ServerUnavailable",
     "Setup",
     "SetupError",
     "Status",
     "Step",
     "StrategySpec",
+    "Summary",
     "Text",
     "Turn",
     "TurnMatch",
@@ -126,6 +145,7 @@ __all__ = [
     "apply_priority",
     "apply_workers",
     "clamp",
+    "compare",
     "connect",
     "load_contract",
     "load_manual",

@@ -16,6 +16,18 @@ class ProviderTimeout(ProviderError):
     """The total deadline of a request passed."""
 
 
+class ServerUnavailable(ProviderError):
+    """The server cannot answer now, and may later: after *retry_after* seconds, if it said so."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ServerBlocked(ProviderError):
+    """No request will be answered until someone acts, as with a bad key or a spent quota."""
+
+
 class BudgetSpent(ProviderError):
     """A cap on requests, tokens or money was reached, so the request was not made."""
 

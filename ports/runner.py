@@ -36,6 +36,8 @@ class TaskFailure:
 
 
 class Runner(Protocol):
+    """Does tasks in other processes."""
+
     def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | TaskFailure]]:
         """Each task's number and result, as they finish.
 

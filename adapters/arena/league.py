@@ -1,6 +1,5 @@
 """A ladder on this machine: its store, its bots and the processes that play its games."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -12,6 +11,7 @@ from ...domain.arena.league import Fixture, LadderRules, LadderSchedule, MatchRe
 from ...domain.arena.ratings import Standings, standings
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
+from ..storage.code import file_hash, imported_by
 from ..storage.ladder import REPLAYS_FOLDER, LadderStore, name_in
 from .backends import open_backend
 from .bots import BotSpec
@@ -26,9 +26,13 @@ def read_standings(store: LadderStore) -> Standings:
 
 
 def enter_bots(
-    store: LadderStore, bots: Sequence[BotSpec], game: str, model: str
+    store: LadderStore, bots: Sequence[BotSpec], game: str, model: str, behind: str = ""
 ) -> dict[str, BotSpec]:
-    """By label. A bot is a new version once its file, its command or its *model* has changed."""
+    """Enter *bots* in the ladder, and return them by label.
+
+    A bot is a new version once its file, its own modules or its command have changed. So is a bot
+    file whose *model* has, as the flags name it, or what is *behind* that name.
+    """
     names = [bot.name for bot in bots]
     for bot in bots:
         if bot.kind == "remote":
@@ -36,20 +40,16 @@ def enter_bots(
         if names.count(bot.name) > 1:
             raise SetupError(f"two bots are called {bot.name!r}. Name one, as in other=BOT.")
     version = open_backend(game).info.version
-    return {store.enter(bot.name, _fingerprint(bot, version, model)): bot for bot in bots}
+    return {store.enter(bot.name, *_fingerprints(bot, version, model, behind)): bot for bot in bots}
 
 
-def _fingerprint(bot: BotSpec, game_version: str, model: str) -> str:
+def _fingerprints(bot: BotSpec, game_version: str, model: str, behind: str) -> tuple[str, str]:
+    """The bot's fingerprint, and the narrower one that version 0.1.0 would have stored."""
     besides = {"file": model, "cmd": bot.source}.get(bot.kind, game_version)
-    return digest([bot.kind, besides, *map(_hash_of, bot.files)])
-
-
-def _hash_of(path: str) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+    narrow = digest([bot.kind, besides, *map(file_hash, bot.files)])
+    scripts = [Path(file).resolve() for file in bot.files if file.endswith((".py", ".pyw"))]
+    modules = [file_hash(path) for script in scripts for path in imported_by(script).values()]
+    return digest([narrow, modules, behind if bot.kind == "file" else ""]), narrow
 
 
 @attrs.frozen(kw_only=True)

@@ -187,6 +187,7 @@ def _league(
 ) -> "League":
     """*seed* is the default: None for the ladder's own, or else a secret new one."""
     from ..arena.league import League, enter_bots
+    from ..workers.models import model_fingerprint
 
     earlier = (
         LadderStore(folder, writable=True).rules() if (folder / LADDER_FILE).exists() else None
@@ -215,7 +216,7 @@ def _league(
     store.set_rules(rules)
     advisor = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
     strategy = unstructure(load_strategy(referee.strategy))
-    local = enter_bots(store, bots, GAME, digest([advisor, strategy]))
+    local = enter_bots(store, bots, GAME, digest([advisor, strategy]), model_fingerprint(settings))
     return League(
         store=store, rules=rules, schedule=schedule, local=local, extra_environment=environment
     )

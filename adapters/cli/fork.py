@@ -24,7 +24,8 @@ from ..llm import LocalLedger, is_model
 from ..settings import Settings, option
 from ..storage.replay_file import JsonlSink, read_replay
 from ..wiring import stored_games
-from ..workers.runners import Scale, advisor_of, check_heuristic, open_runner
+from ..workers.models import advisor_of, check_heuristic
+from ..workers.runners import Scale, open_runner
 from .output import clock, emit, note, say
 from .progress import progress_bar
 from .studies import show_table

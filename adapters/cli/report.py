@@ -17,7 +17,7 @@ from ..settings import Settings
 from ..storage.paths import no_links
 from ..storage.results import GAMES_FILE, Results
 from ..wiring import open_llm
-from ..workers.runners import advisor_of
+from ..workers.models import advisor_of
 from .output import emit, note, say
 from .studies import show_verdict
 

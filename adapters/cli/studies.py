@@ -1,8 +1,7 @@
-"""What compare and sweep share: running a study, and showing its result."""
+"""What compare and sweep share: showing a study's progress and its result."""
 
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import attrs
@@ -11,97 +10,75 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from ...application.study.estimate import estimate
-from ...application.study.run import run_study
-from ...domain.model.budget import Spend
+from ...application.study.run import StudyResult
 from ...domain.study import wording
-from ...domain.study.design import Study
+from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
-from ...domain.study.summary import Summary, notes, summarise
-from ...ports.game import GameFacade
-from ..llm import FakeClient, connect
+from ...domain.study.summary import Summary, notes
+from ..api.studies import PreparedStudy
 from ..settings import Settings
-from ..storage.results import ResultsWriter, new_folder
-from ..workers.broker import StoredLedger
-from ..workers.runners import Scale, open_runner, prices_of
+from ..workers.runners import Scale
 from .output import emit, note, plain, say, stdout, warn
 from .progress import progress_bar
 
 _STYLES = {"helps": "bold green", "hurts": "bold red"}
 
 
-def run_and_show(
-    study: Study, advisors: Mapping[str, Settings], settings: Settings, scale: Scale
-) -> None:
-    ledger, out = StoredLedger(settings.budget), settings.out_folder
-    # Clients open first, so that a missing key leaves no folder behind.
-    with (
-        open_runner(advisors, scale, ledger, study.games) as runner,
-        ResultsWriter(out if settings.out else new_folder(out, study), study) as results,
-    ):
-        folder = results.folder
-        ledger.resume(results.spent(), results.charge)
-        progress = results.progress()
-        resumed = f", of which {progress.stored:,} are already played" * bool(progress.stored)
-        most = "up to " * bool(study.questions)
-        note(f"{study.game}: {most}{study.games:,} games{resumed}. Results go to {folder}.")
-        warned = False
-        try:
-            with progress_bar("games", study.games, progress.stored) as advance:
-
-                def keep(record: GameRecord, replay: bytes) -> None:
-                    nonlocal warned
-                    results.keep(record, replay)
-                    advance()
-                    if not warned and (trouble := _trouble(record)):
-                        warned = True
-                        warn(f"game {record.index}: {trouble}")
-
-                shortfall = run_study(progress, runner, keep)
-        except KeyboardInterrupt:
-            note(f"Stopped. To go on, run the same command with --out {_quoted(folder)}", "yellow")
-            raise typer.Exit(130) from None
-        spent = results.spent()
-    summary = summarise(progress)
-    stopped = (
-        "budget"
-        if shortfall
-        else "no_answers"
-        if progress.gave_up
-        else "settled"
-        if progress.settled
-        else "played"
-    )
+def run_and_show(prepared: PreparedStudy, settings: Settings, scale: Scale) -> None:
+    result = prepared.run(settings, scale, _show_progress)
     if settings.json:
-        extra = {"stopped": stopped, "spent": attrs.asdict(spent), "out": str(folder)}
-        emit({**summary.to_dict(), **extra})
+        emit(result.to_dict())
         return
-    show_verdict(summary)
-    _show_tables(summary)
+    show_verdict(result.summary)
+    _show_tables(result.summary)
     say()
-    for line in _next_steps(summary, stopped, shortfall, spent, _quoted(folder)):
+    for line in _next_steps(result):
         say(line)
+
+
+@contextmanager
+def _show_progress(progress: StudyProgress, folder: Path) -> Iterator[Callable[[GameRecord], None]]:
+    study, warned = progress.study, False
+    resumed = f", of which {progress.stored:,} are already played" * bool(progress.stored)
+    most = "up to " * bool(study.questions)
+    note(f"{study.game}: {most}{study.games:,} games{resumed}. Results go to {folder}.")
+    try:
+        with progress_bar("games", study.games, progress.stored) as advance:
+
+            def show(record: GameRecord) -> None:
+                nonlocal warned
+                advance()
+                if not warned and (trouble := _trouble(record)):
+                    warned = True
+                    warn(f"game {record.index}: {trouble}")
+
+            yield show
+    except KeyboardInterrupt:
+        note(f"Stopped. To go on, run the same command with --out {_quoted(folder)}", "yellow")
+        raise typer.Exit(130) from None
 
 
 def _trouble(record: GameRecord) -> str | None:
     if record.error:
         return f"it crashed: {record.error}"
-    return (
-        f"no request was usable: {record.failure}"
-        if record.failure and not record.usage.usable
-        else None
-    )
+    if record.traceback:
+        return f"a bot raised {record.traceback.splitlines()[-1]}"
+    if record.failure and not record.usage.usable:
+        return f"no request was usable: {record.failure}"
+    return None
 
 
-def _next_steps(
-    summary: Summary, stopped: str, shortfall: str | None, spent: Spend, folder: str
-) -> Iterator[str]:
-    if shortfall:
-        yield f"Stopped early: {shortfall}. The same command with --out {folder} then goes on."
-    elif stopped == "no_answers":
+def _next_steps(result: StudyResult) -> Iterator[str]:
+    summary, spent, folder = result.summary, result.spent, _quoted(result.out)
+    if result.interruption:
+        yield (
+            f"Stopped early: {result.interruption}. The games that this touched were not scored, "
+            f"and the same command with --out {folder} goes on."
+        )
+    elif result.stopped == "no_answers":
         yield "Stopped: no request was answered. Try `warcoach doctor`, then use a new --out."
-    elif summary.warnings:
-        yield "Finished games are never played again. Once that is mended, use a new --out."
+    elif result.stopped == "no_verdict":
+        yield "Stopped, since more games would bring no verdict. Mend that, then use a new --out."
     elif summary.effects and summary.effects[0].more_pairs:
         yield f"To go on, raise --pairs and add --out {folder}"
     if spent.requests and spent.requests != summary.usage.requests - summary.usage.cached:
@@ -117,9 +94,11 @@ def show_verdict(summary: Summary) -> None:
     say(wording.headline(summary), _STYLES.get(verdict, "bold"))
     for line in wording.details(summary):
         say(line)
-    found = [finding for finding in summary.balance if finding.stands_out]
-    for finding in found if summary.effects else found[1:]:
-        say(f"Balance: {wording.finding_sentence(finding)}")
+    show_table(wording.ranking_table(summary), labels=2)
+    if findings := wording.other_findings(summary):
+        say("".join(f"\nBalance: {finding}" for finding in findings))
+    if summary.traceback:
+        say(f"\nThe first exception:\n{summary.traceback}")
 
 
 def _show_tables(summary: Summary) -> None:
@@ -148,14 +127,8 @@ def show_table(rows: wording.Table, labels: int) -> None:
     (stdout if stdout.is_terminal else Console(width=400)).print(table)
 
 
-def show_estimate(
-    study: Study, game: GameFacade, advisors: Mapping[str, Settings], settings: Settings
-) -> None:
-    models = [advisor.name for advisor in study.advisors if advisor.is_model]
-    prices = {name: prices_of(advisors[name]) for name in models}
-    stand_in = connect("heuristic") if game.info.has_heuristic else None
-    with redirect_stdout(sys.stderr):
-        found = estimate(study, game, stand_in or FakeClient(), prices)
+def show_estimate(prepared: PreparedStudy, settings: Settings) -> None:
+    study, found = prepared.study, prepared.estimate()
     if settings.json:
         emit({"dry_run": True, "cells": study.cells, **attrs.asdict(found)})
         return
@@ -164,7 +137,7 @@ def show_estimate(
     say(f"{cells}, {most}{pairs} each: {found.games:,} games.", "bold")
     for line in notes(study):
         say(line.replace("took part, so this says", "takes part, so this will say"))
-    if models:
+    if found.model_games:
         cost = "unknown (set --input-price and --output-price)"
         say(f"About {found.requests:,} requests in {found.model_games:,} games, before repairs.")
         say(f"Tokens, generously: {found.input_tokens:,} in, {found.output_tokens:,} out.")
@@ -173,5 +146,5 @@ def show_estimate(
     say("Nothing was sent or stored.")
 
 
-def _quoted(folder: Path) -> str:
+def _quoted(folder: Path | None) -> str:
     return f'"{folder}"' if " " in str(folder) else str(folder)

@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 import diskcache
 
-from ...domain.errors import ProviderError, SetupError
+from ...domain.errors import ServerBlocked, SetupError
 from ...domain.frozen import Json, digest
 from ...domain.model.exchange import Completion, Prompt
 from ...domain.structuring import structure
@@ -167,7 +167,7 @@ class CachedClient:
                 )
             return attrs.evolve(hit, cached=True)
         if self._only:
-            raise ProviderError("this request is not in the cache; run without --cache-only")
+            raise ServerBlocked("this request is not in the cache; run without --cache-only")
         fresh = self.inner.complete(prompt, timeout=deadline - time.monotonic())
         earlier = self._within(deadline - time.monotonic(), self._store.add, key, fresh)
         # Everyone who asks goes on with the stored text, so that the run can be repeated.

@@ -1,5 +1,6 @@
 """How often to ask: retries within a call, and pauses between calls to a failing server."""
 
+import logging
 import random
 import threading
 import time
@@ -9,13 +10,34 @@ from collections.abc import Callable
 import tenacity
 
 from ...application.budget import NotServed
-from ...domain.errors import BudgetSpent, ProviderError, ProviderTimeout
+from ...domain.errors import (
+    BudgetSpent,
+    ProviderError,
+    ProviderTimeout,
+    ServerBlocked,
+    ServerUnavailable,
+)
 from ...domain.model.circuit_breaker import CircuitBreaker
 from ...domain.model.exchange import Completion
 from .failures import Failure, Interrupted, Kind
 
 ATTEMPTS = 3
 _FIRST_WAIT = 0.2
+_LONG_WAIT = 5.0
+
+log = logging.getLogger("warcoach.llm")
+
+
+class _Unavailable(ServerUnavailable, NotServed):
+    pass
+
+
+class _Blocked(ServerBlocked, NotServed):
+    pass
+
+
+class _SkippedAsLate(ServerUnavailable, ProviderTimeout):
+    pass
 
 
 class RetryPolicy:
@@ -47,6 +69,12 @@ class RetryPolicy:
             _release_frames(error)
             if not isinstance(error, BudgetSpent):
                 self._note(error, breaker)
+            if isinstance(error, Interrupted):
+                raise ServerUnavailable(str(error)) from None
+            if _may_pass(error):
+                raise _Unavailable(str(error), _asked_wait(error)) from None
+            if isinstance(error, Failure) and error.kind is Kind.BLOCKED:
+                raise _Blocked(str(error)) from None
             raise
         self._breaker = CircuitBreaker()
         return completion
@@ -56,14 +84,15 @@ class RetryPolicy:
             breaker, now = self._breaker, self._clock()
             hold = breaker.held_until - now
             if hold > 0 and breaker.held_until >= deadline:
-                raise NotServed(f"{breaker.reason} (not asked again for {hold:.0f} s)")
+                raise _Unavailable(f"{breaker.reason} (not asked again for {hold:.0f} s)", hold)
             if breaker.blocks(now):
                 self._breaker = breaker.skipped()
                 # It counts as the failure that it stands in for, so a slow model stays "late".
-                kind = ProviderTimeout if breaker.timed_out else NotServed
-                raise kind(f"{breaker.reason} (not asked this time, after repeated failures)")
+                kind = _SkippedAsLate if breaker.timed_out else _Unavailable
+                reason = f"{breaker.reason} (not asked this time, after repeated failures)"
+                raise kind(reason, breaker.paused_until - now)
         if hold > 0:
-            self._pause(hold)
+            self._sleep(hold)
         return breaker
 
     def _note(self, error: ProviderError, before: CircuitBreaker) -> None:
@@ -81,6 +110,8 @@ class RetryPolicy:
         return _FIRST_WAIT * 2.0 ** (state.attempt_number - 1) * self._jitter.uniform(0.5, 1)
 
     def _sleep(self, seconds: float) -> None:
+        if seconds >= _LONG_WAIT:
+            log.warning("The server asks for a pause. Waiting %.0f s.", seconds)
         self._pause(seconds)
 
 

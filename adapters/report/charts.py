@@ -129,7 +129,7 @@ def _heat_map(summary: Summary) -> Figure | None:
     """Cells come arm by arm, so each row is one arm."""
     if summary.effects:
         return None
-    cells, width = summary.cells, summary.grounds
+    cells, width = summary.cells, summary.setups
     head, *labels = wording.cell_labels(summary)
     split = sum(name in ("Arm", "Advisor", "Strategy") for name in head)
     rows = [cells[at : at + width][:MOST_COLUMNS] for at in range(0, len(cells), width)][:MOST_ROWS]

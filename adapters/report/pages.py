@@ -32,7 +32,7 @@ def render(page: str, study: Study, summary: Summary, commentary: Commentary | N
         wording=wording,
         charts=charts(summary) if is_html else {},
         labels=len(wording.cell_labels(summary)[0]),
-        found=[finding for finding in summary.balance if finding.stands_out],
+        found=wording.other_findings(summary),
         strategies={
             arm.strategy: arm.model_options.strategy for arm in study.arms if arm.strategy != "none"
         },

@@ -29,21 +29,23 @@ def write_games(path: Path, results: Results) -> None:
 def _games(results: Results) -> Iterator[JsonObject]:
     study = results.study
     for game in results.games():
-        arm, ground = study.cell(study.cell_of(game.index))
+        arm, setup = study.cell(study.cell_of(game.index))
         plain = attrs.asdict(game)
         usage = plain.pop("usage")
+        del plain["traceback"], plain["server_up"]
         yield {
             "index": game.index,
             "arm": arm.name,
             "strategy": arm.strategy,
-            "map": ground.map,
-            "deployment": ground.deployment,
-            "opponent": ground.opponent,
+            "map": setup.map,
+            "deployment": setup.deployment,
+            "opponent": setup.opponent,
             "seed": study.seed_of(game.index),
-            "side": game.index % 2,
+            "side": study.side_of(game.index),
             **plain,
             **usage,
             "cost": None if game.usage.unpriced else game.usage.cost,
+            "counts": game.counts,
             "replay": results.replay_path(game.index).relative_to(results.folder).as_posix(),
         }
 

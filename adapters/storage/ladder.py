@@ -95,9 +95,14 @@ class LadderStore:
         with self._transaction(writes=True) as db:
             db.execute("REPLACE INTO rules VALUES (1, ?)", [json.dumps(unstructure(rules))])
 
-    def enter(self, name: str, digest: str) -> str:
-        """The label of the version of *name* with this digest, which is added if it is new."""
+    def enter(self, name: str, digest: str, old_digest: str | None = None) -> str:
+        """The label of the version of *name* with this digest, which is added if it is new.
+
+        A version that was stored under *old_digest* is the same one, and takes the new digest.
+        """
         with self._transaction(writes=True) as db:
+            upgrade = "UPDATE bots SET digest = ? WHERE name = ? AND digest = ?"
+            db.execute(upgrade, [digest, name, old_digest])
             query = "SELECT label FROM bots WHERE name = ? AND digest = ?"
             known = db.execute(query, [name, digest]).fetchone()
             return str(known[0]) if known else _add_version(db, name, digest, None)

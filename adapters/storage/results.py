@@ -10,7 +10,7 @@ lock            held by the run that writes here
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -18,8 +18,8 @@ from typing import BinaryIO, Self, TypeVar
 
 import attrs
 
-from ...domain.errors import SetupError
-from ...domain.frozen import Json, JsonObject
+from ...domain.errors import BudgetSpent, SetupError
+from ...domain.frozen import JsonObject
 from ...domain.model.budget import Spend
 from ...domain.structuring import structure, unstructure
 from ...domain.study.design import Study
@@ -48,17 +48,30 @@ class Results:
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
-        self.study = _read_study(self.folder / STUDY_FILE)
+        self.study, self._outdated_lines = _read_study(self.folder / STUDY_FILE)
         self.damaged_lines = 0
 
     def games(self) -> Iterator[GameRecord]:
-        """Skips a line that is damaged, and counts it; one still being written is not damage."""
+        """The stored games, without those that were dropped or have since been played again.
+
+        A damaged line is skipped, and counted; one still being written is not damage.
+        """
+        study, to_repeat = self.study, dict[int, GameRecord]()
         self.damaged_lines = 0
-        for record in _lines(self.folder / GAMES_FILE, GameRecord):
+        for line, record in enumerate(_lines(self.folder / GAMES_FILE, GameRecord)):
             if record is None:
                 self.damaged_lines += 1
-            elif 0 <= record.index < self.study.games:
+            elif not 0 <= record.index < study.games or (
+                line < self._outdated_lines
+                and study.cell(study.cell_of(record.index))[0].advisor.is_model
+            ):
+                continue
+            elif record.counts:
+                to_repeat.pop(record.index, None)
                 yield record
+            else:
+                to_repeat[record.index] = record
+        yield from to_repeat.values()
 
     def progress(self) -> StudyProgress:
         return StudyProgress(self.study, self.games())
@@ -72,44 +85,81 @@ class Results:
         """It is missing for a game that took its worker down with it."""
         return self.folder / "replays" / f"{index // _REPLAYS_A_FOLDER:03}" / f"{index:06}.jsonl"
 
+    def replay(self, index: int) -> bytes:
+        try:
+            return self.replay_path(index).read_bytes()
+        except OSError:
+            return b""
+
     def is_running(self) -> bool:
         return is_locked(self.folder / LOCK_FILE)
 
 
 class ResultsWriter(Results):
-    """Begins *study* in *folder*, or resumes it there. Each write is flushed at once."""
+    """The `ResultsStore` in *folder*, which begins *study* if the folder holds none yet.
+
+    Each write is flushed at once.
+    """
 
     def __init__(self, folder: Path, study: Study) -> None:
         self._spending_lock = threading.Lock()
+        self._failure: SetupError | None = None
         with _writing(folder), ExitStack() as opened:
             folder.mkdir(parents=True, exist_ok=True)
             opened.enter_context(closing(_lock(folder)))
-            _claim(folder, study)
+            if not (folder / STUDY_FILE).exists():
+                if (folder / GAMES_FILE).exists():
+                    raise SetupError(
+                        f"{folder} has a {GAMES_FILE} but no {STUDY_FILE}. Give another --out."
+                    )
+                _write_study(folder / STUDY_FILE, study, 0)
+            super().__init__(folder)
             self._games = opened.enter_context(_appending(folder / GAMES_FILE))
             self._spending = opened.enter_context(_appending(folder / SPENDING_FILE))
-            super().__init__(folder)
             self._opened = opened.pop_all()
+
+    def update(self, study: Study, *, drop_model_games: bool = False) -> None:
+        if drop_model_games:
+            self._outdated_lines = sum(1 for _ in _lines(self.folder / GAMES_FILE, GameRecord))
+        with _writing(self.folder):
+            _write_study(self.folder / STUDY_FILE, study, self._outdated_lines)
+        self.study = study
 
     def keep(self, record: GameRecord, replay: bytes) -> None:
         path = self.replay_path(record.index)
         with _writing(self.folder):
+            if path.exists():
+                path.replace(path.with_suffix(".earlier"))
             if replay:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(replay)
             _append(self._games, record)
 
     def charge(self, spend: Spend) -> None:
-        """Safe from any thread. A request that outlives the run keeps its reservation."""
+        """Safe from any thread. A request that outlives the run keeps its reservation.
+
+        If it cannot be stored, no budget can be kept: it raises BudgetSpent now, and the
+        SetupError when the writer closes.
+        """
         with self._spending_lock:
-            if not self._spending.closed:
-                _append(self._spending, spend)
+            try:
+                if not (self._failure or self._spending.closed):
+                    with _writing(self.folder):
+                        _append(self._spending, spend)
+            except SetupError as error:
+                self._failure = error
+            if self._failure:
+                raise BudgetSpent(str(self._failure))
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        with self._spending_lock:
+    def __exit__(self, kind: object, *exception: object) -> None:
+        # Closing tries a write again only if it has failed, and been reported.
+        with self._spending_lock, suppress(OSError):
             self._opened.close()
+        if self._failure and kind is None:
+            raise self._failure
 
 
 def new_folder(parent: Path, study: Study) -> Path:
@@ -140,47 +190,15 @@ def _lock(folder: Path) -> sqlite3.Connection:
         raise SetupError(f"{folder / LOCK_FILE}: cannot be locked: {error}.") from None
 
 
-def _claim(folder: Path, study: Study) -> None:
-    path = folder / STUDY_FILE
-    earlier = _read_study(path) if path.exists() else None
-    if earlier:
-        # The most pairs that a comparison may play is a cap, like its budget.
-        pairs = study.pairs if study.kind == earlier.kind == "compare" else earlier.pairs
-        was = _plain(attrs.evolve(earlier, name=study.name, pairs=pairs))
-        if change := _first_change(was, _plain(study), ""):
-            raise SetupError(
-                f"{folder} holds the results of a different spec: {change}. "
-                "Give another --out, or go back to that spec to resume it."
-            )
-    elif (folder / GAMES_FILE).exists():
-        raise SetupError(f"{folder} has a {GAMES_FILE} but no {STUDY_FILE}. Give another --out.")
-    if earlier is None or earlier.pairs != study.pairs:
-        draft = path.with_suffix(".part")
-        stored = {"format": FORMAT, "version": VERSION, "study": _plain(study)}
-        draft.write_text(json.dumps(stored) + "\n", encoding="utf-8")
-        draft.replace(path)
+def _write_study(path: Path, study: Study, outdated_lines: int) -> None:
+    """A model's games within the first *outdated_lines* of games.jsonl are dropped."""
+    draft = path.with_suffix(".part")
+    stored = {"format": FORMAT, "version": VERSION, "outdated_lines": outdated_lines}
+    draft.write_text(json.dumps({**stored, "study": unstructure(study)}) + "\n", encoding="utf-8")
+    draft.replace(path)
 
 
-def _plain(study: Study) -> Json:
-    return json.loads(json.dumps(unstructure(study)))
-
-
-def _first_change(was: Json, now: Json, path: str) -> str | None:
-    parts: Sequence[tuple[str, Json, Json]]
-    if was == now:
-        return None
-    if isinstance(was, dict) and isinstance(now, dict):
-        parts = [(f"{path}.{key}", was.get(key), now.get(key)) for key in {**was, **now}]
-    elif isinstance(was, list) and isinstance(now, list):
-        if len(was) != len(now):
-            return f"it has {len(was)} {path[1:]}, and this one has {len(now)}"
-        parts = [(f"{path}[{at + 1}]", was[at], now[at]) for at in range(len(was))]
-    else:
-        return f"{path[1:]} is {quote(was)} there, and {quote(now)} here"
-    return next(filter(None, (_first_change(old, new, at) for at, old, new in parts)), None)
-
-
-def _read_study(path: Path) -> Study:
+def _read_study(path: Path) -> tuple[Study, int]:
     try:
         if path.stat().st_size > MAX_STUDY_BYTES:
             raise SetupError(f"{path}: larger than the limit of 64 MiB.")
@@ -202,7 +220,8 @@ def _read_study(path: Path) -> Study:
             f"{path}: has format {quote(stored.get('version'))}, and this warcoach reads "
             f"format {VERSION}. Upgrade warcoach."
         )
-    return structure(stored.get("study"), Study, str(path))
+    outdated_lines = structure(stored.get("outdated_lines", 0), int, str(path))
+    return structure(stored.get("study"), Study, str(path)), outdated_lines
 
 
 def _lines(path: Path, kind: type[T]) -> Iterator[T | None]:

@@ -1,59 +1,161 @@
-"""Every worker's requests go through one desk, in the process that runs the study.
+"""Every worker's requests go through one broker, in the process that runs the study.
 
 So there is one budget, one cache and one limit on requests in flight, and no key leaves it.
+No outage gets past it: a game is given a reply, the model's own failure, or an order to stop.
 """
 
+import logging
 import threading
 import time
+import uuid
 from collections.abc import Callable, Mapping
+from contextlib import closing
 
 import attrs
 
+from ...application import sources
 from ...application.budget import LocalLedger
-from ...domain.errors import BudgetSpent, ProviderError, ProviderTimeout
+from ...domain.errors import (
+    BudgetSpent,
+    ProviderError,
+    ProviderTimeout,
+    ServerBlocked,
+    ServerUnavailable,
+)
 from ...domain.model.budget import Budget, Spend
-from ...domain.text import describe_error
+from ...domain.model.exchange import Completion, Message, Prompt
 from ...ports.llm import LLMClient
 from .worker import RelayedReply, Request
 
+log = logging.getLogger("warcoach")
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0
+# A server that has not answered once is more likely a wrong address than an outage.
+_WAIT_FOR_FIRST_ANSWER = 15.0
+_PING_TIMEOUT = 30.0
+
 
 class RequestBroker:
-    def __init__(self, clients: Mapping[str, LLMClient], in_flight: int) -> None:
+    """Asks the *clients*, which are by advisor, on behalf of the workers.
+
+    Args:
+        in_flight: The most requests at once.
+        max_wait: Seconds for which one outage is waited out. Then every game is told to stop.
+    """
+
+    def __init__(self, clients: Mapping[str, LLMClient], in_flight: int, max_wait: float) -> None:
         self.clients = clients
         self.in_flight = in_flight
+        self._max_wait = max_wait
         self._slots = threading.Semaphore(in_flight)
-        self._closed = False
+        self._waiting = threading.Lock()
+        self._have_answered: set[str] = set()
+        self._stop: ServerBlocked | None = None
+        self._closed = threading.Event()
 
     def ask(self, request: Request, deliver: Callable[[RelayedReply], None]) -> None:
         """Returns at once. The request's timeout starts when its turn comes."""
 
         def serve() -> None:
             with self._slots:
-                if self._closed:
-                    return
                 answer = self._answer(request)
-            if not self._closed:
+            if not self._closed.is_set():
                 deliver(answer)
 
         # A daemon, so that Ctrl-C does not wait for a slow server.
         threading.Thread(target=serve, name="warcoach-request", daemon=True).start()
 
     def close(self) -> None:
-        self._closed = True
-        for client in self.clients.values():
-            client.close()
+        """Send nothing more. The clients stay open."""
+        self._stop = ServerBlocked("the run is over")
+        self._closed.set()
 
     def _answer(self, request: Request) -> RelayedReply:
-        started = time.monotonic()
+        answer = self._call(request)
+        # A timeout is the model's own only if its server is there.
+        if _timed_out(answer) and (trouble := self._ping(request)):
+            answer = trouble
+        elif not isinstance(answer, ServerUnavailable):
+            return _plain(answer)
+        # One request at a time tries a failing server, so that an outage spends little budget.
+        failed_at = time.monotonic()
+        with self._waiting:
+            return _plain(self._wait_out(request, answer, failed_at))
+
+    def _wait_out(self, request: Request, answer: RelayedReply, failed_at: float) -> RelayedReply:
+        started, pause, timed_out = time.monotonic(), _FIRST_PAUSE, False
+        hangs = _timed_out(answer)
+        while isinstance(answer, ServerUnavailable | ProviderTimeout) and not self._stop:
+            asked = answer.retry_after if isinstance(answer, ServerUnavailable) else None
+            wait = max(0.0, failed_at + max(asked or 0.0, pause) - time.monotonic())
+            waited, known = time.monotonic() - started, request.advisor in self._have_answered
+            if waited + wait > self._max_wait or (not known and waited >= _WAIT_FOR_FIRST_ANSWER):
+                self._stop = ServerBlocked(f"{answer} (given up after {waited:.0f} s)")
+                break
+            if wait:
+                log.warning("%s. Waiting %.0f s; no game is scored without it.", answer, wait)
+                self._closed.wait(wait)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+            if hangs and (trouble := self._ping(request)):
+                answer = trouble
+            elif hangs and timed_out:  # Twice, though the server came back after each.
+                return ProviderTimeout(f"no reply within {request.timeout:g} s")
+            else:
+                answer = self._call(request)
+                hangs = timed_out = _timed_out(answer)
+            failed_at = time.monotonic()
+        return self._stop if self._stop and not isinstance(answer, Completion) else answer
+
+    def _ping(self, request: Request) -> ProviderError | None:
+        """What keeps the server from answering a tiny request that no cache can have."""
+        prompt = Prompt(messages=(Message("user", f"Say OK. {uuid.uuid4()}"),), max_tokens=1)
+        answer = self._call(Request(request.advisor, prompt, min(request.timeout, _PING_TIMEOUT)))
+        trouble = (ServerUnavailable, ProviderTimeout, ServerBlocked, BudgetSpent)
+        return answer if isinstance(answer, trouble) else None
+
+    def _call(self, request: Request) -> RelayedReply:
+        if self._stop:
+            return self._stop
+        client = _ErrorKeeper(self.clients[request.advisor])
+        with closing(sources.BlockingSource(client)) as source:
+            reply = source.ask(sources.Request(request.prompt, request.timeout))
+        if isinstance(client.error, ServerBlocked):
+            self._stop = self._stop or client.error
+        if reply.completion is None:
+            kind = ProviderTimeout if reply.timed_out else ProviderError
+            return client.error or kind(reply.failure)
+        if not reply.completion.cached:
+            self._have_answered.add(request.advisor)
+        return attrs.evolve(reply.completion, seconds=reply.seconds)
+
+
+@attrs.define
+class _ErrorKeeper:
+    """Keeps the exception of a failed request, whose kind a `Reply` does not tell."""
+
+    inner: LLMClient
+    error: ProviderError | None = None
+
+    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         try:
-            reply = self.clients[request.advisor].complete(request.prompt, timeout=request.timeout)
-            return attrs.evolve(reply, seconds=round(time.monotonic() - started, 4))
+            return self.inner.complete(prompt, timeout=timeout)
         except ProviderError as error:
-            # A provider's own subclass may not survive the trip to a worker.
-            kinds = (BudgetSpent, ProviderTimeout, ProviderError)
-            return next(kind for kind in kinds if isinstance(error, kind))(str(error))
-        except Exception as error:
-            return ProviderError(f"the client has a bug: {describe_error(error)}")
+            self.error = error
+            raise
+
+    def close(self) -> None:
+        pass
+
+
+def _timed_out(answer: RelayedReply) -> bool:
+    """A request that a circuit breaker skipped is of both kinds, and was never sent."""
+    return isinstance(answer, ProviderTimeout) and not isinstance(answer, ServerUnavailable)
+
+
+def _plain(answer: RelayedReply) -> RelayedReply:
+    """A provider's own subclass of an error may not survive the trip to a worker."""
+    kinds = (BudgetSpent, ServerBlocked, ProviderTimeout, ProviderError)
+    return next((kind(str(answer)) for kind in kinds if isinstance(answer, kind)), answer)
 
 
 class StoredLedger(LocalLedger):

@@ -29,7 +29,7 @@ log = logging.getLogger("warcoach")
 _CONNECT_SECONDS = 10
 _CHECK_SECONDS = 2.0
 _FETCH_SECONDS = 30.0
-_KILLER = TaskFailure("it killed one worker after another")
+_KILLED_WORKERS = TaskFailure("it killed one worker after another")
 # Dask's API is only partly annotated.
 dask: Any = distributed
 
@@ -51,7 +51,9 @@ class ClusterRunner:
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         with self._connect() as client:
             requests = dask.Queue(f"warcoach-{uuid.uuid4().hex}", client=client)
-            threading.Thread(target=self._attend, args=(client, requests), daemon=True).start()
+            threading.Thread(
+                target=self._relay_requests, args=(client, requests), daemon=True
+            ).start()
             remote = partial(_perform, self.config, requests.name, version("warcoach"))
             yield from self._results(client, remote, (PendingTask(*task) for task in tasks))
 
@@ -68,7 +70,7 @@ class ClusterRunner:
             if suspects:
                 batch = [] if in_hand else [suspects[0]]
             else:
-                batch = list(islice(jobs, max(0, self._room(threads) - len(in_hand))))
+                batch = list(islice(jobs, max(0, self._capacity(threads) - len(in_hand))))
             for job in batch:
                 # As bytes, or Dask would search the task for its own kinds of value.
                 key = f"warcoach-{uuid.uuid4().hex}"
@@ -88,7 +90,7 @@ class ClusterRunner:
             job = in_hand.pop(future)
             if job.suspect:
                 suspects.popleft()
-            if result is _KILLER and not job.suspect:
+            if result is _KILLED_WORKERS and not job.suspect:
                 suspects.append(attrs.evolve(job, suspect=True))
             else:
                 yield job.number, result
@@ -108,10 +110,10 @@ class ClusterRunner:
         except Exception:
             raise self._gone() from None
 
-    def _room(self, threads: int) -> int:
+    def _capacity(self, threads: int) -> int:
         """Games that queue for a model are not begun far ahead of it."""
-        room = 2 * max(1, threads)
-        return min(room, 2 * self.broker.in_flight) if self.broker.clients else room
+        capacity = 2 * max(1, threads)
+        return min(capacity, 2 * self.broker.in_flight) if self.broker.clients else capacity
 
     def _result(self, future: Any) -> Any:
         try:
@@ -119,7 +121,7 @@ class ClusterRunner:
         except TimeoutError:
             raise
         except dask.KilledWorker:
-            return _KILLER
+            return _KILLED_WORKERS
         except (CancelledError, OSError):
             raise self._gone() from None
         except Exception as error:
@@ -134,8 +136,8 @@ class ClusterRunner:
     def _gone(self) -> SetupError:
         return SetupError(f"the scheduler at {self.address} is gone. The finished games are kept.")
 
-    def _attend(self, client: Any, requests: Any) -> None:
-        """Pass the workers' requests to the desk, until the client closes."""
+    def _relay_requests(self, client: Any, requests: Any) -> None:
+        """Pass the workers' requests to the broker, until the client closes."""
 
         def deliver(inbox: str, answer: RelayedReply) -> None:
             with suppress(Exception, CancelledError):

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import wait
 from queue import SimpleQueue
+from types import ModuleType
 from typing import Any, TypeVar
 
 import attrs
@@ -28,6 +29,7 @@ T = TypeVar("T")
 
 # Windows cannot wait on more pipes than this.
 MAX_WORKERS = 60 if sys.platform == "win32" else 1024
+_STARTING = threading.Lock()
 
 
 class _Pipe:
@@ -51,25 +53,27 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(theirs, config), daemon=True)
-        with _deaf_to_interrupts():
+        with _ignoring_interrupts(), _without_main():
             self.process.start()
         theirs.close()
-        self.line = _Pipe(ours)
+        self.pipe = _Pipe(ours)
         self.ready = False
         self.jobs: dict[int, PendingTask] = {}
 
     def take(self, job: PendingTask) -> None:
         self.jobs[job.number] = job
-        self.line.send(job.number, job.task)
+        self.pipe.send(job.number, job.task)
 
     def stop(self) -> None:
         self.process.kill()
         self.process.join()
-        self.line.close()
+        self.pipe.close()
 
 
 @attrs.frozen
 class LocalRunner:
+    """A `Runner` with *workers* processes, which live as long as one run."""
+
     config: WorkerConfig
     broker: RequestBroker
     workers: int
@@ -80,8 +84,8 @@ class LocalRunner:
         pool = WorkerPool(self.config, self.broker, slots, (PendingTask(*task) for task in tasks))
         try:
             for _ in range(self.workers):
-                pool.hire()
-            while pool.hand_out():
+                pool.add_worker()
+            while pool.assign_tasks():
                 yield from pool.listen()
         finally:
             for worker in pool.workers.values():
@@ -89,6 +93,8 @@ class LocalRunner:
 
 
 class WorkerPool:
+    """The processes of one run, each with up to *slots* of the *jobs* in hand."""
+
     def __init__(
         self, config: WorkerConfig, broker: RequestBroker, slots: int, jobs: Iterator[PendingTask]
     ) -> None:
@@ -100,11 +106,11 @@ class WorkerPool:
         self._suspects: deque[PendingTask] = deque()
         self._exhausted = False
 
-    def hire(self) -> None:
+    def add_worker(self) -> None:
         worker = _Worker(self._config)
-        self.workers[worker.line.connection] = worker
+        self.workers[worker.pipe.connection] = worker
 
-    def hand_out(self) -> bool:
+    def assign_tasks(self) -> bool:
         """Fill the free slots, and say whether any work is left."""
         for worker in self.workers.values():
             if not worker.ready or any(job.suspect for job in worker.jobs.values()):
@@ -125,28 +131,28 @@ class WorkerPool:
         for connection in wait(list(self.workers), timeout=0.5):
             worker = self.workers[connection]
             try:
-                number, message = worker.line.connection.recv()
+                number, message = worker.pipe.connection.recv()
             except (EOFError, OSError):
-                yield from self._bury(worker)
+                yield from self._replace_dead(worker)
                 continue
             if not worker.ready:
                 worker.ready = True
             elif isinstance(message, Request):
-                self._broker.ask(message, partial(worker.line.send, number))
+                self._broker.ask(message, partial(worker.pipe.send, number))
             elif isinstance(message, SetupError):
                 raise message
             else:
                 del worker.jobs[number]
                 yield number, message
 
-    def _bury(self, worker: _Worker) -> Iterator[tuple[int, TaskFailure]]:
-        del self.workers[worker.line.connection]
+    def _replace_dead(self, worker: _Worker) -> Iterator[tuple[int, TaskFailure]]:
+        del self.workers[worker.pipe.connection]
         worker.process.join(1.0)
         worker.stop()
         code = worker.process.exitcode
         if not worker.ready:
             raise SetupError(f"a worker process could not start (exit code {code}).")
-        self.hire()
+        self.add_worker()
         for job in worker.jobs.values():
             if job.suspect:
                 yield job.number, TaskFailure(f"its process died twice (exit code {code})")
@@ -155,7 +161,7 @@ class WorkerPool:
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
+def _ignoring_interrupts() -> Iterator[None]:
     """A process started in here ignores Ctrl-C from its first instruction, on POSIX."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -167,23 +173,34 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
+@contextmanager
+def _without_main() -> Iterator[None]:
+    """A process started in here does not run the caller's script again, so that needs no guard."""
+    with _STARTING:
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
+
+
 def _serve(connection: Any, config: WorkerConfig) -> None:
     """A worker's main thread only listens, so it sees at once when the parent is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr  # A user's bot may print, and standard output may be JSON.
-    line = _Pipe(connection)
+    pipe = _Pipe(connection)
     inboxes: dict[int, SimpleQueue[RelayedReply]] = {}
 
     def work(number: int, task: Task[Any]) -> None:
         def relay(request: Request) -> RelayedReply:
-            line.send(number, request)
+            pipe.send(number, request)
             return inboxes[number].get()
 
         result = perform(task, config, relay)
         del inboxes[number]
-        line.send(number, result)
+        pipe.send(number, result)
 
-    line.send(0, "ready")
+    pipe.send(0, "ready")
     try:
         while True:
             number, message = connection.recv()

@@ -14,7 +14,7 @@ from ...domain.replay.records import ForkOrigin, Header, Record
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
 from ..sources import BlockingSource, Deliver, Request
-from .games import OutOfBudget, UsageCounter
+from .games import GameAbandoned, UsageCounter
 
 # The names of a fork's advisors: the one asked at the decision, and the one that plays on.
 ASKED, THEN = "asked", "then"
@@ -73,7 +73,7 @@ class Branch:
                 bots="run" if self.runs_bots else "recorded",
             ) as run:
                 result = run.finish()
-        except OutOfBudget as stop:
+        except GameAbandoned as stop:
             raise SetupError(f"{stop}.") from None
         decisions = decisions_in(record for record in records if isinstance(record, Record))
         return BranchResult(

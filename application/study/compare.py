@@ -26,6 +26,7 @@ class Extras:
 
 
 def arm_of(advisor: ModelRef, model_options: ModelOptions, strategy: str, name: str = "") -> Arm:
+    """The arm in which *advisor* follows the strategy that is labelled *strategy*."""
     return Arm(
         name=name or advisor.label,
         advisor=advisor,
@@ -45,8 +46,9 @@ def design_comparison(
     measure: Literal["result", "lead"] = "result",
     extras: Extras = Extras(),
 ) -> Study:
-    ground = game.resolve(setup)
-    fields = _advice_fields(game, ground, tested, extras)
+    """The study that holds *tested* against *baseline* in *setup*, for at most *pairs* seeds."""
+    setup = game.resolve(setup)
+    fields = _advice_fields(game, setup, tested, extras)
     if tested.strategy != baseline.strategy:
         tested, baseline = (_varied(arm, f"strategy {arm.strategy}") for arm in (tested, baseline))
     arms, questions = [tested, baseline], [Question("main", 0, 1)]
@@ -76,10 +78,11 @@ def design_comparison(
         seed=setup.seed,
         pairs=pairs,
         arms=tuple(arms),
-        grounds=(ground,),
+        setups=(setup,),
         questions=tuple(questions),
         margin=margin,
         measure=measure,
+        sides=game.info.sides,
     )
 
 
@@ -89,12 +92,12 @@ def _varied(arm: Arm, how: str, model_options: ModelOptions | None = None) -> Ar
     )
 
 
-def _advice_fields(game: GameFacade, ground: Setup, tested: Arm, extras: Extras) -> Sequence[str]:
-    with closing(game.start(ground)) as match:
+def _advice_fields(game: GameFacade, setup: Setup, tested: Arm, extras: Extras) -> Sequence[str]:
+    with closing(game.start(setup)) as match:
         if not isinstance(match, CoachedMatch):
             if extras.by_field or extras.latencies:
                 raise SetupError(
-                    f"--by-field and --latencies are for games that take advice. In {ground.game} "
+                    f"--by-field and --latencies are for games that take advice. In {setup.game} "
                     "the model picks actions, and a turn waits for it."
                 )
             return ()

@@ -16,7 +16,10 @@ SAMPLE_GAMES = 4
 
 @attrs.frozen(kw_only=True)
 class Estimate:
-    """For the whole study, before repairs and cache hits. Tokens and cost err on the high side."""
+    """What a whole study would ask of its models, before repairs and cache hits.
+
+    Tokens and cost err on the high side. *cost* is None if a model has no price.
+    """
 
     games: int
     model_games: int = 0
@@ -46,21 +49,22 @@ class _Counting:
 def estimate(
     study: Study, game: GameFacade, stand_in: LLMClient, prices: Mapping[str, Prices | None]
 ) -> Estimate:
-    """*prices* is by advisor. No model is asked."""
+    """Play a few games with *stand_in*, and scale up. *prices* is by advisor."""
     cells = [cell for cell in range(study.cells) if study.cell(cell)[0].advisor.is_model]
     if not cells:
         return Estimate(games=study.games)
     counted = _Counting(stand_in)
     for trial in range(SAMPLE_GAMES):
         cell = cells[trial * (len(cells) - 1) // (SAMPLE_GAMES - 1)]
-        setup, model_options = study.match(trial * study.block_size + 2 * cell + trial % 2)
+        index = trial * study.block_size + study.games_of(cell)[trial % study.sides]
+        setup, model_options = study.match(index)
         play(game, setup, counted, model_options)
-    scale = 2 * study.pairs / SAMPLE_GAMES
+    scale = study.sides * study.pairs / SAMPLE_GAMES
     read, written = round(scale * counted.read), round(scale * counted.written)
     tariffs = [prices[study.cell(cell)[0].advisor.name] for cell in cells]
     return Estimate(
         games=study.games,
-        model_games=2 * study.pairs * len(cells),
+        model_games=study.sides * study.pairs * len(cells),
         requests=round(scale * counted.requests * len(cells)),
         input_tokens=read * len(cells),
         output_tokens=written * len(cells),

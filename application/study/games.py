@@ -1,10 +1,12 @@
 """One game of a study, as a task for any worker."""
 
+import random
 import traceback
+from typing import Literal
 
 import attrs
 
-from ...domain.errors import BudgetSpent, SetupError
+from ...domain.errors import BudgetSpent, ServerBlocked, SetupError
 from ...domain.game import Setup
 from ...domain.model.exchange import Completion, Prompt
 from ...domain.model.options import ModelOptions
@@ -19,6 +21,8 @@ from ..match.run import MatchRun
 from ..recorder import MemorySink, Recorder
 from ..sources import BlockingSource
 
+_TRACEBACK_CHARS = 4000
+
 
 @attrs.frozen
 class Finished:
@@ -27,18 +31,19 @@ class Finished:
 
 
 @attrs.frozen
-class BudgetExhausted:
-    """The budget ran out midway. Played on by the rules, the game would not measure its arm."""
+class Abandoned:
+    """A game lost its model midway. Played on by the rules, it would not measure its arm."""
 
+    cause: Literal["budget", "no_answers"]
     reason: str
 
 
-class OutOfBudget(BaseException):
-    """Not an Exception, since the core would take one for a failed request and play on."""
+class GameAbandoned(BaseException):
+    """Breaks a game off. The core would take an Exception for a failed request, and play on."""
 
 
 class UsageCounter:
-    """Adds up what one game's replies took, and breaks the game off when the budget is spent."""
+    """Adds up what one game's replies took, and breaks the game off when no more can come."""
 
     def __init__(self, inner: LLMClient) -> None:
         self._inner = inner
@@ -47,8 +52,8 @@ class UsageCounter:
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         try:
             reply = self._inner.complete(prompt, timeout=timeout)
-        except BudgetSpent as error:
-            raise OutOfBudget(str(error)) from None
+        except (BudgetSpent, ServerBlocked) as error:
+            raise GameAbandoned(str(error)) from error
         timed = reply.seconds is not None and not reply.cached
         self.usage += Usage(
             cached=int(reply.cached),
@@ -68,13 +73,15 @@ class UsageCounter:
 
 @attrs.frozen(kw_only=True)
 class PlayGame:
+    """The task that plays the game numbered *index*."""
+
     index: int
     setup: Setup
     model_options: ModelOptions
     advisor: str
     game_version: str
 
-    def __call__(self, context: WorkerContext) -> Finished | BudgetExhausted:
+    def __call__(self, context: WorkerContext) -> Finished | Abandoned:
         game = context.game(self.setup.game)
         if game.info.version != self.game_version:
             raise SetupError(
@@ -84,6 +91,8 @@ class PlayGame:
         client = context.client(self.advisor)
         llm = UsageCounter(client) if client else None
         sink, run = MemorySink(), None
+        # A bot that uses the global generator gets the same luck in every arm and every worker.
+        random.seed(f"{self.setup.seed}/{self.setup.side}")
         try:
             # A worker's client waits in the study's queue, where the deadline is kept.
             source = BlockingSource(llm, self.model_options.latency, trusted=True) if llm else None
@@ -96,22 +105,36 @@ class PlayGame:
                 result=result.outcome.result,
                 lead=round(result.outcome.margin, 6),
                 game_seconds=result.game_seconds,
-                state_hash=result.state_hash,
+                state_hash=str(result.state_hash),
             )
-        except OutOfBudget as stop:
-            return BudgetExhausted(str(stop))
+        except GameAbandoned as stop:
+            is_spent = isinstance(stop.__cause__, BudgetSpent)
+            return Abandoned("budget" if is_spent else "no_answers", str(stop))
         except (Exception, SystemExit) as error:
             if run is None and isinstance(error, SetupError):
                 raise
-            record = GameRecord(index=self.index, result="crash", error=describe_error(error))
+            text, reason = traceback.format_exc(limit=-8), describe_error(error)
+            record = GameRecord(
+                index=self.index, result="crash", error=reason, traceback=_end(text)
+            )
             if run:
-                text, seconds = traceback.format_exc(limit=-8), run.game_seconds
-                write(NoticeRecord(tick=run.tick, game_seconds=seconds, text=text))
+                write(NoticeRecord(tick=run.tick, game_seconds=run.game_seconds, text=text))
+        if run and run.first_error:
+            text = record.traceback or _end(run.first_error)
+            record = attrs.evolve(record, bot_errors=run.errors, traceback=text)
         if run and llm:
             status = run.status()
             failure = status.last_failure and shorten(status.last_failure, 300)
-            record = attrs.evolve(record, failure=failure, usage=llm.usage + _reply_counts(status))
+            usage = llm.usage + _reply_counts(status)
+            server_up = usage.unanswered > 0  # An outage never gets past the broker.
+            record = attrs.evolve(record, failure=failure, usage=usage, server_up=server_up)
         return Finished(record, sink.to_bytes())
+
+
+def _end(text: str) -> str:
+    """The end of a traceback, where the cause is, within the length of a stored line."""
+    lines = (shorten(line, 300) for line in text.splitlines())
+    return "\n".join(lines)[-_TRACEBACK_CHARS:]
 
 
 def _reply_counts(status: Status) -> Usage:

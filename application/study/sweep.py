@@ -22,7 +22,7 @@ def design_sweep(
     strategies: Mapping[str, StrategySpec],
     timeouts: Mapping[ModelRef, float],
 ) -> Study:
-    """*timeouts* has each advisor that takes part."""
+    """The study that *spec* asks for. *timeouts* has each advisor that takes part."""
     pace = ModelOptions(every=spec.every, latency=spec.latency, repairs=spec.repairs)
     arms = [
         arm_of(
@@ -36,7 +36,7 @@ def design_sweep(
     ]
     base = Setup(game=spec.game, seed=spec.seed, minutes=spec.minutes, options=spec.options)
     axes = map(_or_default, (spec.maps, spec.deployments, spec.opponents))
-    grounds = [
+    setups = [
         game.resolve(attrs.evolve(base, map=place, deployment=deployment, opponent=opponent))
         for place, deployment, opponent in product(*axes)
     ]
@@ -47,7 +47,8 @@ def design_sweep(
         seed=spec.seed,
         pairs=spec.pairs,
         arms=tuple(arms),
-        grounds=tuple(grounds),
+        setups=tuple(setups),
+        sides=game.info.sides,
     )
 
 

@@ -5,7 +5,10 @@ import attrs
 
 @attrs.frozen(kw_only=True)
 class Usage:
-    """A request was *usable*, *unanswered* or *invalid*, unless its game ended first.
+    """Counts of requests, and what they took.
+
+    A request was *usable*, *unanswered* or *invalid*, unless its game ended first.
+    *fallbacks* are the decisions that the rules had to take in the model's place.
 
     Tokens and cost include cached replies, so that they say what such play takes, and a resumed
     run gives the same figures. *seconds* covers only the *timed* replies, which came from a server.

@@ -1,6 +1,6 @@
-"""What a study plays: every arm on every ground, from both sides, once for each seed."""
+"""What a study plays: every arm in every setup, from each side, once for each seed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import attrs
@@ -27,7 +27,7 @@ class Arm:
 
 @attrs.frozen
 class Question:
-    """How much better the arm at index *arm* does than the one at *baseline*."""
+    """One thing that a comparison asks: how much better *arm* does than *baseline*, by index."""
 
     kind: Literal["main", "placebo", "field", "latency"]
     arm: int
@@ -36,10 +36,13 @@ class Question:
 
 @attrs.frozen(kw_only=True)
 class Study:
-    """*grounds* are resolved setups. A comparison has one, and its first question is the main one.
+    """The design of a comparison or a sweep.
 
-    A block holds all the games of one seed. Games are numbered block by block, so a study that
-    stops early has played every cell about as often. *pairs* is the number of blocks.
+    A cell is one arm in one of the resolved *setups*. A comparison has one setup, and its first
+    question is the main one. A block holds all the games of one seed, and *pairs* is the number of
+    blocks. Games are numbered block by block, so a study that stops early has played every cell
+    about as often. *fingerprints* has a digest, by name, of each thing outside the design that
+    decides how games go: code, contracts, prompts and models.
     """
 
     kind: Literal["compare", "sweep"]
@@ -48,10 +51,12 @@ class Study:
     seed: int
     pairs: int
     arms: Sequence[Arm]
-    grounds: Sequence[Setup]
+    setups: Sequence[Setup] = stored_as("grounds")
     questions: Sequence[Question] = ()
     margin: float = 0.1
     measure: Literal["result", "lead"] = "result"
+    sides: int = attrs.field(default=2, validator=attrs.validators.in_((1, 2)))
+    fingerprints: Mapping[str, str] = attrs.field(factory=dict, hash=False)
 
     def __attrs_post_init__(self) -> None:
         check_size(self.cells, self.pairs)
@@ -67,15 +72,15 @@ class Study:
 
     @property
     def game(self) -> str:
-        return self.grounds[0].game
+        return self.setups[0].game
 
     @property
     def cells(self) -> int:
-        return len(self.arms) * len(self.grounds)
+        return len(self.arms) * len(self.setups)
 
     @property
     def block_size(self) -> int:
-        return 2 * self.cells
+        return self.sides * self.cells
 
     @property
     def games(self) -> int:
@@ -86,22 +91,36 @@ class Study:
         return list(dict.fromkeys(arm.advisor for arm in self.arms))
 
     def cell_of(self, index: int) -> int:
-        return index % self.block_size // 2
+        return index % self.block_size // self.sides
+
+    def side_of(self, index: int) -> int:
+        return index % self.sides
+
+    def games_of(self, cell: int) -> range:
+        """The cell's places within a block, side 0 first."""
+        return range(self.sides * cell, self.sides * (cell + 1))
 
     def cell(self, cell: int) -> tuple[Arm, Setup]:
-        arm, ground = divmod(cell, len(self.grounds))
-        return self.arms[arm], self.grounds[ground]
+        arm, setup = divmod(cell, len(self.setups))
+        return self.arms[arm], self.setups[setup]
+
+    def cell_name(self, cell: int) -> str:
+        arm, setup = self.cell(cell)
+        if len(self.setups) == 1:
+            return arm.name
+        where = ", ".join(filter(None, (setup.map, setup.deployment, setup.opponent)))
+        return f"{arm.name} ({where})"
 
     def seed_of(self, index: int) -> int:
         """Studies with neighbouring seeds share no game."""
         return spread_seed(self.seed, index // self.block_size)
 
     def match(self, index: int) -> tuple[Setup, ModelOptions]:
-        arm, ground = self.cell(self.cell_of(index))
-        seed, side = self.seed_of(index), index % 2
+        arm, setup = self.cell(self.cell_of(index))
+        seed, side = self.seed_of(index), self.side_of(index)
         # Arms that share a model share its luck. The placebo has its own.
         sample = f"{PLACEBO}/" * (arm.advisor.name == PLACEBO) + f"{seed}/{side}"
-        return attrs.evolve(ground, seed=seed, side=side), attrs.evolve(
+        return attrs.evolve(setup, seed=seed, side=side), attrs.evolve(
             arm.model_options, sample=sample
         )
 

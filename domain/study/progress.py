@@ -2,46 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 
-import attrs
-
-from ..model.usage import Usage
 from .design import Question, Study
 from .records import SCORES, GameRecord
-from .statistics import ALPHA, answer
+from .statistics import ALPHA, Answer, answer
+from .tally import Doubt, Tally, one_sided
 
-# A comparison gives up after this many pairs in which a model answered nothing at all.
-PATIENCE = 5
-
-
-@attrs.define
-class Tally:
-    """One cell. Of several failures or errors, it keeps the earliest game's."""
-
-    results: Counter[str] = attrs.field(factory=Counter)
-    lead: float = 0.0
-    usage: Usage = Usage()
-    failure: tuple[int, str] | None = None
-    error: tuple[int, str] | None = None
-
-    def add(self, record: GameRecord) -> None:
-        self.results[record.result] += 1
-        self.lead = round(self.lead + round(record.lead, 6), 6)
-        if record.usage.requests:
-            self.usage += record.usage
-        self.failure = _earlier(self.failure, record.index, record.failure)
-        self.error = _earlier(self.error, record.index, record.error)
-
-
-def _earlier(kept: tuple[int, str] | None, index: int, text: str | None) -> tuple[int, str] | None:
-    return (index, text) if text and (kept is None or index < kept[0]) else kept
+# With fewer pairs, games that all end alike are nothing to remark on.
+_FEW_PAIRS = 5
 
 
 class StudyProgress:
-    """A sweep counts each game as it comes.
+    """The games of a study that count so far, and whether it needs more.
 
-    A comparison counts whole blocks in their scheduled order, since short games finish first,
-    and counts nothing after the block that settles it.
+    A sweep counts each game as it comes. A comparison counts whole blocks in their scheduled
+    order, since short games finish first, and counts nothing after the block that ends it.
     """
 
     def __init__(self, study: Study, records: Iterable[GameRecord] = ()) -> None:
@@ -53,16 +29,35 @@ class StudyProgress:
         self.stored = 0
         self.blocks = 0
         self.settled = False
-        self.gave_up = False
+        self.to_repeat: set[int] = set()
         self._has = bytearray(study.games)
         self._half_points = bytearray(study.games)
         self._early: dict[int, list[GameRecord]] = {}
+        self._unpaired: dict[int, object] = {}
+        self._has_model = any(advisor.is_model for advisor in study.advisors)
         for record in records:
             self.add(record)
 
     @property
     def finished(self) -> bool:
-        return self.settled or self.gave_up or self.stored == self.study.games
+        return self.settled or self.stored == self.study.games or self.hopeless is not None
+
+    @property
+    def hopeless(self) -> Doubt | None:
+        """Why more games would bring no verdict, if they would not."""
+        study = self.study
+        if study.questions:
+            doubt = self.doubt(study.questions[0])
+            return doubt if doubt and doubt.final else None
+        # Without a model, games cost nothing, and a sweep's win rates are worth having.
+        if self._has_model and (doubt := one_sided(self.tallies, "result")) and doubt.final:
+            return doubt
+        for cell in range(study.cells):
+            if study.cell(cell)[0].advisor.is_model or not self._has_model:
+                doubt = self.cell_doubt(cell)
+                if not (doubt and doubt.final):
+                    return None
+        return doubt
 
     def missing(self) -> Iterator[int]:
         return (index for index, has in enumerate(self._has) if not has)
@@ -71,20 +66,24 @@ class StudyProgress:
         index, study = record.index, self.study
         if not 0 <= index < study.games or self._has[index]:
             return
+        if not record.counts:
+            self.to_repeat.add(index)
+            return
+        self.to_repeat.discard(index)
         self._has[index] = True
         self._half_points[index] = int(2 * SCORES[record.result])
         self.stored += 1
         if not study.questions:
-            self.tallies[study.cell_of(index)].add(record)
+            self._tally(record)
             return
         self._early.setdefault(index // study.block_size, []).append(record)
         while len(self._early.get(self.blocks, ())) == study.block_size:
-            if self.settled or self.gave_up:
+            if self.settled or self.hopeless:
                 break
             self._count(sorted(self._early.pop(self.blocks), key=lambda game: game.index))
 
     def whole_blocks(self) -> Iterator[Sequence[float]]:
-        """The scores of each block that counts: cell by cell, side 0 and then side 1."""
+        """The scores of each block that counts: cell by cell, and in each side by side."""
         size = self.study.block_size
         for block in range(self.blocks if self.study.questions else self.study.pairs):
             games = slice(block * size, (block + 1) * size)
@@ -95,33 +94,57 @@ class StudyProgress:
         """The main question has 5% of false findings to itself. The others share another 5%."""
         return ALPHA if question.kind == "main" else ALPHA / (len(self.study.questions) - 1)
 
+    def verdict(self, question: Question) -> Answer:
+        """A doubt only ever takes a finding away, so false ones stay as rare as `alpha` says."""
+        return "undecided" if self.doubt(question) else self._answer(question)
+
+    def doubt(self, question: Question) -> Doubt | None:
+        """Why *question* can have no verdict, whatever its interval shows."""
+        cells = (question.arm, question.baseline)
+        if doubts := list(filter(None, map(self.cell_doubt, cells))):
+            return max(doubts, key=lambda doubt: doubt.final)
+        doubt = one_sided([self.tallies[cell] for cell in cells], self.study.measure)
+        if doubt and self.blocks < _FEW_PAIRS and self._answer(question) == "undecided":
+            return None
+        return doubt
+
+    def cell_doubt(self, cell: int) -> Doubt | None:
+        return self.tallies[cell].doubt(self.study.cell_name(cell))
+
+    def _answer(self, question: Question) -> Answer:
+        study = self.study
+        sample = self.differences[study.questions.index(question)][study.measure]
+        return answer(sample, study.margin, self.alpha(question))
+
+    def _tally(self, record: GameRecord) -> None:
+        tally = self.tallies[self.study.cell_of(record.index)]
+        tally.add(record)
+        if self.study.sides == 2:
+            end = record.state_hash and (record.state_hash, record.result, record.lead)
+            if (pair := record.index // 2) not in self._unpaired:
+                self._unpaired[pair] = end
+            elif self._unpaired.pop(pair) == end and end:
+                tally.repeats += 1
+
     def _count(self, block: Sequence[GameRecord]) -> None:
         study = self.study
         self.blocks += 1
         for record in block:
-            self.tallies[study.cell_of(record.index)].add(record)
+            self._tally(record)
         measures = {
             "result": [SCORES[record.result] for record in block],
             "lead": [(1 + max(-1.0, min(1.0, record.lead))) / 2 for record in block],
         }
         for question, samples in zip(study.questions, self.differences, strict=True):
             for name, scores in measures.items():
-                gain = pair_score(scores, question.arm) - pair_score(scores, question.baseline)
-                samples[name][round(gain, 3)] += 1
-        self.gave_up = self.blocks >= PATIENCE and self.never_answered
-        self.settled = not self.never_answered and all(
-            answer(samples[study.measure], study.margin, self.alpha(question)) != "undecided"
-            for question, samples in zip(study.questions, self.differences, strict=True)
-            if question.kind != "placebo"
-        )
+                ours, theirs = (
+                    fmean(scores[game] for game in study.games_of(cell))
+                    for cell in (question.arm, question.baseline)
+                )
+                samples[name][round(ours - theirs, 3)] += 1
+        waited_for = (question for question in study.questions if question.kind != "placebo")
+        self.settled = not self.hopeless and all(map(self._is_over, waited_for))
 
-    @property
-    def never_answered(self) -> bool:
-        return any(
-            tally.usage.unanswered and not (tally.usage.usable or tally.usage.invalid)
-            for tally in self.tallies
-        )
-
-
-def pair_score(scores: Sequence[float], cell: int) -> float:
-    return (scores[2 * cell] + scores[2 * cell + 1]) / 2
+    def _is_over(self, question: Question) -> bool:
+        doubt = self.doubt(question)
+        return doubt.final if doubt else self._answer(question) != "undecided"

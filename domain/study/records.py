@@ -11,9 +11,16 @@ SCORES = {"win": 1.0, "draw": 0.5, "loss": 0.0, "crash": 0.0}
 
 @attrs.frozen(kw_only=True)
 class GameRecord:
-    """*index* is the game's number in its study. *lead* is the final one, from -1 to 1.
+    """One finished game of a study.
 
-    *failure* is why its last request failed, and *error* why it crashed.
+    Args:
+        index: The game's number in its study.
+        lead: The final one, from -1 to 1.
+        failure: Why its last failed request failed.
+        error: Why it crashed.
+        bot_errors: How many exceptions its bots raised without ending it.
+        traceback: That of the crash, or else of the first such exception.
+        server_up: Its unanswered requests are known not to come from an outage.
     """
 
     index: int
@@ -23,4 +30,12 @@ class GameRecord:
     state_hash: str | None = None
     failure: str | None = None
     error: str | None = None
+    bot_errors: int = 0
+    traceback: str | None = None
+    server_up: bool = False
     usage: Usage = Usage()
+
+    @property
+    def counts(self) -> bool:
+        """False if an outage may have touched it. Version 0.1.0 stored such games."""
+        return self.server_up or not self.usage.unanswered

@@ -9,19 +9,23 @@ from ..frozen import JsonObject
 from ..model.usage import Usage
 from ..policy.strategy import StrategySpec
 from ..structuring import stored_as, unstructure
-from .balance import BalanceFinding, balance
+from .balance import BalanceFinding, SweepRanking, balance
 from .design import Question, Study
-from .progress import StudyProgress, Tally
-from .statistics import Answer, Interval, answer, anytime_interval, mean, pairs_to_settle, wilson
+from .progress import StudyProgress
+from .statistics import Answer, Interval, anytime_interval, mean, pairs_to_settle, wilson
+from .tally import Tally
 
 MANY_FAILURES = 0.1
+_MOST_WARNINGS = 20
 
 
 @attrs.frozen(kw_only=True)
 class CellSummary:
-    """*interval* is the win rate's, at 3 sigma. A crash counts as a game that was not won.
+    """The figures of one arm in one setup.
 
-    A figure that is not known, or that needs a model when there was none, is None.
+    *interval* is the win rate's, at 3 sigma. A crash counts as a game that was not won, and
+    *bot_errors* are the exceptions that a game survived. *reason* is why the cell counts towards
+    no finding. A figure that is not known, or that needs a model when there was none, is None.
     """
 
     arm: str
@@ -36,6 +40,7 @@ class CellSummary:
     draws: int
     losses: int
     crashes: int
+    bot_errors: int
     win_rate: float | None
     interval: Interval
     lead: float | None
@@ -50,17 +55,30 @@ class CellSummary:
     output_tokens: int | None
     latency: float | None
     cost: float | None
+    reason: str | None
 
 
 @attrs.frozen(kw_only=True)
 class Effect:
-    """The gain of *arm* over *baseline* in the study's measure, and then in the other one."""
+    """The gain of one arm over another. Differences are fractions, from -1 to 1.
+
+    Args:
+        kind: "main", or "placebo", "field" or "latency" for an extra arm.
+        verdict: "helps", "hurts", "equivalent" or "undecided".
+        reason: Why these games can give no verdict, if they cannot.
+        cause: The same in a word: "crash", "bot_error", "unusable", "no_answers" or "one_sided".
+        difference: In the study's measure, with its 95% *interval*.
+        other_difference: In the other measure, with its *other_interval*.
+        more_pairs: About how many more would give a verdict, or None if none would.
+    """
 
     kind: str
     arm: str
     baseline: str
     latency: float
     verdict: Answer
+    reason: str | None
+    cause: str | None
     difference: float
     interval: Interval
     other_difference: float
@@ -70,7 +88,19 @@ class Effect:
 
 @attrs.frozen(kw_only=True)
 class Summary:
-    """*warnings* cast doubt on the figures, so they are shown before them. *usage* is of models."""
+    """What the games of a comparison or a sweep show.
+
+    Args:
+        pairs: How many seeds every cell has played.
+        setups: How many combinations of map, deployment and opponent there are.
+        warnings: What casts doubt on the figures, and so is shown before them.
+        traceback: That of the earliest game in which a bot or the game raised.
+        reason: Why there is no verdict or ranking, whatever the figures show.
+        ranking: A sweep's arms, the best first.
+        effects: A comparison's answers, the main one first.
+        balance: Each side, map and so on that leads, against each of its rivals.
+        usage: The requests to models, and not to stand-ins.
+    """
 
     kind: Literal["compare", "sweep"]
     name: str
@@ -79,11 +109,14 @@ class Summary:
     games: int
     planned_games: int
     pairs: int
-    grounds: int
+    setups: int = stored_as("grounds")
     margin: float
     measure: str
     warnings: Sequence[str]
+    traceback: str | None
+    reason: str | None
     notes: Sequence[str]
+    ranking: SweepRanking | None
     effects: Sequence[Effect]
     cells: Sequence[CellSummary]
     balance: Sequence[BalanceFinding]
@@ -97,13 +130,18 @@ class Summary:
         """A comparison's main effect is also given at the top."""
         plain = unstructure(self)
         main = plain["effects"][0] if self.effects else {}
-        return {"warnings": plain["warnings"], **main, **plain, "cost": self.cost}
+        first = {key: plain[key] for key in ("warnings", "ranking")}
+        return {**first, **main, **plain, "cost": self.cost}
 
 
 def summarise(progress: StudyProgress) -> Summary:
     study = progress.study
-    cells = [_cell(study, cell, tally) for cell, tally in enumerate(progress.tallies)]
+    cells = [_cell(progress, cell) for cell in range(study.cells)]
     of_models = (t.usage for t, cell in zip(progress.tallies, cells, strict=True) if cell.is_model)
+    effects = [_effect(progress, *asked) for asked in enumerate(study.questions)]
+    found, hopeless = balance(progress), progress.hopeless
+    reason = effects[0].reason if effects else hopeless.reason if hopeless else found.reason
+    tracebacks = [tally.traceback for tally in progress.tallies if tally.traceback]
     return Summary(
         kind=study.kind,
         name=study.name,
@@ -112,14 +150,17 @@ def summarise(progress: StudyProgress) -> Summary:
         games=sum(cell.games for cell in cells),
         planned_games=study.games,
         pairs=sum(1 for _ in progress.whole_blocks()),
-        grounds=len(study.grounds),
+        setups=len(study.setups),
         margin=study.margin,
         measure=study.measure,
         warnings=list(_warnings(progress)),
-        notes=list(notes(study)),
-        effects=[_effect(progress, *asked) for asked in enumerate(study.questions)],
+        traceback=min(tracebacks)[1] if tracebacks else None,
+        reason=reason,
+        notes=[*notes(study), *_repeats(progress)],
+        ranking=None if reason else found.ranking,
+        effects=effects,
         cells=cells,
-        balance=balance(progress),
+        balance=found.findings,
         usage=sum(of_models, Usage()),
     )
 
@@ -139,9 +180,19 @@ def notes(study: Study) -> Iterator[str]:
         yield "Only a model reads a strategy's words. With no model, only its levers change play."
 
 
-def _cell(study: Study, cell: int, tally: Tally) -> CellSummary:
-    arm, ground = study.cell(cell)
-    results, usage, games = tally.results, tally.usage, tally.results.total()
+def _repeats(progress: StudyProgress) -> Iterator[str]:
+    games = sum(tally.games for tally in progress.tallies)
+    if 4 * sum(tally.repeats for tally in progress.tallies) >= games >= 10:
+        yield (
+            "Many games were the same from both sides, and each such pair counts once in the "
+            "intervals. If the game ignores the side, give its GameInfo sides=1."
+        )
+
+
+def _cell(progress: StudyProgress, cell: int) -> CellSummary:
+    (arm, setup), tally = progress.study.cell(cell), progress.tallies[cell]
+    results, usage, games = tally.results, tally.usage, tally.games
+    doubt, distinct = progress.cell_doubt(cell), tally.distinct_games
     is_model, replies = arm.advisor.is_model, usage.usable + usage.invalid
     counted = is_model and not usage.uncounted
     return CellSummary(
@@ -149,16 +200,17 @@ def _cell(study: Study, cell: int, tally: Tally) -> CellSummary:
         advisor=arm.advisor.label,
         is_model=is_model,
         strategy=arm.strategy,
-        map=ground.map,
-        deployment=ground.deployment,
-        opponent=ground.opponent,
+        map=setup.map,
+        deployment=setup.deployment,
+        opponent=setup.opponent,
         games=games,
         wins=results["win"],
         draws=results["draw"],
         losses=results["loss"],
         crashes=results["crash"],
+        bot_errors=tally.bot_errors,
         win_rate=_ratio(results["win"], games),
-        interval=_rounded(wilson(results["win"], games)),
+        interval=_rounded(wilson(results["win"] * distinct / (games or 1), distinct)),
         lead=_ratio(tally.lead, games),
         requests=usage.requests,
         unanswered=usage.unanswered,
@@ -171,6 +223,7 @@ def _cell(study: Study, cell: int, tally: Tally) -> CellSummary:
         output_tokens=usage.output_tokens if counted else None,
         latency=_ratio(usage.seconds, usage.timed) if is_model else None,
         cost=_cost(usage) if is_model else None,
+        reason=doubt.reason if doubt else None,
     )
 
 
@@ -180,40 +233,53 @@ def _effect(progress: StudyProgress, number: int, question: Question) -> Effect:
         samples[study.measure],
         samples["lead" if study.measure == "result" else "result"],
     )
-    # A model that never answered has not been tested, however alike the arms turn out.
-    untested = progress.never_answered
-    verdict = "undecided" if untested else answer(sample, study.margin, alpha)
+    doubt = progress.doubt(question)
     return Effect(
         kind=question.kind,
         arm=study.arms[question.arm].name,
         baseline=study.arms[question.baseline].name,
         latency=study.arms[question.arm].model_options.latency,
-        verdict=verdict,
+        verdict=progress.verdict(question),
+        reason=doubt.reason if doubt else None,
+        cause=doubt.cause if doubt else None,
         difference=round(mean(sample), 6),
         interval=_rounded(anytime_interval(sample, alpha)),
         other_difference=round(mean(other), 6),
         other_interval=_rounded(anytime_interval(other, alpha)),
-        more_pairs=None if untested else pairs_to_settle(sample, study.margin, alpha),
+        more_pairs=None if doubt else pairs_to_settle(sample, study.margin, alpha),
     )
 
 
 def _warnings(progress: StudyProgress) -> Iterator[str]:
-    study, tallies = progress.study, progress.tallies
-    for advisor in study.advisors:
-        own = [t for cell, t in enumerate(tallies) if study.cell(cell)[0].advisor == advisor]
-        usage = sum((tally.usage for tally in own), Usage())
-        failed = usage.unanswered + usage.invalid
-        if failed and failed >= MANY_FAILURES * (asked := failed + usage.usable):
-            reason = min((tally.failure for tally in own if tally.failure), default=(0, "unknown"))
-            yield (
-                f"{failed:,} of {asked:,} requests to {advisor.label} failed "
-                f"({failed / asked:.0%}: {usage.unanswered:,} unanswered, {usage.invalid:,} "
-                f"unusable), so these figures partly measure the rules. One reason: {reason[1]}"
-            )
-    if crashes := sum(tally.results["crash"] for tally in tallies):
-        index, error = min((tally.error for tally in tallies if tally.error), default=(0, ""))
-        games = sum(tally.results.total() for tally in tallies)
-        yield f"{crashes:,} of {games:,} games crashed, and count as losses. Game {index}: {error}"
+    if progress.to_repeat:
+        yield (
+            f"{len(progress.to_repeat):,} stored games may have met an outage, so they are left "
+            "out. Resuming the study plays them again."
+        )
+    found = [
+        f"{progress.study.cell_name(cell)}: {warning}"
+        for cell, tally in enumerate(progress.tallies)
+        for warning in _cell_warnings(tally)
+    ]
+    yield from found[:_MOST_WARNINGS]
+    if more := len(found[_MOST_WARNINGS:]):
+        yield f"There are {more:,} more such warnings. The tables have every cell."
+
+
+def _cell_warnings(tally: Tally) -> Iterator[str]:
+    usage = tally.usage
+    failed = usage.unanswered + usage.invalid
+    if failed and failed >= MANY_FAILURES * (asked := failed + usage.usable):
+        yield (
+            f"{failed:,} of {asked:,} requests failed ({failed / asked:.0%}: "
+            f"{usage.unanswered:,} unanswered, {usage.invalid:,} unusable), so its figures partly "
+            f"measure the rules. One reason: {tally.failure[1] if tally.failure else 'unknown'}"
+        )
+    if crashes := tally.results["crash"]:
+        index, error = tally.error or (0, "unknown")
+        yield f"{crashes:,} of {tally.games:,} games crashed. Game {index}: {error}"
+    if tally.bot_errors:
+        yield f"a bot raised {tally.bot_errors:,} exception(s) in {tally.games:,} games."
 
 
 def _cost(usage: Usage) -> float | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
-from .balance import BalanceFinding
+from .balance import BalanceFinding, SweepRanking
 from .statistics import Interval
 from .summary import CellSummary, Effect, Summary
 
@@ -40,10 +40,24 @@ def counted(count: int, noun: str) -> str:
 def headline(summary: Summary) -> str:
     if summary.effects:
         return _answer(summary.effects[0], summary.margin)
-    found = [finding for finding in summary.balance if finding.stands_out]
-    if not found:
-        return f"No side, map or strategy stands out in {counted(summary.games, 'game')}."
-    return f"Unbalanced: {finding_sentence(found[0])}"
+    if summary.reason:
+        return "Undecided: these games can rank nothing."
+    if summary.ranking:
+        leader, second, *_ = summary.ranking.places
+        if summary.ranking.leader_shown:
+            return f"{capitalised(leader.name)} leads, and is shown to beat {second.name}."
+        if second.behind == 0:
+            return f"{capitalised(leader.name)} and {second.name} share the lead."
+        return f"{capitalised(leader.name)} leads, but is not shown to beat {second.name}."
+    if found := [finding for finding in summary.balance if finding.stands_out]:
+        return f"Unbalanced: {finding_sentence(found[0])}"
+    return f"No side, map or strategy stands out in {counted(summary.games, 'game')}."
+
+
+def other_findings(summary: Summary) -> list[str]:
+    """What stands out besides the ranking."""
+    ranked = summary.ranking and summary.ranking.factor
+    return [finding_sentence(f) for f in summary.balance if f.stands_out and f.factor != ranked]
 
 
 def about(summary: Summary) -> str:
@@ -68,6 +82,10 @@ def _answer(effect: Effect, margin: float) -> str:
 
 def details(summary: Summary) -> Iterator[str]:
     """The sentences that follow the headline."""
+    if summary.reason:
+        yield f"No verdict: {summary.reason}."
+    if summary.ranking:
+        yield from _lead(summary, summary.ranking)
     if summary.effects:
         yield from _evidence(summary, summary.effects[0])
     elif not summary.finished:
@@ -80,7 +98,28 @@ def details(summary: Summary) -> Iterator[str]:
     yield from summary.notes
 
 
+def _lead(summary: Summary, ranking: SweepRanking) -> Iterator[str]:
+    second, opponents = ranking.places[1], ranking.opponents
+    assert second.interval
+    named = f"the opponent{'s' * (len(opponents) > 1)} {', '.join(opponents)}"
+    yield (
+        f"Its lead over the second is {points(second.behind)} points "
+        f"({ranking.confidence:.0%} interval {span(second.interval)}) "
+        f"over {counted(summary.pairs, 'seed')}{f', against {named}' * bool(opponents)}."
+    )
+    yield "The intervals hold all at once, and allow for picking the leader after the games."
+    if ranking.left_out:
+        more = len(ranking.left_out) - 1
+        others = f", and the like in {counted(more, 'more cell')}" * bool(more)
+        yield f"Left out of the ranking: {ranking.left_out[0]}{others}."
+
+
 def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
+    if main.cause == "one_sided":
+        lead = ", or let --measure lead decide" * (summary.measure == "result")
+        yield f"Change the opponent or --minutes until games can go either way{lead}."
+    if main.reason or not summary.pairs:
+        return
     other = next(name for key, name in MEASURES.items() if key != summary.measure)
     yield (
         f"{MEASURES[summary.measure].capitalize()}: {points(main.difference)} points "
@@ -116,17 +155,37 @@ def _bill(summary: Summary) -> str:
 
 def finding_sentence(finding: BalanceFinding) -> str:
     return (
-        f"{finding.subject} scores {abs(100 * finding.difference):.1f} points "
-        f"{'more' if finding.difference >= 0 else 'less'} than {finding.rivals} "
-        f"({span(finding.interval)})."
+        f"{finding.subject} scores {100 * finding.difference:.1f} points "
+        f"more than {finding.rivals} ({span(finding.interval)})."
     )
+
+
+def ranking_table(summary: Summary) -> Table:
+    """Empty if there is no ranking. Equal scores share a rank."""
+    if not summary.ranking:
+        return []
+    places, level = summary.ranking.places, f"{summary.ranking.confidence:.0%} interval"
+    scores = [place.score for place in places]
+    rows = [["Rank", "Name", "Score", "Leader is ahead by", level, "Shown"]]
+    for place in places:
+        gap = ["", "", ""]
+        if place.interval:
+            gap = [points(place.behind), span(place.interval), "yes" if place.beaten else "no"]
+        rows.append([str(1 + scores.index(place.score)), place.name, f"{place.score:.1%}", *gap])
+    return rows
 
 
 def effects_table(summary: Summary) -> Table:
     return [
         ["Arm", "Against", "Points", "Interval", "Verdict"],
         *(
-            [e.arm, e.baseline, points(e.difference), span(e.interval), e.verdict]
+            [
+                e.arm,
+                e.baseline,
+                points(e.difference),
+                span(e.interval),
+                e.verdict + (f" ({e.cause.replace('_', ' ')})" if e.cause else ""),
+            ]
             for e in summary.effects
         ),
     ]
@@ -148,6 +207,7 @@ _RESULTS: Sequence[_Column] = (
     ("Win rate", lambda c: percent(c.win_rate)),
     ("±3σ", lambda c: f"{100 * c.interval[0]:.0f}-{c.interval[1]:.0%}"),  # noqa: RUF001
     ("Crashes", lambda c: str(c.crashes)),
+    ("Bot errors", lambda c: f"{c.bot_errors:,}"),
 )
 _REPLIES: Sequence[_Column] = (
     ("Requests", lambda c: f"{c.requests:,}"),
@@ -168,7 +228,8 @@ def total_tokens(cell: CellSummary) -> int | None:
 
 
 def results_table(summary: Summary) -> Table:
-    return _table(summary, _RESULTS, lambda cell: True)
+    raised = any(cell.bot_errors for cell in summary.cells)
+    return _table(summary, _RESULTS if raised else _RESULTS[:-1], lambda cell: True)
 
 
 def usage_table(summary: Summary) -> Table:

@@ -116,7 +116,7 @@ def sweep_of(pairs, name="trial"):
     arms = [Arm(name=llm, advisor=ModelRef(name=llm, llm=llm)) for llm in ("off", "fake")]
     ground = open_game("skirmish").resolve(Setup(game="skirmish"))
     return Study(
-        kind="sweep", name=name, game_version="1", seed=1, pairs=pairs, arms=arms, grounds=[ground]
+        kind="sweep", name=name, game_version="1", seed=1, pairs=pairs, arms=arms, setups=[ground]
     )
 
 

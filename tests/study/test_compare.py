@@ -1,11 +1,13 @@
 import json
 import random
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import attrs
 import pytest
 
 from warcoach import Completion, ProviderError, Setup, SetupError
-from warcoach.adapters.storage.results import new_folder
+from warcoach.adapters.storage.results import ResultsWriter, new_folder
 from warcoach.application.study.compare import RULES, Extras, arm_of, design_comparison
 from warcoach.application.study.run import run_study
 from warcoach.domain.model.options import ModelOptions
@@ -24,9 +26,9 @@ def compare(client, pairs=100, minutes=2.0, **choices):
     arms = (arm_of(advisor, ModelOptions(), "none") for advisor in (MODEL, RULES))
     setup = Setup(game=VALLEY, minutes=minutes)
     progress = StudyProgress(design_comparison(Valley(), setup, *arms, pairs=pairs, **choices))
-    records = []
-    run_study(progress, InlineRunner(sage=client), lambda record, _: records.append(record))
-    return progress, summarise(progress), records
+    with TemporaryDirectory() as folder, ResultsWriter(Path(folder), progress.study) as store:
+        result = run_study(progress, InlineRunner(sage=client), store)
+        return progress, result.summary, list(store.games())
 
 
 def test_it_stops_as_soon_as_a_gain_is_clear_and_gives_the_cost():
@@ -40,7 +42,7 @@ def test_it_stops_as_soon_as_a_gain_is_clear_and_gives_the_cost():
 
 
 def test_advice_that_changes_nothing_is_equivalent():
-    effect = compare(Answers(FORTIFY), margin=0.3)[1].effects[0]
+    effect = compare(Answers(FORTIFY), minutes=2.5, margin=0.3)[1].effects[0]
     assert (effect.verdict, effect.difference) == ("equivalent", 0)
 
 
@@ -60,7 +62,7 @@ def test_the_order_of_finishing_and_games_past_the_answer_change_nothing():
 def test_extra_arms_show_the_field_that_matters_and_what_latency_costs():
     plan = json.dumps({"stance": "grow", "crew": {"farm": 3, "mine": 1}})
     extras = Extras(placebo=True, by_field=True, latencies=[200])
-    summary = compare(Answers(plan), margin=0.4, extras=extras)[1]
+    summary = compare(Answers(plan), minutes=2.25, margin=0.4, extras=extras)[1]
     verdicts = {e.arm: e.verdict for e in summary.effects if e.kind in ("field", "latency")}
     assert verdicts == {
         "sage, only stance": "helps",
@@ -69,13 +71,16 @@ def test_extra_arms_show_the_field_that_matters_and_what_latency_costs():
     }
     over_rules, under_model = (e for e in summary.effects if e.kind == "placebo")
     assert over_rules.arm == under_model.baseline == "the placebo (no model)"
-    assert 0 < over_rules.difference < summary.effects[0].difference
+    assert over_rules.difference > 0
+    assert under_model.difference == pytest.approx(
+        summary.effects[0].difference - over_rules.difference
+    )
 
 
 def test_a_model_that_never_answers_is_not_called_equivalent():
     progress, summary, _ = compare(Answers(ProviderError("refused")), margin=0.9)
-    assert progress.gave_up
-    assert (summary.effects[0].verdict, summary.pairs) == ("undecided", 5)
+    assert progress.hopeless.cause == "no_answers"
+    assert (summary.effects[0].verdict, summary.pairs) == ("undecided", 3)
     assert "100%" in summary.warnings[0]
     assert "refused" in summary.warnings[0]
 

@@ -16,7 +16,7 @@ from warcoach.tests.helpers.colony import GROW, Answers
 from warcoach.tests.helpers.llm_server import ModelServer
 from warcoach.tests.helpers.study_games import VALLEY, run, run_json, write_spec
 
-HOSTILE = ["<script>alert(1)</script>", "=cmd|x;@SUM(1)", "$\\frac$ ![a](b) 攻"]
+HOSTILE = ["<script>alert(1, 2)</script>", "=cmd|x;@SUM(1)", "$\\frac$ ![a](b) 攻"]
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +51,8 @@ def test_the_report_stands_alone_and_text_stays_text(folder):
     page = Page(folder / "report" / "report.html")
     assert not page.tags & {"script", "b", "link"}
     assert all(name in page.text for name in HOSTILE)
-    assert re.search(
-        "Warning.*crashed.*stands out.*Win rates.*model-written.*<img", page.text, re.S
-    )
-    assert len(page.links) == 4
+    assert re.search("Warning.*crashed.*Undecided.*Win rates.*model-written.*<img", page.text, re.S)
+    assert len(page.links) == 3
     for link in page.links:
         chart = ElementTree.fromstring(
             base64.b64decode(link.removeprefix("data:image/svg+xml;base64,"))

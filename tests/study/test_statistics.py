@@ -5,12 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warcoach import Setup
-from warcoach.domain.model.ref import ModelRef
+from warcoach.domain.study import wording
 from warcoach.domain.study.balance import balance
-from warcoach.domain.study.design import Arm, Study
-from warcoach.domain.study.progress import StudyProgress
-from warcoach.domain.study.records import GameRecord
 from warcoach.domain.study.statistics import (
     answer,
     anytime_interval,
@@ -19,6 +15,8 @@ from warcoach.domain.study.statistics import (
     pairs_to_settle,
     wilson,
 )
+from warcoach.domain.study.summary import summarise
+from warcoach.tests.helpers.sweeps import simulated_sweep
 
 samples = st.dictionaries(
     st.sampled_from([-1.0, -0.5, -0.25, 0.0, 0.25, 0.5, 1.0]), st.integers(1, 300), min_size=1
@@ -80,25 +78,9 @@ def test_the_fixed_interval_holds_the_true_mean(pairs, weights):
     assert sum(low <= truth <= high for low, high in map(fixed_interval, draws)) >= 935
 
 
-def balance_findings(chance, *, pairs, shared_luck=0.0, best=0.5):
-    """Three strategies on two maps. With *shared_luck*, games of one seed and side end alike."""
-    off = ModelRef(name="off", llm="off")
-    study = Study(
-        kind="sweep",
-        name="even",
-        game_version="1",
-        seed=0,
-        pairs=pairs,
-        arms=[Arm(name=name, advisor=off, strategy=name) for name in "abc"],
-        grounds=[Setup(game="toy", map=name) for name in "xy"],
-    )
-    progress, luck = StudyProgress(study), [chance.random() for _ in range(2 * pairs)]
-    for index in range(study.games):
-        shared = luck[index // study.block_size * 2 + index % 2]
-        roll = shared if chance.random() < shared_luck else chance.random()
-        won = roll < (best if study.cell_of(index) < 2 else 0.5)
-        progress.add(GameRecord(index=index, result="win" if won else "loss"))
-    return [finding.subject for finding in balance(progress) if finding.stands_out]
+def balance_findings(chance, *, best=0.5, **how):
+    progress = simulated_sweep(chance, [best, 0.5, 0.5], maps="xy", **how)
+    return [finding.subject for finding in balance(progress).findings if finding.stands_out]
 
 
 @pytest.mark.parametrize("pairs", [3, 12])
@@ -112,4 +94,21 @@ def test_an_even_game_is_seldom_called_unbalanced(pairs, shared_luck):
 def test_a_strong_strategy_is_found():
     chance = random.Random(4)
     runs = [balance_findings(chance, pairs=30, best=0.8) for _ in range(20)]
-    assert sum("strategy a" in found for found in runs) >= 17
+    assert sum("strategy 0" in found for found in runs) >= 17
+
+
+def test_picking_the_leader_of_many_equals_does_not_inflate_false_findings():
+    chance = random.Random(5)
+    runs = [balance(simulated_sweep(chance, [0.5] * 12, pairs=15)).ranking for _ in range(100)]
+    assert sum(any(place.beaten for place in ranking.places) for ranking in runs) <= 5
+
+
+def test_one_hopeless_strategy_does_not_make_the_leader_stand_out():
+    summary = summarise(simulated_sweep(random.Random(6), [0.0, 0.55, 0.6], pairs=30))
+    leader, second, last = summary.ranking.places
+    assert (last.name, last.beaten, summary.ranking.leader_shown) == ("strategy 0", True, False)
+    assert second.behind == pytest.approx(leader.score - second.score, abs=1e-5)
+    assert wording.headline(summary).endswith(f"leads, but is not shown to beat {second.name}.")
+    assert "95% interval" in (lead := next(wording.details(summary)))
+    assert lead.endswith("against the opponent rush.")
+    assert not any("others" in finding.rivals for finding in summary.balance)

@@ -108,7 +108,7 @@ def test_a_game_that_raises_or_kills_its_worker_is_counted_and_spares_the_others
     words = ["--llm", "fake", "--max-requests", 9999, "--workers", 1, "--in-flight", 4]
     result = run_json("sweep", spec, *words, "--out", out)
     assert [(c["games"], c["crashes"]) for c in result["cells"]] == [(6, 0), (6, 1), (6, 1)]
-    assert "2 of 18 games crashed" in result["warnings"][0]
+    assert ["1 of 6 games crashed" in warning for warning in result["warnings"]] == [True, True]
     errors = {game.index: game.error for game in Results(out).games() if game.error}
     assert errors == {
         8: "RuntimeError: =1+1 <b>flood</b>",

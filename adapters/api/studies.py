@@ -1,0 +1,104 @@
+"""What `compare` and `sweep` share: a checked study, joined to its models, workers and folder."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TypeAlias
+
+import attrs
+
+from ...application.study.checks import check_study
+from ...application.study.estimate import Estimate, estimate
+from ...application.study.run import StudyResult, resume_study, run_study
+from ...domain.errors import SetupError
+from ...domain.study.design import Study
+from ...domain.study.progress import StudyProgress
+from ...domain.study.records import GameRecord
+from ...ports.game import GameFacade
+from ..llm import FakeClient, connect
+from ..settings import Settings
+from ..storage.code import file_hash, game_fingerprints, imported_by
+from ..storage.results import ResultsWriter, new_folder
+from ..workers.broker import StoredLedger
+from ..workers.models import ModelChoice, model_fingerprint, prices_of
+from ..workers.runners import Scale, open_runner
+
+# Entered when the games begin, with the results' folder. What it gives is shown each new game.
+Watcher: TypeAlias = Callable[
+    [StudyProgress, Path], AbstractContextManager[Callable[[GameRecord], None]]
+]
+
+
+def _unwatched(*_: object) -> AbstractContextManager[Callable[[GameRecord], None]]:
+    return nullcontext(lambda record: None)
+
+
+@attrs.frozen
+class PreparedStudy:
+    """A study that is ready to run. *models* has each advisor's, by name."""
+
+    study: Study
+    game: GameFacade
+    models: Mapping[str, ModelChoice]
+    game_is_named: bool
+    bot_modules: Mapping[Path, str]
+
+    def estimate(self) -> Estimate:
+        names = [advisor.name for advisor in self.study.advisors if advisor.is_model]
+        prices = {name: prices_of(self.models[name]) for name in names}
+        stand_in = connect("heuristic") if self.game.info.has_heuristic else None
+        return estimate(self.study, self.game, stand_in or FakeClient(), prices)
+
+    def run(self, settings: Settings, scale: Scale, watcher: Watcher = _unwatched) -> StudyResult:
+        """Play it in the folder that *settings* name, under their budget."""
+        study, ledger, out = self.study, StoredLedger(settings.budget), settings.out_folder
+        games = {} if self.game_is_named else {study.game: self.game}
+        # Clients open first, so that a missing key leaves no folder behind.
+        with (
+            open_runner(self.models, scale, ledger, study.games, games) as runner,
+            ResultsWriter(out if settings.out else new_folder(out, study), study) as store,
+        ):
+            progress = resume_study(study, self.game, store)
+            ledger.resume(store.spent(), store.charge)
+            with watcher(progress, store.folder) as show:
+
+                def on_game(record: GameRecord) -> None:
+                    self._check_bot_modules()
+                    show(record)
+
+                return run_study(progress, runner, store, on_game)
+
+    def _check_bot_modules(self) -> None:
+        """A bot is loaded afresh for each game, so an edit would take effect midway."""
+        for path, known in self.bot_modules.items():
+            if file_hash(path) != known:
+                raise SetupError(f"{path} has changed since this study began. Undo that to resume.")
+
+
+def prepare(
+    study: Study, game: GameFacade, models: Mapping[str, ModelChoice], *, game_is_named: bool = True
+) -> PreparedStudy:
+    """Check *study*, and give it the fingerprints of its models, code, contract and prompts."""
+    bot_modules: dict[Path, str] = {}
+    fingerprints = {
+        f"the model of {advisor.name}": model_fingerprint(models[advisor.name])
+        for advisor in study.advisors
+        if advisor.is_model
+    }
+    if not type(game).__module__.startswith("warcoach.adapters."):
+        named = study.game.partition(":")[0] if ":" in study.game else type(game).__module__
+        fingerprints |= game_fingerprints(game, named if game_is_named else "")
+    fingerprints |= check_study(study, game)
+    # After the check, which has let each bot add its folders to sys.path.
+    for role, script in _scripts(study):
+        for name, path in imported_by(script).items():
+            bot_modules[path] = fingerprints[f"the {role}'s module {name}"] = file_hash(path)
+    study = attrs.evolve(study, fingerprints=fingerprints)
+    return PreparedStudy(study, game, models, game_is_named, bot_modules)
+
+
+def _scripts(study: Study) -> Iterator[tuple[str, Path]]:
+    """A setup names code by its path, and holds other files whole."""
+    for role, file in study.setups[0].files.items():
+        if isinstance(file, Mapping) and "path" in file:
+            yield role, Path(file["path"])

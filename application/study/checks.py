@@ -1,0 +1,77 @@
+"""Try a study's arms and setups before any game is played, and note what each is asked."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ...domain.errors import SetupError
+from ...domain.frozen import digest
+from ...domain.model.exchange import Prompt
+from ...domain.study.design import Study
+from ...ports.game import CoachedMatch, GameFacade
+from ...ports.results import ResultsStore
+from ..match.run import MatchRun
+from ..sources import Deliver, Request
+
+_MOST_STEPS = 200
+
+
+def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
+    """Start each arm and each setup, so that a mistake raises now.
+
+    Returns the fingerprints of the contract, and of each model's prompt.
+    """
+    fingerprints, width = dict[str, str](), len(study.setups)
+    for cell in [*range(width), *range(width, study.cells, width)]:
+        (arm, setup), first_game = study.cell(cell), study.games_of(cell)[0]
+        try:
+            with MatchRun(game, setup, arm.model_options) as run:
+                contract = run.match.contract if isinstance(run.match, CoachedMatch) else None
+        except SetupError as error:
+            raise SetupError(f"{arm.name}: {error}") from None
+        except Exception:  # It is not the spec's fault. The game will be played, and counted.
+            continue
+        if contract and arm.advisor.llm != "off":
+            fingerprints.setdefault("the contract", digest(contract.to_dict()))
+        if arm.advisor.is_model and (prompt := _first_prompt(study, game, first_game)):
+            # The view's figures are left out, in case the game does not repeat exactly.
+            texts = [*(m.content for m in prompt.messages[:-1]), re.sub(r"\d+", "", prompt.view)]
+            fingerprints.setdefault(f"the prompt of {arm.name}", digest([prompt.version, texts]))
+    return fingerprints
+
+
+def was_prompted_otherwise(store: ResultsStore, game: GameFacade) -> bool:
+    """Whether a stored replay shows that its model got another prompt than it would today."""
+    study = store.study
+    for record in store.games():
+        is_model = study.cell(study.cell_of(record.index))[0].advisor.is_model
+        if is_model and record.usage.requests and (replay := store.replay(record.index)):
+            prompt = _first_prompt(study, game, record.index)
+            parts = (prompt.version, prompt.view) if prompt else ()
+            return any(json.dumps(part).encode() not in replay for part in parts)
+    return False
+
+
+class _Asked(BaseException):
+    """Ends a match at its first request. The core would catch an Exception."""
+
+
+class _FirstRequest:
+    prompt: Prompt | None = None
+
+    def send(self, request: Request, deliver: Deliver) -> None:
+        self.prompt = request.prompt
+        raise _Asked
+
+    def close(self) -> None:
+        pass
+
+
+def _first_prompt(study: Study, game: GameFacade, index: int) -> Prompt | None:
+    source = _FirstRequest()
+    with suppress(_Asked, Exception), MatchRun(game, *study.match(index), source) as run:
+        asks = not isinstance(run.match, CoachedMatch) or run.match.contract
+        while asks and run.tick < _MOST_STEPS and run.match.outcome is None:
+            run.step()
+    return source.prompt
