@@ -14,7 +14,7 @@ from ...domain.frozen import Json
 from ...domain.game import Setup
 from ...domain.model.options import HEADLESS_TIMEOUT, ModelOptions
 from ...domain.policy.strategy import StrategySpec
-from ...domain.study import wording
+from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress
 from ...domain.study.spec import ModelSpec
 from ...domain.study.statistics import Answer, Interval
@@ -60,7 +60,7 @@ class Comparison(StudyResult):
     def __str__(self) -> str:
         warnings = [f"Warning: {warning}" for warning in self.warnings]
         stop = [f"Stopped early: {self.interruption}."] if self.interruption else []
-        said = [wording.headline(self.summary), *wording.details(self.summary)]
+        said = [formatting.headline(self.summary), *formatting.details(self.summary)]
         return "\n".join([*warnings, *said, *stop])
 
 

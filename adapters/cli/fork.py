@@ -17,7 +17,7 @@ from ...domain.replay.codec import to_json
 from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord
-from ...domain.study import wording
+from ...domain.study import formatting
 from ...domain.study.forks import ForkEffect
 from ...domain.text import shorten
 from ..llm import LocalLedger, is_model
@@ -198,12 +198,12 @@ def _show_fork(
         say(f"  vetoed: {veto}", "yellow")
     say(
         f"Winning chance: {effect.kept:.0%} as played, {effect.changed:.0%} changed: "
-        f"{wording.points(effect.difference)} points "
-        f"(95% interval {wording.span(effect.interval)}) "
-        f"over {wording.counted(effect.seeds, 'seed')}.",
+        f"{formatting.points(effect.difference)} points "
+        f"(95% interval {formatting.span(effect.interval)}) "
+        f"over {formatting.counted(effect.seeds, 'seed')}.",
         "bold",
     )
-    say(f"Final lead: {wording.points(effect.lead_difference)} points. Played on by {then}.")
+    say(f"Final lead: {formatting.points(effect.lead_difference)} points. Played on by {then}.")
     outcome = "the match repeats exactly" if identical else f"a {branch.outcome.result}"
     say(f"With the match's own dice: {outcome} (it was a {end.result}). Replay: {sink.path}")
 
@@ -228,9 +228,9 @@ def _show_ranking(
         [
             f"{one.was.number} at {clock(one.was.asked_at)}",
             _shown(one.was.choice, 100),
-            wording.points(-effect.difference),
-            wording.span((-effect.interval[1], -effect.interval[0])),
-            wording.points(-effect.lead_difference),
+            formatting.points(-effect.difference),
+            formatting.span((-effect.interval[1], -effect.interval[0])),
+            formatting.points(-effect.lead_difference),
         ]
         for one, effect in weighed
     ]

@@ -8,7 +8,7 @@ import attrs
 import typer
 
 from ...application.study.commentary import comment
-from ...domain.study import wording
+from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
 from ...domain.study.summary import Summary, summarise
 from ..extras import require_extra
@@ -40,7 +40,7 @@ def report(
     results = Results(folder)
     summary = summarise(results.progress())
     if results.damaged_lines:
-        damage = f"{GAMES_FILE} has {wording.counted(results.damaged_lines, 'damaged line')}."
+        damage = f"{GAMES_FILE} has {formatting.counted(results.damaged_lines, 'damaged line')}."
         summary = attrs.evolve(summary, notes=[*summary.notes, damage])
     target = settings.out_folder if settings.out else no_links(folder, "report")
     commentary = _commentary(summary, settings, language)

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ...application.study.run import StudyResult
-from ...domain.study import wording
+from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import Summary, notes
@@ -82,7 +82,7 @@ def _next_steps(result: StudyResult) -> Iterator[str]:
     elif summary.effects and summary.effects[0].more_pairs:
         yield f"To go on, raise --pairs and add --out {folder}"
     if spent.requests and spent.requests != summary.usage.requests - summary.usage.cached:
-        cost = "" if spent.unpriced else f", costing {wording.money(spent.cost)}"
+        cost = "" if spent.unpriced else f", costing {formatting.money(spent.cost)}"
         yield f"Sent in all, with retries and unfinished pairs: {spent.requests:,} requests{cost}."
     yield f"For charts: warcoach report {folder}"
 
@@ -91,11 +91,11 @@ def show_verdict(summary: Summary) -> None:
     for warning in summary.warnings:
         say(f"Warning: {warning}", "bold yellow")
     verdict = summary.effects[0].verdict if summary.effects else ""
-    say(wording.headline(summary), _STYLES.get(verdict, "bold"))
-    for line in wording.details(summary):
+    say(formatting.headline(summary), _STYLES.get(verdict, "bold"))
+    for line in formatting.details(summary):
         say(line)
-    show_table(wording.ranking_table(summary), labels=2)
-    if findings := wording.other_findings(summary):
+    show_table(formatting.ranking_table(summary), labels=2)
+    if findings := formatting.other_findings(summary):
         say("".join(f"\nBalance: {finding}" for finding in findings))
     if summary.traceback:
         say(f"\nThe first exception:\n{summary.traceback}")
@@ -103,13 +103,13 @@ def show_verdict(summary: Summary) -> None:
 
 def _show_tables(summary: Summary) -> None:
     if len(summary.effects) > 1:
-        show_table(wording.effects_table(summary), labels=2)
-    labels = len(wording.cell_labels(summary)[0])
-    show_table(wording.results_table(summary), labels)
-    show_table(wording.usage_table(summary), labels)
+        show_table(formatting.effects_table(summary), labels=2)
+    labels = len(formatting.cell_labels(summary)[0])
+    show_table(formatting.results_table(summary), labels)
+    show_table(formatting.usage_table(summary), labels)
 
 
-def show_table(rows: wording.Table, labels: int) -> None:
+def show_table(rows: formatting.Table, labels: int) -> None:
     """The first *labels* columns are text, and may wrap. The others are figures."""
     if not rows:
         return
@@ -133,7 +133,7 @@ def show_estimate(prepared: PreparedStudy, settings: Settings) -> None:
         emit({"dry_run": True, "cells": study.cells, **attrs.asdict(found)})
         return
     most = "up to " * bool(study.questions)
-    cells, pairs = wording.counted(study.cells, "cell"), wording.counted(study.pairs, "pair")
+    cells, pairs = formatting.counted(study.cells, "cell"), formatting.counted(study.pairs, "pair")
     say(f"{cells}, {most}{pairs} each: {found.games:,} games.", "bold")
     for line in notes(study):
         say(line.replace("took part, so this says", "takes part, so this will say"))
@@ -141,7 +141,7 @@ def show_estimate(prepared: PreparedStudy, settings: Settings) -> None:
         cost = "unknown (set --input-price and --output-price)"
         say(f"About {found.requests:,} requests in {found.model_games:,} games, before repairs.")
         say(f"Tokens, generously: {found.input_tokens:,} in, {found.output_tokens:,} out.")
-        say(f"Cost: {cost if found.cost is None else 'about ' + wording.money(found.cost)}.")
+        say(f"Cost: {cost if found.cost is None else 'about ' + formatting.money(found.cost)}.")
         say("These come from a few games with a stand-in. A model's games may last longer.")
     say("Nothing was sent or stored.")
 

@@ -14,7 +14,7 @@ from ...domain.arena.league import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.structuring import unstructure
-from ...domain.study import wording
+from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import summarise
@@ -42,7 +42,9 @@ class StudyView:
         study = self.results.study
         summary = summarise(StudyProgress(study, self._games))
         damaged = self.results.damaged_lines
-        skipped = [f"{GAMES_FILE} has {wording.counted(damaged, 'damaged line')}, left out here."]
+        skipped = [
+            f"{GAMES_FILE} has {formatting.counted(damaged, 'damaged line')}, left out here."
+        ]
         findings = summary.balance[:_MOST_FINDINGS]
         return {
             **{key: getattr(summary, key) for key in ("kind", "name", "game", "finished")},
@@ -50,17 +52,17 @@ class StudyView:
             "planned": summary.planned_games,
             "advisers": [advisor.label for advisor in study.advisors],
             "warnings": [*summary.warnings, *(skipped if damaged else ())],
-            "headline": wording.headline(summary),
-            "details": list(wording.details(summary)),
-            "measure": wording.MEASURES[summary.measure],
+            "headline": formatting.headline(summary),
+            "details": list(formatting.details(summary)),
+            "measure": formatting.MEASURES[summary.measure],
             "margin": summary.margin,
             "effects": [attrs.asdict(effect) for effect in summary.effects],
             "balance": [{**attrs.asdict(f), "stands_out": f.stands_out} for f in findings],
             "checks": len(summary.balance),
-            "labels": wording.cell_labels(summary),
+            "labels": formatting.cell_labels(summary),
             "cells": [unstructure(cell) for cell in summary.cells],
-            "results": wording.results_table(summary),
-            "usage": wording.usage_table(summary),
+            "results": formatting.results_table(summary),
+            "usage": formatting.usage_table(summary),
         }
 
     def matches(self, cell: int | None, result: str, page: int) -> JsonObject:

@@ -11,7 +11,7 @@ import attrs
 import matplotlib
 from matplotlib.figure import Figure
 
-from ...domain.study import wording
+from ...domain.study import formatting
 from ...domain.study.statistics import Interval
 from ...domain.study.summary import CellSummary, Summary
 from ...domain.text import one_line, shorten
@@ -103,7 +103,7 @@ def _effects(summary: Summary) -> Figure | None:
         )
         for e in summary.effects[:MOST_ROWS]
     ]
-    axis = f"points of {wording.MEASURES[summary.measure]} gained over {_short(baseline, 40)}"
+    axis = f"points of {formatting.MEASURES[summary.measure]} gained over {_short(baseline, 40)}"
     figure, axes = _forest(rows, axis, 0)
     axes.axvspan(-100 * summary.margin, 100 * summary.margin, color="#eef0f2", zorder=0)
     return figure
@@ -130,7 +130,7 @@ def _heat_map(summary: Summary) -> Figure | None:
     if summary.effects:
         return None
     cells, width = summary.cells, summary.setups
-    head, *labels = wording.cell_labels(summary)
+    head, *labels = formatting.cell_labels(summary)
     split = sum(name in ("Arm", "Advisor", "Strategy") for name in head)
     rows = [cells[at : at + width][:MOST_COLUMNS] for at in range(0, len(cells), width)][:MOST_ROWS]
     figure = Figure((_WIDTH, 1.1 + 0.5 * len(rows)), layout="constrained")
@@ -140,7 +140,7 @@ def _heat_map(summary: Summary) -> Figure | None:
     for y, row in enumerate(rows):
         for x, cell in enumerate(row):
             dark = cell.win_rate is not None and abs(cell.win_rate - 0.5) > 0.3
-            text, ink = wording.percent(cell.win_rate), "white" if dark else "#1b1f23"
+            text, ink = formatting.percent(cell.win_rate), "white" if dark else "#1b1f23"
             axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", color=ink)
     columns = ["\n".join(_short(part, 18) for part in at[split:]) for at in labels[: len(rows[0])]]
     names = [_short(", ".join(labels[at * width][:split]), 44) for at in range(len(rows))]
@@ -155,7 +155,7 @@ def _heat_map(summary: Summary) -> Figure | None:
 
 
 def _labelled(summary: Summary) -> list[tuple[str, CellSummary]]:
-    labels = (_short(", ".join(row)) for row in wording.cell_labels(summary)[1:])
+    labels = (_short(", ".join(row)) for row in formatting.cell_labels(summary)[1:])
     return list(zip(labels, summary.cells, strict=True))
 
 
@@ -186,7 +186,7 @@ def _balance(summary: Summary) -> Figure | None:
 def _bill(summary: Summary) -> Figure | None:
     rows = [row for row in _labelled(summary) if row[1].is_model and row[1].games][:MOST_ROWS]
     measures: dict[str, Callable[[CellSummary], float | None]] = {
-        "tokens a game": lambda c: (wording.total_tokens(c) or 0) / c.games,
+        "tokens a game": lambda c: (formatting.total_tokens(c) or 0) / c.games,
         "cost a game": lambda c: (c.cost or 0) / c.games,
         "seconds a reply": lambda c: c.latency,
     }

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import jinja2
 
-from ...domain.study import wording
+from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
 from ...domain.study.design import Study
 from ...domain.study.summary import Summary
@@ -29,10 +29,10 @@ def render(page: str, study: Study, summary: Summary, commentary: Commentary | N
         study=study,
         summary=summary,
         commentary=commentary,
-        wording=wording,
+        formatting=formatting,
         charts=charts(summary) if is_html else {},
-        labels=len(wording.cell_labels(summary)[0]),
-        found=wording.other_findings(summary),
+        labels=len(formatting.cell_labels(summary)[0]),
+        found=formatting.other_findings(summary),
         strategies={
             arm.strategy: arm.model_options.strategy for arm in study.arms if arm.strategy != "none"
         },

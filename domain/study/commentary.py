@@ -9,7 +9,7 @@ import attrs
 
 from ..model.exchange import Message, Prompt
 from ..text import one_line
-from . import wording
+from . import formatting
 from .summary import Summary
 
 MAX_CELLS_SHOWN = 12
@@ -62,18 +62,18 @@ class Commentary:
 
 def metrics_text(summary: Summary) -> str:
     """All that the model is shown. Of many cells, it sees the best and the worst."""
-    labels = [", ".join(row) for row in wording.cell_labels(summary)[1:]]
+    labels = [", ".join(row) for row in formatting.cell_labels(summary)[1:]]
     cells = sorted(zip(labels, summary.cells, strict=True), key=lambda c: -(c[1].win_rate or 0))
     if len(cells) > MAX_CELLS_SHOWN:
         cells = cells[: MAX_CELLS_SHOWN // 2] + cells[-MAX_CELLS_SHOWN // 2 :]
-    lines = [f"Game: {summary.game}. {summary.games} games.", wording.headline(summary)]
+    lines = [f"Game: {summary.game}. {summary.games} games.", formatting.headline(summary)]
     lines += [
         f"{'Proven' if finding.stands_out else 'Could be chance'}: "
-        + wording.finding_sentence(finding)
+        + formatting.finding_sentence(finding)
         for finding in summary.balance[:_MAX_FINDINGS_SHOWN]
     ]
     lines += [
-        f"{label}: won {cell.wins} of {cell.games}, {wording.percent(cell.win_rate)}."
+        f"{label}: won {cell.wins} of {cell.games}, {formatting.percent(cell.win_rate)}."
         for label, cell in cells
         if cell.games
     ]

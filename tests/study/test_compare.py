@@ -12,7 +12,7 @@ from warcoach.application.study.compare import RULES, Extras, arm_of, design_com
 from warcoach.application.study.run import run_study
 from warcoach.domain.model.options import ModelOptions
 from warcoach.domain.model.ref import ModelRef
-from warcoach.domain.study import wording
+from warcoach.domain.study import formatting
 from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.summary import summarise
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
@@ -145,7 +145,7 @@ def test_a_mistake_is_named_and_leaves_no_folder(tmp_path, words, message):
 
 def test_a_stand_in_is_never_shown_as_a_model():
     assert ModelRef(name="gpt", llm="fake").label == "random replies (no model)"
-    assert "Cost: unknown" in "".join(wording.details(compare(Answers(GROW), pairs=1)[1]))
+    assert "Cost: unknown" in "".join(formatting.details(compare(Answers(GROW), pairs=1)[1]))
 
 
 def test_runs_that_start_in_the_same_second_get_a_folder_each(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warcoach.domain.study import wording
+from warcoach.domain.study import formatting
 from warcoach.domain.study.balance import balance
 from warcoach.domain.study.statistics import (
     answer,
@@ -108,7 +108,7 @@ def test_one_hopeless_strategy_does_not_make_the_leader_stand_out():
     leader, second, last = summary.ranking.places
     assert (last.name, last.beaten, summary.ranking.leader_shown) == ("strategy 0", True, False)
     assert second.behind == pytest.approx(leader.score - second.score, abs=1e-5)
-    assert wording.headline(summary).endswith(f"leads, but is not shown to beat {second.name}.")
-    assert "95% interval" in (lead := next(wording.details(summary)))
+    assert formatting.headline(summary).endswith(f"leads, but is not shown to beat {second.name}.")
+    assert "95% interval" in (lead := next(formatting.details(summary)))
     assert lead.endswith("against the opponent rush.")
     assert not any("others" in finding.rivals for finding in summary.balance)
