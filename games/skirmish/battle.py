@@ -18,7 +18,7 @@ ROUND_SECONDS = 6
 DEFAULT_ROUNDS = 30
 
 
-def muster(ground: Ground, parties: Sequence[Party], deployment: Deployment) -> list[Fighter]:
+def deploy(ground: Ground, parties: Sequence[Party], deployment: Deployment) -> list[Fighter]:
     """Both parties on their squares. A name that the first has taken gets a number."""
     fighters: list[Fighter] = []
     for side, (party, squares) in enumerate(zip(parties, deployment.squares(ground), strict=True)):
@@ -28,14 +28,14 @@ def muster(ground: Ground, parties: Sequence[Party], deployment: Deployment) -> 
                 f"party, which has {len(party.characters)} characters"
             )
         for character, square in zip(party.characters, squares, strict=False):
-            fighter = enlist(character, side, square)
+            fighter = make_fighter(character, side, square)
             while any(other.name == fighter.name for other in fighters):
                 fighter.name += " 2"
             fighters.append(fighter)
     return fighters
 
 
-def enlist(character: Character, side: int, square: Square) -> Fighter:
+def make_fighter(character: Character, side: int, square: Square) -> Fighter:
     uses = sorted(character.magic.spells.items()) if character.magic else []
     return Fighter(character.name, character, side, square, square, character.hp, dict(uses))
 

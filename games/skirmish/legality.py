@@ -3,7 +3,7 @@
 from .attacks import MAX_INCREMENTS
 from .grid import FEET, SQUARES, distance
 from .orders import CASTS, KINDS, MOVES, READY_ACTIONS, STRIKES, TRIGGERS, Order, Reason
-from .position import SPENT, WHOLE_TURN, Budget, Fighter, Position
+from .position import SPENT, WHOLE_TURN, Fighter, Position, TurnBudget
 from .spells import aim_refusal
 
 _FULL_ROUND = ("run", "withdraw", "charge", "full_attack")
@@ -57,7 +57,7 @@ def kind_refusal(position: Position, kind: str) -> Reason | None:
     return None
 
 
-def _affordable(budget: Budget, kind: str) -> bool:
+def _affordable(budget: TurnBudget, kind: str) -> bool:
     if kind == "step":
         return budget.step
     if budget.stepped and kind in _ON_FOOT:
@@ -69,22 +69,22 @@ def _affordable(budget: Budget, kind: str) -> bool:
     return budget.standard or (kind in ("attack", "shoot") and budget.swings > 0)
 
 
-def spend(position: Position, kind: str) -> Budget:
+def spend(position: Position, kind: str) -> TurnBudget:
     """What is left after an order that is allowed."""
     budget, actor = position.budget, position.actor
     if actor.hp == 0 or kind in ("run", "withdraw", "charge", "ready", "delay", "end_turn"):
         return SPENT
     if kind == "step":
-        return Budget(budget.standard, budget.move, False, True, budget.swings)
+        return TurnBudget(budget.standard, budget.move, False, True, budget.swings)
     if kind in ("move", "stand"):
         step = budget.step and kind == "stand"
-        return Budget(budget.standard and budget.move, False, step, budget.stepped)
+        return TurnBudget(budget.standard and budget.move, False, step, budget.stepped)
     if kind == "full_attack":
-        return Budget(False, False, budget.step, budget.stepped)
+        return TurnBudget(False, False, budget.step, budget.stepped)
     if not budget.standard:
-        return Budget(False, False, budget.step, budget.stepped, budget.swings - 1)
+        return TurnBudget(False, False, budget.step, budget.stepped, budget.swings - 1)
     swings = actor.sheet.attacks - 1 if budget.move and kind in ("attack", "shoot") else 0
-    return Budget(False, budget.move, budget.step, budget.stepped, swings)
+    return TurnBudget(False, budget.move, budget.step, budget.stepped, swings)
 
 
 def foresee(position: Position, order: Order) -> Position:

@@ -78,7 +78,7 @@ class Fighter:
 
 
 @attrs.frozen
-class Budget:
+class TurnBudget:
     """What is left of a turn. *swings* are the attacks that would make it a full attack."""
 
     standard: bool = True
@@ -88,8 +88,8 @@ class Budget:
     swings: int = 0
 
 
-WHOLE_TURN = Budget()
-SPENT = Budget(standard=False, move=False, step=False)
+WHOLE_TURN = TurnBudget()
+SPENT = TurnBudget(standard=False, move=False, step=False)
 
 
 @attrs.define(eq=False)
@@ -100,7 +100,7 @@ class Position:
     fighters: list[Fighter]
     turn: int = 0
     round: int = 1
-    budget: Budget = WHOLE_TURN
+    budget: TurnBudget = WHOLE_TURN
     _routes: tuple[object, Routes] | None = attrs.field(default=None, init=False)
 
     @property
@@ -122,7 +122,7 @@ class Position:
         """Where no move may end."""
         return {fighter.at for fighter in self.fighters if fighter.hp >= 0}
 
-    def with_actor_at(self, square: Square, budget: Budget) -> "Position":
+    def with_actor_at(self, square: Square, budget: TurnBudget) -> "Position":
         """A copy in which only the actor may be changed safely."""
         fighters = list(self.fighters)
         fighters[self.turn] = attrs.evolve(self.actor, at=square)

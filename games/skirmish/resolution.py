@@ -70,7 +70,7 @@ class Resolution:
         others = self.position.taken() - {actor.at}
         last_free = actor.at
         for index, square in enumerate(path):
-            self._spring(actor, "moves")
+            self._trigger_readied(actor, "moves")
             if index or not safe_start:
                 self._provoke(actor)
             if not actor.active:
@@ -79,7 +79,7 @@ class Resolution:
             actor.at = square
             if square not in others:
                 last_free = square
-        self._spring(actor, "moves")
+        self._trigger_readied(actor, "moves")
         return actor.active
 
     def _strike(self, actor: Fighter, order: Order, earlier_attacks: int) -> Reason:
@@ -113,7 +113,7 @@ class Resolution:
         return min(reasons, key=_BEST_FIRST.index)
 
     def _attack(self, attacker: Fighter, target: Fighter, melee: bool, modifier: int = 0) -> Reason:
-        self._spring(attacker, "attacks")
+        self._trigger_readied(attacker, "attacks")
         if not melee:
             self._provoke(attacker)
         if not attacker.active or not target.conscious:
@@ -144,7 +144,7 @@ class Resolution:
                 enemy.reacted = True
                 self._roll_attack(enemy, fighter, True, lead="Opportunity: ")
 
-    def _spring(self, fighter: Fighter, trigger: str) -> None:
+    def _trigger_readied(self, fighter: Fighter, trigger: str) -> None:
         """Let those who waited for this act first. A readied action sets off no other."""
         position = self.position
         if fighter is not position.actor:
@@ -185,7 +185,7 @@ class Resolution:
         magic, hp = spells.magic_of(caster), caster.hp
         caster.spells = {**caster.spells, spell: caster.spells[spell] - 1}
         level, title = spells.level(spell, magic), spell.replace("_", " ")
-        self._spring(caster, "casts")
+        self._trigger_readied(caster, "casts")
         if not defensively:
             self._provoke(caster)
         if not caster.active:

@@ -1,6 +1,6 @@
 """Small battles, drawn as text: capitals fight small letters, and A acts first."""
 
-from warcoach.games.skirmish.battle import Battle, enlist
+from warcoach.games.skirmish.battle import Battle, make_fighter
 from warcoach.games.skirmish.dice import ScriptedDice
 from warcoach.games.skirmish.grid import STRIDE
 from warcoach.games.skirmish.ground import LEGEND, Ground
@@ -21,7 +21,7 @@ def scene(drawing, faces=(), under=None, **sheets):
     """
     rows = drawing.split()
     fighters = [
-        enlist(
+        make_fighter(
             Character(
                 **{"name": mark, "hp": 50, "armour": 6, "melee": SWORD, **sheets.get(mark, {})}
             ),

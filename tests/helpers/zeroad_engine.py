@@ -52,8 +52,8 @@ class StandIn(HTTPServer):
         # The stock follows the commands, so that other play gives another hash.
         stock = {**self.look["stock"], "food": len("".join(self.commands))}
         return [
-            {"stock": stock, "population": 9, "things": [{"health": 1, **one} for one in things]}
-            for things in (self.look["ours"], self.look["theirs"])
+            {"stock": stock, "population": 9, "things": [{"health": 1, **one} for one in objects]}
+            for objects in (self.look["ours"], self.look["theirs"])
         ]
 
 

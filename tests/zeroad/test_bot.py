@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from warcoach import Plan, Verdict, load_contract
-from warcoach.adapters.games.zeroad.bot import Bot
+from warcoach.adapters.games.zeroad.bot import ZeroAdBot
 from warcoach.adapters.games.zeroad.catalog import CODES, RESOURCES, UNITS
 from warcoach.adapters.games.zeroad.memory import FORGET_SECONDS, Memory
 from warcoach.adapters.games.zeroad.observation import observe
-from warcoach.adapters.games.zeroad.view import Entity, View
+from warcoach.adapters.games.zeroad.view import GameObject, View
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.tests.helpers.zeroad_engine import recorded
 
@@ -41,7 +41,7 @@ class Table:
 
     def __init__(self, find_site=lambda _, places: places[0] if places else None):
         self.memory = Memory(STATES["opening"])
-        self.bot = Bot(self.memory, find_site)
+        self.bot = ZeroAdBot(self.memory, find_site)
 
     def show(self, view, plan=None):
         self.memory.update(view)
@@ -221,7 +221,7 @@ def test_under_any_plan_orders_are_ours_to_give_and_to_pay_for(view, stock, surv
 def test_a_unit_that_leaves_our_sight_is_remembered_for_a_while():
     memory = Memory(STATES["opening"])
     assert observe(memory, []).facts["enemy_army"] is None
-    memory.update(state("opening", theirs=[Entity(id=1, code="melee", at=(410, 600))]))
+    memory.update(state("opening", theirs=[GameObject(id=1, code="melee", at=(410, 600))]))
     memory.update(state("opening", seconds=70))
     facts = observe(memory, []).facts
     assert (facts["enemy_army"], facts["enemy_seen"]) == ({"melee": 1}, "60 s ago")
@@ -230,7 +230,7 @@ def test_a_unit_that_leaves_our_sight_is_remembered_for_a_while():
 
 
 def test_a_unit_that_vanishes_before_our_eyes_is_forgotten():
-    memory = Memory(state("opening", theirs=[Entity(id=1, code="melee", at=(500, 600))]))
+    memory = Memory(state("opening", theirs=[GameObject(id=1, code="melee", at=(500, 600))]))
     memory.update(state("opening", seconds=12))
     assert memory.fighters == []
 

@@ -12,7 +12,7 @@ from ....domain.frozen import Json, JsonObject
 from ....domain.game import GameInfo, Setup
 from ....domain.policy.strategy import StrategySpec
 from ....domain.structuring import structure
-from ....games.skirmish.battle import DEFAULT_ROUNDS, ROUND_SECONDS, Battle, muster
+from ....games.skirmish.battle import DEFAULT_ROUNDS, ROUND_SECONDS, Battle, deploy
 from ....games.skirmish.dice import SeededDice
 from ....games.skirmish.position import Fighter
 from ....games.skirmish.scenario import Deployment, Map, Party
@@ -91,7 +91,7 @@ def _scenario(setup: Setup) -> _Scenario:
     opponent = load("opponent", opponent_name, StrategySpec, _opponents())
     rulebook().manual.check(opponent)
     try:
-        roster = muster(map_.ground, parties, deployment)
+        roster = deploy(map_.ground, parties, deployment)
     except ValueError as error:
         raise SetupError(f"{start} on {map_name}: {error}.") from None
     resolved = attrs.evolve(

@@ -35,7 +35,7 @@ class SkirmishMatch:
         self._side = side
         self._opponent = opponent
         self._fixed = fixed_facts(battle.position.ground, places, roster)
-        self._story: list[str] = []
+        self._events: list[str] = []
         self._last_turns: dict[str, tuple[Sequence[str], int]] = {}
 
     @property
@@ -66,7 +66,7 @@ class SkirmishMatch:
         position = self.battle.position
         last_turn, heard = self._last_turns.get(position.actor.name, ((), 0))
         return Observation(
-            {**self._fixed, **changing_facts(position, last_turn, self._story[heard:])}
+            {**self._fixed, **changing_facts(position, last_turn, self._events[heard:])}
         )
 
     def play(self, actions: Sequence[Action]) -> Played:
@@ -76,24 +76,24 @@ class SkirmishMatch:
         if reason := self.battle.refusal(orders[0]) or out_of_turn:
             return Played([ActionResult(reason.value, refused=True)] * len(orders))
         results = self.battle.perform_all(orders)
-        told = self._tell(results)
-        self._last_turns[actor.name] = [_summary(result) for result in results], len(self._story)
+        told = self._keep_events(results)
+        self._last_turns[actor.name] = [_summary(result) for result in results], len(self._events)
         return Played(
-            [ActionResult(r.reason.value, r.refused) for r in results], told + self._pass()
+            [ActionResult(r.reason.value, r.refused) for r in results], told + self._end_turn()
         )
 
     def advance(self) -> Step:
         results = self.battle.perform_all(plan_turn(self.battle.position, self._opponent))
-        return Step(events=self._tell(results) + self._pass())
+        return Step(events=self._keep_events(results) + self._end_turn())
 
-    def _tell(self, results: Sequence[Result]) -> list[str]:
+    def _keep_events(self, results: Sequence[Result]) -> list[str]:
         events = [event for result in results for event in result.events]
-        self._story += events
+        self._events += events
         return [" ".join(events)] if events else []
 
-    def _pass(self) -> list[str]:
+    def _end_turn(self) -> list[str]:
         events = self.battle.finish_turn()
-        self._story += events
+        self._events += events
         return events
 
     def state_hash(self) -> str:

@@ -91,15 +91,15 @@ class SkirmishTurn(Turn):
         return SkirmishTurn(self.observation, self.strategy, foresee(self._position, order))
 
     def legal_actions(self) -> Sequence[Offer]:
-        return [*self._deeds, *self._moves(), *self._stances(), Offer("end_turn")]
+        return [*self._attacks, *self._moves(), *self._stances(), Offer("end_turn")]
 
     def sequels(self) -> Sequence[Sequel]:
         return [sequel for sequel in self._sequels() if all(sequel)]
 
     def _sequels(self) -> Iterator[Sequel]:
         for move, there in self._approaches.items():
-            yield [Offer(move.kind, {"to": [move.to]})], _best(there._deeds)
-        standard = [offer for offer in self._deeds if offer.kind not in ("charge", "full_attack")]
+            yield [Offer(move.kind, {"to": [move.to]})], _best(there._attacks)
+        standard = [offer for offer in self._attacks if offer.kind not in ("charge", "full_attack")]
         moves = [offer for offer in self.offers if offer.kind in ("move", "step")]
         if standard and self._position.actor.hp > 0:
             yield _best(standard), _best(moves)
@@ -110,7 +110,7 @@ class SkirmishTurn(Turn):
             stances = self.after(moves[0].first)._stances()
             yield _best(moves), list(stances)
         if not self._refuses(Order("stand")):
-            yield [Offer("stand")], _best(self._after(Order("stand"))._deeds)
+            yield [Offer("stand")], _best(self._after(Order("stand"))._attacks)
 
     def _refuses(self, order: Order) -> bool:
         return self._tactics.refusal(self._position, order) is not None
@@ -122,7 +122,7 @@ class SkirmishTurn(Turn):
         return {move: self._after(move) for move in moves if not self._refuses(move)}
 
     @cached_property
-    def _deeds(self) -> Sequence[Offer]:
+    def _attacks(self) -> Sequence[Offer]:
         """Strikes and spells from where the actor stands."""
         actor = self._position.actor
         kinds = [kind for kind in (*STRIKES, *CASTS) if not kind_refusal(self._position, kind)]
@@ -171,20 +171,20 @@ class SkirmishTurn(Turn):
             squares = self._tactics.open_squares(position, destinations(position, kind))
             if squares and not self._refuses(Order(kind, to=NAMES[squares[0]])):
                 squares.sort(key=position.gap)
-                hints = self._signposts(kind, squares)
+                hints = self._move_hints(kind, squares)
                 ordered = dict.fromkeys([*hints, *(NAMES[square] for square in squares)])
                 yield Offer(
                     kind, {"to": list(ordered)}, min(len(hints), _MOST_MOVES_SHOWN) or 1, hints
                 )
 
-    def _signposts(self, kind: str, squares: Sequence[Square]) -> dict[Value, str]:
+    def _move_hints(self, kind: str, squares: Sequence[Square]) -> dict[Value, str]:
         """The destinations worth naming, each with what it is good for."""
         position, here = self._position, self._position.actor.at
         walk = position.ground.walk
         hints: dict[Value, str] = {}
-        possible = set(_aims(self._deeds))
+        possible = set(_aims(self._attacks))
         for move, there in self._approaches.items():
-            if move.kind == kind and (aims := _aims(there._deeds)):
+            if move.kind == kind and (aims := _aims(there._attacks)):
                 hints[move.to] = "then " + next((a for a in aims if a not in possible), aims[0])
         enemy = min(position.enemies(position.actor), key=lambda enemy: distance(here, enemy.at))
         goals = {enemy.name: enemy.at} if kind in ("move", "run") else {}
@@ -214,12 +214,12 @@ class SkirmishTurn(Turn):
             yield Offer("delay", {"after": later}, shown=1)
 
 
-def _aims(deeds: Sequence[Offer]) -> list[str]:
+def _aims(attacks: Sequence[Offer]) -> list[str]:
     """Such as "attack Grub" and "hold_person Pike"."""
     return [
-        f"{deed.params.get('spell', [deed.kind])[0]} {target}"
-        for deed in deeds
-        for target in deed.params["target"][: deed.shown]
+        f"{offer.params.get('spell', [offer.kind])[0]} {target}"
+        for offer in attacks
+        for target in offer.params["target"][: offer.shown]
     ]
 
 

@@ -104,8 +104,8 @@ def _letters(roster: Sequence[Fighter], side: int) -> dict[str, str]:
     """The first free letter of each name. The ground already uses T, w and x."""
     letters: dict[str, str] = {}
     for fighter in roster:
-        wishes = [letter for letter in fighter.name.upper() if letter in ascii_uppercase]
-        cased = (c if fighter.side == side else c.lower() for c in [*wishes, *ascii_uppercase])
+        initials = [letter for letter in fighter.name.upper() if letter in ascii_uppercase]
+        cased = (c if fighter.side == side else c.lower() for c in [*initials, *ascii_uppercase])
         letters[fighter.name] = next(
             c for c in cased if c not in ("T", "w", "x", *letters.values())
         )

@@ -8,7 +8,7 @@ from .build_order import FULL_POPULATION, RAMS_FOR_A_SIEGE
 from .catalog import FIGHTERS, FORTIFIED, SOLDIERS
 from .memory import Memory
 from .orders import Orders
-from .view import Entity, Place, View, middle, nearest, towards, within
+from .view import GameObject, Place, View, middle, nearest, towards, within
 
 SMALLEST_ATTACK = 35
 _USUAL_ATTACK = 50
@@ -42,7 +42,7 @@ def is_ready(view: View) -> bool:
     return len(view.own(*SOLDIERS)) >= _USUAL_ATTACK and (has_rams or stuck)
 
 
-class Army:
+class ArmyControl:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._away: set[int] = set()
@@ -57,7 +57,7 @@ class Army:
         self._searched: list[tuple[int, int]] = []
 
     @property
-    def away(self) -> list[Entity]:
+    def away(self) -> list[GameObject]:
         """The units of the attack, if there is one."""
         return [unit for unit in self._memory.view.ours if unit.id in self._away]
 
@@ -88,7 +88,7 @@ class Army:
         """Give this decision's orders under an adopted *posture*, and return the news."""
         news = self._decide(orders, posture)
         if away := self.away:
-            self._press(orders, away)
+            self._advance(orders, away)
             orders.keep(away)
         self._defend(orders)
         self._send_scout(orders)
@@ -113,7 +113,7 @@ class Army:
             return [f"the army sets out with {len(spare)} units"]
         return []
 
-    def _is_beaten(self, away: Sequence[Entity]) -> bool:
+    def _is_beaten(self, away: Sequence[GameObject]) -> bool:
         if len(away) < 10:
             return True
         here = middle(away)
@@ -124,13 +124,13 @@ class Army:
         toothless = len(away) < 20 and not any(unit.code == "ram" for unit in away)
         return toothless and bool(within(forts, here, _ARROW_METRES))
 
-    def _press(self, orders: Orders, away: Sequence[Entity]) -> None:
+    def _advance(self, orders: Orders, away: Sequence[GameObject]) -> None:
         memory = self._memory
         rams = [unit for unit in away if unit.code == "ram"]
         troops = [unit for unit in away if unit.code != "ram"] or away
         here = middle(troops)
         target = self._target(here)
-        in_sight = [thing for thing in memory.view.theirs if not thing.building]
+        in_sight = [each for each in memory.view.theirs if not each.building]
         self._fight(orders, troops, in_sight)
         if target is None and memory.enemy_home_visited:
             self._search(orders, troops, in_sight)
@@ -155,7 +155,7 @@ class Army:
         start = lead.at if lead and dist(lead.at, goal) > dist(here, goal) else here
         orders.march([unit for unit in troops if unit.task != "march"], towards(start, goal, 45))
 
-    def _target(self, here: Place) -> Entity | None:
+    def _target(self, here: Place) -> GameObject | None:
         buildings = [one for one in self._memory.buildings if one.vital or one.code in FORTIFIED]
         forts = within([one for one in buildings if one.code in FORTIFIED], here, _ARROW_METRES)
         centres = [one for one in buildings if one.code == "centre"]
@@ -163,7 +163,9 @@ class Army:
             return nearest(forts, here)
         return nearest(forts or centres or buildings, here)
 
-    def _fight(self, orders: Orders, troops: Sequence[Entity], foes: Sequence[Entity]) -> None:
+    def _fight(
+        self, orders: Orders, troops: Sequence[GameObject], foes: Sequence[GameObject]
+    ) -> None:
         """Units before buildings: a soldier that is capturing does not strike back."""
         engaged = {foe.id for foe in foes}
         forts = [one for one in self._memory.buildings if one.code in ("centre", "fortress")]
@@ -177,7 +179,9 @@ class Army:
             elif foe and dist(foe.at, unit.at) < (_BATTLE_METRES if foe.code in FIGHTERS else 30):
                 orders.march([unit], foe.at)
 
-    def _search(self, orders: Orders, troops: Sequence[Entity], in_sight: Sequence[Entity]) -> None:
+    def _search(
+        self, orders: Orders, troops: Sequence[GameObject], in_sight: Sequence[GameObject]
+    ) -> None:
         """The match is won only when the last unit is found."""
         for foe in in_sight:
             hunters = sorted(troops, key=lambda unit: dist(unit.at, foe.at))

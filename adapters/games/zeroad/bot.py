@@ -6,9 +6,9 @@ import attrs
 
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.frozen import JsonObject
-from .army import Army, is_threatened
-from .build_order import needs_house, usual_wishes
-from .labour import Labour, judge_shares, usual_shares
+from .army import ArmyControl, is_threatened
+from .build_order import needs_house, usual_purchases
+from .labour import WorkerAssignment, judge_shares, usual_shares
 from .memory import Memory
 from .orders import Orders
 from .spending import SiteFinder, Spending
@@ -24,11 +24,11 @@ class BotStep:
     news: Sequence[str]
 
 
-class Bot:
+class ZeroAdBot:
     def __init__(self, memory: Memory, find_site: SiteFinder) -> None:
         self._memory = memory
         self._find_site = find_site
-        self.army = Army(memory)
+        self.army = ArmyControl(memory)
         self._decisions = 0
         self._saving: Mapping[str, int] = {}
         self._no_site: dict[str, float] = {}
@@ -45,7 +45,9 @@ class Bot:
         verdicts = self._judge(plan or {})
         adopted = {one.field: plan[one.field] for one in verdicts if plan and one.adopted}
         news = self.army.command(orders, adopted.get("posture"))
-        labour = Labour(memory, orders, adopted.get("workers") or usual_shares(view, self._saving))
+        labour = WorkerAssignment(
+            memory, orders, adopted.get("workers") or usual_shares(view, self._saving)
+        )
 
         spending = Spending(memory, orders, self._find_site, self._no_site)
         spending.finish_foundations()
@@ -58,7 +60,7 @@ class Bot:
             and not view.making["farmstead"]
         ):
             spending.buy("farmstead")
-        for code in usual_wishes(
+        for code in usual_purchases(
             memory,
             fields_short=labour.fields_short,
             arming=is_threatened(memory) or adopted.get("posture") == "defend",
@@ -81,7 +83,7 @@ class Bot:
         return verdicts
 
     def _buy_priority(self, spending: Spending) -> list[Verdict]:
-        """Each code of a plan is bought once, ahead of the rules' own wishes."""
+        """Each code of a plan is bought once, ahead of the rules' own purchases."""
         reasons = [spending.objection(code) for code in self._owed]
         if self._plan and reasons and all(reasons) and self._owed == self._plan["priority"]:
             self._owed = []

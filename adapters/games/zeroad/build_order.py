@@ -57,7 +57,7 @@ def _soldiers(view: View) -> list[str]:
     return [code for code in kinds for _ in view.own("centre", "barracks")]
 
 
-def usual_wishes(
+def usual_purchases(
     memory: Memory, *, fields_short: int, arming: bool, surveying: bool
 ) -> Iterator[str]:
     """With *arming*, soldiers come first. *surveying* allows the slow search for new dropsites."""

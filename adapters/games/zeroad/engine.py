@@ -106,7 +106,7 @@ class Engine:
         try:
             response = self._http.post(f"http://{self._address}/{route}", content=body)
         except httpx.HTTPError as error:
-            words = f" {self._process.last_words()}" if self._process else ""
+            words = f" {self._process.log_tail()}" if self._process else ""
             raise self._failure(f"does not answer ({error}).{words}") from None
         if response.status_code != httpx.codes.OK:
             raise self._failure(f"answered with status {response.status_code}.")

@@ -10,7 +10,7 @@ from ....domain.advisor.plan import Verdict
 from .catalog import RESOURCES, WORKERS
 from .memory import Memory
 from .orders import Orders
-from .view import Entity, Supply, View, within
+from .view import GameObject, Supply, View, within
 
 FARMERS_PER_FIELD = 5
 GLUT = 1500
@@ -31,11 +31,11 @@ def gatherers(view: View) -> Counter[str]:
     return Counter(unit.task for unit in view.own(*WORKERS) if unit.task in RESOURCES)
 
 
-def dropsites(view: View, resource: str) -> list[Entity]:
+def dropsites(view: View, resource: str) -> list[GameObject]:
     return view.own("centre", "farmstead" if resource == "food" else "storehouse")
 
 
-def haul(sites: Sequence[Entity], supply: Supply) -> float:
+def carry_distance(sites: Sequence[GameObject], supply: Supply) -> float:
     """How far a load is carried."""
     return min((dist(site.at, supply.at) - site.radius for site in sites), default=1000.0)
 
@@ -64,7 +64,7 @@ def judge_shares(view: View, advised: Mapping[str, int]) -> Verdict:
     return Verdict("workers", total > 0, "" if total else "it puts nobody to work")
 
 
-class Labour:
+class WorkerAssignment:
     """One decision's assignment of the workers that have no other order."""
 
     def __init__(self, memory: Memory, orders: Orders, shares: Mapping[str, int]) -> None:
@@ -86,7 +86,7 @@ class Labour:
     def assign(self, *, rebalance: bool) -> None:
         for worker in self._orders.free(self._workers):
             if worker.task in ("idle", "march") or self._strayed(worker):
-                self._employ(worker)
+                self._assign_one(worker)
         if rebalance:
             for _ in range(_MOVES_AT_ONCE):
                 self._move_one()
@@ -97,7 +97,7 @@ class Labour:
     def _shortfall(self, resource: str) -> int:
         return self._wanted[resource] - self._have[resource]
 
-    def _employ(self, worker: Entity) -> None:
+    def _assign_one(self, worker: GameObject) -> None:
         # Women farm twice as fast as men, and men mine faster.
         knack = {"food": 3, "wood": 1} if worker.code == "woman" else {"food": -6}
         for resource in sorted(RESOURCES, key=lambda r: -self._shortfall(r) - knack.get(r, 0)):
@@ -114,15 +114,15 @@ class Labour:
             if suited and self._send(suited[0], goal):
                 return
 
-    def _strayed(self, worker: Entity) -> bool:
+    def _strayed(self, worker: GameObject) -> bool:
         """Left alone, a woodcutter follows the forest ever further from the storehouses."""
         if worker.task != "wood" or (worker.id + int(self._view.seconds) // 2) % 15:
             return False
         tree, best = self._by_id.get(worker.target or 0), self._supplies("wood")[:6]
         sites = dropsites(self._view, "wood")
-        return bool(tree and best and haul(sites, tree) > best[-1][0] + 20)
+        return bool(tree and best and carry_distance(sites, tree) > best[-1][0] + 20)
 
-    def _send(self, worker: Entity, resource: str) -> bool:
+    def _send(self, worker: GameObject, resource: str) -> bool:
         places = [
             (2 * metres + dist(worker.at, supply.at) / 2 + 3 * self._load[supply.id], supply.id)
             for metres, supply in self._supplies(resource)[:60]
@@ -143,9 +143,9 @@ class Labour:
         self._have[resource] += 1
         return True
 
-    def _hunt(self, rider: Entity) -> None:
+    def _hunt(self, rider: GameObject) -> None:
         sites = dropsites(self._view, "food")
-        herd = [(haul(sites, one), one.id) for one in self._view.supplies if one.game]
+        herd = [(carry_distance(sites, one), one.id) for one in self._view.supplies if one.game]
         if herd and min(herd)[0] < _HUNT_METRES:
             self._orders.gather(rider, min(herd)[1])
 
@@ -163,7 +163,7 @@ class Labour:
                 (metres, one)
                 for one in self._view.supplies
                 if one.resource == resource and not one.game and one.amount >= 15
-                if (metres := haul(sites, one)) <= reach
+                if (metres := carry_distance(sites, one)) <= reach
                 and not within(dangers, one.at, _DANGER_METRES)
             )
         return self._sorted[resource]

@@ -17,7 +17,7 @@ from . import watchdog
 PROGRAM_VARIABLE = "PYROGENESIS"
 _HOST = "127.0.0.1"
 _START_SECONDS = 120
-_LAST_WORDS = 400
+_LOG_TAIL_BYTES = 400
 _FLAGS = (
     "-autostart-nonvisual",
     # Without a first map the engine exits. Each match replaces it.
@@ -80,7 +80,7 @@ class EngineProcess:
             with suppress(OSError), socket.create_connection((_HOST, port), timeout=1):
                 return
             time.sleep(0.1)
-        raise SetupError(f"0 A.D. did not start. {self.last_words()}")
+        raise SetupError(f"0 A.D. did not start. {self.log_tail()}")
 
     def pause(self) -> None:
         """An idle engine spins on a whole core, which a local model needs."""
@@ -94,8 +94,8 @@ class EngineProcess:
         with suppress(OSError, ValueError):  # If the engine is gone, the next request says so.
             self._watchdog.stdin.write(order)
 
-    def last_words(self) -> str:
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_WORDS))
+    def log_tail(self) -> str:
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
         words = one_line(self._log.read().decode(errors="replace"))
         return f"Its last output: {words or 'none'}"
 

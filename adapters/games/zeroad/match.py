@@ -8,12 +8,12 @@ from ....domain.advisor.plan import Plan
 from ....domain.frozen import Json, digest
 from ....domain.game import Board, Outcome, Piece, Scene, Step
 from ....domain.observation import Observation
-from .bot import Bot
+from .bot import ZeroAdBot
 from .catalog import FIGHTERS, RESOURCES
 from .engine import TURN_SECONDS, Engine, EngineError
 from .memory import Memory
 from .observation import observe
-from .view import Entity, Place, View
+from .view import GameObject, Place, View
 
 TURNS_PER_STEP = 10
 _CELL_METRES = 8
@@ -29,8 +29,8 @@ class ZeroAdMatch:
         self._engine = engine
         self._limit = minutes * 60
         with engine.awake():
-            self._memory = Memory(self._look(due=0))
-        self._bot = Bot(self._memory, self._find_site)
+            self._memory = Memory(self._read_view(due=0))
+        self._bot = ZeroAdBot(self._memory, self._find_site)
         self._sides: Json = None
 
     @property
@@ -48,7 +48,7 @@ class ZeroAdMatch:
             )
         if self.game_seconds < self._limit:
             return None
-        ours, theirs = map(_worth, self._truth())
+        ours, theirs = map(_worth, self._full_state())
         margin = round((ours - theirs) / max(ours + theirs, 1), 4)
         if abs(margin) < _DRAW_MARGIN:
             return Outcome("draw", "time", margin)
@@ -56,17 +56,17 @@ class ZeroAdMatch:
 
     def step(self, plan: Plan | None) -> Step:
         with self._engine.awake():
-            decision = self._bot.decide(plan)
-            self._engine.advance(decision.commands, TURNS_PER_STEP)
-            view = self._look(due=self.game_seconds + TURNS_PER_STEP * TURN_SECONDS)
+            step = self._bot.decide(plan)
+            self._engine.advance(step.commands, TURNS_PER_STEP)
+            view = self._read_view(due=self.game_seconds + TURNS_PER_STEP * TURN_SECONDS)
         self._sides = None
-        return Step(decision.verdicts, [*decision.news, *self._memory.update(view)])
+        return Step(step.verdicts, [*step.news, *self._memory.update(view)])
 
     def observe(self) -> Observation:
         return observe(self._memory, self._bot.army.away)
 
     def state_hash(self) -> str:
-        return digest([self.game_seconds, self._truth()])[:16]
+        return digest([self.game_seconds, self._full_state()])[:16]
 
     def reseed(self, seed: int) -> None:
         self._ask("reseed", random.Random(seed).randint(1, _MOST_DRAWS))
@@ -75,11 +75,11 @@ class ZeroAdMatch:
         return Board(self._ask("ground", _CELL_METRES))
 
     def scene(self) -> Scene:
-        sides = self._truth()
+        sides = self._full_state()
         pieces = [
-            _piece(Entity(**thing), side, self._memory.view.size)
+            _piece(GameObject(**each), side, self._memory.view.size)
             for side in (0, 1)
-            for thing in sides[side]["things"]
+            for each in sides[side]["things"]
         ]
         gauges = {one: [int(side["stock"][one]) for side in sides] for one in RESOURCES}
         return Scene(pieces, {**gauges, "population": [side["population"] for side in sides]})
@@ -87,13 +87,13 @@ class ZeroAdMatch:
     def close(self) -> None:
         self._engine.close()
 
-    def _look(self, due: float) -> View:
+    def _read_view(self, due: float) -> View:
         view = View.parse(self._engine.ask("look"))
         if abs(view.seconds - due) > TURN_SECONDS / 2:
             raise EngineError("the clock of 0 A.D. jumped: something else is stepping the engine.")
         return view
 
-    def _truth(self) -> Json:
+    def _full_state(self) -> Json:
         """Both sides without fog. It never reaches the bot or the observation."""
         if self._sides is None:
             self._sides = self._ask("truth")
@@ -109,19 +109,19 @@ class ZeroAdMatch:
 
 
 def _worth(side: Json) -> float:
-    return float(sum(thing["worth"] * thing["health"] for thing in side["things"]))
+    return float(sum(each["worth"] * each["health"] for each in side["things"]))
 
 
-def _piece(thing: Entity, side: int, size: float) -> Piece:
+def _piece(each: GameObject, side: int, size: float) -> Piece:
     return Piece(
-        id=thing.id,
-        label=thing.code,
-        kind="building" if thing.building else "unit" if thing.code in FIGHTERS else "worker",
+        id=each.id,
+        label=each.code,
+        kind="building" if each.building else "unit" if each.code in FIGHTERS else "worker",
         side=side,
-        x=thing.at[0] / _CELL_METRES,
-        y=(size - thing.at[1]) / _CELL_METRES,
-        radius=max(thing.radius, 2) / _CELL_METRES,
-        health=thing.health,
-        sight=thing.sight / _CELL_METRES,
-        seen_by=(side,) if thing.in_fog else (0, 1),
+        x=each.at[0] / _CELL_METRES,
+        y=(size - each.at[1]) / _CELL_METRES,
+        radius=max(each.radius, 2) / _CELL_METRES,
+        health=each.health,
+        sight=each.sight / _CELL_METRES,
+        seen_by=(side,) if each.in_fog else (0, 1),
     )

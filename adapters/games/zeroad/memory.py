@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import dist
 
 from .catalog import FIGHTERS
-from .view import Entity, Place, View, middle, within
+from .view import GameObject, Place, View, middle, within
 
 FORGET_SECONDS = 180
 _RAID_METRES = 55
@@ -21,36 +21,36 @@ class Memory:
         self.view = view
         self.home: Place = middle(view.buildings or view.ours)
         self.last_contact: float | None = None
-        self._units: dict[int, tuple[float, Entity]] = {}
-        self.raiders: list[Entity] = []
+        self._units: dict[int, tuple[float, GameObject]] = {}
+        self.raiders: list[GameObject] = []
         self._raided_at: float | None = None
         self._found_base = False
         self.enemy_home_visited = False
         self.update(view)
 
     @property
-    def units(self) -> list[Entity]:
+    def units(self) -> list[GameObject]:
         """Enemy units in sight, and those seen lately and not seen to go."""
         return [unit for _, unit in self._units.values()]
 
     @property
-    def fighters(self) -> list[Entity]:
+    def fighters(self) -> list[GameObject]:
         return [unit for unit in self.units if unit.code in FIGHTERS]
 
     @property
-    def buildings(self) -> list[Entity]:
-        return [thing for thing in self.view.theirs if thing.building]
+    def buildings(self) -> list[GameObject]:
+        return [each for each in self.view.theirs if each.building]
 
     @property
     def enemy_home(self) -> Place:
         """Until it is seen, the guess is that it lies across the map from ours."""
-        centres = [thing.at for thing in self.buildings if thing.code == "centre"]
+        centres = [each.at for each in self.buildings if each.code == "centre"]
         return centres[0] if centres else [self.view.size - axis for axis in self.home]
 
     def update(self, view: View) -> list[str]:
         """Take in a new view, and give the news."""
         before, self.view = self.view, view
-        in_sight = {thing.id: thing for thing in view.theirs if not thing.building}
+        in_sight = {each.id: each for each in view.theirs if not each.building}
         self._units = {
             unit.id: (seen, unit)
             for seen, unit in self._units.values()

@@ -10,13 +10,13 @@ from .build_order import FULL_POPULATION, objection, room
 from .catalog import CODES, FIGHTERS, RESOURCES, WORKERS
 from .labour import gatherers
 from .memory import Memory
-from .view import Entity, middle
+from .view import GameObject, middle
 
 _PILE = 900
 _SHORT = 100
 
 
-def observe(memory: Memory, away: Sequence[Entity]) -> Observation:
+def observe(memory: Memory, away: Sequence[GameObject]) -> Observation:
     view = memory.view
     workers = {unit.id for unit in view.own(*WORKERS)} - {unit.id for unit in away}
     contact = memory.last_contact
@@ -43,11 +43,11 @@ def observe(memory: Memory, away: Sequence[Entity]) -> Observation:
     )
 
 
-def _tally(things: Sequence[Entity]) -> Counter[str]:
-    return Counter(thing.code for thing in things)
+def _tally(objects: Sequence[GameObject]) -> Counter[str]:
+    return Counter(each.code for each in objects)
 
 
-def _whereabouts(memory: Memory, away: Sequence[Entity]) -> str:
+def _whereabouts(memory: Memory, away: Sequence[GameObject]) -> str:
     if not away:
         return "home"
     return "enemy base" if dist(middle(away), memory.enemy_home) < 120 else "on the march"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ....domain.frozen import Json, JsonObject
-from .view import Entity, Place
+from .view import GameObject, Place
 
 
 class Orders:
@@ -11,44 +11,46 @@ class Orders:
         self.commands: list[JsonObject] = []
         self._taken: set[int] = set()
 
-    def free(self, things: Iterable[Entity]) -> list[Entity]:
-        return [thing for thing in things if thing.id not in self._taken]
+    def free(self, objects: Iterable[GameObject]) -> list[GameObject]:
+        return [each for each in objects if each.id not in self._taken]
 
-    def keep(self, things: Iterable[Entity]) -> None:
+    def keep(self, objects: Iterable[GameObject]) -> None:
         """Leave them to what they are doing."""
-        self._taken.update(thing.id for thing in things)
+        self._taken.update(each.id for each in objects)
 
-    def gather(self, worker: Entity, supply: int) -> None:
+    def gather(self, worker: GameObject, supply: int) -> None:
         self._give("gather", [worker], target=supply)
 
-    def construct(self, builders: Iterable[Entity], template: str, place: Place) -> None:
+    def construct(self, builders: Iterable[GameObject], template: str, place: Place) -> None:
         self._give("construct", builders, place, template=template, angle=0, autorepair=True)
 
-    def help_build(self, builders: Iterable[Entity], foundation: Entity) -> None:
+    def help_build(self, builders: Iterable[GameObject], foundation: GameObject) -> None:
         self._give("repair", builders, target=foundation.id)
 
-    def walk(self, units: Iterable[Entity], place: Place) -> None:
+    def walk(self, units: Iterable[GameObject], place: Place) -> None:
         self._give("walk", units, place)
 
-    def march(self, units: Iterable[Entity], place: Place) -> None:
+    def march(self, units: Iterable[GameObject], place: Place) -> None:
         """Walk, and fight the units on the way."""
         targets = {"attack": ["Unit"]}
         self._give("attack-walk", units, place, targetClasses=targets, allowCapture=False)
 
-    def attack(self, units: Iterable[Entity], target: Entity, *, capture: bool = False) -> None:
+    def attack(
+        self, units: Iterable[GameObject], target: GameObject, *, capture: bool = False
+    ) -> None:
         others = [unit for unit in units if unit.target != target.id]
         self._give("attack", others, target=target.id, allowCapture=capture)
 
-    def shelter(self, units: Iterable[Entity], building: Entity) -> None:
+    def shelter(self, units: Iterable[GameObject], building: GameObject) -> None:
         self._give("garrison", units, target=building.id)
 
-    def empty(self, buildings: Iterable[Entity]) -> None:
+    def empty(self, buildings: Iterable[GameObject]) -> None:
         self.commands.append({"type": "unload-all", "garrisonHolders": [b.id for b in buildings]})
 
-    def train(self, building: Entity, template: str, count: int) -> None:
+    def train(self, building: GameObject, template: str, count: int) -> None:
         self._give("train", [building], template=template, count=count)
 
-    def research(self, building: Entity, template: str) -> None:
+    def research(self, building: GameObject, template: str) -> None:
         self.keep([building])
         self.commands.append({"type": "research", "entity": building.id, "template": template})
 
@@ -56,10 +58,10 @@ class Orders:
         self.commands.append({"type": "barter", "sell": sell, "buy": buy, "amount": 100})
 
     def _give(
-        self, kind: str, things: Iterable[Entity], place: Place | None = None, **details: Json
+        self, kind: str, objects: Iterable[GameObject], place: Place | None = None, **details: Json
     ) -> None:
-        if chosen := self.free(things):
+        if chosen := self.free(objects):
             self.keep(chosen)
             where = {} if place is None else {"x": place[0], "z": place[1]}
-            ids = [thing.id for thing in chosen]
+            ids = [each.id for each in chosen]
             self.commands.append({"type": kind, "entities": ids, **where, **details})

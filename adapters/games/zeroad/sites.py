@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import dist
 
-from .labour import dropsites, haul
+from .labour import carry_distance, dropsites
 from .memory import Memory
 from .view import Place, Supply, View, towards
 
@@ -42,24 +42,26 @@ def unserved(view: View, code: str) -> list[Supply]:
     for resource in ("food",) if code == "farmstead" else ("wood", "metal", "stone"):
         sites = dropsites(view, resource)
         known = [one for one in view.supplies if one.resource == resource and not one.game]
-        near = [one for one in known if haul(sites, one) <= _LONG_HAUL_METRES]
+        near = [one for one in known if carry_distance(sites, one) <= _LONG_HAUL_METRES]
         hands = sum(one.task == resource for one in view.ours)
         if sum(one.amount for one in near) >= max(300, 60 * hands) or hands < 3:
             continue
-        far = [one for one in known if haul(sites, one) > _LONG_HAUL_METRES]
+        far = [one for one in known if carry_distance(sites, one) > _LONG_HAUL_METRES]
         yields = [
-            (_grove(far, one) / (100 + haul(sites, one)), one) for one in far if one.in_territory
+            (_amount_near(far, one) / (100 + carry_distance(sites, one)), one)
+            for one in far
+            if one.in_territory
         ]
         best: list[Supply] = []
         for _, one in sorted(yields, reverse=True):
-            if _grove(far, one) >= 600 and not _grove(best, one):
+            if _amount_near(far, one) >= 600 and not _amount_near(best, one):
                 best.append(one)
         if best:
             return best
     return []
 
 
-def _grove(supplies: Iterable[Supply], centre: Supply) -> int:
+def _amount_near(supplies: Iterable[Supply], centre: Supply) -> int:
     return sum(one.amount for one in supplies if dist(one.at, centre.at) <= _GROVE_METRES)
 
 

@@ -1,4 +1,4 @@
-"""Turn wishes into orders. One that we cannot yet pay for holds its price back from the rest."""
+"""Order purchases. One that we cannot yet pay for holds its price back from the rest."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from .catalog import BUILDINGS, RESEARCH, RESOURCES, WORKERS
 from .memory import Memory
 from .orders import Orders
 from .sites import places_for
-from .view import Entity, Place, Purchase, within
+from .view import GameObject, Place, Purchase, within
 
 SiteFinder = Callable[[str, Sequence[Place]], Place | None]
 
@@ -65,9 +65,9 @@ class Spending:
     def _batch(self, code: str) -> int:
         return min(1, self._room // _RAM_POPULATION) if code == "ram" else min(_BATCH, self._room)
 
-    def _order(self, code: str, offer: Purchase, makers: Sequence[Entity], count: int) -> bool:
+    def _order(self, code: str, offer: Purchase, makers: Sequence[GameObject], count: int) -> bool:
         if code in BUILDINGS:
-            return self._lay(code, offer)
+            return self._place_building(code, offer)
         maker = min(makers, key=lambda one: (len(one.queue), one.code == "centre"))
         if code in RESEARCH:
             self._orders.research(maker, offer.template)
@@ -76,20 +76,22 @@ class Spending:
             self._room -= count * (_RAM_POPULATION if code == "ram" else 1)
         return True
 
-    def _lay(self, code: str, offer: Purchase) -> bool:
+    def _place_building(self, code: str, offer: Purchase) -> bool:
         if self._laid:  # The engine has not seen the first, and might give its place again.
             return False
         place = self._find_site(offer.template, places_for(code, offer.radius, self._memory))
         if place is None:
             self._no_site[code] = self._view.seconds
             return False
-        crew = self._crew(code, place, offer.makers)
+        crew = self._builders(code, place, offer.makers)
         self._orders.construct(crew, offer.template, place)
         self._laid = bool(crew)
         return self._laid
 
-    def _crew(self, code: str, place: Place, kinds: Sequence[str] = WORKERS) -> list[Entity]:
-        def reluctance(worker: Entity) -> float:
+    def _builders(
+        self, code: str, place: Place, kinds: Sequence[str] = WORKERS
+    ) -> list[GameObject]:
+        def reluctance(worker: GameObject) -> float:
             farmer = worker.task == "food" and code not in ("field", "farmstead")
             man_on_field = code == "field" and worker.code != "woman"
             return dist(worker.at, place) + 60 * (farmer or man_on_field)
@@ -106,7 +108,7 @@ class Spending:
         for site in self._view.buildings:
             abandoned = not site.finished and site.id not in manned
             if abandoned and not within(self._memory.raiders, site.at, 50):
-                self._orders.help_build(self._crew(site.code, site.at), site)
+                self._orders.help_build(self._builders(site.code, site.at), site)
 
     def barter(self) -> None:
         plenty = max(RESOURCES, key=self._left.__getitem__)
@@ -115,5 +117,5 @@ class Spending:
             self._orders.barter(plenty, scarce)
 
 
-def _can_queue(maker: Entity, *, research: bool) -> bool:
+def _can_queue(maker: GameObject, *, research: bool) -> bool:
     return not any(code in RESEARCH for code in maker.queue) if research else not maker.queue

@@ -15,7 +15,7 @@ Place: TypeAlias = Sequence[float]
 
 
 @attrs.frozen(kw_only=True)
-class Entity:
+class GameObject:
     """A unit or a building. One *in_fog* is as it was last seen.
 
     Only ours have a *queue*, or a *task*: idle, walk, march, fight, build, shelter or a resource.
@@ -68,57 +68,57 @@ class View:
     population: int
     housing: int
     researched: Sequence[str]
-    ours: Sequence[Entity]
-    theirs: Sequence[Entity]
+    ours: Sequence[GameObject]
+    theirs: Sequence[GameObject]
     supplies: Sequence[Supply]
     offers: Mapping[str, Purchase]
 
     @classmethod
     def parse(cls, look: JsonObject) -> "View":
         parts = {
-            "ours": [Entity(**thing) for thing in look["ours"]],
-            "theirs": [Entity(**thing) for thing in look["theirs"]],
+            "ours": [GameObject(**each) for each in look["ours"]],
+            "theirs": [GameObject(**each) for each in look["theirs"]],
             "supplies": [Supply(*supply) for supply in look["supplies"]],
             "offers": {code: Purchase(**offer) for code, offer in look["offers"].items()},
         }
         return cls(**{**look, **parts})
 
-    def own(self, *codes: str) -> list[Entity]:
-        """Our finished things of these kinds."""
-        return [thing for thing in self.ours if thing.code in codes and thing.finished]
+    def own(self, *codes: str) -> list[GameObject]:
+        """Our finished units and buildings of these kinds."""
+        return [each for each in self.ours if each.code in codes and each.finished]
 
     @cached_property
     def making(self) -> Counter[str]:
-        begun = Counter(thing.code for thing in self.ours if not thing.finished)
-        return begun + Counter(code for thing in self.ours for code in thing.queue)
+        begun = Counter(each.code for each in self.ours if not each.finished)
+        return begun + Counter(code for each in self.ours for code in each.queue)
 
     @cached_property
     def counts(self) -> Counter[str]:
         """All that we have or have paid for."""
-        finished = Counter(thing.code for thing in self.ours if thing.finished)
+        finished = Counter(each.code for each in self.ours if each.finished)
         return finished + self.making + Counter(self.researched)
 
     @cached_property
-    def buildings(self) -> list[Entity]:
-        return [thing for thing in self.ours if thing.building]
+    def buildings(self) -> list[GameObject]:
+        return [each for each in self.ours if each.building]
 
     @property
     def phase(self) -> str:
         return next((one for one in ("city", "town") if one in self.researched), "village")
 
 
-def nearest(things: Iterable[Entity], place: Place) -> Entity | None:
-    return min(things, key=lambda thing: dist(thing.at, place), default=None)
+def nearest(objects: Iterable[GameObject], place: Place) -> GameObject | None:
+    return min(objects, key=lambda each: dist(each.at, place), default=None)
 
 
-def within(things: Iterable[Entity], place: Place, reach: float) -> list[Entity]:
-    return [thing for thing in things if dist(thing.at, place) <= reach]
+def within(objects: Iterable[GameObject], place: Place, reach: float) -> list[GameObject]:
+    return [each for each in objects if dist(each.at, place) <= reach]
 
 
-def middle(things: Sequence[Entity]) -> Place:
+def middle(objects: Sequence[GameObject]) -> Place:
     """Where most of them are: stragglers do not move it."""
-    centre = median_low(one.at[0] for one in things), median_low(one.at[1] for one in things)
-    return min((one.at for one in things), key=lambda place: dist(place, centre))
+    centre = median_low(one.at[0] for one in objects), median_low(one.at[1] for one in objects)
+    return min((one.at for one in objects), key=lambda place: dist(place, centre))
 
 
 def towards(start: Place, goal: Place, metres: float) -> Place:

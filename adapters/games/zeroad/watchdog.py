@@ -41,7 +41,7 @@ def _start(home: str, command: list[str]) -> "subprocess.Popen[bytes]":
     )
 
 
-def _obey(engine: "subprocess.Popen[bytes]") -> None:
+def _follow_orders(engine: "subprocess.Popen[bytes]") -> None:
     while (order := os.read(0, 1)) in (PAUSE, RESUME):
         if sys.platform != "win32":
             engine.send_signal(signal.SIGSTOP if order == PAUSE else signal.SIGCONT)
@@ -52,7 +52,7 @@ def main(home: str, *command: str) -> None:
     try:
         engine = _start(home, list(command))
         signal.signal(signal.SIGTERM, lambda *_: engine.kill())
-        threading.Thread(target=_obey, args=(engine,), daemon=True).start()
+        threading.Thread(target=_follow_orders, args=(engine,), daemon=True).start()
         engine.wait()
     except OSError as error:
         print(error)
