@@ -16,7 +16,10 @@ _LINGER_SECONDS = 1.0
 
 
 class MeteredConnection(ServerConnection):
-    """One read can hold 40,000 frames, and parsing them at once would take a whole tick."""
+    """A server connection that parses its input a slice at a time.
+
+    One read can hold 40,000 frames, and parsing them at once would take a whole tick.
+    """
 
     _credits: float = MOST_CREDITS
     _credited_at = 0.0

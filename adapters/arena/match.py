@@ -40,7 +40,10 @@ Ready = Callable[[Sequence[str | None]], None]
 
 @attrs.frozen(kw_only=True)
 class MatchPlan:
-    """The replay and the logs go in *folder*. No upload sees *extra_environment*."""
+    """All that is needed to run one live match.
+
+    The replay and the logs go in *folder*. No upload sees *extra_environment*.
+    """
 
     setup: Setup
     terms: MatchRules
@@ -67,6 +70,8 @@ def run_match(plan: MatchPlan, on_ready: Ready | None = None) -> MatchReport:
 
 
 class _LiveMatch:
+    """One run of a `MatchPlan`, with its bots' processes and logs."""
+
     def __init__(self, plan: MatchPlan) -> None:
         self._plan = plan
         self._backend = open_backend(plan.setup.game)

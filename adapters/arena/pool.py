@@ -19,7 +19,10 @@ _CLEAR_UP_SECONDS = 10
 
 
 class MatchPool:
-    """When it is closed, or its process dies, the matches stop and take their bots with them."""
+    """A pool of processes that each referee one match at a time.
+
+    When it is closed, or its process dies, the matches stop and take their bots with them.
+    """
 
     def __init__(self, jobs: int) -> None:
         if not 1 <= jobs <= MAX_JOBS:

@@ -34,6 +34,8 @@ _log.addFilter(lambda record: record.msg == "connection handler failed")
 
 
 class BotServer:
+    """The WebSocket server of one match. It connects each bot to its slot's session, by token."""
+
     def __init__(self, sessions: Sequence[BotSession]) -> None:
         self._sessions = sessions
         self._tokens = [secrets.token_urlsafe(24) for _ in sessions]

@@ -63,6 +63,8 @@ def _fail(request: Request, error: Exception) -> Response:
 
 
 class _LadderApi:
+    """The handlers of the service's routes."""
+
     def __init__(self, store: LadderStore, on_upload: Callable[[], None]) -> None:
         self._store, self._on_upload = store, on_upload
         self._uploading: set[str] = set()

@@ -156,11 +156,11 @@ def _legal_turns(match: TurnMatch, chooser: random.Random) -> Iterator[Sequence[
             kind and set(kind.params) == set(offer.params),
             f"the manual lacks the action {offer.kind}({', '.join(offer.params)})",
         )
-    sequel = chooser.choice(turn.sequels() or [[turn.offers]])
+    sequence = chooser.choice(turn.sequels() or [[turn.offers]])
     for actions in (
         turn.default(),
         [_any_action(turn.offers, chooser)],
-        [_any_action(offers, chooser) for offers in sequel],
+        [_any_action(offers, chooser) for offers in sequence],
     ):
         refusal = first_refusal(turn, actions)
         _require(actions and not refusal, f"the rulebook refuses what it offers: {refusal}")

@@ -8,7 +8,10 @@ from ...domain.arena.pairing import next_fixture
 
 
 class Ladder:
-    """*start* begins a game. *keep* stores its result, after which it is never played again."""
+    """The scheduler of a ladder's games, up to *jobs* at a time.
+
+    *start* begins a game. *keep* stores its result, after which it is never played again.
+    """
 
     def __init__(
         self,

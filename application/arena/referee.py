@@ -28,6 +28,8 @@ def steps_per_tick(backend: ArenaBackend, terms: MatchRules) -> int:
 
 
 class Referee:
+    """The referee of one match: it makes the messages, applies the acts and keeps the limits."""
+
     def __init__(self, backend: ArenaBackend, setup: Setup, terms: MatchRules) -> None:
         self.setup = backend.resolve(setup)
         self.terms = terms

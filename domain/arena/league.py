@@ -46,6 +46,8 @@ class Fixture(NamedTuple):
 
 @attrs.frozen
 class LadderGame:
+    """A finished game of a ladder."""
+
     id: int
     fixture: Fixture
     report: MatchReport
@@ -82,7 +84,10 @@ class LadderRules:
 
 @attrs.frozen
 class LadderSchedule:
-    """*games* is for each pair in a round robin, and for each bot in rated matchmaking."""
+    """How a ladder pairs its bots, and for how many games.
+
+    *games* is for each pair in a round robin, and for each bot in rated matchmaking.
+    """
 
     pairing: Literal["round-robin", "rated"] = "round-robin"
     games: int = 20

@@ -16,6 +16,8 @@ MAX_ERRORS = 10**9
 
 
 class BotAction(NamedTuple):
+    """One command of a bot: what to *do*, which *units* do it, and its other keys."""
+
     do: str
     units: tuple[int, ...]
     params: JsonObject
@@ -38,7 +40,10 @@ class Malformed:
 
 @attrs.frozen
 class Act:
-    """*cut* counts the further actions that were sent, and never read."""
+    """A bot's actions for one tick.
+
+    *cut* counts the further actions that were sent, and never read.
+    """
 
     tick: int
     actions: Sequence[BotAction | Malformed] = ()

@@ -13,6 +13,8 @@ Spending = Sequence[tuple[int, int]]
 
 
 class ActionStatus(NamedTuple):
+    """Whether an action was accepted, as its bot is told in the next observation."""
+
     ok: bool
     reason: str
 

@@ -19,7 +19,10 @@ _ELO_PER_LOGIT = 400 / math.log(10)
 
 
 class Block(NamedTuple):
-    """*first* sorts before *second*, and the two scores are its own."""
+    """The two games of one match, played from both sides.
+
+    *first* sorts before *second*, and the two scores are its own.
+    """
 
     round: int
     first: str
@@ -28,13 +31,18 @@ class Block(NamedTuple):
 
 
 class Skill(NamedTuple):
+    """A bot's OpenSkill rating."""
+
     mu: float
     sigma: float
 
 
 @attrs.frozen(kw_only=True)
 class Row:
-    """*interval* holds the Elo with 95% confidence. *openskill* is mu less three sigma."""
+    """One bot's line in the standings.
+
+    *interval* holds the Elo with 95% confidence. *openskill* is mu less three sigma.
+    """
 
     bot: str
     games: int
@@ -50,7 +58,10 @@ class Row:
 
 @attrs.frozen(kw_only=True)
 class Pair:
-    """Counted for *first*. *verdict* is None before 20 games, then "undecided" or a bot."""
+    """The head-to-head record of two bots.
+
+    Counted for *first*. *verdict* is None before 20 games, then "undecided" or a bot.
+    """
 
     first: str
     second: str
@@ -63,7 +74,7 @@ class Pair:
 
 @attrs.frozen
 class Standings:
-    """The best bot comes first."""
+    """A ladder's table, with the best bot first, and its head-to-head records."""
 
     games: int
     rows: Sequence[Row]

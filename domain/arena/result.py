@@ -13,7 +13,10 @@ class Strength(NamedTuple):
 
 @attrs.frozen
 class ArenaResult:
-    """*winner* is 1 or 2, as bots and people number the slots, or None for a draw."""
+    """How an Arena match ended.
+
+    *winner* is 1 or 2, as bots and people number the slots, or None for a draw.
+    """
 
     winner: int | None
     ended_by: Literal["victory", "time"]

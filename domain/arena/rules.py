@@ -19,7 +19,10 @@ _DAY = 86_400
 
 @attrs.frozen(kw_only=True)
 class MatchRules:
-    """In lockstep a tick waits *wait_seconds* for a slot, and a whole match *bank_seconds*."""
+    """The timing and the action limits of a match.
+
+    In lockstep a tick waits *wait_seconds* for a slot, and a whole match *bank_seconds*.
+    """
 
     lockstep: bool = False
     tick_ms: int = 200

@@ -15,6 +15,16 @@ Value: TypeAlias = str | int
 
 @attrs.frozen
 class Action:
+    """One thing that a player does in a turn.
+
+    Args:
+        kind: One of the manual's kinds of action.
+        params: A value for each of that kind's params.
+
+    >>> print(Action("take", {"count": 2}))
+    {"kind":"take","params":{"count":2}}
+    """
+
     kind: str
     params: JsonObject = attrs.field(factory=dict, converter=freeze_object)
 
@@ -32,10 +42,17 @@ def compact(value: Json) -> str:
 
 @attrs.frozen
 class Offer:
-    """Every action of one *kind* that takes, for each of *params*, one of the values listed.
+    """A set of legal actions: all those of one kind whose params take the values listed.
 
-    Put the best values first: the prompt lists only the first *shown* of each, with their *hints*.
-    A `range` stands for a whole number, and is offered by its bounds.
+    Args:
+        kind: One of the manual's kinds of action.
+        params: For each param, its legal values with the best first: words, whole numbers or
+            both. A `range` is offered by its bounds.
+        shown: How many of each param's values the prompt lists. All of them are legal.
+        hints: A few words to show beside a value.
+
+    >>> Action("bet", {"size": 20}) in Offer("bet", {"size": ["all-in", 10, 20]})
+    True
     """
 
     kind: str
@@ -85,12 +102,17 @@ def is_among(value: object, values: Sequence[Value]) -> bool:
 
 
 # One way to fill a turn. Any action of its first offers, then any of the next, is legal.
-Sequel: TypeAlias = Sequence[Sequence[Offer]]
+OfferSequence: TypeAlias = Sequence[Sequence[Offer]]
 
 
 @attrs.frozen
 class Refusal:
-    """Why a reply was turned down. *code* is from a fixed vocabulary; *reason* is for the model."""
+    """Why a reply or an action was turned down.
+
+    Args:
+        code: A word from a fixed vocabulary, for counting.
+        reason: What the model is told, so that it can repair its reply.
+    """
 
     code: str
     reason: str
@@ -98,9 +120,11 @@ class Refusal:
 
 @attrs.frozen
 class ActionResult:
-    """What an action came to. *reason* is from the game's fixed vocabulary.
+    """What came of one action.
 
-    *refused* means that it broke a rule and changed nothing.
+    Args:
+        reason: A word from the game's fixed vocabulary, such as "hit".
+        refused: Whether the action broke a rule, and so changed nothing.
     """
 
     reason: str
@@ -109,7 +133,12 @@ class ActionResult:
 
 @attrs.frozen
 class Played:
-    """A result for each action of a turn, and the story in short sentences."""
+    """What came of the served player's turn.
+
+    Args:
+        results: One for each action.
+        events: What happened, in short sentences for the timeline.
+    """
 
     results: Sequence[ActionResult]
     events: Sequence[str] = ()

@@ -10,7 +10,7 @@ from ..errors import SetupError, unknown_name
 from ..observation import Observation
 from ..text import quote
 from ..view import render_facts
-from .actions import Action, Offer, Refusal, Sequel, is_among
+from .actions import Action, Offer, OfferSequence, Refusal, is_among
 from .strategy import StrategySpec
 
 
@@ -104,7 +104,7 @@ class Turn(ABC):
         """The rest of the turn once a legal *action* is taken, as far as it can be foreseen."""
         return self
 
-    def sequels(self) -> Sequence[Sequel] | None:
+    def sequels(self) -> Sequence[OfferSequence] | None:
         """Sequences that are sure to be legal, for the schema. None if any list of offers is."""
         return None
 

@@ -14,17 +14,17 @@ MAX_CHOICES = 400
 
 def request_schema(manual: Manual, turn: Turn) -> JsonObject:
     """Strict servers want an object at the root, so the list is under "actions"."""
-    sequels = turn.sequels() if manual.max_actions > 1 else None
-    most = manual.max_actions if sequels is None else 1
+    sequences = turn.sequels() if manual.max_actions > 1 else None
+    most = manual.max_actions if sequences is None else 1
     alone = {"type": "array", "items": _one_of(turn.offers), "minItems": 1, "maxItems": most}
     longer = [
         {
             "type": "array",
-            "prefixItems": [_one_of(step) for step in sequel],
-            "minItems": len(sequel),
-            "maxItems": len(sequel),
+            "prefixItems": [_one_of(step) for step in sequence],
+            "minItems": len(sequence),
+            "maxItems": len(sequence),
         }
-        for sequel in sequels or ()
+        for sequence in sequences or ()
     ]
     note = {"note": {"type": "string"}} if turn.strategy.notes else {}
     return object_schema({"actions": _any_of([alone, *longer]), **note})

@@ -19,12 +19,14 @@ _FORM = 'write {"actions":[{"kind":...,"params":{...}}]}'
 
 @attrs.frozen
 class ChosenActions:
+    """The legal actions that a reply chose, and its note for the next turn."""
+
     actions: tuple[Action, ...]
     note: str = ""
 
 
 class ActionReader:
-    """Checks a reply's form against a JSON schema, and then its legality step by step."""
+    """The reader of a policy's replies. It checks their form, then their legality step by step."""
 
     def __init__(self, manual: Manual) -> None:
         self._most = manual.max_actions

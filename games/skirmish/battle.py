@@ -51,7 +51,10 @@ def roll_initiative(fighters: Sequence[Fighter], dice: Dice) -> list[Fighter]:
 
 
 class Battle:
-    """Until it is `over`, the actor of `position` is able to act and has a turn in hand."""
+    """One fight, from initiative to its end.
+
+    Until it is `over`, the actor of `position` is able to act and has a turn in hand.
+    """
 
     def __init__(self, position: Position, dice: Dice, rounds: int = DEFAULT_ROUNDS) -> None:
         self.position = position

@@ -10,12 +10,16 @@ _NOTATION = re.compile(r"([1-9][0-9]?)d([1-9][0-9]{0,2})([+-][0-9]{1,3})?")
 
 
 class Dice(Protocol):
+    """A source of rolls."""
+
     def roll(self, sides: int, count: int = 1) -> int:
         """The sum of *count* dice."""
         ...
 
 
 class SeededDice:
+    """Dice that give the same rolls for the same seed."""
+
     def __init__(self, seed: int) -> None:
         # Text tells 1 from -1, and random() is the one stream that Python keeps stable.
         self._draw = random.Random(f"skirmish {seed}").random
@@ -25,7 +29,7 @@ class SeededDice:
 
 
 class ScriptedDice:
-    """Shows the given faces, one a die, in order."""
+    """Dice that show the given faces, one a die, in order."""
 
     def __init__(self, faces: Iterable[int]) -> None:
         self.left = list(faces)
@@ -40,6 +44,8 @@ class ScriptedDice:
 
 
 class Formula(NamedTuple):
+    """A roll such as 2d6+1."""
+
     dice: int
     sides: int
     bonus: int

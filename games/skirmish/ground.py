@@ -20,6 +20,8 @@ from .grid import (
 
 
 class Terrain(StrEnum):
+    """The kinds of ground."""
+
     OPEN = "open"
     WALL = "wall"
     TREE = "tree"
@@ -28,6 +30,8 @@ class Terrain(StrEnum):
 
 
 class Cell(NamedTuple):
+    """What one square of a map holds."""
+
     terrain: Terrain
     height: int = 0
 
@@ -62,7 +66,10 @@ class Routes(NamedTuple):
 
 
 class Ground:
-    """Never changes, so battles on one map share it, and what it has worked out."""
+    """A map's squares, with the routes and lines of sight across them.
+
+    Never changes, so battles on one map share it, and what it has worked out.
+    """
 
     def __init__(self, rows: Sequence[str]) -> None:
         _check_rows(rows)

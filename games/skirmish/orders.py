@@ -15,7 +15,10 @@ KINDS = (*STRIKES, *CASTS, *MOVES, "stand", "defend", "ready", "delay", "end_tur
 
 @attrs.frozen
 class Order:
-    """*to* is a square. *target* is a name or, for a spell with an area, a name or a square."""
+    """One action of a fighter.
+
+    *to* is a square. *target* is a name or, for a spell with an area, a name or a square.
+    """
 
     kind: str
     to: str = ""
@@ -33,7 +36,10 @@ class Order:
 
 
 class Reason(StrEnum):
-    """Every result carries one of these. The first seven mean that the order was allowed."""
+    """What came of an order.
+
+    Every result carries one of these. The first seven mean that the order was allowed.
+    """
 
     DONE = "done"
     HIT = "hit"
@@ -100,6 +106,8 @@ EXPLANATIONS = {
 
 @attrs.frozen
 class Result:
+    """An order, what came of it, and the events that it caused."""
+
     order: Order
     reason: Reason
     events: Sequence[str] = ()

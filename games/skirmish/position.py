@@ -94,7 +94,10 @@ SPENT = TurnBudget(standard=False, move=False, step=False)
 
 @attrs.define(eq=False)
 class Position:
-    """*fighters* are in initiative order, and *turn* is the index of the one to act."""
+    """The whole state of a battle at one moment.
+
+    *fighters* are in initiative order, and *turn* is the index of the one to act.
+    """
 
     ground: Ground
     fighters: list[Fighter]

@@ -16,7 +16,7 @@ _STRENUOUS = (*STRIKES, *CASTS, "defend", "ready")
 
 
 class Resolution:
-    """Changes *position*, and collects the story in *events*."""
+    """The carrying out of one order. It changes *position*, and collects *events*."""
 
     def __init__(self, position: Position, dice: Dice) -> None:
         self.position = position

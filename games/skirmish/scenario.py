@@ -49,7 +49,10 @@ def _check_name(name: str) -> None:
 
 @attrs.frozen(kw_only=True)
 class Weapon:
-    """*bonus* is the whole bonus of the first attack. *extra* dice are never multiplied."""
+    """What melee and ranged weapons share.
+
+    *bonus* is the whole bonus of the first attack. *extra* dice are never multiplied.
+    """
 
     name: str
     damage: str
@@ -68,19 +71,21 @@ class Weapon:
 
 @attrs.frozen(kw_only=True)
 class Melee(Weapon):
-    """A "long" weapon reaches 10 feet but not 5; "natural" reach covers both."""
+    """A melee weapon. A "long" weapon reaches 10 feet but not 5; "natural" reach covers both."""
 
     reach: Literal["normal", "long", "natural"] = "normal"
 
 
 @attrs.frozen(kw_only=True)
 class Ranged(Weapon):
+    """A weapon that shoots."""
+
     increment: int = _number(60, 5, 500)
 
 
 @attrs.frozen(kw_only=True)
 class Magic:
-    """*spells* says how many times each may be cast."""
+    """A character's spellcasting. *spells* says how many times each may be cast."""
 
     spells: Mapping[Spell, int]
     level: int = _number(1, 1, 20)
@@ -96,7 +101,10 @@ class Magic:
 
 @attrs.frozen(kw_only=True)
 class Character:
-    """*armour* sums armour, shield and hide. *dexterity* is a modifier, and *speed* is in feet."""
+    """A character sheet.
+
+    *armour* sums armour, shield and hide. *dexterity* is a modifier, and *speed* is in feet.
+    """
 
     name: str = attrs.field(converter=_composed)
     hp: int = attrs.field(validator=_within(1, 9999))
@@ -126,6 +134,8 @@ class Character:
 
 @attrs.frozen(kw_only=True)
 class Party:
+    """The characters of one side."""
+
     characters: Sequence[Character]
 
     def __attrs_post_init__(self) -> None:
@@ -162,7 +172,7 @@ class Deployment:
 
 @attrs.frozen(kw_only=True)
 class Map:
-    """*places* name squares, so that a strategy can speak of "the bridge"."""
+    """A map file. *places* name squares, so that a strategy can speak of "the bridge"."""
 
     grid: str
     places: Mapping[str, str] = attrs.field(factory=dict)

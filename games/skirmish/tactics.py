@@ -19,6 +19,8 @@ _RULED_OUT = {"defensive": ("charge",), "aggressive": ("defend", "ready", "delay
 
 @attrs.frozen(kw_only=True)
 class Tactics:
+    """A strategy's levers, as the rules of the skirmish apply them."""
+
     aggression: str = "balanced"
     target: str | None = None
     retreat_below: float = 0.0

@@ -12,6 +12,8 @@ from .contestant import RtsContestant
 
 
 class _Lines(logging.Formatter):
+    """A log formatter that marks warnings."""
+
     def format(self, record: logging.LogRecord) -> str:
         return ("warning: " if record.levelno >= logging.WARNING else "") + super().format(record)
 

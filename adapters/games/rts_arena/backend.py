@@ -41,6 +41,8 @@ _TYPES = {
 
 
 class RtsArena:
+    """The `ArenaBackend` of the simulated RTS."""
+
     info = RtsGame.info
     races = tuple(RACES)
     step_ms = wire.STEP_MS
@@ -54,6 +56,8 @@ class RtsArena:
 
 
 class RtsField:
+    """One simulated RTS match, as the referee's `Field`."""
+
     def __init__(self, setup: Setup) -> None:
         options, self._map = options_of(setup), map_of(setup)
         races = options.race, options.enemy_race

@@ -50,6 +50,8 @@ class _Scenario:
 
 
 class SkirmishGame:
+    """The `GameFacade` of the skirmish: it reads the scenario, and starts battles."""
+
     @property
     def info(self) -> GameInfo:
         return GameInfo(name="skirmish", maps=MAPS, deployments=DEPLOYMENTS, opponents=_opponents())

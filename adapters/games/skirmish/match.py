@@ -22,6 +22,8 @@ from .words import drawing
 
 
 class SkirmishMatch:
+    """A battle as a `TurnMatch`, in which *side* is served and the other plays by *opponent*."""
+
     def __init__(
         self,
         battle: Battle,

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import attrs
 
 from ....domain.observation import Observation
-from ....domain.policy.actions import Action, Offer, Refusal, Sequel, Value
+from ....domain.policy.actions import Action, Offer, OfferSequence, Refusal, Value
 from ....domain.policy.rulebook import Rulebook, Turn
 from ....domain.policy.strategy import StrategySpec
 from ....games.skirmish import spells
@@ -33,8 +33,8 @@ from .view import position_in
 
 _MOST_MOVES_SHOWN = 5
 _MOST_AIMS_SHOWN = 2
-# Each sequel repeats its lists in the schema, so there they are cut to the best few.
-_MOST_IN_SEQUEL = 8
+# Each sequence repeats its lists in the schema, so there they are cut to the best few.
+_MOST_IN_SEQUENCE = 8
 
 
 @cache
@@ -63,6 +63,8 @@ def _as_name(value: object) -> str:
 
 
 class SkirmishTurn(Turn):
+    """One fighter's turn: its legal actions, best first, narrowed by the strategy's levers."""
+
     def __init__(
         self, observation: Observation, strategy: StrategySpec, position: Position | None = None
     ) -> None:
@@ -93,10 +95,10 @@ class SkirmishTurn(Turn):
     def legal_actions(self) -> Sequence[Offer]:
         return [*self._attacks, *self._moves(), *self._stances(), Offer("end_turn")]
 
-    def sequels(self) -> Sequence[Sequel]:
-        return [sequel for sequel in self._sequels() if all(sequel)]
+    def sequels(self) -> Sequence[OfferSequence]:
+        return [sequence for sequence in self._sequences() if all(sequence)]
 
-    def _sequels(self) -> Iterator[Sequel]:
+    def _sequences(self) -> Iterator[OfferSequence]:
         for move, there in self._approaches.items():
             yield [Offer(move.kind, {"to": [move.to]})], _best(there._attacks)
         standard = [offer for offer in self._attacks if offer.kind not in ("charge", "full_attack")]
@@ -226,7 +228,7 @@ def _aims(attacks: Sequence[Offer]) -> list[str]:
 def _best(offers: Sequence[Offer]) -> list[Offer]:
     return [
         attrs.evolve(
-            offer, params={k: values[:_MOST_IN_SEQUEL] for k, values in offer.params.items()}
+            offer, params={k: values[:_MOST_IN_SEQUENCE] for k, values in offer.params.items()}
         )
         for offer in offers
     ]

@@ -26,6 +26,8 @@ DEFAULT_MINUTES = 40.0
 
 @attrs.frozen(kw_only=True)
 class _Options:
+    """What `--set` may change in a match of 0 A.D."""
+
     race: str = "athen"
     enemy_race: str = "spart"
     behaviour: str = BEHAVIOURS[0]
@@ -36,6 +38,8 @@ class _Options:
 
 
 class ZeroAdGame:
+    """The `GameFacade` of 0 A.D. Each match runs in a real engine."""
+
     info = GameInfo(name="0ad", maps=MAPS, opponents=OPPONENTS)
 
     def resolve(self, setup: Setup) -> Setup:

@@ -43,6 +43,8 @@ def is_ready(view: View) -> bool:
 
 
 class ArmyControl:
+    """The part of the bot that orders its soldiers."""
+
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._away: set[int] = set()

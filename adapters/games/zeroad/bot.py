@@ -19,12 +19,16 @@ _SLOW_BEAT = 3
 
 @attrs.frozen
 class BotStep:
+    """What the bot decided in one step: commands, verdicts on the plan, and news."""
+
     commands: Sequence[JsonObject]
     verdicts: Sequence[Verdict]
     news: Sequence[str]
 
 
 class ZeroAdBot:
+    """The rules bot for 0 A.D."""
+
     def __init__(self, memory: Memory, find_site: SiteFinder) -> None:
         self._memory = memory
         self._find_site = find_site

@@ -43,7 +43,10 @@ def loopback_address(text: str) -> str:
 
 
 class Engine:
-    """Starts an engine, or with *attach* uses one that is running and leaves it so."""
+    """A connection to a 0 A.D. engine.
+
+    Starts an engine, or with *attach* uses one that is running and leaves it so.
+    """
 
     def __init__(self, attach: str | None = None) -> None:
         self._process = None if attach else EngineProcess()

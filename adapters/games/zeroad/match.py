@@ -22,7 +22,10 @@ _MOST_DRAWS = 1_000_000
 
 
 class ZeroAdMatch:
-    """Takes over *engine*, in which the match has just begun."""
+    """A match against Petra, as a `CoachedMatch`.
+
+    Takes over *engine*, in which the match has just begun.
+    """
 
     def __init__(self, engine: Engine, contract: Contract, minutes: float) -> None:
         self.contract = contract

@@ -15,7 +15,10 @@ _NOTABLE = ("centre", "barracks", "forge", "market", "arsenal", "tower", "fortre
 
 
 class Memory:
-    """Units are remembered here. Buildings stay in the view itself, as they were last seen."""
+    """What the bot remembers of the opponent.
+
+    Units are remembered here. Buildings stay in the view itself, as they were last seen.
+    """
 
     def __init__(self, view: View) -> None:
         self.view = view

@@ -7,6 +7,8 @@ from .view import GameObject, Place
 
 
 class Orders:
+    """The commands of one step, as they are collected."""
+
     def __init__(self) -> None:
         self.commands: list[JsonObject] = []
         self._taken: set[int] = set()

@@ -20,7 +20,10 @@ _RETRY_SECONDS = 30
 
 
 class Spending:
-    """One decision's purse. *no_site* lasts the match: when each code last found no place."""
+    """The purchases of one step, and the resources that are left for more.
+
+    *no_site* lasts the match: when each code last found no place.
+    """
 
     def __init__(
         self, memory: Memory, orders: Orders, find_site: SiteFinder, no_site: dict[str, float]

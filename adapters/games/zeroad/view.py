@@ -51,7 +51,7 @@ class Supply(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Purchase:
-    """Something that the things with a code in *makers* can make now."""
+    """Something that the units or buildings with a code in *makers* can make now."""
 
     template: str
     cost: Mapping[str, int]
@@ -61,6 +61,8 @@ class Purchase:
 
 @attrs.frozen(kw_only=True)
 class View:
+    """What our player sees at one moment."""
+
     seconds: float
     state: str
     size: float
