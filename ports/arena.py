@@ -5,7 +5,7 @@ from typing import Protocol
 
 from ..domain.arena.messages import BotAction
 from ..domain.arena.orders import ActionStatus
-from ..domain.arena.result import Strength
+from ..domain.arena.result import ArenaResult
 from ..domain.arena.sight import MapObject
 from ..domain.frozen import JsonObject
 from ..domain.game import Board, GameInfo, Scene, Setup
@@ -42,9 +42,9 @@ class Field(Protocol):
 
     def step(self) -> None: ...
 
-    def buildings(self, slot: int) -> int: ...
-
-    def strength(self, slot: int) -> Strength: ...
+    def result(self, *, time_is_up: bool) -> ArenaResult | None:
+        """Who has won, or None if the match goes on. Once *time_is_up*, there must be a result."""
+        ...
 
     def state_hash(self) -> str:
         """Of the game alone, and the same in any process."""

@@ -5,7 +5,7 @@ from typing import Self
 
 from ...domain.arena.messages import Act, BotAction
 from ...domain.arena.orders import ActionStatus, Spending, actions_left, admit, spend
-from ...domain.arena.result import ArenaResult, knockout, on_points
+from ...domain.arena.result import ArenaResult
 from ...domain.arena.rules import PROTOCOL, SLOTS, MatchRules
 from ...domain.arena.sight import MapObject, owned_ids, sight
 from ...domain.errors import SetupError
@@ -101,9 +101,7 @@ class Referee:
         self.tick += 1
         self._things = None
         self._observations.clear()
-        self.decision = knockout([self.field.buildings(slot) for slot in SLOTS])
-        if self.decision is None and self.game_ms >= self.limit_ms:
-            self.decision = on_points([self.field.strength(slot) for slot in SLOTS])
+        self.decision = self.field.result(time_is_up=self.game_ms >= self.limit_ms)
 
     def closing_record(self, status: Json = None) -> ArenaEndRecord:
         assert self.decision is not None

@@ -1,14 +1,9 @@
 """Who has won."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, Self
 
 import attrs
-
-
-class Strength(NamedTuple):
-    army: int
-    resources: int
 
 
 @attrs.frozen
@@ -21,19 +16,15 @@ class ArenaResult:
     winner: int | None
     ended_by: Literal["victory", "time"]
 
+    @classmethod
+    def by_score(cls, scores: Sequence[Any], ended_by: Literal["victory", "time"]) -> Self:
+        """The slot with the higher score wins.
+
+        >>> ArenaResult.by_score([3, 5], "time").winner, ArenaResult.by_score([4, 4], "time").winner
+        (2, None)
+        """
+        first, second = scores
+        return cls(None if first == second else 1 if first > second else 2, ended_by)
+
     def result(self, slot: int) -> str:
         return "draw" if self.winner is None else "win" if self.winner == slot + 1 else "loss"
-
-
-def knockout(buildings: Sequence[int]) -> ArenaResult | None:
-    """A slot with no buildings is out."""
-    first, second = buildings
-    if first and second:
-        return None
-    return ArenaResult(1 if first else 2 if second else None, "victory")
-
-
-def on_points(strengths: Sequence[Strength]) -> ArenaResult:
-    """At the time limit: the stronger army, and then the greater resources."""
-    first, second = strengths
-    return ArenaResult(None if first == second else 1 if first > second else 2, "time")

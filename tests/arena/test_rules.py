@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from warcoach.domain.arena.messages import Act, BotAction, ErrorCount, Malformed, read_message
 from warcoach.domain.arena.orders import NOT_OWNER, OVER_BUDGET, SUPERSEDED, admit
-from warcoach.domain.arena.result import ArenaResult, Strength, knockout, on_points
+from warcoach.domain.arena.result import ArenaResult
 from warcoach.domain.arena.rules import MAX_TIMEOUTS, MatchRules, TimeBank
 from warcoach.domain.errors import SetupError
 from warcoach.tests.helpers.arena import act_of, new_referee, own, place, results_of
@@ -158,8 +158,6 @@ def test_a_bad_action_spoils_no_other():
 
 
 def test_a_slot_with_no_buildings_is_out():
-    assert knockout([1, 3]) is None
-    assert knockout([0, 0]) == ArenaResult(None, "victory")
     referee = new_referee()
     world = referee.field.match.world
     world.doomed.append(next(e for e in world.entities() if e.kind.code == "htow"))
@@ -168,8 +166,17 @@ def test_a_slot_with_no_buildings_is_out():
     assert [referee.farewell(slot)["result"] for slot in (0, 1)] == ["loss", "win"]
 
 
+def test_it_is_a_draw_if_both_fall_at_once_or_are_level_at_the_limit():
+    fallen, level = new_referee(), new_referee(races=("orc", "orc"), minutes=0.001)
+    world = fallen.field.match.world
+    world.doomed += [e for e in world.entities() if e.kind.code in ("htow", "ogre")]
+    fallen.play([None, None])
+    level.play([None, None])
+    assert fallen.decision == ArenaResult(None, "victory")
+    assert level.decision == ArenaResult(None, "time")
+
+
 def test_at_the_limit_the_army_decides_and_then_resources():
-    assert on_points([Strength(5, 9), Strength(5, 9)]) == ArenaResult(None, "time")
     for soldier, winner in ((True, 1), (False, 2)):
         referee = new_referee(minutes=0.001)
         if soldier:

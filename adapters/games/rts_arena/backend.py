@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from ....domain.arena.messages import BotAction
 from ....domain.arena.orders import ACCEPTED, ActionStatus
-from ....domain.arena.result import Strength
+from ....domain.arena.result import ArenaResult
 from ....domain.arena.rules import SLOTS
 from ....domain.arena.sight import MapObject
 from ....domain.frozen import JsonObject
@@ -162,12 +162,18 @@ class RtsField:
         self._searched.clear()
         self.match.step()
 
-    def buildings(self, slot: int) -> int:
-        return len(self.match.world.players[slot].groups[BUILDINGS])
+    def result(self, *, time_is_up: bool) -> ArenaResult | None:
+        """A slot with no buildings is out. At the limit the army decides, and then resources."""
+        alive = [bool(self.match.world.players[slot].groups[BUILDINGS]) for slot in SLOTS]
+        if not all(alive):
+            return ArenaResult.by_score(alive, "victory")
+        if time_is_up:
+            return ArenaResult.by_score([self._strength(slot) for slot in SLOTS], "time")
+        return None
 
-    def strength(self, slot: int) -> Strength:
+    def _strength(self, slot: int) -> tuple[int, int]:
         stock = self.match.desk(slot).pending.know.stock()
-        return Strength(self.match.army_value(slot), stock.gold + stock.lumber)
+        return self.match.army_value(slot), stock.gold + stock.lumber
 
     def state_hash(self) -> str:
         return self.match.state_hash()
