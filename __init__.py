@@ -1,5 +1,11 @@
 """Put a language model into a game bot safely, and measure whether it helps."""
 
+import sys
+
+# `python -m warcoach` searches the current folder first, where a file could pose as a library.
+if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)] in ("warcoach", "-mwarcoach"):
+    sys.path[:] = sys.path if sys.flags.safe_path else sys.path[1:]
+
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -37,6 +43,7 @@ from warcoach.ports.replay import ReplaySink
 from warcoach.ports.turns import TurnMatch
 
 if TYPE_CHECKING:
+    from warcoach import testing as testing
     from warcoach.adapters.api.compare import Comparison, compare
     from warcoach.adapters.api.play import play
     from warcoach.adapters.games.warcraft.coached import (
@@ -67,6 +74,8 @@ else:
     }
 
     def __getattr__(name):
+        if name == "testing":
+            return import_module("warcoach.testing")
         for module, names in _LAZY.items():
             if name in names:
                 return getattr(import_module(f"warcoach.{module}"), name)

@@ -13,6 +13,7 @@ from ...application.study.fork import KEEP, Fork, Forker, end_of, forkable
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import Json, JsonObject
 from ...domain.model.exchange import Completion, Reply
+from ...domain.model.options import HEADLESS_TIMEOUT
 from ...domain.replay.codec import to_json
 from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
@@ -114,7 +115,7 @@ def fork(
         open_runner(advisors, scale, LocalLedger(settings.budget), matches) as runner,
         progress_bar("matches", matches) as on_match,
     ):
-        timeout = settings.timeout_or() if uses_llm else None
+        timeout = settings.timeout_or(HEADLESS_TIMEOUT) if uses_llm else None
         forker = Forker(original, runner, labels, timeout, forking.run_bots, on_match)
         forks = forker.forks(numbers, change)
         if forking.rank:

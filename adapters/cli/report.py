@@ -8,6 +8,7 @@ import attrs
 import typer
 
 from ...application.study.commentary import comment
+from ...domain.model.options import HEADLESS_TIMEOUT
 from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
 from ...domain.study.summary import Summary, summarise
@@ -20,9 +21,6 @@ from ..wiring import open_llm
 from ..workers.models import advisor_of
 from .output import emit, note, say
 from .studies import show_verdict
-
-# A paragraph takes far longer to write than the plans for which --timeout has its default.
-_LEAST_TIMEOUT = 120.0
 
 
 def report(
@@ -64,7 +62,7 @@ def _commentary(summary: Summary, settings: Settings, language: str) -> Commenta
         if settings.llm not in (None, "off"):
             note(f"No commentary: {settings.llm} is not a model.", "yellow")
         return None
-    timeout = settings.timeout_or(_LEAST_TIMEOUT)
+    timeout = settings.timeout_or(HEADLESS_TIMEOUT)
     with closing(llm):
         commentary = comment(summary, llm, advisor_of(settings).label, language, timeout)
     if commentary.rejected:

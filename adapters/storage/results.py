@@ -27,7 +27,7 @@ from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.text import quote
 from .locks import is_locked, take_lock
-from .paths import dated_names
+from .paths import dated_names, no_links
 
 T = TypeVar("T")
 
@@ -114,8 +114,8 @@ class ResultsWriter(Results):
                     )
                 _write_study(folder / STUDY_FILE, study, 0)
             super().__init__(folder)
-            self._games = opened.enter_context(_appending(folder / GAMES_FILE))
-            self._spending = opened.enter_context(_appending(folder / SPENDING_FILE))
+            self._games = opened.enter_context(_appending(no_links(folder, GAMES_FILE)))
+            self._spending = opened.enter_context(_appending(no_links(folder, SPENDING_FILE)))
             self._opened = opened.pop_all()
 
     def update(self, study: Study, *, drop_model_games: bool = False) -> None:
@@ -128,6 +128,7 @@ class ResultsWriter(Results):
     def keep(self, record: GameRecord, replay: bytes) -> None:
         path = self.replay_path(record.index)
         with _writing(self.folder):
+            no_links(self.folder, path.relative_to(self.folder))
             if path.exists():
                 path.replace(path.with_suffix(".earlier"))
             if replay:
@@ -192,7 +193,7 @@ def _lock(folder: Path) -> sqlite3.Connection:
 
 def _write_study(path: Path, study: Study, outdated_lines: int) -> None:
     """A model's games within the first *outdated_lines* of games.jsonl are dropped."""
-    draft = path.with_suffix(".part")
+    draft = no_links(path.parent, f"{path.stem}.part")
     stored = {"format": FORMAT, "version": VERSION, "outdated_lines": outdated_lines}
     draft.write_text(json.dumps({**stored, "study": unstructure(study)}) + "\n", encoding="utf-8")
     draft.replace(path)

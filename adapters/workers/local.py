@@ -4,7 +4,6 @@ The standard pools do not fit: one dead worker breaks every task in a ProcessPoo
 their workers outlive a parent that is killed.
 """
 
-import multiprocessing
 import os
 import signal
 import sys
@@ -22,6 +21,7 @@ import attrs
 
 from ...domain.errors import SetupError
 from ...ports.runner import Task, TaskFailure
+from ..spawning import spawn_context
 from .broker import RequestBroker
 from .worker import PendingTask, RelayedReply, Request, WorkerConfig, perform
 
@@ -50,7 +50,7 @@ class _Pipe:
 
 class _Worker:
     def __init__(self, config: WorkerConfig) -> None:
-        context = multiprocessing.get_context("spawn")
+        context = spawn_context()
         ours, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(theirs, config), daemon=True)
         with _ignoring_interrupts(), _without_main():
@@ -187,7 +187,7 @@ def _without_main() -> Iterator[None]:
 def _serve(connection: Any, config: WorkerConfig) -> None:
     """A worker's main thread only listens, so it sees at once when the parent is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr  # A user's bot may print, and standard output may be JSON.
+    sys.stdout = sys.stderr  # What many games print at once does not belong among the results.
     pipe = _Pipe(connection)
     inboxes: dict[int, SimpleQueue[RelayedReply]] = {}
 
