@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PARTS = $(wildcard *.py) py.typed domain ports adapters application games config
 
-.PHONY: play test test-model test-0ad lint types
+.PHONY: play test test-model test-0ad test-windows lint types
 
 play: .venv/runtime
 	$(BIN)/warcoach play $(ARGS)
@@ -18,6 +18,15 @@ test-model: .venv/runtime
 test-0ad: .venv/dev
 	$(BIN)/pytest tests/zeroad/real_engine.py $(ARGS)
 
+# Needs a Windows Python, real or under Wine, into which it installs the wheel:
+#   make test-windows WINDOWS_PYTHON="wine python.exe"
+WINDOWS_INSTALL ?= $(WINDOWS_PYTHON) -m pip install --quiet
+test-windows: .venv/dev
+	$(if $(WINDOWS_PYTHON),,$(error name a Windows Python, as in WINDOWS_PYTHON="wine python.exe"))
+	rm -rf dist && $(BIN)/python -m build --outdir dist . >/dev/null
+	$(WINDOWS_INSTALL) --force-reinstall dist/*.whl hypothesis orjson psutil pytest websockets
+	$(WINDOWS_PYTHON) tests/run_installed.py $(ARGS)
+
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,7 +36,10 @@ lint: .venv/dev
 types: .venv/dev
 	rm -rf .typed && mkdir -p .typed/warcoach
 	cd .typed/warcoach && ln -s $(addprefix ../../,$(PARTS)) . \
-	  && ../../$(BIN)/mypy --strict --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache .
+	  && for system in linux win32; do \
+	    ../../$(BIN)/mypy --strict --platform $$system --config-file ../../pyproject.toml \
+	      --cache-dir ../../.mypy_cache/$$system . || exit 1; \
+	  done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

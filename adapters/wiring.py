@@ -86,7 +86,7 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
     if settings.no_cache and settings.cache_only:
         raise SetupError("--cache-only needs the cache, so it cannot go with --no-cache.")
     name = settings.llm_name
-    cache = user_path(settings.cache_dir or user_cache_path("warcoach"))
+    cache = user_path(settings.cache_dir or _usual_cache())
     llm = connect(
         name,
         base_url=settings.base_url,
@@ -104,6 +104,12 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
         address = getattr(innermost(llm), "address", None)
         log.info("Requests go to %s.", address.base if address else f"the provider {name}")
     return llm
+
+
+def _usual_cache() -> Path:
+    """On Windows, version 0.1 kept it one folder deeper. Such a cache stays in use."""
+    deeper = user_cache_path("warcoach")
+    return deeper if deeper.exists() else user_cache_path("warcoach", appauthor=False)
 
 
 def settings_file_for(settings: Settings) -> Path:

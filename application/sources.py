@@ -132,6 +132,7 @@ def _run_newest(calls: deque[Callable[[], None]]) -> None:
 
 def _complete(llm: LLMClient, prompt: Prompt, timeout: float, bugs: type[BaseException]) -> Reply:
     """One call of a client. What it raises of the class *bugs* is a failure like any other."""
+    # Not time.monotonic, which on Windows moves in steps of 16 ms before Python 3.13.
     started, timed_out = time.monotonic(), False
     try:
         completion = llm.complete(prompt, timeout=timeout)

@@ -1,5 +1,7 @@
 import logging
 import os
+import re
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +15,32 @@ settings.register_profile(
 )
 settings.register_profile("thorough", deadline=None, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+EXTRAS = """choix distributed jinja2 matplotlib numpy openskill orjson playwright prometheus_client
+    psutil pyspiel starlette uvicorn websockets"""
+MISSING = [name for name in EXTRAS.split() if find_spec(name) is None]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return skipped_without_extra((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return skipped_without_extra((yield))
+
+
+def skipped_without_extra(report):
+    """Some extras have no wheel on some systems. What fails for want of one is a skip."""
+    for name in MISSING if report.failed else ():
+        if re.search(
+            rf"No module named '{name}\b| needs (\w+ and )*{name}\b", str(report.longrepr)
+        ):
+            report.outcome = "skipped"
+            report.longrepr = (report.fspath, 0, f"{name} is not installed")
+            break
+    return report
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 import attrs
 
@@ -47,7 +48,7 @@ class BotSpec:
             # -P: a file in the current folder must not stand in for a library.
             return [sys.executable, "-P", "-m", runner, self.source or self.kind]
         if os.name == "nt":
-            return self.source.replace(_URL_MARK, url)
+            return _windows_command(self.source, url)
         return [word.replace(_URL_MARK, url) for word in shlex.split(self.source)]
 
 
@@ -81,6 +82,18 @@ def _command(command: str) -> BotSpec:
     # Named for a file, and never for another argument, which may be a secret.
     script = next(filter(os.path.isfile, words[1:]), words[0])
     return BotSpec(_name_of(Path(script)), "cmd", command)
+
+
+def _windows_command(command: str, url: str) -> str:
+    """Left to itself, Windows looks beside our own Python before PATH, and only for an .exe."""
+    typed = shlex.split(command, posix=False)[0]
+    program = shutil.which(typed.strip('"')) or typed.strip('"')
+    rest = command.removeprefix(typed)
+    if program.lower().endswith((".cmd", ".bat")):
+        # cmd.exe reads this line, and would split the URL at = or run what follows an &.
+        rest = re.sub(r'(?<!\S)[^\s"]*\{url}[^\s"]*(?!\S)', r'"\g<0>"', rest)
+        url = quote(url, safe=":/?=[]")
+    return f'"{program}"{rest.replace(_URL_MARK, url)}'
 
 
 def _words(command: str) -> list[str]:

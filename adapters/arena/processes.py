@@ -14,6 +14,14 @@ from ...domain.errors import SetupError
 from ...domain.text import one_line
 from ..storage.paths import no_links
 
+if sys.platform == "win32":
+    from .windows_job import CREATE_SUSPENDED, Job
+
+    # Its own group keeps our Ctrl-C from it. It is in its job before it can start anything.
+    _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED
+else:
+    _CREATION_FLAGS = 0
+
 HEAD_BYTES = 768 * 1024
 TAIL_BYTES = 256 * 1024  # a crash's traceback comes last
 _READ_BYTES = 64 * 1024
@@ -71,7 +79,14 @@ class BotProcess:
             stderr=subprocess.STDOUT,
             pass_fds=pass_fds,
             start_new_session=True,
+            creationflags=_CREATION_FLAGS,
         )
+        if sys.platform == "win32":
+            try:
+                self._job = Job(self._process.pid)
+            except OSError:
+                self._process.kill()
+                raise
         self._stopped = False
         self._thread = threading.Thread(target=self._follow, args=(log, on_exit), daemon=True)
         self._thread.start()
@@ -83,9 +98,7 @@ class BotProcess:
         """End the process, and any that it has started."""
         self._stopped = True
         if sys.platform == "win32":
-            if self._process.poll() is None:
-                tree = ["taskkill", "/F", "/T", "/PID", str(self._process.pid)]
-                subprocess.run(tree, capture_output=True, check=False)
+            self._job.close()
         else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)

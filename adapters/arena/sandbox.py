@@ -171,7 +171,7 @@ def _leave_root(mounts: Sequence[Mount]) -> tuple[list[str], Sequence[Mount]]:
 
     That user may not be able to reach the mounts, so an outer layer first gathers them in /tmp.
     """
-    if os.geteuid() != 0:
+    if sys.platform == "win32" or os.geteuid() != 0:
         return [], mounts
     gathered = [(Path("/tmp", str(number)), place) for number, (_, place) in enumerate(mounts)]
     command = [_tool("bwrap"), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]

@@ -5,6 +5,7 @@ import logging
 import os
 import secrets
 import socket
+import sys
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -53,6 +54,8 @@ class BotServer:
 
     async def listen_at(self, path: Path) -> None:
         """A Unix socket for a bot with no network, which may run as another user."""
+        if sys.platform == "win32":
+            raise OSError("Windows has no Unix sockets")
         bound = socket.socket(socket.AF_UNIX)
         bound.bind(os.fspath(path))
         path.chmod(0o666)

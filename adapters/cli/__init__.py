@@ -1,6 +1,8 @@
 """The `warcoach` command. Each subcommand is a module with a function of its name."""
 
-import io
+import glob
+import os
+import re
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -15,7 +17,7 @@ from .doctor import doctor
 from .export import export
 from .fork import fork
 from .options import expand_groups
-from .output import complain, show_log
+from .output import complain, prepare_streams, show_log
 from .play import play
 from .replay import replay
 from .report import report
@@ -51,13 +53,24 @@ def _start(
     show_log()
 
 
+def _expanded(argument: str) -> list[str]:
+    """What a POSIX shell does to a path, which Windows's do not: `~\\runs` and `runs\\*.jsonl`.
+
+    Typer's own expansion is off, as it also writes the environment's variables into any text.
+    """
+    if re.match(r"~[/\\]", argument):
+        argument = os.path.expanduser(argument)  # noqa: PTH111 - a Path would respell it
+    is_pattern = re.search(r"\*.*\.\w+$|[/\\].*\*", argument)
+    return (is_pattern and sorted(glob.glob(argument))) or [argument]  # noqa: PTH207
+
+
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A model may write characters that a Windows code page lacks.
-            stream.reconfigure(errors="replace")
+    prepare_streams()
+    arguments = sys.argv[1:]
+    if sys.platform == "win32":
+        arguments = [word for argument in arguments for word in _expanded(argument)]
     try:
-        app(prog_name="warcoach")
+        app(arguments, prog_name="warcoach")
     except SetupError as error:
         complain(str(error))
         sys.exit(2)

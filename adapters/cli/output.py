@@ -1,12 +1,14 @@
 """Printing. Text from models, bots and files is never read as markup or as terminal codes."""
 
+import errno
+import io
 import json
 import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from typing import TextIO
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.text import Text
@@ -55,14 +57,46 @@ def json_only() -> Iterator[None]:
     global _json_stream
     with ExitStack() as opened:
         _json_stream = sys.stdout
-        if sys.stdout is sys.__stdout__:
-            _json_stream = opened.enter_context(os.fdopen(os.dup(1), "w", encoding="ascii"))
+        if _descriptor(sys.stdout) == 1:
+            _json_stream = opened.enter_context(_utf8(_Pipe(os.dup(1), "w")))
             os.dup2(2, 1)
         opened.enter_context(redirect_stdout(sys.stderr))
         try:
             yield
         finally:
             _json_stream = None
+
+
+def prepare_streams() -> None:
+    """Let standard output and error carry any text."""
+    for name in ("stdout", "stderr"):
+        if not isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            continue
+        stream.reconfigure(errors="replace")
+        # Into a pipe or a file, Windows would use a code page, in which most letters are "?".
+        if sys.platform == "win32" and not (stream.isatty() or os.environ.get("PYTHONIOENCODING")):
+            setattr(sys, name, _utf8(_Pipe(stream.fileno(), "w", closefd=False)))
+
+
+class _Pipe(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno == errno.EINVAL:  # How Windows says that the reader has gone.
+                raise BrokenPipeError(errno.EPIPE, "Broken pipe") from None
+            raise
+
+
+def _utf8(pipe: _Pipe) -> TextIO:
+    return io.TextIOWrapper(io.BufferedWriter(pipe), "utf-8", "replace", line_buffering=True)
+
+
+def _descriptor(stream: TextIO) -> int | None:
+    try:
+        return stream.fileno()
+    except (AttributeError, OSError):
+        return None
 
 
 def clock(game_seconds: float) -> str:

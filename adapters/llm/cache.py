@@ -91,7 +91,10 @@ class _Store:
     def _use(self, action: Callable[[Any], Completion | None]) -> Completion | None:
         try:
             if self._rows is None:
-                self._rows = diskcache.Cache(
+                # In two steps, so that one that fails to open can still be closed: Windows
+                # cannot delete an open file.
+                self._rows = diskcache.Cache.__new__(diskcache.Cache)
+                self._rows.__init__(
                     str(self._folder),
                     timeout=_LOCK_SECONDS,
                     disk=_TextOnly,

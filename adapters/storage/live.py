@@ -66,7 +66,11 @@ class Sighting:
 
 def live_folder() -> Path:
     named = os.environ.get(FOLDER_VARIABLE)
-    return user_path(named).absolute() if named else user_state_path("warcoach") / "live"
+    return (
+        user_path(named).absolute()
+        if named
+        else user_state_path("warcoach", appauthor=False) / "live"
+    )
 
 
 class EntryFile:

@@ -16,13 +16,13 @@ async def run_live_match(
 ) -> None:
     """Play from the first observation to the `end` message."""
     terms = referee.terms
-    due = time.monotonic() + GET_READY_SECONDS
+    due = time.perf_counter() + GET_READY_SECONDS
     while referee.decision is None:
         observations = [referee.observe(slot) for slot in range(len(sessions))]
         if not terms.lockstep:
-            await asyncio.sleep(due - time.monotonic())
+            await asyncio.sleep(due - time.perf_counter())
             # A referee that has fallen behind slows the match, and never shortens a deadline.
-            due = max(due, time.monotonic() - terms.tick_ms / 10_000) + terms.tick_ms / 1000
+            due = max(due, time.perf_counter() - terms.tick_ms / 10_000) + terms.tick_ms / 1000
         for session, observation in zip(sessions, observations, strict=True):
             session.show(observation)
         await asyncio.sleep(0)  # even if nobody is waited for, bots may join and Ctrl-C is heard

@@ -95,13 +95,13 @@ class BotSession:
         if self._fault is not None:
             observation, self._fault = {**observation, "fault": self._fault}, None
         self._deliver(observation)
-        self._opened_at = time.monotonic()
+        self._opened_at = time.perf_counter()
 
     async def answer(self) -> Act | None:
         allowed = self._time_bank.allowance(self._terms)
         in_time = await self._until(
             lambda: self._act is not None or (self._vacant and self._send is None),
-            self._opened_at + allowed - time.monotonic(),
+            self._opened_at + allowed - time.perf_counter(),
         )
         tick, act, self._open_tick = self._open_tick or 0, self._act, None
         if self._terms.lockstep and allowed:
@@ -131,7 +131,7 @@ class BotSession:
             if self._bytes_left < 0 and act.actions:
                 self.fault("its acts have used up their bytes for this match")
                 act = Act(act.tick)
-            self._act, self._answered_at = act, time.monotonic()
+            self._act, self._answered_at = act, time.perf_counter()
             self._changed.set()
 
     def _deliver(self, message: JsonObject) -> None:

@@ -179,14 +179,14 @@ class MatchRun:
         *watch* is called before each step.
         """
         match = self.match
-        started, first_second = time.monotonic(), match.game_seconds
+        started, first_second = time.perf_counter(), match.game_seconds
         while (outcome := match.outcome) is None:
             if watch:
                 watch()
             self.step()
             if speed is not None:
                 due = started + (match.game_seconds - first_second) / speed
-                time.sleep(max(0.0, due - time.monotonic()))
+                time.sleep(max(0.0, due - time.perf_counter()))
         if self._frames:
             self._frames.add(last=True)
         seconds, state_hash, status = float(match.game_seconds), match.state_hash(), self.status()

@@ -1,5 +1,6 @@
 """A provider for any program that reads a prompt on standard input and prints the reply."""
 
+import os
 import shlex
 import subprocess
 
@@ -10,7 +11,8 @@ class CommandClient:
     def __init__(self, endpoint):
         if not endpoint.model:
             raise SetupError('command needs --model, the program to run, as in "python reply.py".')
-        self.command = shlex.split(endpoint.model)
+        # Windows takes a command as one line, in which a backslash is part of a path.
+        self.command = endpoint.model if os.name == "nt" else shlex.split(endpoint.model)
 
     def complete(self, prompt, *, timeout):
         text = "\n\n".join(f"{one.role}: {one.content}" for one in prompt.messages)

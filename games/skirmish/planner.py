@@ -1,7 +1,9 @@
 """The default policy: weigh a few dozen whole turns in expected hit points, and take the best."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import add
 
 from . import spells
 from .attacks import CHARGE_BONUS, NEXT_ATTACK, blow
@@ -136,7 +138,7 @@ class Planner:
         enemies = dict.fromkeys(
             e for s in squares for e in position.threats(actor, s) if e.can_react
         )
-        return self.caution * sum(blow(position, e, actor, melee=True).mean for e in enemies)
+        return self.caution * _total(blow(position, e, actor, melee=True).mean for e in enemies)
 
     def _risk(self, move: Order, end: Square) -> float:
         if move.kind == "step":
@@ -183,7 +185,7 @@ class Planner:
             cost = self._exposure(position, [position.actor.at, *lane[:-1]]) + self.caution
             position, modifiers = position.with_actor_at(lane[-1], position.budget), [CHARGE_BONUS]
         first = blow(position, position.actor, enemy, melee=melee)
-        damage = sum(first._replace(bonus=first.bonus + modifier).mean for modifier in modifiers)
+        damage = _total(first._replace(bonus=first.bonus + modifier).mean for modifier in modifiers)
         eager = 1.5 if melee and self.tactics.aggression == "aggressive" else 1.0
         return eager * self._worth(enemy, damage) - cost
 
@@ -194,7 +196,7 @@ class Planner:
             if spell == "fireball" or position.gap(caster.at) <= spells.CONE:
                 for square in area_aims(position, spell)[:2]:
                     victims = spells.caught(position, caster, spell, square)
-                    value = sum(self._burn_value(victim, 0.75 * mean) for victim in victims)
+                    value = _total(self._burn_value(victim, 0.75 * mean) for victim in victims)
                     yield value, NAMES[square]
             return
         for other in position.fighters:
@@ -257,3 +259,8 @@ class Planner:
                 yield value, (move,)
                 for gain, plan in self._deeds(foresee(position, move)):
                     yield value + gain, (move, *plan)
+
+
+def _total(values: Iterable[float]) -> float:
+    """Not sum(), whose rounding changed in Python 3.12: a tie must break alike on every version."""
+    return reduce(add, values, 0.0)

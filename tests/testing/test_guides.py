@@ -39,7 +39,7 @@ def test_the_client_in_add_a_provider(tmp_path, monkeypatch):
     guide = load(check, tmp_path)
     guide["test_the_command_client"]()
 
-    program = guide["shlex"].join([guide["sys"].executable, "-c", "print(7)"])
+    program = f'"{guide["sys"].executable}" -c "print(7)"'
     with closing(connect("command", model=program, cache=tmp_path, budget=Budget(1))) as llm:
         assert [ask(llm).cached, ask(llm).cached] == [False, True]
 

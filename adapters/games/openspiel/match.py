@@ -2,6 +2,7 @@
 
 import random
 import re
+from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import accumulate
@@ -146,10 +147,8 @@ class OpenSpielMatch:
         events = []
         while self.state.is_chance_node():
             moves, chances = zip(*self.state.chance_outcomes(), strict=True)
-            drawn = self._chance.random() * sum(chances)
-            move = next(
-                m for m, up_to in zip(moves, accumulate(chances), strict=True) if drawn <= up_to
-            )
+            bounds = list(accumulate(chances))  # sum() rounds differently since Python 3.12
+            move = moves[bisect_left(bounds, self._chance.random() * bounds[-1])]
             if self._open:
                 events.append(f"Chance: {self._name(move)}.")
             self.state.apply_action(move)
