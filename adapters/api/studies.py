@@ -100,5 +100,5 @@ def prepare(
 def _scripts(study: Study) -> Iterator[tuple[str, Path]]:
     """A setup names code by its path, and holds other files whole."""
     for role, file in study.setups[0].files.items():
-        if isinstance(file, Mapping) and "path" in file:
+        if isinstance(file, Mapping) and isinstance(file.get("path"), str):
             yield role, Path(file["path"])

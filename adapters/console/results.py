@@ -53,6 +53,9 @@ class StudyView:
             "advisers": [advisor.label for advisor in study.advisors],
             "warnings": [*summary.warnings, *(skipped if damaged else ())],
             "headline": formatting.headline(summary),
+            "ranking": summary.ranking and attrs.asdict(summary.ranking),
+            "reason": summary.reason,
+            "traceback": summary.traceback,
             "details": list(formatting.details(summary)),
             "measure": formatting.MEASURES[summary.measure],
             "margin": summary.margin,
@@ -184,7 +187,7 @@ class StoredResults:
         return {**self.ladders.get(name).standings, **self._ladder_card(name)}
 
     def _study_card(self, name: str) -> JsonObject:
-        tables = ("effects", "balance", "labels", "cells", "results", "usage")
+        tables = ("ranking", "effects", "balance", "labels", "cells", "results", "usage")
         return {key: value for key, value in self.study(name).items() if key not in tables}
 
     def _ladder_card(self, name: str) -> JsonObject:

@@ -99,7 +99,7 @@ def _effects(summary: Summary) -> Figure | None:
             _short(e.arm if e.baseline == baseline else f"{e.arm}, against the placebo", 64),
             e.difference,
             e.interval,
-            _colour(e.interval, 0),
+            _GREY if e.reason else _colour(e.interval, 0),
         )
         for e in summary.effects[:MOST_ROWS]
     ]

@@ -83,6 +83,7 @@ class RequestBroker:
             return _plain(self._wait_out(request, answer, failed_at))
 
     def _wait_out(self, request: Request, answer: RelayedReply, failed_at: float) -> RelayedReply:
+        """Ask again, ever less often. A server that hangs is pinged first, which costs less."""
         started, pause, timed_out = time.monotonic(), _FIRST_PAUSE, False
         hangs = _timed_out(answer)
         while isinstance(answer, ServerUnavailable | ProviderTimeout) and not self._stop:

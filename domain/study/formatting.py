@@ -93,7 +93,7 @@ def details(summary: Summary) -> Iterator[str]:
             f"Only {summary.games:,} of {summary.planned_games:,} games are played, "
             "so every finding is provisional."
         )
-    if any(cell.is_model for cell in summary.cells):
+    if summary.usage.requests:
         yield _bill(summary)
     yield from summary.notes
 
@@ -101,7 +101,7 @@ def details(summary: Summary) -> Iterator[str]:
 def _lead(summary: Summary, ranking: SweepRanking) -> Iterator[str]:
     second, opponents = ranking.places[1], ranking.opponents
     assert second.interval
-    named = f"the opponent{'s' * (len(opponents) > 1)} {', '.join(opponents)}"
+    named = f"the opponent{'s' * (len(opponents) > 1)} {', '.join(map(repr, opponents))}"
     yield (
         f"Its lead over the second is {points(second.behind)} points "
         f"({ranking.confidence:.0%} interval {span(second.interval)}) "

@@ -110,5 +110,5 @@ def test_one_hopeless_strategy_does_not_make_the_leader_stand_out():
     assert second.behind == pytest.approx(leader.score - second.score, abs=1e-5)
     assert formatting.headline(summary).endswith(f"leads, but is not shown to beat {second.name}.")
     assert "95% interval" in (lead := next(formatting.details(summary)))
-    assert lead.endswith("against the opponent rush.")
+    assert lead.endswith("against the opponent 'rush'.")
     assert not any("others" in finding.rivals for finding in summary.balance)

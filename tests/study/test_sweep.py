@@ -167,6 +167,9 @@ def test_models_are_an_axis(tmp_path):
         result = run_json("sweep", spec, "--workers", 1, "--out", tmp_path / "out")
     assert [cell["adviser"] for cell in result["cells"]] == ["rules alone", "sage"]
     assert result["balance"][0]["subject"] == "sage"
+    assert [place["name"] for place in result["ranking"]["places"]] == ["sage", "rules alone"]
+    said = run("sweep", spec, "--out", tmp_path / "out")
+    assert said.startswith("Sage leads, and is shown to beat rules alone.")
 
 
 @pytest.mark.parametrize("name", shipped("sweeps"))
