@@ -1,17 +1,19 @@
 """SQLite files, and locks made of them: those work on every system, and end with their process."""
 
-import re
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path, PurePath
 from typing import Literal
+from urllib.parse import quote
 
 from .paths import no_links
 
 
 def sqlite_uri(absolute: PurePath, mode: str) -> str:
     """A Windows share must not go in the URI's host part, where SQLite refuses it."""
-    return re.sub("^file://(?!/)", "file:////", absolute.as_uri()) + f"?mode={mode}"
+    path = quote(os.fsencode(absolute.as_posix()), safe="/:")
+    return f"file:///{path.removeprefix('/')}?mode={mode}"
 
 
 def check_database(path: Path, mode: Literal["ro", "rwc"] = "rwc") -> None:

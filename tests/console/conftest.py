@@ -3,6 +3,10 @@ import json
 import pytest
 
 from warcoach.adapters.llm import ScriptedClient
+
+pytest.importorskip("starlette")
+pytest.importorskip("uvicorn")
+
 from warcoach.tests.helpers.console import COLONY_GAME, SCRIPT, Console, record
 
 
