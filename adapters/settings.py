@@ -162,6 +162,11 @@ def _read(path: Path) -> dict[str, Json]:
                 f"{path}: {key} is {value!r}, with a control character. {BACKSLASH_HINT}"
             )
     checked = structure(written, Settings, str(path))
+    for key in ("out", "profiles", "cache_dir"):
+        try:
+            os.fsencode(written.get(key, ""))
+        except UnicodeEncodeError:
+            raise SetupError(f"{path}: {key} needs a UTF-8 locale. Set PYTHONUTF8=1.") from None
     return {key: getattr(checked, key) for key in written}
 
 
