@@ -27,7 +27,7 @@ def play(first, second, minutes, *, lockstep):
     with tempfile.TemporaryDirectory() as folder:
         plan = MatchPlan(
             setup=Setup(game="rts", seed=1, minutes=minutes),
-            terms=MatchRules(lockstep=lockstep),
+            rules=MatchRules(lockstep=lockstep),
             bots=[read_bot(first), read_bot(second)],
             folder=Path(folder),
         )

@@ -18,7 +18,7 @@ class Field(Protocol):
         """What *slot* may know before the match: its race and the map, but never the seed."""
         ...
 
-    def things(self) -> Sequence[MapObject]:
+    def objects(self) -> Sequence[MapObject]:
         """All that is on the map, unfiltered. What nobody sees or owns may be left out."""
         ...
 

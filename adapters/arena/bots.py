@@ -26,7 +26,10 @@ _URL_MARK = "{url}"
 
 @attrs.frozen
 class BotSpec:
-    """*source* is a file's path or a command. An upload has its files in *archive*, a ZIP."""
+    """A bot as a command names it.
+
+    *source* is a file's path or a command. An upload has its files in *archive*, a ZIP.
+    """
 
     name: str
     kind: Literal["rules", "idle", "remote", "file", "cmd", "upload"]

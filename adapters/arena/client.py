@@ -22,7 +22,9 @@ _REPLACED = 4001
 _MOST_BYTES = 16 * 1024 * 1024
 
 
-class Contestant(Protocol):
+class ArenaPlayer(Protocol):
+    """A bot, as the client plays it: it sees observations, and answers the latest."""
+
     @property
     def errors(self) -> int: ...
 
@@ -36,19 +38,19 @@ class Contestant(Protocol):
 
 
 def play_slot(
-    url: str, enter: Callable[[JsonObject], Contestant], socket_path: str | None = None
+    url: str, enter: Callable[[JsonObject], ArenaPlayer], socket_path: str | None = None
 ) -> JsonObject:
     """Play to the end, and return that message. *enter* makes the contestant from the hello."""
-    visit = _Visit(enter)
+    state = _ClientState(enter)
     pauses = iter(RETRY_SECONDS)
     while True:
         try:
             with _connect(url, socket_path) as connection:
                 pauses = iter(RETRY_SECONDS)
-                return visit.carry_on(connection)
+                return state.play_on(connection)
         except (InvalidURI, OSError, WebSocketException) as error:
             pause = next(pauses, None)
-            if pause is None or visit.contestant is None or _was_replaced(error):
+            if pause is None or state.player is None or _was_replaced(error):
                 raise SetupError(_explain(error)) from None
             log.warning("The connection to the referee was lost. Joining again.")
             time.sleep(pause)
@@ -87,35 +89,35 @@ def _explain(error: Exception) -> str:
     return f"cannot reach the referee: {error}"
 
 
-class _Visit:
-    """What outlives a connection."""
+class _ClientState:
+    """The client's player and its progress, which outlive any one connection."""
 
-    def __init__(self, enter: Callable[[JsonObject], Contestant]) -> None:
-        self.contestant: Contestant | None = None
+    def __init__(self, enter: Callable[[JsonObject], ArenaPlayer]) -> None:
+        self.player: ArenaPlayer | None = None
         self._enter = enter
         self._seen = -1
         self._act: JsonObject = {"tick": -1}
-        self._errors_told = 0
+        self._errors_sent = 0
 
-    def carry_on(self, connection: ClientConnection) -> JsonObject:
+    def play_on(self, connection: ClientConnection) -> JsonObject:
         hello = orjson.loads(connection.recv())
         if hello.get("protocol") != PROTOCOL:
             raise SetupError(f"the referee does not speak protocol {PROTOCOL}. Upgrade warcoach.")
-        contestant = self.contestant = self.contestant or self._enter(hello)
-        self._errors_told = 0
-        while (end := self._catch_up(connection, contestant)) is None:
+        player = self.player = self.player or self._enter(hello)
+        self._errors_sent = 0
+        while (end := self._catch_up(connection, player)) is None:
             if self._act["tick"] != self._seen:
-                self._act = {"t": "act", "tick": self._seen, "actions": contestant.act()}
+                self._act = {"t": "act", "tick": self._seen, "actions": player.act()}
             # The end may be waiting to be read, even though the referee has closed.
             with suppress(ConnectionClosed):
-                self._tell_errors(connection, contestant)
+                self._send_errors(connection, player)
                 connection.send(orjson.dumps(self._act).decode())
-        contestant.finish(end)
+        player.finish(end)
         with suppress(ConnectionClosed):
-            self._tell_errors(connection, contestant)
+            self._send_errors(connection, player)
         return end
 
-    def _catch_up(self, connection: ClientConnection, contestant: Contestant) -> JsonObject | None:
+    def _catch_up(self, connection: ClientConnection, player: ArenaPlayer) -> JsonObject | None:
         """Wait for a message, and take all that have come. Returns the end, if it is among them."""
         timeout = None
         with suppress(TimeoutError):
@@ -127,10 +129,10 @@ class _Visit:
                     timeout = 0
                     if message["tick"] > self._seen:
                         self._seen = message["tick"]
-                        contestant.see(message)
+                        player.see(message)
         return None
 
-    def _tell_errors(self, connection: ClientConnection, contestant: Contestant) -> None:
-        if contestant.errors != self._errors_told:
-            self._errors_told = contestant.errors
-            connection.send(orjson.dumps({"t": "errors", "count": contestant.errors}).decode())
+    def _send_errors(self, connection: ClientConnection, player: ArenaPlayer) -> None:
+        if player.errors != self._errors_sent:
+            self._errors_sent = player.errors
+            connection.send(orjson.dumps({"t": "errors", "count": player.errors}).decode())

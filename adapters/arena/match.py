@@ -17,7 +17,7 @@ from ...application.arena.referee import Referee
 from ...application.arena.replay import arena_header
 from ...application.arena.session import BotSession
 from ...application.recorder import Recorder
-from ...domain.arena.league import MatchReport
+from ...domain.arena.ladder import MatchReport
 from ...domain.arena.rules import SLOTS, MatchRules
 from ...domain.errors import SetupError
 from ...domain.game import Setup
@@ -46,7 +46,7 @@ class MatchPlan:
     """
 
     setup: Setup
-    terms: MatchRules
+    rules: MatchRules
     bots: Sequence[BotSpec]
     folder: Path
     label: str = "arena"
@@ -82,9 +82,9 @@ class _LiveMatch:
     async def run(self, on_ready: Ready | None) -> MatchReport:
         plan = self._plan
         with ExitStack() as opened:
-            referee = opened.enter_context(Referee(self._backend, plan.setup, plan.terms))
+            referee = opened.enter_context(Referee(self._backend, plan.setup, plan.rules))
             sessions = [
-                BotSession(referee.hello(s), plan.terms, partial(self._note, s)) for s in SLOTS
+                BotSession(referee.hello(s), plan.rules, partial(self._note, s)) for s in SLOTS
             ]
             async with AsyncExitStack() as serving:
                 server = await serving.enter_async_context(BotServer(sessions))
@@ -101,9 +101,11 @@ class _LiveMatch:
                     await self._launch(slot, sessions[slot], server, opened)
                 if on_ready:
                     on_ready([self._join_url(slot, server) for slot in SLOTS])
-                await asyncio.gather(*(session.arrival(plan.join_seconds) for session in sessions))
+                await asyncio.gather(
+                    *(session.wait_for_join(plan.join_seconds) for session in sessions)
+                )
                 await run_live_match(referee, sessions, recorder.write)
-                await asyncio.gather(*map(_see_off, sessions, plan.bots))
+                await asyncio.gather(*map(_wait_for_leave, sessions, plan.bots))
             deadline = time.monotonic() + _EXIT_SECONDS
             for process in self._processes:
                 await asyncio.to_thread(process.wait, deadline - time.monotonic())
@@ -133,7 +135,7 @@ class _LiveMatch:
             if code:
                 log.note(f"The bot's process ended with code {code}.")
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(partial(session.vacate, crashed=code != 0))
+                loop.call_soon_threadsafe(partial(session.process_ended, crashed=code != 0))
 
         url = server.url(slot, name_from_here(plan.listen), self._port or 80)
         runner = self._backend.bot_runner
@@ -171,5 +173,5 @@ class _LiveMatch:
         )
 
 
-async def _see_off(session: BotSession, bot: BotSpec) -> None:
-    await session.departure(_PYTHON_LEAVES_SECONDS if bot.is_python else _OTHERS_LEAVE_SECONDS)
+async def _wait_for_leave(session: BotSession, bot: BotSpec) -> None:
+    await session.wait_for_leave(_PYTHON_LEAVES_SECONDS if bot.is_python else _OTHERS_LEAVE_SECONDS)

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from typing import Any, NoReturn, Self
 
-from ...domain.arena.league import MatchReport
+from ...domain.arena.ladder import MatchReport
 from ...domain.errors import SetupError
 from ..spawning import spawn_context
 from .match import MatchPlan, run_match

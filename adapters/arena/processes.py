@@ -60,7 +60,10 @@ class BotLog:
 
 
 class BotProcess:
-    """*on_exit* gets the exit code, on another thread, unless `stop` ended the process."""
+    """A bot's running process, whose output goes to *log*.
+
+    *on_exit* gets the exit code, on another thread, unless `stop` ended the process.
+    """
 
     def __init__(
         self,

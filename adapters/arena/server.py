@@ -41,7 +41,7 @@ class BotServer:
         self._sessions = sessions
         self._tokens = [secrets.token_urlsafe(24) for _ in sessions]
         self._joins = [deque[float](maxlen=MOST_JOINS) for _ in sessions]
-        self._seated: dict[int, ServerConnection] = {}
+        self._connections: dict[int, ServerConnection] = {}
         self._servers: list[Server] = []
         self._handshakes: list[deque[ServerConnection]] = []
         self._closing: set[asyncio.Task[None]] = set()
@@ -49,7 +49,7 @@ class BotServer:
     async def listen(self, address: str, port: int) -> int:
         """Returns the port."""
         bound = listening_socket(address, port)
-        self._servers.append(await serve(self._attend, sock=bound, **self._options()))
+        self._servers.append(await serve(self._serve_bot, sock=bound, **self._options()))
         return int(bound.getsockname()[1])
 
     async def listen_at(self, path: Path) -> None:
@@ -59,7 +59,7 @@ class BotServer:
         bound = socket.socket(socket.AF_UNIX)
         bound.bind(os.fspath(path))
         path.chmod(0o666)
-        self._servers.append(await unix_serve(self._attend, sock=bound, **self._options()))
+        self._servers.append(await unix_serve(self._serve_bot, sock=bound, **self._options()))
 
     def url(self, slot: int, host: str, port: int) -> str:
         return f"ws://{url_host(host)}:{port}/play?token={self._tokens[slot]}"
@@ -103,7 +103,7 @@ class BotServer:
         joins.append(now)
         return None
 
-    async def _attend(self, connection: ServerConnection) -> None:
+    async def _serve_bot(self, connection: ServerConnection) -> None:
         slot = self._slot_of(connection.request)
         assert slot is not None and isinstance(connection, MeteredConnection)
         session = self._sessions[slot]
@@ -111,17 +111,17 @@ class BotServer:
         def send(message: JsonObject) -> None:
             connection.post(orjson.dumps(message).decode(), essential=message["t"] != "obs")
 
-        if earlier := self._seated.get(slot):
+        if earlier := self._connections.get(slot):
             task = asyncio.create_task(earlier.close(REPLACED, "this token has joined again"))
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
-        self._seated[slot] = connection
+        self._connections[slot] = connection
         session.attach(send)
         try:
             while True:
                 data = await connection.recv(decode=False)
-                if self._seated[slot] is connection:
-                    _hand_over(data, session)
+                if self._connections[slot] is connection:
+                    _receive(data, session)
         except ConnectionClosed:
             if (problem := connection.protocol.parser_exc) and not isinstance(problem, EOFError):
                 session.fault(f"{problem}, so the connection was closed")
@@ -140,7 +140,7 @@ class BotServer:
                 for connection in waiting:
                     _drop_if_unanswered(connection)
             await asyncio.wait(closed, timeout=1.5)
-            for connection in self._seated.values():
+            for connection in self._connections.values():
                 connection.transport.abort()
 
 
@@ -149,7 +149,7 @@ def _drop_if_unanswered(connection: ServerConnection) -> None:
         connection.transport.abort()
 
 
-def _hand_over(data: bytes, session: BotSession) -> None:
+def _receive(data: bytes, session: BotSession) -> None:
     try:
         message = orjson.loads(data)
     except orjson.JSONDecodeError as error:

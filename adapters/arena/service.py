@@ -15,11 +15,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ...domain.arena.league import LadderGame
+from ...domain.arena.ladder import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ..storage.ladder import LadderStore, name_in
-from .league import read_standings
+from .local_ladder import read_standings
 from .uploads import MAX_UPLOAD_BYTES, repack
 
 log = logging.getLogger("warcoach")

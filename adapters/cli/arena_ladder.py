@@ -11,7 +11,7 @@ import attrs
 import typer
 
 from ...application.arena.referee import steps_per_tick
-from ...domain.arena.league import LadderGame, LadderRules, LadderSchedule
+from ...domain.arena.ladder import LadderGame, LadderRules, LadderSchedule
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
 from ...domain.game import Setup
@@ -30,7 +30,7 @@ from .arena_options import BOT_HELP, GAME, RefereeOptions, ladder_folder
 from .output import emit, say, warn
 
 if TYPE_CHECKING:
-    from ..arena.league import League
+    from ..arena.local_ladder import LocalLadder
 
 HOSTED_BANK_SECONDS = 600.0
 _PACKAGES = ("websockets", "orjson", "openskill", "choix")
@@ -41,6 +41,8 @@ _Lockstep = Annotated[
 
 @attrs.frozen(kw_only=True)
 class LadderOptions:
+    """The flags that shape a ladder."""
+
     pairing: str = option("round-robin", "round-robin or rated.", "Ladder", "NAME")
     games: int = option(20, "For each pair; or for each bot, if rated.", "Ladder", "N")
     jobs: int | None = option(None, "Matches at a time. Default: by your cores.", "Ladder", "N")
@@ -61,7 +63,7 @@ def ladder(
     settings: Settings,
     lockstep: _Lockstep = True,
 ) -> None:
-    """Play a league of your own bots, and rate them. Run it again to resume or extend it.
+    """Play a ladder of your own bots, and rate them. Run it again to resume or extend it.
 
     Example: warcoach arena ladder rules idle examples/bots/army_bot.py my_bot.py --games 20
     """
@@ -74,11 +76,14 @@ def ladder(
     entrants, folder = [read_bot(bot) for bot in bots], ladder_folder(settings, hosted=False)
     stop_on_sigterm()
     with MatchPool(options.job_count(lockstep=lockstep)) as pool:
-        league = _league(folder, entrants, options, referee, settings, lockstep=lockstep, seed=1)
-        games, troubled = league.ladder(pool), set[str]()
+        local_ladder = _local_ladder(
+            folder, entrants, options, referee, settings, lockstep=lockstep, seed=1
+        )
+        games, troubled = local_ladder.scheduler(pool), set[str]()
         if not settings.json:
-            say(f"{', '.join(league.local)}: {league.store.game_count()} games so far, in {folder}")
-        while games.fill(list(league.local)):
+            labels = ", ".join(local_ladder.local)
+            say(f"{labels}: {local_ladder.store.game_count()} games so far, in {folder}")
+        while games.fill(list(local_ladder.local)):
             try:
                 game = games.collect(1.0)
             except BrokenExecutor:
@@ -88,7 +93,7 @@ def ladder(
             if game:
                 _announce(game, folder, settings)
                 _warn_once(game, troubled, folder)
-    show_standings(league.store, as_json=settings.json)
+    show_standings(local_ladder.store, as_json=settings.json)
 
 
 def standings(
@@ -143,7 +148,9 @@ def host(
         listening_socket(listen, port) as bound,
         MatchPool(options.job_count(lockstep=lockstep)) as pool,
     ):
-        league = _league(folder, bots, options, referee, settings, lockstep=lockstep, seed=None)
+        local_ladder = _local_ladder(
+            folder, bots, options, referee, settings, lockstep=lockstep, seed=None
+        )
         url = f"http://{url_host(name_from_afar(listen))}:{bound.getsockname()[1]}"
         if not is_loopback(listen):
             warn("tokens travel unencrypted. Put a TLS proxy in front.")
@@ -152,8 +159,8 @@ def host(
         else:
             say(f"Hosting the ladder in {folder} at {url}", "bold")
             say("Give each player a token: warcoach arena token NAME")
-        league = attrs.evolve(league, sandbox=sandbox)
-        hosting.host(league, pool, bound, lambda game: _announce(game, folder, settings))
+        local_ladder = attrs.evolve(local_ladder, sandbox=sandbox)
+        hosting.host(local_ladder, pool, bound, lambda game: _announce(game, folder, settings))
 
 
 def token(
@@ -175,7 +182,7 @@ def token(
         say(issued or f"{name} has no token now.")
 
 
-def _league(
+def _local_ladder(
     folder: Path,
     bots: Sequence[BotSpec],
     options: LadderOptions,
@@ -184,18 +191,18 @@ def _league(
     *,
     lockstep: bool,
     seed: int | None,
-) -> "League":
+) -> "LocalLadder":
     """*seed* is the default: None for the ladder's own, or else a secret new one."""
-    from ..arena.league import League, enter_bots
+    from ..arena.local_ladder import LocalLadder, enter_bots
     from ..workers.models import model_fingerprint
 
     earlier = (
         LadderStore(folder, writable=True).rules() if (folder / LADDER_FILE).exists() else None
     )
     if earlier and referee.wait is None and settings.timeout is None:
-        referee = attrs.evolve(referee, wait=earlier.terms.wait_seconds)
-    backend, terms = open_backend(GAME), referee.terms(settings, lockstep=lockstep)
-    steps_per_tick(backend, terms)
+        referee = attrs.evolve(referee, wait=earlier.match_rules.wait_seconds)
+    backend, match_rules = open_backend(GAME), referee.match_rules(settings, lockstep=lockstep)
+    steps_per_tick(backend, match_rules)
     schedule = structure({"pairing": options.pairing, "games": options.games}, LadderSchedule)
     maps, races = (
         _listed(options.maps) or backend.info.maps,
@@ -207,17 +214,19 @@ def _league(
         for race in races
     ]
     users = min(2, sum(bot.kind == "file" for bot in bots))
-    environment = referee.environment(settings, terms, users * schedule.most_games(len(bots)))
+    environment = referee.environment(settings, match_rules, users * schedule.most_games(len(bots)))
     store = LadderStore(folder, writable=True)
     if (seed := seed if options.seed is None else options.seed) is None:
         seed = earlier.seed if earlier else secrets.randbits(128)
     minutes = trials[0].minutes or 0
-    rules = LadderRules(game=GAME, seed=seed, minutes=minutes, maps=maps, races=races, terms=terms)
+    rules = LadderRules(
+        game=GAME, seed=seed, minutes=minutes, maps=maps, races=races, match_rules=match_rules
+    )
     store.set_rules(rules)
     advisor = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
     strategy = unstructure(load_strategy(referee.strategy))
     local = enter_bots(store, bots, GAME, digest([advisor, strategy]), model_fingerprint(settings))
-    return League(
+    return LocalLadder(
         store=store, rules=rules, schedule=schedule, local=local, extra_environment=environment
     )
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import attrs
 import typer
 
-from ...domain.arena.league import MatchReport
+from ...domain.arena.ladder import MatchReport
 from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ...domain.model.options import LIVE_TIMEOUT
@@ -74,18 +74,18 @@ def match(
         minutes=referee.minutes,
         options={key: drawn(given, key, backend.races) for key, given in races.items()},
     )
-    terms = referee.terms(settings, lockstep=lockstep)
+    match_rules = referee.match_rules(settings, lockstep=lockstep)
     users = sum(bot.kind == "file" for bot in bots)
     plan = MatchPlan(
         setup=backend.resolve(setup),
-        terms=terms,
+        rules=match_rules,
         bots=bots,
         folder=settings.out_folder,
         label=f"arena-seed{seed}",
         listen=listen,
         port=port,
         join_seconds=join_wait,
-        extra_environment=referee.environment(settings, terms, users),
+        extra_environment=referee.environment(settings, match_rules, users),
     )
 
     def ready(urls: Sequence[str | None]) -> None:

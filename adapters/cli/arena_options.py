@@ -19,6 +19,8 @@ BOT_HELP = "rules, idle, a Python file or cmd:COMMAND. NAME=BOT gives it a name.
 
 @attrs.frozen(kw_only=True)
 class RefereeOptions:
+    """The flags that set the rules of a match."""
+
     minutes: float | None = option(None, "The limit in game minutes. Default: 30.", "Referee")
     tick_ms: int = option(200, "Game time between observations.", "Referee", "MS")
     actions_per_tick: int = option(32, "A bot's budget; the rest are cut off.", "Referee", "N")
@@ -34,7 +36,7 @@ class RefereeOptions:
     )
     strategy: str = option("", "For bots that use the model, in plain language.", "Model", "TEXT")
 
-    def terms(self, settings: Settings, *, lockstep: bool) -> MatchRules:
+    def match_rules(self, settings: Settings, *, lockstep: bool) -> MatchRules:
         waits_for_model = lockstep and is_model(settings.llm_name)
         timeout = settings.timeout_or(default_timeout(live=not waits_for_model))
         return MatchRules(
@@ -47,13 +49,17 @@ class RefereeOptions:
         )
 
     def environment(
-        self, settings: Settings, terms: MatchRules, processes: int
+        self, settings: Settings, match_rules: MatchRules, processes: int
     ) -> Mapping[str, str]:
         """Tries the model's settings here, where a mistake is seen, and not in a bot's log."""
         if llm := open_llm(settings):
             llm.close()
         # A bot that waited for its model for longer than the referee waits for it would lose ticks.
-        default = min(HEADLESS_TIMEOUT, terms.wait_seconds / 2) if terms.lockstep else LIVE_TIMEOUT
+        default = (
+            min(HEADLESS_TIMEOUT, match_rules.wait_seconds / 2)
+            if match_rules.lockstep
+            else LIVE_TIMEOUT
+        )
         settings = attrs.evolve(settings, timeout=settings.timeout_or(default))
         return model_environment(settings, load_strategy(self.strategy).text, processes)
 

@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 
 from ...domain.arena.ratings import GAMES_FOR_A_VERDICT, Standings
-from ..arena.league import read_standings
+from ..arena.local_ladder import read_standings
 from ..storage.ladder import LadderStore
 from .output import emit, plain, say, stdout
 

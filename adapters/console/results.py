@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 import attrs
 
-from ...domain.arena.league import LadderGame
+from ...domain.arena.ladder import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.structuring import unstructure

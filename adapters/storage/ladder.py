@@ -14,7 +14,7 @@ from typing import Literal
 
 import attrs
 
-from ...domain.arena.league import Fixture, LadderGame, LadderRules, MatchReport
+from ...domain.arena.ladder import Fixture, LadderGame, LadderRules, MatchReport
 from ...domain.errors import SetupError
 from ...domain.structuring import structure, unstructure
 from ...domain.text import quote
@@ -214,5 +214,5 @@ def _hashed(token: str) -> str:
 
 def _flat(rules: LadderRules) -> dict[str, object]:
     told = json.loads(json.dumps(unstructure(rules)))
-    terms = told.pop("terms")
-    return {**told, **terms}
+    match_rules = told.pop("terms")
+    return {**told, **match_rules}

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from ...domain.arena.league import Fixture, LadderGame, LadderSchedule, MatchReport
+from ...domain.arena.ladder import Fixture, LadderGame, LadderSchedule, MatchReport
 from ...domain.arena.pairing import next_fixture
 
 
-class Ladder:
+class LadderScheduler:
     """The scheduler of a ladder's games, up to *jobs* at a time.
 
     *start* begins a game. *keep* stores its result, after which it is never played again.

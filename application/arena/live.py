@@ -15,18 +15,18 @@ async def run_live_match(
     referee: Referee, sessions: Sequence[BotSession], record: WriteRecord
 ) -> None:
     """Play from the first observation to the `end` message."""
-    terms = referee.terms
+    rules = referee.rules
     due = time.perf_counter() + GET_READY_SECONDS
     while referee.decision is None:
         observations = [referee.observe(slot) for slot in range(len(sessions))]
-        if not terms.lockstep:
+        if not rules.lockstep:
             await asyncio.sleep(due - time.perf_counter())
             # A referee that has fallen behind slows the match, and never shortens a deadline.
-            due = max(due, time.perf_counter() - terms.tick_ms / 10_000) + terms.tick_ms / 1000
+            due = max(due, time.perf_counter() - rules.tick_ms / 10_000) + rules.tick_ms / 1000
         for session, observation in zip(sessions, observations, strict=True):
             session.show(observation)
         await asyncio.sleep(0)  # even if nobody is waited for, bots may join and Ctrl-C is heard
         # Each deadline runs from its own observation, so waiting in turn gives no one more time.
         record(referee.play([await session.answer() for session in sessions]))
     for slot, session in enumerate(sessions):
-        session.dismiss(referee.farewell(slot))
+        session.send_end(referee.end_message(slot))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from ...domain.arena.messages import Act, BotAction
-from ...domain.arena.orders import ActionStatus, Spending, actions_left, admit, spend
+from ...domain.arena.orders import ActionStatus, Spending, actions_left, screen_actions, spend
 from ...domain.arena.result import ArenaResult
 from ...domain.arena.rules import PROTOCOL, SLOTS, MatchRules
 from ...domain.arena.sight import MapObject, owned_ids, sight
@@ -20,33 +20,33 @@ TICKS_PER_HASH = 25
 Acts = Sequence[Act | None]
 
 
-def steps_per_tick(backend: ArenaBackend, terms: MatchRules) -> int:
-    steps, rest = divmod(terms.tick_ms, backend.step_ms)
+def steps_per_tick(backend: ArenaBackend, rules: MatchRules) -> int:
+    steps, rest = divmod(rules.tick_ms, backend.step_ms)
     if rest:
-        raise SetupError(f"tick-ms must be a multiple of {backend.step_ms}, not {terms.tick_ms}.")
+        raise SetupError(f"tick-ms must be a multiple of {backend.step_ms}, not {rules.tick_ms}.")
     return steps
 
 
 class Referee:
     """The referee of one match: it makes the messages, applies the acts and keeps the limits."""
 
-    def __init__(self, backend: ArenaBackend, setup: Setup, terms: MatchRules) -> None:
+    def __init__(self, backend: ArenaBackend, setup: Setup, rules: MatchRules) -> None:
         self.setup = backend.resolve(setup)
-        self.terms = terms
+        self.rules = rules
         self.tick = 0
         self.decision: ArenaResult | None = None
-        self._steps = steps_per_tick(backend, terms)
+        self._steps = steps_per_tick(backend, rules)
         steps = round((self.setup.minutes or 0) * 60_000 / backend.step_ms)
         self.limit_ms = max(1, steps) * backend.step_ms
         self.field = backend.start(self.setup)
         self._spending: list[Spending] = [(), ()]
         self._results: list[list[ActionStatus]] = [[], []]
-        self._things: Sequence[MapObject] | None = None
+        self._objects: Sequence[MapObject] | None = None
         self._observations: dict[int, JsonObject] = {}
 
     @property
     def game_ms(self) -> int:
-        return self.tick * self.terms.tick_ms
+        return self.tick * self.rules.tick_ms
 
     def hello(self, slot: int) -> JsonObject:
         return {
@@ -55,7 +55,7 @@ class Referee:
             "me": slot + 1,
             "game": self.setup.game,
             "timeLimitMs": self.limit_ms,
-            **self.terms.announce(),
+            **self.rules.announce(),
             **self.field.briefing(slot),
         }
 
@@ -66,21 +66,21 @@ class Referee:
                 "tick": self.tick,
                 "gameMs": self.game_ms,
                 "me": slot + 1,
-                "deadlineMs": round(self.terms.deadline_seconds * 1000),
+                "deadlineMs": round(self.rules.deadline_seconds * 1000),
                 "actionsLeft": self._actions_left(slot),
                 **self.field.report(slot),
-                **sight(self._truth(), slot),
+                **sight(self._map_objects(), slot),
                 "results": [{"ok": ok, "reason": reason} for ok, reason in self._results[slot]],
             }
         return self._observations[slot]
 
-    def farewell(self, slot: int) -> JsonObject:
+    def end_message(self, slot: int) -> JsonObject:
         assert self.decision is not None
         return {
             "t": "end",
             "winner": self.decision.winner,
             "endedBy": self.decision.ended_by,
-            "result": self.decision.result(slot),
+            "result": self.decision.for_slot(slot),
             "last": self.observe(slot),
         }
 
@@ -90,7 +90,7 @@ class Referee:
         state_hash = None if tick % TICKS_PER_HASH else self.field.state_hash()
         seen = [_summary(self.observe(slot)) for slot in SLOTS]
         self.advance(acts)
-        slots = [{**seen[s], **_account(acts[s], self._results[s])} for s in SLOTS]
+        slots = [{**seen[s], **_slot_record(acts[s], self._results[s])} for s in SLOTS]
         return TickRecord(tick=tick, game_seconds=seconds, hash=state_hash, slots=slots)
 
     def advance(self, acts: Acts) -> None:
@@ -99,7 +99,7 @@ class Referee:
         for _ in range(self._steps):
             self.field.step()
         self.tick += 1
-        self._things = None
+        self._objects = None
         self._observations.clear()
         self.decision = self.field.result(time_is_up=self.game_ms >= self.limit_ms)
 
@@ -117,18 +117,18 @@ class Referee:
     def _carry_out(self, slot: int, act: Act | None) -> list[ActionStatus]:
         if act is None or not act.actions:
             return []
-        owned = owned_ids(self._truth(), slot)
-        rulings = admit(act, owned, self._actions_left(slot), self.field.lane)
-        self._spending[slot] = spend(self.terms, self._spending[slot], self.game_ms, act)
-        return [self.field.command(slot, r) if isinstance(r, BotAction) else r for r in rulings]
+        owned = owned_ids(self._map_objects(), slot)
+        screened = screen_actions(act, owned, self._actions_left(slot), self.field.lane)
+        self._spending[slot] = spend(self.rules, self._spending[slot], self.game_ms, act)
+        return [self.field.command(slot, r) if isinstance(r, BotAction) else r for r in screened]
 
     def _actions_left(self, slot: int) -> int:
-        return actions_left(self.terms, self._spending[slot], self.game_ms)
+        return actions_left(self.rules, self._spending[slot], self.game_ms)
 
-    def _truth(self) -> Sequence[MapObject]:
-        if self._things is None:
-            self._things = self.field.things()
-        return self._things
+    def _map_objects(self) -> Sequence[MapObject]:
+        if self._objects is None:
+            self._objects = self.field.objects()
+        return self._objects
 
     def __enter__(self) -> Self:
         return self
@@ -142,7 +142,7 @@ def _summary(observation: JsonObject) -> JsonObject:
     return {"res": observation["res"], **counts}
 
 
-def _account(act: Act | None, results: Sequence[ActionStatus]) -> JsonObject:
+def _slot_record(act: Act | None, results: Sequence[ActionStatus]) -> JsonObject:
     """A missed tick has null for its actions, and a malformed action is told by its reason."""
     if act is None or not act.actions:
         return {"actions": None if act is None else []}

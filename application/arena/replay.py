@@ -14,7 +14,7 @@ from .referee import Acts, Referee
 
 
 def arena_header(referee: Referee, version: str, bots: Sequence[str], *, rated: bool) -> Header:
-    arena = ArenaHeader(bots=bots, rated=rated, rules=unstructure(referee.terms))
+    arena = ArenaHeader(bots=bots, rated=rated, rules=unstructure(referee.rules))
     return Header(arena=arena, game_version=version, setup=referee.setup)
 
 

@@ -28,11 +28,14 @@ class BotStats:
 
 
 class BotSession:
-    """Used from one event loop. *note* takes a line for the bot's author."""
+    """The referee's side of one slot: its connection, its deadline and its counts.
 
-    def __init__(self, hello: JsonObject, terms: MatchRules, note: Callable[[str], None]) -> None:
+    Used from one event loop. *note* takes a line for the bot's author.
+    """
+
+    def __init__(self, hello: JsonObject, rules: MatchRules, note: Callable[[str], None]) -> None:
         self.stats = BotStats()
-        self._hello, self._terms, self._note = hello, terms, note
+        self._hello, self._rules, self._note = hello, rules, note
         self._send: Send | None = None
         self._showing: JsonObject | None = None  # what a bot that joins now must be sent
         self._open_tick: int | None = None
@@ -41,7 +44,7 @@ class BotSession:
         self._bytes_left = ACT_BYTES_PER_MINUTE * (1 + hello["timeLimitMs"] / 60_000)
         self._time_bank = TimeBank()
         self._fault: str | None = None
-        self._ended = self._vacant = self._idle = False
+        self._ended = self._gone = self._idle = False
         self._changed = asyncio.Event()
 
     def attach(self, send: Send) -> None:
@@ -58,7 +61,7 @@ class BotSession:
             self._changed.set()
 
     def receive(self, message: Json, size: int) -> None:
-        read = read_message(message, self._terms.actions_per_tick)
+        read = read_message(message, self._rules.actions_per_tick)
         if isinstance(read, Malformed):
             self.fault(read.reason)
         elif isinstance(read, ErrorCount):
@@ -76,16 +79,16 @@ class BotSession:
 
     def stay_idle(self) -> None:
         """The slot has no bot, and passes every tick."""
-        self._idle = self._vacant = True
+        self._idle = self._gone = True
 
-    def vacate(self, *, crashed: bool) -> None:
+    def process_ended(self, *, crashed: bool) -> None:
         """The bot's process has ended, so nobody will come back."""
-        self._vacant = True
+        self._gone = True
         self.stats.errors += crashed and not self._ended
         self._changed.set()
 
-    async def arrival(self, seconds: float) -> None:
-        if not await self._until(lambda: bool(self.stats.joins) or self._vacant, seconds):
+    async def wait_for_join(self, seconds: float) -> None:
+        if not await self._until(lambda: bool(self.stats.joins) or self._gone, seconds):
             self._note(f"The bot did not join within {seconds:g} s. The match starts without it.")
             self._time_bank = TimeBank(absent=True)
 
@@ -98,13 +101,13 @@ class BotSession:
         self._opened_at = time.perf_counter()
 
     async def answer(self) -> Act | None:
-        allowed = self._time_bank.allowance(self._terms)
+        allowed = self._time_bank.allowance(self._rules)
         in_time = await self._until(
-            lambda: self._act is not None or (self._vacant and self._send is None),
+            lambda: self._act is not None or (self._gone and self._send is None),
             self._opened_at + allowed - time.perf_counter(),
         )
         tick, act, self._open_tick = self._open_tick or 0, self._act, None
-        if self._terms.lockstep and allowed:
+        if self._rules.lockstep and allowed:
             waited = max(0.0, self._answered_at - self._opened_at) if in_time else allowed
             self._time_bank = self._time_bank.after(waited, timed_out=not in_time)
             if not in_time:
@@ -114,11 +117,11 @@ class BotSession:
         self.stats.skipped += act is None
         return act
 
-    def dismiss(self, farewell: JsonObject) -> None:
+    def send_end(self, end_message: JsonObject) -> None:
         self._ended = True
-        self._deliver(farewell)
+        self._deliver(end_message)
 
-    async def departure(self, seconds: float) -> None:
+    async def wait_for_leave(self, seconds: float) -> None:
         await self._until(lambda: self._send is None, seconds)
 
     def _take(self, act: Act, size: int) -> None:

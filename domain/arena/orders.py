@@ -26,17 +26,17 @@ OVER_BUDGET = ActionStatus(False, "over_budget: too many actions or orders")
 SUPERSEDED = ActionStatus(False, "superseded: a later action of this tick replaced it")
 
 
-def actions_left(terms: MatchRules, spending: Spending, game_ms: int) -> int:
-    if terms.actions_per_minute is None:
-        return terms.actions_per_tick
+def actions_left(rules: MatchRules, spending: Spending, game_ms: int) -> int:
+    if rules.actions_per_minute is None:
+        return rules.actions_per_tick
     spent = sum(count for _, count in _recent(spending, game_ms))
-    return min(terms.actions_per_tick, terms.actions_per_minute - spent)
+    return min(rules.actions_per_tick, rules.actions_per_minute - spent)
 
 
-def spend(terms: MatchRules, spending: Spending, game_ms: int, act: Act) -> Spending:
-    if terms.actions_per_minute is None:
+def spend(rules: MatchRules, spending: Spending, game_ms: int, act: Act) -> Spending:
+    if rules.actions_per_minute is None:
         return spending
-    count = min(len(act.actions), actions_left(terms, spending, game_ms))
+    count = min(len(act.actions), actions_left(rules, spending, game_ms))
     return [*_recent(spending, game_ms), (game_ms, count)]
 
 
@@ -44,21 +44,21 @@ def _recent(spending: Spending, game_ms: int) -> Spending:
     return [entry for entry in spending if entry[0] > game_ms - _MINUTE_MS]
 
 
-def admit(
+def screen_actions(
     act: Act, owned: Set[int], budget: int, lane: Callable[[BotAction], str]
 ) -> list[BotAction | ActionStatus]:
     """For each action sent: a refusal, or the action with the units that are to obey it.
 
     An action replaces a unit's earlier ones in its *lane*, unless it is queued after them.
     """
-    rulings = [_own_part(action, owned) for action in act.actions]
+    screened = [_own_part(action, owned) for action in act.actions]
     orders = 0
-    for index, ruling in enumerate(rulings):
-        if isinstance(ruling, BotAction):
-            orders += ruling.orders
+    for index, entry in enumerate(screened):
+        if isinstance(entry, BotAction):
+            orders += entry.orders
             if index >= budget or orders > MAX_ORDERS:
-                rulings[index] = OVER_BUDGET
-    return [*_last_orders(rulings, lane), *[OVER_BUDGET] * act.cut]
+                screened[index] = OVER_BUDGET
+    return [*_last_orders(screened, lane), *[OVER_BUDGET] * act.cut]
 
 
 def _own_part(action: BotAction | Malformed, owned: Set[int]) -> BotAction | ActionStatus:
@@ -76,17 +76,17 @@ def _only(
 
 
 def _last_orders(
-    rulings: Sequence[BotAction | ActionStatus], lane: Callable[[BotAction], str]
+    screened: Sequence[BotAction | ActionStatus], lane: Callable[[BotAction], str]
 ) -> list[BotAction | ActionStatus]:
     ordered_later: dict[str, set[int]] = {}
     kept: list[BotAction | ActionStatus] = []
-    for ruling in reversed(rulings):
-        if isinstance(ruling, ActionStatus):
-            kept.append(ruling)
+    for entry in reversed(screened):
+        if isinstance(entry, ActionStatus):
+            kept.append(entry)
             continue
-        taken = ordered_later.setdefault(lane(ruling), set())
-        units = [unit for unit in ruling.units if unit not in taken]
-        if ruling.params.get("queue") != "after":
+        taken = ordered_later.setdefault(lane(entry), set())
+        units = [unit for unit in entry.units if unit not in taken]
+        if entry.params.get("queue") != "after":
             taken.update(units)
-        kept.append(_only(ruling, units, SUPERSEDED))
+        kept.append(_only(entry, units, SUPERSEDED))
     return kept[::-1]

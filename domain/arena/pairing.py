@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from itertools import combinations, count
 
-from .league import Fixture, LadderGame, LadderSchedule
+from .ladder import Fixture, LadderGame, LadderSchedule
 from .ratings import evenness, skills
 
 

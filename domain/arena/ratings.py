@@ -9,7 +9,7 @@ import attrs
 from openskill.models import PlackettLuce
 
 from ..study.statistics import answer
-from .league import LadderGame
+from .ladder import LadderGame
 
 GAMES_FOR_A_VERDICT = 20
 MEAN_ELO = 1500.0

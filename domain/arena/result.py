@@ -26,5 +26,5 @@ class ArenaResult:
         first, second = scores
         return cls(None if first == second else 1 if first > second else 2, ended_by)
 
-    def result(self, slot: int) -> str:
+    def for_slot(self, slot: int) -> str:
         return "draw" if self.winner is None else "win" if self.winner == slot + 1 else "loss"

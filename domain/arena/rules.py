@@ -1,4 +1,4 @@
-"""The terms of a match, and the rules of time. In code the slots are 0 and 1; bots see 1 and 2."""
+"""The limits and the timing of a match. In code the slots are 0 and 1; bots see 1 and 2."""
 
 import attrs
 
@@ -68,15 +68,15 @@ class TimeBank:
     timeouts: int = 0
     absent: bool = False
 
-    def allowance(self, terms: MatchRules) -> float:
+    def allowance(self, rules: MatchRules) -> float:
         """Seconds to wait for its next act. A silent bot costs a lockstep match one timeout."""
-        if not terms.lockstep:
-            return terms.deadline_seconds
+        if not rules.lockstep:
+            return rules.deadline_seconds
         if self.absent or self.timeouts >= MAX_TIMEOUTS:
             return 0.0
-        if terms.bank_seconds is None:
-            return terms.wait_seconds
-        return max(0.0, min(terms.wait_seconds, terms.bank_seconds - self.waited))
+        if rules.bank_seconds is None:
+            return rules.wait_seconds
+        return max(0.0, min(rules.wait_seconds, rules.bank_seconds - self.waited))
 
     def after(self, seconds: float, *, timed_out: bool) -> "TimeBank":
         return TimeBank(self.waited + seconds, self.timeouts + timed_out, self.absent or timed_out)

@@ -1,4 +1,4 @@
-"""What a slot is shown of the things on the map."""
+"""What a slot is shown of the objects on the map."""
 
 from collections.abc import Iterable
 from operator import itemgetter
@@ -22,10 +22,10 @@ class MapObject(NamedTuple):
     listed_as: str = "visibleEnemies"
 
 
-def sight(things: Iterable[MapObject], slot: int) -> dict[str, list[JsonObject]]:
+def sight(objects: Iterable[MapObject], slot: int) -> dict[str, list[JsonObject]]:
     own: list[JsonObject] = []
     seen: dict[str, list[JsonObject]] = {"visibleEnemies": []}
-    for owner, ids, seen_by, inside, outside, listed_as in things:
+    for owner, ids, seen_by, inside, outside, listed_as in objects:
         if owner == slot:
             own.append({"id": ids[slot], **inside})
         elif seen_by[slot]:
@@ -37,5 +37,5 @@ def sight(things: Iterable[MapObject], slot: int) -> dict[str, list[JsonObject]]
     }
 
 
-def owned_ids(things: Iterable[MapObject], slot: int) -> set[int]:
-    return {thing.ids[slot] for thing in things if thing.owner == slot}
+def owned_ids(objects: Iterable[MapObject], slot: int) -> set[int]:
+    return {each.ids[slot] for each in objects if each.owner == slot}

@@ -10,7 +10,7 @@ from warcoach.games.rts.api.legality import RULES
 from warcoach.tests.helpers.arena import act_of, battle, new_referee, over_the_wire, place
 
 facts = st.dictionaries(st.sampled_from(["x", "hp"]), st.integers(0, 9))
-things = st.builds(
+objects = st.builds(
     MapObject,
     st.sampled_from([0, 1, None]),
     st.tuples(st.integers(1, 99), st.integers(1, 99)),
@@ -22,13 +22,13 @@ things = st.builds(
 
 
 @given(
-    st.lists(things, unique_by=lambda t: t.ids[0], max_size=6),
-    st.lists(things, max_size=4),
+    st.lists(objects, unique_by=lambda t: t.ids[0], max_size=6),
+    st.lists(objects, max_size=4),
     st.data(),
 )
 def test_sight_depends_on_nothing_unseen(truth, others, data):
-    own = [thing for thing in truth if thing.owner == 0]
-    seen = [thing for thing in truth if thing.owner != 0 and thing.seen_by[0]]
+    own = [each for each in truth if each.owner == 0]
+    seen = [each for each in truth if each.owner != 0 and each.seen_by[0]]
     hidden = [t._replace(seen_by=(False, True)) for t in others if t.owner != 0]
     changed = [
         t._replace(ids=(t.ids[0], 7), seen_by=(True, not t.seen_by[1]), inside={"secret": 1})

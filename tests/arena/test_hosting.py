@@ -21,7 +21,7 @@ from warcoach.adapters.arena.sandbox import Sandbox
 from warcoach.adapters.arena.service import UPLOADS_PER_HOUR, ladder_service
 from warcoach.adapters.arena.uploads import MAX_UPLOAD_BYTES, repack
 from warcoach.adapters.storage.ladder import LadderStore
-from warcoach.domain.arena.league import Fixture
+from warcoach.domain.arena.ladder import Fixture
 from warcoach.domain.errors import SetupError
 from warcoach.tests.helpers.arena import PATIENT, WARCOACH, live, report_of
 from warcoach.tests.helpers.command import warcoach

@@ -14,11 +14,11 @@ import attrs
 import pytest
 
 from warcoach.adapters.arena.bots import read_bot
-from warcoach.adapters.arena.league import enter_bots, read_standings
+from warcoach.adapters.arena.local_ladder import enter_bots, read_standings
 from warcoach.adapters.cli.arena_ladder import LadderOptions
 from warcoach.adapters.storage.ladder import LadderStore
-from warcoach.application.arena.ladder import Ladder
-from warcoach.domain.arena.league import Fixture, LadderGame, LadderRules, LadderSchedule
+from warcoach.application.arena.ladder import LadderScheduler
+from warcoach.domain.arena.ladder import Fixture, LadderGame, LadderRules, LadderSchedule
 from warcoach.domain.arena.ratings import blocks_of, elo, standings
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.errors import SetupError
@@ -26,7 +26,12 @@ from warcoach.tests.helpers.arena import report_of
 
 STRENGTH = {"a": 1800, "b": 1750, "c": 1250, "d": 1200}
 RULES = LadderRules(
-    game="rts", seed=1, minutes=5.0, maps=("crossing", "marsh"), races=("orc",), terms=MatchRules()
+    game="rts",
+    seed=1,
+    minutes=5.0,
+    maps=("crossing", "marsh"),
+    races=("orc",),
+    match_rules=MatchRules(),
 )
 
 
@@ -39,7 +44,7 @@ def by_dice(fixture):
 
 def run(schedule, played=(), jobs=3, most=None, start=by_dice):
     played = list(played)
-    ladder = Ladder(schedule, played, start, lambda *game: LadderGame(0, *game), jobs)
+    ladder = LadderScheduler(schedule, played, start, lambda *game: LadderGame(0, *game), jobs)
     while len(played) != most and ladder.fill(list(STRENGTH)):
         played.append(ladder.collect(0))
     return played
@@ -88,7 +93,7 @@ def test_games_run_in_parallel_and_a_failure_is_nobody_s_loss():
         started.append(Future())
         return started[-1]
 
-    ladder = Ladder(LadderSchedule(), [], start, lambda *game: kept.append(game), jobs=3)
+    ladder = LadderScheduler(LadderSchedule(), [], start, lambda *game: kept.append(game), jobs=3)
     assert ladder.fill(["a", "b"]) and len(started) == 3
     assert ladder.collect(0) is None
     started[0].set_exception(OSError("the disk is full"))

@@ -18,10 +18,10 @@ def match(tmp_path_factory):
     def think(obs):
         return [*march(obs), "<b>junk</b>", {"do": "stop", "unit": 999}, {}, {}]
 
-    terms = MatchRules(
+    rules = MatchRules(
         lockstep=True, actions_per_tick=4, actions_per_minute=10, wait_seconds=PATIENT
     )
-    with live(tmp_path_factory.mktemp("match"), "remote", "idle", terms, 2) as (urls, result):
+    with live(tmp_path_factory.mktemp("match"), "remote", "idle", rules, 2) as (urls, result):
         seen = play_at(urls[0], think)
         return result(), seen
 

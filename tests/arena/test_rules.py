@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warcoach.domain.arena.messages import Act, BotAction, ErrorCount, Malformed, read_message
-from warcoach.domain.arena.orders import NOT_OWNER, OVER_BUDGET, SUPERSEDED, admit
+from warcoach.domain.arena.orders import NOT_OWNER, OVER_BUDGET, SUPERSEDED, screen_actions
 from warcoach.domain.arena.result import ArenaResult
 from warcoach.domain.arena.rules import MAX_TIMEOUTS, MatchRules, TimeBank
 from warcoach.domain.errors import SetupError
@@ -21,21 +21,21 @@ actions = st.builds(
 
 @given(st.lists(actions, max_size=10), st.sets(st.integers(0, 5)), st.integers(1, 10))
 def test_each_own_unit_keeps_its_last_order_and_what_is_queued_behind_it(sent, owned, budget):
-    rulings = admit(Act(0, sent), owned, budget, lambda action: action.do)
+    screened = screen_actions(Act(0, sent), owned, budget, lambda action: action.do)
     expected = {}
     for index, action in enumerate(sent[:budget]):
         for unit in owned.intersection(action.units):
             before = expected.get((unit, action.do), []) if action.params else []
             expected[unit, action.do] = [*before, index]
     obeyed = {}
-    for index, (action, ruling) in enumerate(zip(sent, rulings, strict=True)):
-        if isinstance(ruling, BotAction):
-            for unit in ruling.units:
-                obeyed.setdefault((unit, ruling.do), []).append(index)
+    for index, (action, entry) in enumerate(zip(sent, screened, strict=True)):
+        if isinstance(entry, BotAction):
+            for unit in entry.units:
+                obeyed.setdefault((unit, entry.do), []).append(index)
         elif owned.isdisjoint(action.units):
-            assert ruling == NOT_OWNER
+            assert entry == NOT_OWNER
         else:
-            assert ruling == (OVER_BUDGET if index >= budget else SUPERSEDED)
+            assert entry == (OVER_BUDGET if index >= budget else SUPERSEDED)
     assert obeyed == expected
 
 
@@ -163,7 +163,7 @@ def test_a_slot_with_no_buildings_is_out():
     world.doomed.append(next(e for e in world.entities() if e.kind.code == "htow"))
     referee.play([None, None])
     assert referee.decision == ArenaResult(2, "victory")
-    assert [referee.farewell(slot)["result"] for slot in (0, 1)] == ["loss", "win"]
+    assert [referee.end_message(slot)["result"] for slot in (0, 1)] == ["loss", "win"]
 
 
 def test_it_is_a_draw_if_both_fall_at_once_or_are_level_at_the_limit():
@@ -187,25 +187,25 @@ def test_at_the_limit_the_army_decides_and_then_resources():
 
 
 def test_lockstep_stops_waiting_for_a_silent_bot_until_it_speaks():
-    terms, time_bank = MatchRules(lockstep=True, wait_seconds=10), TimeBank()
+    rules, time_bank = MatchRules(lockstep=True, wait_seconds=10), TimeBank()
     for _ in range(MAX_TIMEOUTS):
-        assert time_bank.allowance(terms) == 10
+        assert time_bank.allowance(rules) == 10
         time_bank = time_bank.after(10, timed_out=True)
-        assert time_bank.allowance(terms) == 0
+        assert time_bank.allowance(rules) == 0
         time_bank = time_bank.heard()
-    assert time_bank.allowance(terms) == 0
+    assert time_bank.allowance(rules) == 0
     assert time_bank.allowance(MatchRules()) == pytest.approx(0.18)
 
 
 def test_a_time_bank_runs_out():
-    terms = MatchRules(lockstep=True, wait_seconds=10, bank_seconds=12)
-    assert TimeBank().after(9, timed_out=False).allowance(terms) == 3
-    assert TimeBank(waited=13).allowance(terms) == 0
+    rules = MatchRules(lockstep=True, wait_seconds=10, bank_seconds=12)
+    assert TimeBank().after(9, timed_out=False).allowance(rules) == 3
+    assert TimeBank(waited=13).allowance(rules) == 0
 
 
 @pytest.mark.parametrize(
-    "terms", [{"tick_ms": 0}, {"tick_ms": 300}, {"wait_seconds": float("nan")}]
+    "rules", [{"tick_ms": 0}, {"tick_ms": 300}, {"wait_seconds": float("nan")}]
 )
-def test_bad_terms_are_refused(terms):
+def test_bad_rules_are_refused(rules):
     with pytest.raises(SetupError, match=r"tick-ms|wait"):
-        new_referee(MatchRules(**terms))
+        new_referee(MatchRules(**rules))

@@ -7,8 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from warcoach.adapters.games.rts import RtsGame
-from warcoach.adapters.games.rts_arena.contestant import RtsContestant
 from warcoach.adapters.games.rts_arena.game import ArenaGame
+from warcoach.adapters.games.rts_arena.player import RtsContestant
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.game import Setup
 from warcoach.games.rts import Game
@@ -84,9 +84,9 @@ def test_a_bot_file_plays_the_same_match(races):
     hellos = (over_the_wire(referee.hello(slot)) for slot in (0, 1))
     contestants = list(map(RtsContestant, (bot, "rules"), hellos))
     while referee.decision is None:
-        for slot, contestant in enumerate(contestants):
-            contestant.see(over_the_wire(referee.observe(slot)))
-        referee.play([act_of(referee, contestant.act()) for contestant in contestants])
+        for slot, player in enumerate(contestants):
+            player.see(over_the_wire(referee.observe(slot)))
+        referee.play([act_of(referee, player.act()) for player in contestants])
     assert referee.field.state_hash() == local.state_hash()
     assert referee.observe(0)["res"]["gathered"][0] > 0
 
@@ -125,7 +125,7 @@ def test_messages_follow_the_published_schemas():
             messages += [referee.observe(0), {"t": "act", "tick": referee.tick, "actions": actions}]
         referee.play([act_of(referee, actions), None])
         game.update(over_the_wire(referee.observe(0)))
-    end = referee.farewell(0)
+    end = referee.end_message(0)
     for message in map(over_the_wire, [*messages, {**end, "last": {}}, end["last"]]):
         check = validator(message["t"])
         check.validate(message)

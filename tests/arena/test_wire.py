@@ -112,7 +112,7 @@ def test_a_flood_is_read_at_a_limited_pace(tmp_path, monkeypatch, frame):
                 time.sleep(0.05)
 
     started = time.monotonic()
-    with live(tmp_path, terms=LOCKSTEP) as (urls, result):
+    with live(tmp_path, rules=LOCKSTEP) as (urls, result):
         with ThreadPoolExecutor(1) as pool:
             good = pool.submit(play_at, urls[0])
             flood(urls[1])
@@ -123,7 +123,7 @@ def test_a_flood_is_read_at_a_limited_pace(tmp_path, monkeypatch, frame):
 
 
 def test_a_late_act_is_dropped(tmp_path):
-    with live(tmp_path, "idle", terms=MatchRules()) as (urls, result), join(urls[1]) as connection:
+    with live(tmp_path, "idle", rules=MatchRules()) as (urls, result), join(urls[1]) as connection:
         earlier = receive(connection, "obs")
         assert earlier["deadlineMs"] == 180
         with suppress(ConnectionClosed):
@@ -138,14 +138,14 @@ def test_a_late_act_is_dropped(tmp_path):
 
 def test_real_time_is_never_faster_than_the_clock(tmp_path):
     started = time.monotonic()
-    with live(tmp_path, "idle", "idle", terms=MatchRules()) as (_, result):
+    with live(tmp_path, "idle", "idle", rules=MatchRules()) as (_, result):
         assert result().game_seconds == 1
     assert time.monotonic() - started > 1.7
 
 
 def test_a_silent_bot_costs_lockstep_one_timeout(tmp_path):
-    terms = MatchRules(lockstep=True, wait_seconds=0.2)
-    with live(tmp_path, "idle", terms=terms, seconds=20) as (urls, result), join(urls[1]):
+    rules = MatchRules(lockstep=True, wait_seconds=0.2)
+    with live(tmp_path, "idle", rules=rules, seconds=20) as (urls, result), join(urls[1]):
         report = result()
     assert report.skipped == [0, 100]
     assert Path(report.logs[1]).read_text().count("No act for tick") == 1

@@ -14,7 +14,7 @@ from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.arena.bots import read_bot
 from warcoach.adapters.arena.match import MatchPlan, run_match
 from warcoach.application.arena.referee import Referee
-from warcoach.domain.arena.league import MatchReport
+from warcoach.domain.arena.ladder import MatchReport
 from warcoach.domain.arena.messages import read_message
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.game import Setup
@@ -27,9 +27,9 @@ PATIENT = 120  # seconds; only a test that fails waits this long
 LOCKSTEP = MatchRules(lockstep=True, wait_seconds=PATIENT)
 
 
-def new_referee(terms=LOCKSTEP, races=("human", "orc"), **setup):
+def new_referee(rules=LOCKSTEP, races=("human", "orc"), **setup):
     options = dict(zip(("race", "enemy_race"), races, strict=True))
-    return Referee(open_backend("rts"), Setup(game="rts", options=options, **setup), terms)
+    return Referee(open_backend("rts"), Setup(game="rts", options=options, **setup), rules)
 
 
 def place(referee, slot, code, x, y):
@@ -60,7 +60,7 @@ def over_the_wire(message):
 
 def act_of(referee, actions):
     message = over_the_wire({"t": "act", "tick": referee.tick, "actions": actions})
-    return read_message(message, referee.terms.actions_per_tick)
+    return read_message(message, referee.rules.actions_per_tick)
 
 
 def results_of(referee, *actions):
@@ -74,11 +74,11 @@ def own(obs, code):
 
 
 @contextmanager
-def live(folder, first="remote", second="remote", terms=LOCKSTEP, seconds=1.0, **plan):
+def live(folder, first="remote", second="remote", rules=LOCKSTEP, seconds=1.0, **plan):
     """A match on a thread. Yields the join URLs, and a function that waits for the report."""
     plan = MatchPlan(
         setup=Setup(game="rts", seed=1, minutes=seconds / 60),
-        terms=terms,
+        rules=rules,
         bots=[
             read_bot(str(bot)) if isinstance(bot, str | Path) else bot for bot in (first, second)
         ],

@@ -19,7 +19,7 @@ from warcoach.adapters.wiring import open_game, stored_games
 from warcoach.application.arena.referee import Referee
 from warcoach.application.arena.replay import arena_header
 from warcoach.application.match.run import play
-from warcoach.domain.arena.league import Fixture, MatchReport
+from warcoach.domain.arena.ladder import Fixture, MatchReport
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.model.options import ModelOptions
 from warcoach.domain.model.ref import ModelRef

@@ -4,7 +4,7 @@ import pytest
 
 from warcoach import SetupError
 from warcoach.adapters.arena.bots import read_bot
-from warcoach.adapters.arena.league import enter_bots
+from warcoach.adapters.arena.local_ladder import enter_bots
 from warcoach.adapters.storage.code import imported_by
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.tests.helpers.colony import GROW

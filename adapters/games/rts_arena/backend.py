@@ -86,8 +86,8 @@ class RtsField:
             "types": _TYPES,
         }
 
-    def things(self) -> Sequence[MapObject]:
-        things, known, self._described = [], self._described, {}
+    def objects(self) -> Sequence[MapObject]:
+        objects, known, self._described = [], self._described, {}
         for entity in self.match.world.entities():
             if not (seen := entity.shown & 3):
                 continue
@@ -97,11 +97,11 @@ class RtsField:
                 if was is None or was[0] is not snapshot:
                     was = snapshot, wire.inside(snapshot), self._outside(entity)
                 self._described[entity] = was
-                things.append(MapObject(owner, _ids(entity.addrs), _SEEN_BY[seen], was[1], was[2]))
+                objects.append(MapObject(owner, _ids(entity.addrs), _SEEN_BY[seen], was[1], was[2]))
             else:
                 ids, outside = _ids(entity.addrs), self._outside(entity)
-                things.append(MapObject(None, ids, _SEEN_BY[seen], {}, outside, _LISTS[owner]))
-        return things
+                objects.append(MapObject(None, ids, _SEEN_BY[seen], {}, outside, _LISTS[owner]))
+        return objects
 
     def _outside(self, entity: Entity) -> JsonObject:
         """It is the same from either side."""

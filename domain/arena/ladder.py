@@ -8,6 +8,7 @@ import attrs
 
 from ..errors import SetupError
 from ..game import Setup
+from ..structuring import stored_as
 from .rules import MatchRules
 
 
@@ -67,7 +68,7 @@ class LadderRules:
     minutes: float
     maps: Sequence[str]
     races: Sequence[str]
-    terms: MatchRules
+    match_rules: MatchRules = stored_as("terms")
 
     def setup(self, fixture: Fixture) -> Setup:
         """The same for both games of a block, and no guide to any other block's."""

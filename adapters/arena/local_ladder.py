@@ -6,8 +6,8 @@ from pathlib import Path
 
 import attrs
 
-from ...application.arena.ladder import Ladder
-from ...domain.arena.league import Fixture, LadderRules, LadderSchedule, MatchReport
+from ...application.arena.ladder import LadderScheduler
+from ...domain.arena.ladder import Fixture, LadderRules, LadderSchedule, MatchReport
 from ...domain.arena.ratings import Standings, standings
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
@@ -53,8 +53,11 @@ def _fingerprints(bot: BotSpec, game_version: str, model: str, behind: str) -> t
 
 
 @attrs.frozen(kw_only=True)
-class League:
-    """*local* bots run as they are. Any other label is an upload, and runs in the *sandbox*."""
+class LocalLadder:
+    """A ladder that is played on this machine.
+
+    *local* bots run as they are. Any other label is an upload, and runs in the *sandbox*.
+    """
 
     store: LadderStore
     rules: LadderRules
@@ -63,16 +66,18 @@ class League:
     extra_environment: Mapping[str, str] = attrs.field(factory=dict)
     sandbox: Sandbox | None = None
 
-    def ladder(self, pool: MatchPool) -> Ladder:
+    def scheduler(self, pool: MatchPool) -> LadderScheduler:
         def start(fixture: Fixture) -> Future[MatchReport]:
             return pool.start(self._plan(fixture))
 
-        return Ladder(self.schedule, self.store.games(), start, self.store.add_game, pool.jobs)
+        return LadderScheduler(
+            self.schedule, self.store.games(), start, self.store.add_game, pool.jobs
+        )
 
     def _plan(self, fixture: Fixture) -> MatchPlan:
         return MatchPlan(
             setup=self.rules.setup(fixture),
-            terms=self.rules.terms,
+            rules=self.rules.match_rules,
             bots=[self._bot(fixture.first), self._bot(fixture.second)],
             folder=self.store.folder / REPLAYS_FOLDER,
             label=f"{name_in(fixture.first)}-{name_in(fixture.second)}",
