@@ -1,4 +1,4 @@
-"""The way from the referee to a game. The simulated one fills it, and a real one could."""
+"""The port from the referee to a game. The simulated one fills it, and a real one could."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -15,7 +15,7 @@ class Field(Protocol):
     """One match between slots 0 and 1. It stands still between steps, and keeps no time limit."""
 
     def briefing(self, slot: int) -> JsonObject:
-        """What *slot* may know before the match: its race and the map, but never the seed."""
+        """What *slot* may know before the match: its faction and the map, but never the seed."""
         ...
 
     def objects(self) -> Sequence[MapObject]:
@@ -60,13 +60,20 @@ class Field(Protocol):
 
 
 class ArenaBackend(Protocol):
-    """A game's fixed rules. The options `race` and `enemy_race` of a setup are by slot."""
+    """A game as the referee sees it: it checks setups, and starts a `Field` from each."""
 
     @property
     def info(self) -> GameInfo: ...
 
     @property
-    def races(self) -> Sequence[str]: ...
+    def factions(self) -> Sequence[str]:
+        """What a slot may play as."""
+        ...
+
+    @property
+    def faction_options(self) -> Sequence[str]:
+        """For each slot, the option of a setup that holds its faction. `resolve` fills them in."""
+        ...
 
     @property
     def step_ms(self) -> int:

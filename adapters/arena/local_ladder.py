@@ -76,7 +76,7 @@ class LocalLadder:
 
     def _plan(self, fixture: Fixture) -> MatchPlan:
         return MatchPlan(
-            setup=self.rules.setup(fixture),
+            setup=self.rules.setup(fixture, open_backend(self.rules.game).faction_options),
             rules=self.rules.match_rules,
             bots=[self._bot(fixture.first), self._bot(fixture.second)],
             folder=self.store.folder / REPLAYS_FOLDER,

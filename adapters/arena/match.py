@@ -164,7 +164,7 @@ class _LiveMatch:
             game_seconds=referee.game_ms / 1000,
             state_hash=referee.field.state_hash(),
             map=referee.setup.map or "",
-            races=[referee.hello(slot)["race"] for slot in SLOTS],
+            factions=[referee.setup.options[key] for key in self._backend.faction_options],
             replay=str(replay),
             logs=[str(log.path) for log in self._logs],
             errors=[session.stats.errors for session in sessions],

@@ -18,6 +18,7 @@ from starlette.routing import Route
 from ...domain.arena.ladder import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
+from ...domain.structuring import unstructure
 from ..storage.ladder import LadderStore, name_in
 from .local_ladder import read_standings
 from .uploads import MAX_UPLOAD_BYTES, repack
@@ -165,7 +166,7 @@ def _listed(game: LadderGame) -> JsonObject:
     return {
         "id": game.id,
         "bots": [game.fixture.first, game.fixture.second],
-        **attrs.asdict(game.report, filter=lambda field, _: field.name != "logs"),
+        **{key: value for key, value in unstructure(game.report).items() if key != "logs"},
         "replay": f"/matches/{game.id}/replay",
         "log": f"/matches/{game.id}/log",
     }

@@ -206,7 +206,7 @@ def _local_ladder(
     schedule = structure({"pairing": options.pairing, "games": options.games}, LadderSchedule)
     maps, races = (
         _listed(options.maps) or backend.info.maps,
-        _listed(options.races) or backend.races,
+        _listed(options.races) or backend.factions,
     )
     trials = [
         backend.resolve(Setup(game=GAME, map=name, minutes=referee.minutes, options={"race": race}))
@@ -220,7 +220,7 @@ def _local_ladder(
         seed = earlier.seed if earlier else secrets.randbits(128)
     minutes = trials[0].minutes or 0
     rules = LadderRules(
-        game=GAME, seed=seed, minutes=minutes, maps=maps, races=races, match_rules=match_rules
+        game=GAME, seed=seed, minutes=minutes, maps=maps, factions=races, match_rules=match_rules
     )
     store.set_rules(rules)
     advisor = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
@@ -240,7 +240,7 @@ def _announce(game: LadderGame, folder: Path, settings: Settings) -> None:
     if settings.json:
         replay, *logs = (str(folder / path) for path in (game.report.replay, *game.report.logs))
         report = attrs.evolve(game.report, replay=replay, logs=logs)
-        emit({"t": "game", "id": game.id, "bots": bots, **attrs.asdict(report)})
+        emit({"t": "game", "id": game.id, "bots": bots, **unstructure(report)})
     else:
         say(f"{game.id:>4}  {' v '.join(bots)} on {game.report.map}: {sentence(game.report, bots)}")
 

@@ -14,6 +14,7 @@ from ...domain.arena.ladder import MatchReport
 from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ...domain.model.options import LIVE_TIMEOUT
+from ...domain.structuring import unstructure
 from ..arena import environment
 from ..arena.addresses import LOOPBACK, is_loopback
 from ..arena.backends import open_backend
@@ -72,7 +73,7 @@ def match(
         side=side,
         map=drawn(map, "map", backend.info.maps),
         minutes=referee.minutes,
-        options={key: drawn(given, key, backend.races) for key, given in races.items()},
+        options={key: drawn(given, key, backend.factions) for key, given in races.items()},
     )
     match_rules = referee.match_rules(settings, lockstep=lockstep)
     users = sum(bot.kind == "file" for bot in bots)
@@ -103,7 +104,7 @@ def match(
     for slot, bot in enumerate(bots):
         warn_of_trouble(report, slot, bot.name)
     if settings.json:
-        emit({"t": "result", **attrs.asdict(report), "rated": False})
+        emit({"t": "result", **unstructure(report), "rated": False})
     else:
         say(f"\n{sentence(report, [bot.name for bot in bots])}", "bold")
         say(f"Replay: {report.replay}\nLogs: {', '.join(report.logs)}")

@@ -123,10 +123,8 @@ class LadderView:
             "bots": bots,
             "result": winner_of(bots, report.winner),
             "seconds": report.game_seconds,
-            **{
-                key: getattr(report, key)
-                for key in ("ended_by", "map", "races", "errors", "skipped")
-            },
+            "races": report.factions,
+            **{key: getattr(report, key) for key in ("ended_by", "map", "errors", "skipped")},
         }
 
 

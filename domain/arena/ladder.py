@@ -16,8 +16,8 @@ from .rules import MatchRules
 class MatchReport:
     """How a match went. Each sequence is by slot, and *winner* is 1, 2 or None.
 
-    *errors* counts a bot's exceptions, *skipped* the ticks that it missed, and *faults* the
-    messages of its that were dropped.
+    *factions* is what each slot played as. *errors* counts a bot's exceptions, *skipped* the
+    ticks that it missed, and *faults* the messages of its that were dropped.
     """
 
     winner: int | None
@@ -25,7 +25,7 @@ class MatchReport:
     game_seconds: float
     state_hash: str
     map: str
-    races: Sequence[str]
+    factions: Sequence[str] = stored_as("races")
     replay: str
     logs: Sequence[str]
     errors: Sequence[int]
@@ -67,11 +67,14 @@ class LadderRules:
     seed: int
     minutes: float
     maps: Sequence[str]
-    races: Sequence[str]
+    factions: Sequence[str] = stored_as("races")
     match_rules: MatchRules = stored_as("terms")
 
-    def setup(self, fixture: Fixture) -> Setup:
-        """The same for both games of a block, and no guide to any other block's."""
+    def setup(self, fixture: Fixture, faction_options: Sequence[str]) -> Setup:
+        """The same for both games of a block, and no guide to any other block's.
+
+        Each of the game's *faction_options* is drawn from `factions`.
+        """
         pair = sorted((fixture.first, fixture.second))
         chance = Random(f"{self.seed}/{fixture.round}/{pair[0]}/{pair[1]}")
         return Setup(
@@ -79,7 +82,7 @@ class LadderRules:
             seed=chance.getrandbits(48),
             map=chance.choice(self.maps),
             minutes=self.minutes,
-            options={"race": chance.choice(self.races), "enemy_race": chance.choice(self.races)},
+            options={option: chance.choice(self.factions) for option in faction_options},
         )
 
 

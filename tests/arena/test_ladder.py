@@ -30,7 +30,7 @@ RULES = LadderRules(
     seed=1,
     minutes=5.0,
     maps=("crossing", "marsh"),
-    races=("orc",),
+    factions=("orc",),
     match_rules=MatchRules(),
 )
 
@@ -66,8 +66,8 @@ def test_a_round_robin_gives_each_pair_each_side_equally_often():
 
 def test_both_games_of_a_block_are_one_match_and_blocks_differ():
     fixture = Fixture(0, "a", "b")
-    assert RULES.setup(fixture) == RULES.setup(fixture.swapped)
-    setups = [RULES.setup(Fixture(number, "a", "b")) for number in range(10)]
+    assert RULES.setup(fixture, ["race"]) == RULES.setup(fixture.swapped, ["race"])
+    setups = [RULES.setup(Fixture(number, "a", "b"), ["race"]) for number in range(10)]
     assert len({setup.seed for setup in setups}) == 10
     assert {setup.map for setup in setups} == set(RULES.maps)
 

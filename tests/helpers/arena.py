@@ -140,7 +140,7 @@ def report_of(winner, replay="replays/a.jsonl", logs=("replays/a.1.log", "replay
         game_seconds=1.0,
         state_hash="0",
         map="crossing",
-        races=("human", "orc"),
+        factions=("human", "orc"),
         replay=str(replay),
         logs=tuple(map(str, logs)),
         errors=(0, 0),

@@ -134,7 +134,7 @@ def fill_ladder(folder, names):
                 game_seconds=30.0,
                 state_hash="0",
                 map="crossing",
-                races=["human", "orc"],
+                factions=["human", "orc"],
                 replay=str(replay),
                 logs=[],
                 **dict.fromkeys(("errors", "skipped", "faults"), (0, 0)),

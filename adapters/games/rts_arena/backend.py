@@ -44,7 +44,8 @@ class RtsArena:
     """The `ArenaBackend` of the simulated RTS."""
 
     info = RtsGame.info
-    races = tuple(RACES)
+    factions = tuple(RACES)
+    faction_options = ("race", "enemy_race")
     step_ms = wire.STEP_MS
     bot_runner = __package__
 
