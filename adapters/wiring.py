@@ -12,6 +12,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from ..application.sources import admit
 from ..domain.errors import SetupError, known_name, unknown_name
 from ..domain.text import describe_error
 from ..ports.game import GameFacade
@@ -100,6 +101,8 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
         output_price=settings.output_price,
         budget=ledger or (None if settings.budget == Budget() else settings.budget),
     )
+    if llm:
+        admit(llm)
     if llm and is_model(name) and not settings.cache_only:
         address = getattr(innermost(llm), "address", None)
         log.info("Requests go to %s.", address.base if address else f"the provider {name}")

@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import Protocol, TypeAlias
+from weakref import WeakValueDictionary
 
 import attrs
 
@@ -37,6 +38,7 @@ Deliver: TypeAlias = Callable[[Reply | None, float], None]
 _GRACE_SECONDS = 0.1
 
 _IN_BOT = ContextVar("in_bot", default=False)
+_ADMITTED = WeakValueDictionary[int, LLMClient]()
 
 
 @attrs.frozen
@@ -199,13 +201,19 @@ def running_bot() -> Iterator[None]:
         _IN_BOT.reset(token)
 
 
+def admit(llm: LLMClient) -> None:
+    """Let the running bot ask *llm*, which the command named, as an Arena bot's policy does."""
+    if _IN_BOT.get():
+        _ADMITTED[id(llm)] = llm
+
+
 def source_for(llm: LLMClient | None, latency: float | None) -> ReplySource | None:
     """A live source, or with a *latency* a headless one. None for no client."""
     if llm is None:
         return None
     if not callable(getattr(llm, "complete", None)):
         raise SetupError('llm must be a client, as from connect("fake"), or None')
-    if _IN_BOT.get():
+    if _IN_BOT.get() and id(llm) not in _ADMITTED:
         log.warning("In the simulated game the coach is --llm, and the bot's `llm` is unused.")
         return None
     return BackgroundSource(llm) if latency is None else BlockingSource(llm, latency)
