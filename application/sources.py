@@ -135,18 +135,22 @@ def _run_newest(calls: deque[Callable[[], None]]) -> None:
 def _complete(llm: LLMClient, prompt: Prompt, timeout: float, bugs: type[BaseException]) -> Reply:
     """One call of a client. What it raises of the class *bugs* is a failure like any other."""
     # Not time.monotonic, which on Windows moves in steps of 16 ms before Python 3.13.
-    started, timed_out = time.monotonic(), False
+    started, timed_out = time.perf_counter(), False
     try:
         completion = llm.complete(prompt, timeout=timeout)
         if not isinstance(completion, Completion):
             raise TypeError(f"complete() returned a {type(completion).__name__}, not a Completion")
-        seconds = time.monotonic() - started if completion.seconds is None else completion.seconds
+        seconds = (
+            time.perf_counter() - started if completion.seconds is None else completion.seconds
+        )
         return Reply(completion=completion, seconds=round(seconds, 4))
     except ProviderError as error:
         failure, timed_out = one_line(str(error)), isinstance(error, ProviderTimeout)
     except bugs as error:
         failure = f"the client has a bug: {describe_error(error)}"
-    return Reply(failure=failure, timed_out=timed_out, seconds=round(time.monotonic() - started, 4))
+    return Reply(
+        failure=failure, timed_out=timed_out, seconds=round(time.perf_counter() - started, 4)
+    )
 
 
 class BackgroundSource:
