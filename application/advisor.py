@@ -132,8 +132,9 @@ class Advisor:
             )
         self.contract = contract = contract.with_strategy(options.strategy.text)
         self.closed = False
+        self.on_verdict: Callable[[Verdict], None] | None = None
         self.llm, self._recorder = None, Recorder(None)
-        self._source, self._options, self._write = source, options, write
+        self._source, self.options, self._write = source, options, write
         self._prompter = Prompter(contract, options.strategy.text)
         self._lock = threading.Lock()
         status = Status(state="waiting" if source else "off")
@@ -179,6 +180,10 @@ class Advisor:
             return
         if verdict.field not in self.contract.fields:
             raise SetupError(unknown_name("field", verdict.field, self.contract.fields))
+        if self._source is None:
+            return
+        if self.on_verdict:
+            self.on_verdict(verdict)
         now, again = max(0.0, self._now), (verdict.field, verdict.adopted) in state.counted
         self._change(AdvisorState.ruled, verdict, now)
         self._write(VerdictRecord(game_seconds=now, again=again or None, **attrs.asdict(verdict)))
@@ -243,9 +248,8 @@ class Advisor:
             return
         try:
             if contract.show_last_plan:
-                facts = {**observation.facts, LAST_PLAN: state.last_plan(contract)}
-                observation = attrs.evolve(observation, facts=facts)
-            prompt = self._prompter.prompt(observation, self._options.sample)
+                observation = observation.with_facts({LAST_PLAN: state.last_plan(contract)})
+            prompt = self._prompter.prompt(observation, self.options.sample)
         except SetupError as error:
             self._skip(now, error)
             return
@@ -260,7 +264,7 @@ class Advisor:
                 observation=observation,
             )
         )
-        request = Request(prompt, self._options.timeout, number, game_seconds=now)
+        request = Request(prompt, self.options.timeout, number, game_seconds=now)
         source.send(request, partial(self._receive, prompt, observation))
 
     def _receive(

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from rts_matches import Matches, arguments, nth_setup, rate
 
 from warcoach.adapters.games.rts.setups import style_of
-from warcoach.adapters.games.warcraft.heuristic import HeuristicClient
 from warcoach.adapters.llm.fake import FakeClient
+from warcoach.adapters.llm.heuristic import HeuristicClient
 from warcoach.domain.frozen import JsonObject
 from warcoach.domain.model.exchange import Completion, Prompt
 from warcoach.domain.study.statistics import fixed_interval

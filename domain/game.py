@@ -18,16 +18,17 @@ from .frozen import Json, JsonObject, freeze, freeze_object
 class GameInfo:
     """What a game offers. The first map, deployment and opponent are the defaults.
 
-    Raise *version* whenever the same setup would play out differently. *sides* is 1 for a game
-    that ignores `Setup.side`, so that a study plays each seed once.
+    Raise *version* whenever the same setup would play out differently, and *view_version* when
+    the same moment would give other facts. Older replays then still verify, but for their views.
+    *sides* is 1 for a game that ignores `Setup.side`, so that a study plays each seed once.
     """
 
     name: str
     version: str = "1"
+    view_version: str = "1"
     maps: Sequence[str] = ()
     deployments: Sequence[str] = ()
     opponents: Sequence[str] = ()
-    has_heuristic: bool = False
     sides: int = 2
 
     def __attrs_post_init__(self) -> None:

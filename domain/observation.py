@@ -44,6 +44,10 @@ class Observation:
     totals: Mapping[str, int] = attrs.field(factory=dict, converter=_freeze_totals)
     brief: str | None = None
 
+    def with_facts(self, facts: JsonObject) -> "Observation":
+        """A copy with *facts* added. They replace any of the same name."""
+        return attrs.evolve(self, facts={**self.facts, **facts}) if facts else self
+
     def to_dict(self) -> JsonObject:
         return {
             "facts": self.facts,

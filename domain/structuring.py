@@ -41,6 +41,12 @@ def stored_as(key: str, default: Any = attrs.NOTHING) -> Any:
     return attrs.field(default=default, metadata={"key": key})
 
 
+def converted_by(cls: type[T], read: Callable[[Any], T], write: Callable[[T], Any]) -> None:
+    """Let `structure` and `unstructure` use these for *cls*, wherever it is nested."""
+    _converter().register_structure_hook(cls, lambda data, _: read(data))
+    _converter().register_unstructure_hook(cls, write)
+
+
 def tagged_union(union: Any, key: str) -> None:
     """Let `structure` pick the member of *union* whose `tag` a table has under *key*."""
     configure_tagged_union(union, _converter(), tag_generator=attrgetter("tag"), tag_name=key)

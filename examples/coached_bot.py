@@ -33,8 +33,10 @@ class HomeGuard(EconomyBot):
 
 class CoachedBot(warcoach.Coached, HomeGuard):
     name = "coached"
+    coach_contract = "coached_bot.toml"
+    # For the real game. Under a warcoach command, --llm chooses the model.
+    llm = warcoach.connect("chat", base_url="http://127.0.0.1:8080/v1", model="local")
 
 
 if __name__ == "__main__":
-    CoachedBot.llm = warcoach.connect("chat", base_url="http://127.0.0.1:8080/v1", model="local")
     run(CoachedBot, fair=True)

@@ -1,12 +1,13 @@
 """The way to a game. Play, replay, fork, sweep and console know nothing more of one."""
 
 from collections.abc import Mapping
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from ..domain.advisor.contract import Contract
 from ..domain.advisor.plan import Plan
 from ..domain.frozen import Json
 from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
+from ..domain.model.options import ModelOptions
 from ..domain.observation import Observation
 
 
@@ -53,6 +54,20 @@ class CoachedMatch(Match, Protocol):
 
     def step(self, plan: Plan | None) -> Step:
         """Play one tick under *plan*, which stays the same object for as long as it is in force."""
+        ...
+
+
+@runtime_checkable
+class BotMatch(Protocol):
+    """An optional part of a `CoachedMatch`, for a bot that brings settings for its own coach."""
+
+    @property
+    def coach_options(self) -> ModelOptions | None:
+        """The bot's strategy and interval. They apply wherever the user gives none."""
+        ...
+
+    def attach(self, advisor: Any) -> None:
+        """Called before the first step, with the match's `Advisor`, for the bot to use."""
         ...
 
 

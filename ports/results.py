@@ -30,7 +30,7 @@ class ResultsStore(Protocol):
         """All that the budget was charged, over every run."""
         ...
 
-    def update(self, study: Study, *, drop_model_games: bool = False) -> None:
+    def update(self, study: Study, *, drop_advised_games: bool = False) -> None:
         """Go on under *study*. Games that are dropped stay on disk, but leave `games`."""
         ...
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import attrs
@@ -9,6 +10,7 @@ import attrs
 from ...application.study.compare import Extras, arm_of, design_comparison
 from ...application.study.estimate import Estimate
 from ...application.study.run import StudyResult
+from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import Json
 from ...domain.game import Setup
@@ -22,10 +24,11 @@ from ...domain.study.summary import summarise
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
 from ..settings import Settings, option
+from ..storage.contracts import contract_from
 from ..storage.specs import strategy_label
 from ..storage.strategies import load_strategy
 from ..wiring import open_game
-from ..workers.models import GivenClient, ModelChoice, advisor_of, check_heuristic, varied
+from ..workers.models import GivenClient, ModelChoice, advisor_of, varied
 from ..workers.runners import Scale
 from .studies import PreparedStudy, prepare
 
@@ -84,6 +87,7 @@ def compare(
     opponent: str | None = None,
     minutes: float | None = None,
     strategy: StrategySpec | FilePath = "",
+    contract: Contract | FilePath | None = None,
     every: float | None = None,
     timeout: float | None = None,
     latency: float = 2.0,
@@ -123,8 +127,8 @@ def compare(
         placebo, by_field, latencies: Extra arms.
         against_llm, against_base_url, against_model, against_strategy: How the baseline differs.
             With none of them it is the rules alone.
-        seed, map, deployment, opponent, minutes, strategy, every, timeout, latency, repairs:
-            As for `play`.
+        seed, map, deployment, opponent, minutes, strategy, contract, every, timeout, latency,
+            repairs: As for `play`.
         base_url, model, temperature, profiles, no_cache, cache_only, cache_dir: For a model that
             is given by name.
         max_requests, max_tokens, max_cost: Caps on all runs in one folder.
@@ -145,7 +149,12 @@ def compare(
         options={key: _plain(value) for key, value in options.items()},
         **{key: given[key] for key in ("seed", "map", "deployment", "opponent", "minutes")},
     )
-    pace = ModelOptions(every=every, latency=latency, repairs=repairs)
+    pace = ModelOptions(
+        every=every,
+        latency=latency,
+        repairs=repairs,
+        contract=None if contract is None else contract_from(contract, Path()),
+    )
     prepared = prepare_comparison(
         opened, setup, pace, given["strategy"], trial, settings, clients, isinstance(game, str)
     )
@@ -236,7 +245,6 @@ def prepare_comparison(
     given = {key: GivenClient(client, settings) for key, client in (clients or {}).items()}
     tested = given.get("llm") or settings
     against = given.get("against_llm") or trial.baseline(tested, settings)
-    check_heuristic(game, *(one for one in (tested, against) if isinstance(one, Settings)))
     ours, theirs = advisor_of(tested), advisor_of(against)
     if trial.against_model and not theirs.is_model:
         raise SetupError("--against-model needs a server: give --llm, or --against-llm.")

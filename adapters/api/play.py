@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from os import PathLike
+from pathlib import Path
 from typing import Protocol
 
 import attrs
 
 from ...application.match.run import MatchResult, MatchRun, start_match
 from ...application.recorder import Recorder
+from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.game import Setup
@@ -18,6 +20,7 @@ from ...domain.replay.records import Header, Record
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
 from ..llm import connect
+from ..storage.contracts import contract_from
 from ..storage.paths import user_path
 from ..storage.replay_file import JsonlSink
 from ..storage.strategies import load_strategy
@@ -47,6 +50,7 @@ def play(
     opponent: str | None = None,
     minutes: float | None = None,
     strategy: StrategySpec | str = "",
+    contract: Contract | str | PathLike[str] | None = None,
     every: float | None = None,
     timeout: float | None = None,
     latency: float = 2.0,
@@ -67,6 +71,7 @@ def play(
         opponent: One of the game's opponents.
         minutes: The time limit, in game minutes.
         strategy: Plain language, a shipped name, a file or a `StrategySpec`.
+        contract: A shipped name, a file or a `Contract`, in place of the game's or the bot's own.
         every: Game seconds between an advisor's requests. With None it asks on change.
         timeout: The deadline of a request, in wall seconds: 300, or 8 with a *speed*.
         latency: Game seconds until a reply lands, without a *speed*.
@@ -97,6 +102,7 @@ def play(
         latency=latency,
         strategy=strategy if isinstance(strategy, StrategySpec) else load_strategy(strategy),
         repairs=repairs,
+        contract=None if contract is None else contract_from(contract, Path()),
     )
     with ExitStack() as stack:
         client = connect(llm) if isinstance(llm, str) else llm

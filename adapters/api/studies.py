@@ -15,7 +15,7 @@ from ...domain.study.design import Study
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...ports.game import GameFacade
-from ..llm import FakeClient, connect
+from ..llm import FakeClient
 from ..settings import Settings
 from ..storage.code import file_hash, game_fingerprints, imported_by
 from ..storage.results import ResultsWriter, new_folder
@@ -46,8 +46,7 @@ class PreparedStudy:
     def estimate(self) -> Estimate:
         names = [advisor.name for advisor in self.study.advisors if advisor.is_model]
         prices = {name: prices_of(self.models[name]) for name in names}
-        stand_in = connect("heuristic") if self.game.info.has_heuristic else None
-        return estimate(self.study, self.game, stand_in or FakeClient(), prices)
+        return estimate(self.study, self.game, FakeClient(), prices)
 
     def run(self, settings: Settings, scale: Scale, watcher: Watcher = _unwatched) -> StudyResult:
         """Play it in the folder that *settings* name, under their budget."""

@@ -1,19 +1,21 @@
 """From a sweep's spec to a study that is ready to run."""
 
 from contextlib import chdir
+from pathlib import Path
 
 import attrs
 
-from ...application.study.sweep import design_sweep
+from ...application.match.run import contract_in
+from ...application.study.sweep import design_sweep, pace_of, setups_of
 from ...domain.errors import SetupError
 from ...domain.model.options import HEADLESS_TIMEOUT
 from ...domain.model.ref import ModelRef
 from ...domain.study.spec import ModelSpec, SweepSpec
-from ...ports.game import GameFacade
 from ..settings import Settings
+from ..storage.contracts import contract_from
 from ..storage.specs import load_spec
 from ..wiring import open_game
-from ..workers.models import advisor_of, check_heuristic, varied
+from ..workers.models import advisor_of, varied
 from .studies import PreparedStudy, prepare
 
 
@@ -22,23 +24,26 @@ def prepare_sweep(spec: str, settings: Settings) -> PreparedStudy:
     file = load_spec(spec)
     try:
         game = open_game(file.spec.game)
-        advisors = _advisors(file.spec, game, settings)
-        timeouts = {advisor: own.timeout_or(HEADLESS_TIMEOUT) for advisor, own in advisors.items()}
         # The game reads the files that the spec names.
         with chdir(file.folder):
-            study = design_sweep(game, file.name, file.spec, file.strategies, timeouts)
+            named = file.spec.contract
+            pace = pace_of(file.spec, contract_from(named, Path()) if named else None)
+            if not (settings.llm or settings.base_url):
+                contract = contract_in(game, setups_of(game, file.spec)[0], pace)
+                has_playbook = contract and contract.lessons
+                settings = settings if has_playbook else attrs.evolve(settings, llm="off")
+            advisors = _advisors(file.spec, settings)
+            timeouts = {one: own.timeout_or(HEADLESS_TIMEOUT) for one, own in advisors.items()}
+            study = design_sweep(game, file.name, file.spec, file.strategies, timeouts, pace)
             return prepare(study, game, {advisor.name: own for advisor, own in advisors.items()})
     except SetupError as error:
         raise SetupError(f"{file.source}: {error}") from None
 
 
-def _advisors(spec: SweepSpec, game: GameFacade, settings: Settings) -> dict[ModelRef, Settings]:
-    if not (settings.llm or settings.base_url or game.info.has_heuristic):
-        settings = attrs.evolve(settings, llm="off")
+def _advisors(spec: SweepSpec, settings: Settings) -> dict[ModelRef, Settings]:
     advisors: dict[ModelRef, Settings] = {}
     for name, model in (spec.models or {"": ModelSpec()}).items():
         own = varied(settings, model)
-        check_heuristic(game, own)
         advisor = advisor_of(own, name)
         if model.model and not advisor.is_model:
             raise SetupError(f"models.{name} names a model but no server. Add llm or base_url.")

@@ -25,7 +25,7 @@ from ..llm import LocalLedger, is_model
 from ..settings import Settings, option
 from ..storage.replay_file import JsonlSink, read_replay
 from ..wiring import stored_games
-from ..workers.models import advisor_of, check_heuristic
+from ..workers.models import advisor_of
 from ..workers.runners import Scale, open_runner
 from .output import clock, emit, note, say
 from .progress import progress_bar
@@ -71,7 +71,12 @@ class Forking:
 
     def advisors(self, original: Recording, settings: Settings) -> dict[str, Settings]:
         own = original.options.llm
-        then = self.then or ("off" if is_model(own) else own)
+        has_playbook = original.contract is not None and original.contract.has_heuristic
+        then = self.then or (
+            "off" if is_model(own) or (own == "heuristic" and not has_playbook) else own
+        )
+        if not has_playbook and "heuristic" in (then, self.ask and settings.llm_name):
+            raise SetupError("this match's contract has no playbook for the heuristic to play.")
         if (self.ask or then == "llm") and not (settings.llm or settings.base_url):
             raise SetupError("--ask and --then llm need --llm.")
         return {
@@ -101,10 +106,9 @@ def fork(
     """
     change, original = forking.change(replacement), read_replay(file)
     end, decisions = end_of(original), forkable(original)
-    game = stored_games(settings)(original.setup.game)
+    stored_games(settings)(original.setup.game)  # It refuses a game that is not trusted.
     numbers = _numbers(list(decisions), forking)
     advisors = forking.advisors(original, settings)
-    check_heuristic(game, *advisors.values())
     uses_llm = forking.ask or forking.then == "llm"
     if numbers and not uses_llm and is_model(settings.llm_name):
         note("--llm is not used. Add --ask for its answer at the decision.", "yellow")

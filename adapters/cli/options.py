@@ -14,6 +14,7 @@ from ...domain.errors import SetupError, known_name
 from ...domain.game import Setup
 from ...domain.model.options import ModelOptions, default_timeout
 from ..settings import Settings, option
+from ..storage.contracts import load_contract
 from ..storage.strategies import load_strategy
 from ..wiring import game_names
 from .output import json_only
@@ -43,7 +44,15 @@ class MatchOptions:
     strategy: str = option(
         "", "Plain language, a file, or berserk, harry, headhunt or hold.", "Advice", "TEXT"
     )
-    every: float = option(20.0, "Game seconds between requests.", "Advice", "SECONDS")
+    contract: str | None = option(
+        None, "A TOML file or a shipped name. Default: the bot's own.", "Advice", "FILE"
+    )
+    every: float | None = option(
+        None,
+        "Game seconds between requests. Default: ask when something has changed.",
+        "Advice",
+        "SECONDS",
+    )
     latency: float = option(2.0, "Game seconds until a reply lands, headless.", "Advice", "SECONDS")
     repairs: int = option(2, "Second chances for a rejected turn.", "Advice", "COUNT")
 
@@ -70,6 +79,7 @@ class MatchOptions:
             latency=self.latency,
             strategy=load_strategy(self.strategy),
             repairs=self.repairs,
+            contract=load_contract(self.contract) if self.contract else None,
         )
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import attrs
 import typer
 
+from ...application.advisor import Advisor
 from ...application.match.run import MatchResult, MatchRun
 from ...domain.game import Setup
 from ...domain.policy.strategy import StrategySpec
@@ -23,7 +24,7 @@ from .timeline import Timeline, summary
 _ADD_A_MODEL = "To add one: --llm chat --base-url http://127.0.0.1:1234/v1 --model NAME"
 _NOT_MODELS = {
     "off": "the rules play alone",
-    "heuristic": "advice comes from the built-in heuristic, a set of offline rules",
+    "heuristic": "advice comes from the heuristic, which plays the contract's playbook",
     "fake": "replies come from the fake client, which draws them at random",
 }
 
@@ -45,8 +46,6 @@ def play(
     """
     speed = 1.0 if realtime and speed is None else speed
     game = open_game(match.game)
-    if settings.llm_name == "heuristic" and not game.info.has_heuristic:
-        settings = attrs.evolve(settings, llm="off")
     options = match.model_options(settings, live=speed is not None)
     with ExitStack() as opened:
         setup = game.resolve(match.setup(side))
@@ -56,6 +55,8 @@ def play(
         result = play_setup(
             game, setup, llm, options, speed=speed, out=settings.out_folder, spectator=screen
         )
+    if result.status.state == "off" and settings.llm_name == "heuristic":
+        settings = attrs.evolve(settings, llm="off")
     if settings.json:
         emit({**result.to_dict(), "llm": settings.llm_name})
     else:
@@ -74,15 +75,20 @@ class _Screen:
         settings, strategy = self._settings, self._strategy
         takes_advice = run.status().state != "off"
         in_effect = settings if takes_advice else attrs.evolve(settings, llm="off")
-        _introduce(setup, in_effect)
+        _introduce(setup, in_effect, takes_advice or settings.llm_name in ("off", "heuristic"))
         real = is_model(in_effect.llm_name)
         name = f"play {setup.game}, seed {setup.seed}"
         advisor = (real and settings.model) or in_effect.llm_name
         self._opened.enter_context(
             Publication(run.agent.subject, name=name, advisor=advisor, is_model=real)
         )
-        if not takes_advice and (settings.llm or settings.base_url) and settings.llm != "off":
+        subject = run.agent.subject
+        if settings.llm_name not in ("off", "heuristic") and not takes_advice:
             warn("this bot takes no advice, so the model is unused. See warcoach.Coached.")
+        elif (
+            advisor == "heuristic" and isinstance(subject, Advisor) and not subject.contract.lessons
+        ):
+            say("This contract has no playbook, so it stays silent. `warcoach learn` writes one.")
         if strategy.text.strip() and not (any(strategy.levers()) or real):
             warn("only a model reads the text of a strategy, so --strategy is unused.")
         self._turns = run.match if isinstance(run.match, TurnMatch) else None
@@ -96,7 +102,7 @@ class _Screen:
             self._timeline.draw(self._turns)
 
 
-def _introduce(setup: Setup, settings: Settings) -> None:
+def _introduce(setup: Setup, settings: Settings, could_add: bool) -> None:
     details = {"map": setup.map, "opponent": setup.opponent, "seed": setup.seed, **setup.options}
     shown = (f"{name} {value}" for name, value in details.items() if type(value) in (str, int))
     say(f"{setup.game}: {', '.join(shown)}", "bold")
@@ -105,7 +111,8 @@ def _introduce(setup: Setup, settings: Settings) -> None:
         say(f"Model: {settings.model or 'the default of the server'}, through {name}.\n")
         return
     say(f"No model is in use: {_NOT_MODELS[name]}.", "yellow")
-    say(_ADD_A_MODEL)
+    if could_add:
+        say(_ADD_A_MODEL)
     if name == "heuristic" and settings.base_url:
         say("The heuristic does not use --base-url.", "yellow")
 

@@ -12,6 +12,7 @@ from ...domain.text import describe_error
 from ...ports.llm import LLMClient
 from .endpoint import Endpoint
 from .fake import FakeClient
+from .heuristic import HeuristicClient
 from .profile import FilePath, Profile, load_profiles
 
 GROUP = "warcoach.providers"
@@ -74,6 +75,4 @@ def open_fake(_: Endpoint) -> LLMClient:
 
 
 def open_heuristic(_: Endpoint) -> LLMClient:
-    from ..games.warcraft.heuristic import HeuristicClient
-
     return HeuristicClient()

@@ -1,5 +1,6 @@
 """Contracts in TOML files."""
 
+from functools import cache
 from importlib.resources.abc import Traversable
 from os import PathLike
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from ...domain.advisor.checks import blaming
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
+from ...domain.text import quote
 from .paths import user_path
 from .toml_file import locate, read_toml, shipped
 
@@ -19,24 +21,42 @@ def load_contract(name_or_path: str | PathLike[str]) -> Contract:
     Args:
         name_or_path: A shipped name, such as "warcraft", or the path of your own file.
     """
-    return _load(locate("contract", "contracts", name_or_path), ())
+    return contract_from(name_or_path, Path())
 
 
-def find_contract(name_or_path: str | PathLike[str], folder: Path) -> Path | Traversable:
-    """A shipped name, or else a path that starts from *folder*."""
-    path = folder / user_path(name_or_path)
-    is_name = name_or_path in shipped("contracts") or not (path.suffix or path.is_file())
-    return locate("contract", "contracts", name_or_path) if is_name else path
+def contract_from(given: Contract | str | PathLike[str], folder: Path) -> Contract:
+    """*given* itself, a shipped contract by its name, or a file whose path starts from *folder*."""
+    if isinstance(given, Contract):
+        return given
+    if not isinstance(given, str | PathLike):
+        raise SetupError(f"a contract is a name, a path or a Contract, not {quote(given)}.")
+    return _load(given, folder, ())
 
 
-def _load(path: Path | Traversable, children: tuple[str, ...]) -> Contract:
-    data, identity = dict(read_toml(path)), str(Path(str(path)).resolve())
+def _load(given: str | PathLike[str], folder: Path, children: tuple[Path, ...]) -> Contract:
+    if isinstance(given, str) and given in shipped("contracts"):
+        return _shipped(given)
+    path = folder / user_path(given)
+    # With no such file, a bare word is a misspelt name.
+    return _read(
+        path if path.suffix or path.exists() else locate("contract", "contracts", given), children
+    )
+
+
+@cache
+def _shipped(name: str) -> Contract:
+    """Read once, since every simulated match asks for one."""
+    return _read(shipped("contracts")[name], ())
+
+
+def _read(path: Path | Traversable, children: tuple[Path, ...]) -> Contract:
+    data, file = dict(read_toml(path)), Path(str(path))
     if (extends := data.pop("extends", None)) is None:
         return Contract.from_dict(data, str(path))
     with blaming(f"{path}: extends"):
         if not isinstance(extends, str):
             raise SetupError('it takes a name or a path in quotes, as in extends = "warcraft".')
-        if identity in children or len(children) >= MAX_PARENTS:
+        if file.resolve() in children or len(children) >= MAX_PARENTS:
             raise SetupError(f"the files form a circle, or a chain of more than {MAX_PARENTS}.")
-        parent = _load(find_contract(extends, Path(str(path)).parent), (*children, identity))
+        parent = _load(extends, file.parent, (*children, file.resolve()))
     return Contract.from_dict(data, str(path), parent)

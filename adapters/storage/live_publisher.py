@@ -34,6 +34,9 @@ class Subject(Protocol):
     def status(self) -> Status: ...
 
 
+_PUBLISHED: "weakref.WeakKeyDictionary[Subject, Publication]" = weakref.WeakKeyDictionary()
+
+
 def publish(subject: Subject, name: str | None = None) -> "Publication":
     """Show an Advisor or a Policy in `warcoach console`, until it is closed or thrown away.
 
@@ -41,6 +44,9 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
     """
     if isinstance(subject, type) or not callable(getattr(subject, "status", None)):
         raise SetupError(f"publish takes an Advisor or a Policy, not a {type(subject).__name__}")
+    if (shown := _PUBLISHED.get(subject)) and shown.is_open:
+        shown.rename(name)  # A bot under `warcoach play` is on show already.
+        return shown
     llm = getattr(subject, "llm", None)
     client = "off" if llm is None else type(innermost(llm)).__name__
     model = None if llm is None else getattr(innermost(llm), "model", None)
@@ -58,8 +64,9 @@ class Publication:
     def __init__(self, subject: Subject, *, name: str, advisor: str, is_model: bool) -> None:
         self._subject = weakref.ref(subject)
         self._folder = live_folder()
+        self._name = shorten(one_line(str(name)), 120)
         self._entry = Entry(
-            name=shorten(one_line(str(name)), 120),
+            name=self._name,
             kind="policy" if subject.status().counters else "advisor",
             advisor=shorten(one_line(advisor), 120),
             is_model=is_model,
@@ -73,6 +80,14 @@ class Publication:
         self._thread = threading.Thread(target=self._run, name="warcoach-publish", daemon=True)
         atexit.register(self._at_exit)
         self._thread.start()
+        _PUBLISHED[subject] = self
+
+    @property
+    def is_open(self) -> bool:
+        return self._thread.is_alive() and not self._stopping.is_set()
+
+    def rename(self, name: str | None) -> None:
+        self._name = shorten(one_line(str(name)), 120) if name else self._name
 
     def close(self) -> None:
         self._stopping.set()
@@ -121,7 +136,7 @@ class Publication:
             last_reply=last.last_reply and shorten(last.last_reply, MAX_TEXT),
             last_corrections=last.last_corrections[-_MOST_CORRECTIONS:],
         )
-        self._entry = attrs.evolve(self._entry, status=shown, last_plan=last.plan)
+        self._entry = attrs.evolve(self._entry, name=self._name, status=shown, last_plan=last.plan)
         return not getattr(subject, "closed", False)
 
     def _write(self, file: EntryFile) -> bool:

@@ -63,7 +63,7 @@ class Results:
                 self.damaged_lines += 1
             elif not 0 <= record.index < study.games or (
                 line < self._outdated_lines
-                and study.cell(study.cell_of(record.index))[0].advisor.is_model
+                and study.cell(study.cell_of(record.index))[0].advisor.llm != "off"
             ):
                 continue
             elif record.counts:
@@ -118,8 +118,8 @@ class ResultsWriter(Results):
             self._spending = opened.enter_context(_appending(no_links(folder, SPENDING_FILE)))
             self._opened = opened.pop_all()
 
-    def update(self, study: Study, *, drop_model_games: bool = False) -> None:
-        if drop_model_games:
+    def update(self, study: Study, *, drop_advised_games: bool = False) -> None:
+        if drop_advised_games:
             self._outdated_lines = sum(1 for _ in _lines(self.folder / GAMES_FILE, GameRecord))
         with _writing(self.folder):
             _write_study(self.folder / STUDY_FILE, study, self._outdated_lines)

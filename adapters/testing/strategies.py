@@ -1,12 +1,14 @@
 """Hypothesis strategies, derived from any contract."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 from hypothesis import note
 from hypothesis import strategies as st
 
+from ...domain.advisor.conditions import FactPath, parse_condition
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
 from ...domain.advisor.plan import Plan
@@ -53,7 +55,7 @@ def observations(
         contract: Whose fields get the limits.
         options: All that a field can ever name. By default that is what the contract lists,
             labels or shows in its examples.
-        facts: A strategy for the facts. By default there are none.
+        facts: A strategy for the facts. By default they are those that the playbook reads.
         narrow: Whether a field with fixed options may be offered only some, as any game may do.
     """
     offered, totals = {}, {}
@@ -71,7 +73,31 @@ def observations(
                         "them all, pass narrow=False."
                     )
     brief = draw(st.sampled_from([None, *contract.briefs]))
-    return Observation({} if facts is None else draw(facts), offered, totals, brief)
+    return Observation(draw(_facts(contract) if facts is None else facts), offered, totals, brief)
+
+
+def _facts(contract: Contract) -> st.SearchStrategy[JsonObject]:
+    """Values on and around those that the conditions name, so that rules both hold and do not."""
+    values: dict[FactPath, list[Json]] = {}
+    for rule in contract.playbook:
+        numbers = [float(number) for number in re.findall(r"\b\d+(?:\.\d+)?", rule.when)]
+        texts = re.findall(r"['\"]([^'\"]*)['\"]", rule.when)
+        near = [int(n) + step for n in (0.0, *numbers) for step in (-1, 0, 1)]
+        for path in parse_condition(rule.when).facts:
+            values.setdefault(path, [None, True]).extend([*near, *numbers, *texts, texts])
+    drawn = st.fixed_dictionaries({path: st.sampled_from(pool) for path, pool in values.items()})
+    return drawn.map(_nested)
+
+
+def _nested(flat: Mapping[FactPath, Json]) -> JsonObject:
+    facts: dict[str, Json] = {}
+    for (*above, key), value in sorted(flat.items(), key=lambda item: len(item[0])):
+        table = facts
+        for name in above:
+            table[name] = table[name] if isinstance(table.get(name), dict) else {}
+            table = table[name]
+        table[key] = value
+    return facts
 
 
 def _known_options(contract: Contract, name: str, field: Choice | Ranking) -> Sequence[str]:
@@ -84,15 +110,20 @@ def _known_options(contract: Contract, name: str, field: Choice | Ranking) -> Se
 def plans(draw: st.DrawFn, contract: Contract, observation: Observation) -> Plan | None:
     """What `tick` can give your rules at this moment: a legal plan, a part of one, or None."""
     plan: dict[str, Json] = {}
-    vetoed: dict[str | None, list[str]] = {}
+    forbidden = contract.forbidden(observation)
+    vetoed: dict[str | None, list[str]] = {
+        name: list(banned) for name, banned in forbidden.items() if banned is not True
+    }
     # Notes go first, since they may veto options of another field.
     for name, field in sorted(contract.fields.items(), key=lambda f: not isinstance(f[1], Notes)):
         legal = _legal(contract, name, observation, vetoed.get(name, ()))
-        if not legal.is_empty and draw(st.integers(0, 3)):
-            plan[name] = draw(legal)
+        if forbidden.get(name) is True or legal.is_empty or not draw(st.integers(0, 3)):
+            continue
+        if (value := draw(legal)) or value == 0 or not field.optional:
+            plan[name] = value
             if isinstance(field, Notes):
                 vetoed.setdefault(field.vetoes, []).extend(plan[name])
-    if all(plan.get(name, []) == [] for name in contract.advice_fields):
+    if not contract.advice_in(plan):
         return None
     return Plan({name: freeze(plan[name]) for name in contract.fields if name in plan})
 
@@ -115,6 +146,7 @@ def _legal(
             return st.integers(int(low), int(high)) if field.whole else st.floats(low, high)
         case Notes():
             note = _texts(field) | _vetoes(contract, field, observation)
+            note = note.filter(lambda text: text not in vetoed)
             return st.lists(note, unique=True, max_size=field.at_most)
         case Text():
             return _texts(field)
@@ -152,6 +184,7 @@ def raw_plans(contract: Contract, observation: Observation) -> st.SearchStrategy
     """What a model's JSON may hold before any clamp: right, nearly right, or anything at all."""
     fields = {
         name: st.one_of(_legal(contract, name, observation), _near(field, name, observation))
+        | (st.none() if field.optional else st.nothing())
         for name, field in contract.fields.items()
     }
     anything = json_values()

@@ -5,13 +5,11 @@ from urllib.parse import urlsplit
 
 import attrs
 
-from ...domain.errors import SetupError
 from ...domain.frozen import digest, freeze
 from ...domain.model.budget import Prices
 from ...domain.model.exchange import Message, Prompt
 from ...domain.model.ref import PLACEBO, ModelRef
 from ...domain.study.spec import ModelSpec
-from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
 from ..llm import is_model
 from ..llm.layers import innermost
@@ -60,15 +58,6 @@ def _host(url: str | None) -> str | None:
         return url and urlsplit(url if "//" in url else f"//{url}").netloc.rpartition("@")[2]
     except ValueError:  # Opening its client says what is wrong with it.
         return None
-
-
-def check_heuristic(game: GameFacade, *advisors: Settings) -> None:
-    """Refuse the heuristic in a game that has none."""
-    if not game.info.has_heuristic and any(one.llm_name == "heuristic" for one in advisors):
-        raise SetupError(
-            f"{game.info.name} has no heuristic. Name a model, as in --llm chat --base-url URL, "
-            "or use --llm fake for random legal play."
-        )
 
 
 def varied(settings: Settings, model: ModelSpec) -> Settings:

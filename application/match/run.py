@@ -29,7 +29,7 @@ from ...domain.replay.records import (
     StateRecord,
 )
 from ...domain.text import describe_error
-from ...ports.game import CoachedMatch, GameFacade, Match
+from ...ports.game import BotMatch, CoachedMatch, GameFacade, Match
 from ...ports.llm import LLMClient
 from ...ports.replay import ReplaySink
 from ...ports.turns import TurnMatch
@@ -118,7 +118,12 @@ class MatchRun:
         inputs = original.inputs if original and bots == "recorded" else None
         with ExitStack() as opened:
             self.match = match = opened.enter_context(closing(game.start(setup, inputs)))
-            header = attrs.evolve(header, game_version=game.info.version, setup=setup)
+            header = attrs.evolve(
+                header,
+                game_version=game.info.version,
+                view_version=game.info.view_version,
+                setup=setup,
+            )
             self.agent, header = self._agent(source, options, header, original)
             opened.callback(self.agent.subject.close)
             self._steps_per_hash = header.steps_per_hash or 1
@@ -134,24 +139,36 @@ class MatchRun:
         header: Header,
         original: Recording | None,
     ) -> tuple[Agent, Header]:
-        match, header = self.match, attrs.evolve(header, options=options)
+        # The heuristic is the default, so where it has nothing to play the rules play alone.
+        match, by_playbook = self.match, options.llm == "heuristic" and not original
         if isinstance(match, TurnMatch):
+            if options.contract:
+                raise SetupError(
+                    "this game is played in turns, so it has a manual and no contract."
+                )
             manual, steps = match.rulebook.manual.name, _TURNS_PER_HASH
-            agent = PolicyAgent(match, source, options, self._record)
-            return agent, attrs.evolve(header, manual=manual, steps_per_hash=steps)
+            agent = PolicyAgent(match, None if by_playbook else source, options, self._record)
+            return agent, attrs.evolve(header, options=options, manual=manual, steps_per_hash=steps)
         if not isinstance(match, CoachedMatch):
             raise SetupError(f"{type(match).__name__} is neither a CoachedMatch nor a TurnMatch")
-        contract, steps = match.contract, _TICKS_PER_HASH
         if original:
-            contract = original.contract
             steps = original.header.steps_per_hash or _FORMAT_1_TICKS_PER_HASH
             # Format 1 kept the levers that an advisor was given, and ignored.
-            options = attrs.evolve(options, strategy=StrategySpec(options.strategy.text))
-        source = source if contract else None
-        advisor = Advisor.in_match(source, contract or _NO_ADVICE, options, self._record)
-        declared = advisor.contract.to_dict() if source else None
-        header = attrs.evolve(header, contract=declared, steps_per_hash=steps)
-        return AdvisorAgent(match, advisor, options.only), header
+            strategy = StrategySpec(options.strategy.text)
+            options = attrs.evolve(options, contract=original.contract, strategy=strategy)
+        else:
+            steps, options = _TICKS_PER_HASH, options_in(match, options)
+        if not options.contract or (by_playbook and not options.contract.has_heuristic):
+            source = None
+        advisor = Advisor.in_match(source, options.contract or _NO_ADVICE, options, self._record)
+        if isinstance(match, BotMatch):
+            match.attach(advisor)
+        return AdvisorAgent(match, advisor, options.only), attrs.evolve(
+            header,
+            options=attrs.evolve(options, contract=None),
+            contract=advisor.contract.to_dict() if source else None,
+            steps_per_hash=steps,
+        )
 
     def step(self) -> None:
         match = self.match
@@ -211,6 +228,20 @@ class MatchRun:
 
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
+
+
+def options_in(match: CoachedMatch, options: ModelOptions) -> ModelOptions:
+    """*options*, filled in from the match's bot. Their contract is None if it takes no advice."""
+    if match.contract is None:
+        return attrs.evolve(options, contract=None)
+    own = (match.coach_options if isinstance(match, BotMatch) else None) or ModelOptions()
+    return options.over(attrs.evolve(own, contract=match.contract))
+
+
+def contract_in(game: GameFacade, setup: Setup, options: ModelOptions) -> Contract | None:
+    """The contract that a match of the resolved *setup* would have, if it takes advice."""
+    with closing(game.start(setup)) as match:
+        return options_in(match, options).contract if isinstance(match, CoachedMatch) else None
 
 
 class _FrameRecorder:

@@ -36,10 +36,10 @@ def rerun(
     """The game time and the match before each step, until the verifier has seen enough."""
     if recording.header.arena:
         backend = open_backend(recording.setup.game)
-        verifier = Verifier(recording, backend.info.version, only)
+        verifier = Verifier(recording, backend.info, only)
         return verifier, _arena_moments(recording, backend, verifier)
     game = open_game(recording.setup.game)
-    verifier = Verifier(recording, game.info.version, only)
+    verifier = Verifier(recording, game.info, only)
     return verifier, _match_moments(recording, game, verifier)
 
 

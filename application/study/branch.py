@@ -123,7 +123,9 @@ class ForkSource:
 
     def _same_moment(self, request: Request) -> Decision | None:
         recorded = self._decisions.get(request.decision)
-        before_the_change = request.decision <= self._branch.number
+        branch = self._branch
+        unchanged = branch.change.kind == "keep" and branch.seed is None
+        before_the_change = unchanged or request.decision <= branch.number
         return (
             recorded
             if recorded and (before_the_change or recorded.view == request.prompt.view)

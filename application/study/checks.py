@@ -11,7 +11,7 @@ from ...domain.model.exchange import Prompt
 from ...domain.study.design import Study
 from ...ports.game import CoachedMatch, GameFacade
 from ...ports.results import ResultsStore
-from ..match.run import MatchRun
+from ..match.run import MatchRun, options_in
 from ..sources import Deliver, Request
 
 _MOST_STEPS = 200
@@ -27,11 +27,19 @@ def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
         (arm, setup), first_game = study.cell(cell), study.games_of(cell)[0]
         try:
             with MatchRun(game, setup, arm.model_options) as run:
-                contract = run.match.contract if isinstance(run.match, CoachedMatch) else None
+                match, options = run.match, arm.model_options
+                contract = (
+                    options_in(match, options).contract if isinstance(match, CoachedMatch) else None
+                )
         except SetupError as error:
             raise SetupError(f"{arm.name}: {error}") from None
         except Exception:  # It is not the spec's fault. The game will be played, and counted.
             continue
+        if arm.advisor.llm == "heuristic" and not (contract and contract.has_heuristic):
+            raise SetupError(
+                f"{study.game} has no heuristic, since no contract gives it a playbook. Name a "
+                "model, as in --llm chat --base-url URL, or use --llm fake for random legal play."
+            )
         if contract and arm.advisor.llm != "off":
             fingerprints.setdefault("the contract", digest(contract.to_dict()))
         if arm.advisor.is_model and (prompt := _first_prompt(study, game, first_game)):
@@ -42,11 +50,11 @@ def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
 
 
 def was_prompted_otherwise(store: ResultsStore, game: GameFacade) -> bool:
-    """Whether a stored replay shows that its model got another prompt than it would today."""
+    """Whether a stored replay shows that its advisor got another prompt than it would today."""
     study = store.study
     for record in store.games():
-        is_model = study.cell(study.cell_of(record.index))[0].advisor.is_model
-        if is_model and record.usage.requests and (replay := store.replay(record.index)):
+        advised = study.cell(study.cell_of(record.index))[0].advisor.llm != "off"
+        if advised and record.usage.requests and (replay := store.replay(record.index)):
             prompt = _first_prompt(study, game, record.index)
             parts = (prompt.version, prompt.view) if prompt else ()
             return any(json.dumps(part).encode() not in replay for part in parts)

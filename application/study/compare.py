@@ -12,6 +12,7 @@ from ...domain.model.options import ModelOptions
 from ...domain.model.ref import PLACEBO, ModelRef
 from ...domain.study.design import Arm, Question, Study
 from ...ports.game import CoachedMatch, GameFacade
+from ..match.run import options_in
 
 RULES = ModelRef(name="off", llm="off")
 
@@ -101,6 +102,7 @@ def _advice_fields(game: GameFacade, setup: Setup, tested: Arm, extras: Extras) 
                     "the model picks actions, and a turn waits for it."
                 )
             return ()
-        if match.contract is None and tested.advisor != RULES:
-            raise SetupError("this bot takes no advice, so no advisor can change how it plays.")
-        return match.contract.advice_fields if match.contract else ()
+        contract = options_in(match, tested.model_options).contract
+    if contract is None and tested.advisor != RULES:
+        raise SetupError("this bot takes no advice, so no advisor can change how it plays.")
+    return contract.advice_fields if contract else ()

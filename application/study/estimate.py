@@ -40,6 +40,8 @@ class _Counting:
         self.requests += 1
         self.read += estimate_input_tokens(prompt)
         self.written += prompt.max_tokens
+        if prompt.playbook_reply is not None:  # Random advice would lose, and soon.
+            return Completion(prompt.playbook_reply)
         return self.inner.complete(prompt, timeout=timeout)
 
     def close(self) -> None:

@@ -67,11 +67,14 @@ def resume_study(study: Study, game: GameFacade, store: ResultsStore) -> StudyPr
         )
     if attrs.evolve(store.study, name=study.name) == study:
         return progress
+    is_over = progress.finished and (progress.settled or store.study.pairs >= study.pairs)
+    if is_over and not store.study.fingerprints:
+        return progress  # Its verdict stands, for the prompt that it had.
     # Version 0.1.0 kept no fingerprints, and its prompts cannot be had back.
     outdated = not store.study.fingerprints and was_prompted_otherwise(store, game)
     if outdated:
-        log.warning("The model's stored games had another prompt, so they are played again.")
-    store.update(study, drop_model_games=outdated)
+        log.warning("The stored games with advice had another prompt, so they are played again.")
+    store.update(study, drop_advised_games=outdated)
     return StudyProgress(study, store.games())
 
 

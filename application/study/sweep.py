@@ -5,6 +5,7 @@ from itertools import product
 
 import attrs
 
+from ...domain.advisor.contract import Contract
 from ...domain.game import Setup
 from ...domain.model.options import ModelOptions
 from ...domain.model.ref import ModelRef
@@ -21,9 +22,9 @@ def design_sweep(
     spec: SweepSpec,
     strategies: Mapping[str, StrategySpec],
     timeouts: Mapping[ModelRef, float],
+    pace: ModelOptions,
 ) -> Study:
     """The study that *spec* asks for. *timeouts* has each advisor that takes part."""
-    pace = ModelOptions(every=spec.every, latency=spec.latency, repairs=spec.repairs)
     arms = [
         arm_of(
             advisor,
@@ -34,12 +35,6 @@ def design_sweep(
         for advisor, timeout in timeouts.items()
         for label, strategy in (strategies or {"none": StrategySpec()}).items()
     ]
-    base = Setup(game=spec.game, seed=spec.seed, minutes=spec.minutes, options=spec.options)
-    axes = map(_or_default, (spec.maps, spec.deployments, spec.opponents))
-    setups = [
-        game.resolve(attrs.evolve(base, map=place, deployment=deployment, opponent=opponent))
-        for place, deployment, opponent in product(*axes)
-    ]
     return Study(
         kind="sweep",
         name=name,
@@ -47,9 +42,24 @@ def design_sweep(
         seed=spec.seed,
         pairs=spec.pairs,
         arms=tuple(arms),
-        setups=tuple(setups),
+        setups=tuple(setups_of(game, spec)),
         sides=game.info.sides,
     )
+
+
+def pace_of(spec: SweepSpec, contract: Contract | None) -> ModelOptions:
+    return ModelOptions(
+        every=spec.every, latency=spec.latency, repairs=spec.repairs, contract=contract
+    )
+
+
+def setups_of(game: GameFacade, spec: SweepSpec) -> list[Setup]:
+    base = Setup(game=spec.game, seed=spec.seed, minutes=spec.minutes, options=spec.options)
+    axes = map(_or_default, (spec.maps, spec.deployments, spec.opponents))
+    return [
+        game.resolve(attrs.evolve(base, map=place, deployment=deployment, opponent=opponent))
+        for place, deployment, opponent in product(*axes)
+    ]
 
 
 def _or_default(levels: Sequence[str]) -> Sequence[str | None]:

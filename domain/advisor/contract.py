@@ -1,5 +1,6 @@
 """A plan, declared once. The prompt, the schema and the clamp all come from it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,7 +11,7 @@ import attrs
 from ..errors import SetupError, unknown_name
 from ..frozen import FrozenDict, Json, JsonObject, freeze_object
 from ..observation import Observation
-from ..structuring import structure, unstructure
+from ..structuring import converted_by, structure, unstructure
 from .checks import blaming, check_contract, example_problem
 from .clamp import clamp
 from .conditions import parse_condition
@@ -20,6 +21,7 @@ from .playbook import Forbidden, Rule, advised_by, forbidden_by, is_forbidden, l
 
 # The fact in which an advisor shows the plan in force.
 LAST_PLAN = "last_plan"
+_FOLDERS = re.compile(r".*[/\\]")
 
 
 @attrs.frozen(kw_only=True)
@@ -101,6 +103,11 @@ class Contract:
     def lessons(self) -> Sequence[Rule]:
         """The rules that advise."""
         return [rule for rule in self.playbook if rule.advise]
+
+    @property
+    def has_heuristic(self) -> bool:
+        """Whether the `heuristic` client has anything to say, if only silence."""
+        return bool(self.lessons) or self.allows_silence
 
     @property
     def asks_on_change(self) -> bool:
@@ -192,7 +199,10 @@ class Contract:
     def to_dict(self) -> JsonObject:
         """The contract as plain JSON, which `from_dict` reads back."""
         fields = {name: {"kind": one.kind, **unstructure(one)} for name, one in self.fields.items()}
-        rules = unstructure([attrs.evolve(rule, where="") for rule in self.playbook])
+        # A rule keeps the name of its file, but not the folders of this machine.
+        rules = [
+            {**unstructure(rule), "where": _FOLDERS.sub("", rule.where)} for rule in self.playbook
+        ]
         lists = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}
         return freeze_object({**attrs.asdict(self, recurse=False), **lists})
 
@@ -217,7 +227,7 @@ class Contract:
         }
         rules = [*parent.playbook] if parent else []
         for number, rule in enumerate(declared.pop("playbook"), 1):
-            rules.append(attrs.evolve(rule, where=f"{source}: playbook[{number}]"))
+            rules.append(attrs.evolve(rule, where=rule.where or f"{source}: playbook[{number}]"))
         with blaming(source):
             contract = cls(**declared)
         if parent is not None and not own_examples:
@@ -238,3 +248,5 @@ _Declaration: Any = attrs.make_class(
     },
     kw_only=True,
 )
+
+converted_by(Contract, Contract.from_dict, Contract.to_dict)

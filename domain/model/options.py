@@ -2,6 +2,7 @@
 
 import attrs
 
+from ..advisor.contract import Contract
 from ..errors import SetupError
 from ..policy.strategy import StrategySpec, as_strategy
 
@@ -26,7 +27,7 @@ class ModelOptions:
     *latency* is the game time that a reply takes in headless play. *sample* tells repetitions
     apart, so that a cache does not pass one off as another. *repairs* is how many times a
     rejected reply goes back in a turn-based game. With *only*, no other field of a plan reaches
-    the game.
+    the game. A *contract* replaces that of the game or the bot.
     """
 
     llm: str = "off"
@@ -38,6 +39,16 @@ class ModelOptions:
     repairs: int = 2
     only: str | None = None
     sample: str = ""
+    contract: Contract | None = attrs.field(default=None, repr=False)
+
+    def over(self, bots: "ModelOptions") -> "ModelOptions":
+        """With a bot's own contract, strategy and interval wherever these options set none."""
+        return attrs.evolve(
+            self,
+            contract=self.contract or bots.contract,
+            strategy=bots.strategy if self.strategy == StrategySpec() else self.strategy,
+            every=self.every or bots.every,
+        )
 
     def __attrs_post_init__(self) -> None:
         for name, seconds in (("every", self.every), ("timeout", self.timeout)):

@@ -48,6 +48,7 @@ class Header:
     format: str = FORMAT
     version: int = VERSION
     game_version: str | None = None
+    view_version: str | None = None
     setup: Setup | None = None
     options: ModelOptions | None = stored_as("coaching", None)
     live: bool | None = None

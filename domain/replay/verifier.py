@@ -6,11 +6,13 @@ from typing import Literal
 import attrs
 
 from ..frozen import Json
+from ..game import GameInfo
 from ..text import shorten
 from .codec import to_json
 from .recording import Recording
 from .records import (
     ArenaEndRecord,
+    AskRecord,
     EndRecord,
     FramesRecord,
     Header,
@@ -49,10 +51,11 @@ class Verifier:
     """
 
     def __init__(
-        self, recording: Recording, game_version: str, only: tuple[type[Record], ...] = (Record,)
+        self, recording: Recording, game: GameInfo, only: tuple[type[Record], ...] = (Record,)
     ) -> None:
         self._recording = recording
-        self._game_version = game_version
+        self._game_version = game.version
+        self._reworded = (recording.header.view_version or "1") != game.view_version
         self._only = only
         self._expected = [record for record in recording.records if self._counts(record)]
         self._latest = Record()
@@ -66,7 +69,10 @@ class Verifier:
     def check(self, record: Header | Record) -> None:
         if self.pending and isinstance(record, Record) and self._counts(record):
             self._latest = record
-            self._difference = first_difference(self._expected[self.matched], record)
+            expected = self._expected[self.matched]
+            if self._reworded and isinstance(record, AskRecord) and isinstance(expected, AskRecord):
+                record = attrs.evolve(record, view=expected.view, observation=expected.observation)
+            self._difference = first_difference(expected, record)
             self.matched += self._difference is None
 
     def result(self) -> Verification:

@@ -40,7 +40,8 @@ class SweepSpec:
     opponents: Sequence[str] = ()
     models: Mapping[str, ModelSpec] = attrs.field(factory=dict)
     minutes: float | None = None
-    every: float = 20.0
+    contract: str | None = None
+    every: float | None = None
     latency: float = 2.0
     repairs: int = 2
     options: JsonObject = attrs.field(factory=dict)

@@ -10,8 +10,8 @@ import pytest
 
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts.setups import style_of
-from warcoach.adapters.games.warcraft.heuristic import HeuristicClient
 from warcoach.adapters.llm.fake import FakeClient
+from warcoach.adapters.llm.heuristic import HeuristicClient
 from warcoach.application.match.run import play
 from warcoach.domain.advisor.plan import Plan, Verdict
 from warcoach.domain.errors import ProviderError, SetupError

@@ -19,8 +19,8 @@ def attached(stand_in, **details):
     return closing(GAME.start(GAME.resolve(Setup(game="0ad", options=options, **details))))
 
 
-def test_it_is_registered_and_has_no_heuristic():
-    assert not open_game("0ad").info.has_heuristic
+def test_it_is_registered():
+    assert open_game("0ad").info.name == "0ad"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ __all__ = ["RtsGame", "RtsMatch"]
 
 
 class RtsGame:
-    info = GameInfo(name="rts", maps=MAP_NAMES, opponents=OPPONENTS, has_heuristic=True)
+    info = GameInfo(name="rts", view_version="2", maps=MAP_NAMES, opponents=OPPONENTS)
 
     def resolve(self, setup: Setup) -> Setup:
         return resolve(setup)

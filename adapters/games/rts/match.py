@@ -2,19 +2,22 @@
 
 from collections import deque
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import Any, cast
 
+from ....application.advisor import Advisor
 from ....domain.advisor.contract import Contract
 from ....domain.advisor.plan import Plan
 from ....domain.errors import SetupError
-from ....domain.frozen import Json
+from ....domain.frozen import Json, JsonObject
 from ....domain.game import Board, Outcome, Scene, Setup, Step
+from ....domain.model.options import ModelOptions
 from ....domain.observation import Observation
 from ....games.rts import Desk, Event, Game, Match
 from ..warcraft.bot import STYLES, ReferenceBot
-from ..warcraft.contract import warcraft_contract
 from ..warcraft.observation import EVENT_KINDS, Observer
-from .players import QUIET, BotFile, Player, Recorded, Rules
+from .bot_file import BotFile
+from .players import QUIET, Player, Recorded, Rules
 from .render import Painter, board_of
 from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
 from .timeline import Highlights
@@ -59,6 +62,11 @@ class ObservedGame(Game):
         observer.tick()
 
 
+def observe(observer: Observer, seconds_left: float, bot_facts: JsonObject) -> Observation:
+    """The view, with the time limit that only a referee knows, and the bot's own facts."""
+    return observer.observe().with_facts({"minutes_left": int(seconds_left // 60), **bot_facts})
+
+
 class RtsMatch:
     def __init__(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> None:
         options, game_map = options_of(setup), map_of(setup)
@@ -70,6 +78,7 @@ class RtsMatch:
             minutes=setup.minutes or DEFAULT_MINUTES,
             full_sight=(options.full_sight, False),
         )
+        self._limit = 60 * (setup.minutes or DEFAULT_MINUTES)
         self._painter = Painter(match, game_map.size)
         self._game = ObservedGame(match.desk(0))
         self._players = [self._player(player, setup, inputs) for player in (0, 1)]
@@ -98,7 +107,14 @@ class RtsMatch:
 
     @property
     def contract(self) -> Contract | None:
-        return warcraft_contract() if self._players[0].takes_advice else None
+        return self.coach_options.contract if self.coach_options else None
+
+    @cached_property
+    def coach_options(self) -> ModelOptions | None:
+        return self._players[0].coach_options()
+
+    def attach(self, advisor: Advisor) -> None:
+        self._players[0].attach(advisor)
 
     @property
     def outcome(self) -> Outcome | None:
@@ -124,12 +140,16 @@ class RtsMatch:
             turns += [one.end(match.outcome.result(at)) for at, one in enumerate(self._players)]
         notices = [text for turn in turns for text in turn.notices]
         errors = [text for turn in turns for text in turn.errors]
-        records = zip(BOT_OPTIONS, (ours.record, theirs.record), strict=True)
+        record = ours.record
+        if len(turns) > 2 and (parting := (turns[2].record or {}).get("verdicts")):  # in on_end
+            record = {**(record or {}), "verdicts": [*(record or {}).get("verdicts", ()), *parting]}
+        records = zip(BOT_OPTIONS, (record, theirs.record), strict=True)
         inputs = {name: record for name, record in records if record} or None
         return Step(ours.verdicts, events, inputs, notices, errors)
 
     def observe(self) -> Observation:
-        return self._game.observer.observe()
+        added = self._players[0].facts(self._match.tick)
+        return observe(self._game.observer, self._limit - self.game_seconds, added)
 
     def state_hash(self) -> str:
         return self._match.state_hash()

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from ....application.advisor import Advisor
 from ....domain.errors import SetupError
 from ....domain.frozen import JsonObject
-from ....domain.model.options import ModelOptions
+from ....domain.model.options import ModelOptions, default_timeout
+from ....domain.observation import Observation
 from ...arena.environment import bot_settings, bot_strategy
-from ...storage.contracts import load_contract
-from ..rts.players import BotFile, Player, Rules
+from ..rts.bot_file import BotFile
+from ..rts.match import observe
+from ..rts.players import Player, Rules
 from ..warcraft.bot import ReferenceBot
 from .game import ArenaGame
 
@@ -22,10 +24,12 @@ class RtsContestant:
 
     def __init__(self, bot: str, hello: JsonObject) -> None:
         self._game = game = ArenaGame(hello)
-        self._tick = 0
+        self._tick, self._limit = 0, hello["timeLimitMs"] / 1000
         self._player = _player(bot, game)
-        coached = bot != "rules" and self._player.takes_advice
-        self._advisor = _advisor(lockstep=hello["lockstep"]) if coached else None
+        own = None if bot == "rules" else self._player.coach_options()
+        self._advisor = _advisor(own, lockstep=hello["lockstep"]) if own else None
+        if self._advisor:
+            self._player.attach(self._advisor)
 
     @property
     def errors(self) -> int:
@@ -37,21 +41,21 @@ class RtsContestant:
 
     def act(self) -> Sequence[JsonObject]:
         game, advisor = self._game, self._advisor
-        plan = advisor.tick(game.clock(), game.observer.observe) if advisor else None
-        turn = self._player.play(self._tick, plan)
-        if advisor:
-            for verdict in turn.verdicts:
-                advisor.judge(verdict)
-        self._tell(turn.notices)
+        plan = advisor.tick(game.clock(), self._observe) if advisor else None
+        self._tell(self._player.play(self._tick, plan).notices)
         return game.take_actions()
 
     def finish(self, end: JsonObject) -> None:
         self._game.update(end["last"], end["result"])
         self._tell(self._player.end(end["result"]).notices)
-        if self._advisor:
+        if self._advisor and self._advisor.llm:
             status, name = self._advisor.status(), bot_settings().llm_name
             self._tell([f"advice from {name}: {status.ok} of {status.asked} replies usable"])
             self._advisor.close()
+
+    def _observe(self) -> Observation:
+        left = self._limit - self._game.clock()
+        return observe(self._game.observer, left, self._player.facts(self._tick))
 
     def _tell(self, notices: Sequence[str]) -> None:
         for notice in notices:
@@ -69,16 +73,16 @@ def _player(bot: str, game: ArenaGame) -> Player:
         raise
 
 
-def _advisor(*, lockstep: bool) -> Advisor | None:
+def _advisor(own: ModelOptions, *, lockstep: bool) -> Advisor:
     from ...wiring import open_llm  # most bots need no model, and start sooner without it
 
+    assert own.contract is not None
     settings = bot_settings()
-    if (llm := open_llm(settings)) is None:
-        return None
     return Advisor(
-        llm,
-        load_contract("warcraft"),
-        timeout=settings.timeout_or(),
-        strategy=bot_strategy(),
+        open_llm(settings),
+        own.contract,
+        every=own.every,
+        timeout=settings.timeout_or(default_timeout(live=not lockstep)),
+        strategy=bot_strategy() or own.strategy,
         latency=ModelOptions().latency if lockstep else None,
     )

@@ -34,4 +34,3 @@ NAME = {
     "Rerh": "hides",
 }
 # fmt: on
-CODE = {name: code for code, name in NAME.items()}

@@ -1,18 +1,26 @@
 """Add a coach to an existing `openwar3.Bot`."""
 
+import inspect
+import logging
 from collections.abc import Collection
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ....application.advisor import Advisor
+from ....domain.advisor.contract import Contract
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError, unknown_name
+from ....domain.frozen import JsonObject
+from ....domain.observation import Observation
 from ....games.rts import Event, Game
 from ....ports.llm import LLMClient
-from .contract import warcraft_contract
-from .following import apply_posture, apply_priority, apply_workers
+from ...storage.contracts import contract_from
+from .following import apply_posture, apply_priority, apply_workers, sift_avoided
 from .holdings import Holdings
 from .observation import Observer
 from .offers import expansion_code
+from .overrides import CommandFilter, Overrides
 
 if TYPE_CHECKING:
     from ....games.rts import Bot as _Host
@@ -21,26 +29,40 @@ else:
 
 __all__ = ["Coached", "Observer", "apply_posture", "apply_priority", "apply_workers"]
 
-FIELDS = ("workers", "priority", "posture")
+log = logging.getLogger("warcoach")
+
+FIELDS = ("workers", "priority", "posture", "avoid")
 ACT_EVERY_SECONDS = 2.0
+_LONGEST_WALK_SECONDS = 40.0
 
 
 class Coached(_Host):
-    """Name it before the bot: `class CoachedBot(Coached, MyBot)`.
+    """A mixin that gives an OpenWar3 bot a coach: `class CoachedBot(Coached, MyBot)`.
 
-    In the real game it asks `llm` in the background. Under `warcoach play --bot` the advice comes
-    from that command's `--llm`. With no plan in force it gives no order.
+    With no plan in force it gives no order, and holds none back. The attributes act alike in the
+    real game and under any warcoach command, where flags such as `--contract` override them.
 
-    `follows` names the fields that it acts on; the bot can read the others from `self.advice`.
+    Attributes:
+        llm: The model, in the real game. Under a warcoach command it is that command's `--llm`.
+        coach_contract: A shipped name, a `Contract`, or a path from the file that names it.
+        coach_strategy: Your own words, for the prompt.
+        follows: The fields that the mixin acts on. Read any other from `advice`.
+        advice: The plan in force, or None.
+        advisor: The `Advisor`, for `status`, `adopt`, `veto` and `publish`.
+        observer: The `Observer` that the mixin's rules use.
     """
 
     llm: LLMClient | None = None
+    coach_contract: Contract | str | PathLike[str] = "warcraft"
     coach_strategy = ""
     follows: Collection[str] = FIELDS
 
     advisor: Advisor
     observer: Observer
     advice: Plan | None = None
+
+    _coach_folder = Path()
+    _coach_is_hosted = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -50,18 +72,34 @@ class Coached(_Host):
         for field in cls.follows:
             if field not in FIELDS:
                 raise SetupError(f"{cls.__name__}.follows: {unknown_name('field', field, FIELDS)}")
+        if "coach_contract" in vars(cls) or cls._coach_folder == Path():
+            cls._coach_folder = _folder_of(cls)
+
+    def coach_facts(self, g: Game) -> JsonObject:
+        """Override this to add facts to the view, such as what the bot is doing and waiting for."""
+        inherited = getattr(super(), "coach_facts", None)
+        return inherited(g) if inherited else {}
 
     def make_advisor(self, g: Game) -> Advisor:
-        """Override this to choose the interval, the deadline, the contract or a replay sink.
+        """Override this to choose a fixed interval, the deadline or a replay sink.
 
-        In a match that warcoach runs, this advisor is off, and the command's flags choose those.
+        A warcoach command takes the contract, strategy and interval from it, before `on_start`.
         """
-        return Advisor(self.llm, warcraft_contract(), strategy=self.coach_strategy)
+        contract = contract_from(self.coach_contract, self._coach_folder)
+        return Advisor(self.llm, contract, every=None, strategy=self.coach_strategy)
+
+    def use_advisor(self, advisor: Advisor) -> None:
+        """Called by a warcoach command, which ticks *advisor* itself and calls `on_advice`."""
+        self.advisor, self._coach_is_hosted = advisor, True
 
     def on_start(self, g: Game) -> None:
         self.observer = Observer(g)
-        self.advisor = self.make_advisor(g)
+        if not self._coach_is_hosted:
+            self.advisor = self.make_advisor(g)
+            if self.advisor.status().state == "off":
+                log.warning("%s has no coach. Set llm in its class.", type(self).__name__)
         self.advice = None
+        self._coach_filter = CommandFilter(g)
         self._coach_said: Plan | None = None
         self._coach_wants: list[str] = []
         self._coach_acted = 0.0
@@ -74,47 +112,89 @@ class Coached(_Host):
     def on_tick(self, g: Game) -> None:
         self.observer.tick()
         if (now := g.clock()) is not None:
-            plan = self.advisor.tick(now, self.observer.observe)
-            if plan is not self._coach_said:
-                self._coach_said = plan
-                for field, said in self.on_advice(g, plan).items():
-                    if said is True:
-                        self.advisor.adopt(field)
-                    else:
-                        self.advisor.veto(field, str(said))
-            elif self.advice is not None and not 0 <= now - self._coach_acted < ACT_EVERY_SECONDS:
-                self._follow_plan(g, self.advice)
+            if not self._coach_is_hosted:
+                self._tick_advisor(g, now)
+            if self.advice is not None and not 0 <= now - self._coach_acted < ACT_EVERY_SECONDS:
+                for verdict in self._follow_plan(g, self.advice):
+                    self.advisor.judge(verdict)
         super().on_tick(g)
 
     def on_advice(self, g: Game, plan: Plan | None) -> dict[str, bool | str]:
-        """Take up a new plan, or drop a stale one. Answers True, or a reason, for each field."""
+        """Take up a new plan, or drop the last. Answers True, or a reason, for each field."""
         self.advice = plan
         if plan is None:
+            self._coach_filter.set(Overrides())
             return {}
-        self._coach_wants = list(plan.get("priority", ()))
-        if plan.get("posture") == "expand" and (race := Holdings(g).race):
+        self._coach_wants = list(plan.get("priority", ())) if "priority" in self.follows else []
+        expands = "posture" in self.follows and plan.get("posture") == "expand"
+        if expands and (race := Holdings(g).race):
             code = expansion_code(race)
             if code not in (*self._coach_wants, *plan.get("avoid", ())):
                 self._coach_wants.insert(0, code)
-        return {
-            v.field: v.adopted or v.reason for v in self._follow_plan(g, plan) if v.field in plan
-        }
+        return {v.field: v.adopted or v.reason for v in self._follow_plan(g, plan)}
 
     def on_end(self, g: Game, reason: str) -> None:
         try:
+            self._coach_filter.set(Overrides())
             super().on_end(g, reason)
         finally:
-            self.advisor.close()
+            if not self._coach_is_hosted:
+                self.advisor.close()
+
+    def _tick_advisor(self, g: Game, now: float) -> None:
+        def observe() -> Observation:
+            return self.observer.observe().with_facts(self.coach_facts(g))
+
+        if (plan := self.advisor.tick(now, observe)) is not self._coach_said:
+            self._coach_said = plan
+            for verdict in verdicts_in(self.on_advice(g, plan), plan):
+                self.advisor.judge(verdict)
 
     def _follow_plan(self, g: Game, plan: Plan) -> list[Verdict]:
-        verdicts = []
-        self._coach_acted = g.clock() or 0.0
-        observer, own = self.observer, Holdings(g)
-        if "posture" in self.follows and "posture" in plan:
-            verdicts.append(apply_posture(g, observer, plan["posture"], own))
-        if "workers" in self.follows and "workers" in plan:
-            verdicts.append(apply_workers(g, observer, plan["workers"], own))
-        # Last, so that the order to build is the one that its worker keeps.
-        if "priority" in self.follows and self._coach_wants:
-            verdicts.append(apply_priority(g, observer, self._coach_wants, own))
-        return verdicts
+        self._coach_acted = now = g.clock() or 0.0
+        followed = {field: plan[field] for field in self.follows if field in plan}
+        observer, own, verdicts, avoided = self.observer, Holdings(g), [], list[str]()
+        with self._coach_filter.lifted():
+            if "posture" in followed:
+                verdicts.append(apply_posture(g, observer, followed["posture"], own))
+            if "workers" in followed:
+                verdicts.append(apply_workers(g, observer, followed["workers"], own))
+            if "avoid" in followed:
+                avoided, verdict = sift_avoided(own, followed["avoid"])
+                verdicts.append(verdict)
+            # Last, so that the order to build is the one that its worker keeps.
+            if self._coach_wants:
+                verdicts.append(apply_priority(g, observer, self._coach_wants, own))
+        adopted = {verdict.field for verdict in verdicts if verdict.adopted}
+        idle = {worker.handle for worker in own.workers if not worker.order}
+        observer.builders = {
+            handle: sent
+            for handle, sent in observer.builders.items()
+            if sent == now or (now - sent < _LONGEST_WALK_SECONDS and handle not in idle)
+        }
+        self._coach_filter.set(
+            Overrides(
+                posture=followed["posture"] if "posture" in adopted else None,
+                gathering="workers" in adopted,
+                builders=tuple(observer.builders),
+                avoided=tuple(avoided),
+            )
+        )
+        return [verdict for verdict in verdicts if verdict.field in plan]
+
+
+def verdicts_in(answer: object, plan: Plan | None) -> list[Verdict]:
+    """What `on_advice` answered: for each field, True to adopt it or a reason to veto it."""
+    return [
+        Verdict(field, said is True, said if isinstance(said, str) else "")
+        for field, said in (answer.items() if isinstance(answer, dict) else ())
+        if plan and field in plan
+    ]
+
+
+def _folder_of(cls: type) -> Path:
+    """Launchers load a bot's file without `sys.modules`, so ask the frame that defines *cls*."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__name__") != cls.__module__:
+        frame = frame.f_back
+    return Path(frame.f_globals.get("__file__") or "").absolute().parent if frame else Path.cwd()

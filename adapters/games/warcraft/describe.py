@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from enum import StrEnum
 
 from ....domain.observation import Observation
+from ....games.rts.tables import FOOD_LIMIT
 from .catalog import NAME
 from .survey import Survey
 
-MAX_FOOD = 100
+_FRESH_SECONDS = 20
+_LOW_MINE = 2000
 
 
 class Alert(StrEnum):
@@ -16,7 +18,7 @@ class Alert(StrEnum):
     UNDER_ATTACK = "our base is under attack"
     WOUNDED = "our army is badly wounded"
     FOOD_BLOCKED = "food is full"
-    MINE_DRY = "our mine is running dry"
+    MINE_DRY = "a mine of ours is running dry"
     NO_WOOD = "we are out of wood"
     NO_HERO = "we have no hero"
     OUTNUMBERED = "we are outnumbered"
@@ -47,12 +49,15 @@ def describe(survey: Survey) -> Observation:
         "army_food": survey.army_food,
         "army_health": survey.army_health,
         "army_at": survey.army_at,
+        "enemy_heroes": _named(survey.enemy_heroes),
         "enemy_army": _named(survey.enemy_army),
         "enemy_food": survey.enemy_food,
         "enemy_seen": survey.enemy_seen,
         "enemy_base": survey.enemy_base,
         "raiders": survey.raiders,
+        "raid_at": survey.raid_at or "nowhere",
         "creeps": survey.creeps,
+        "camps_left": survey.camps_left,
         "events": survey.events,
         "alerts": alerts(survey),
     }
@@ -66,9 +71,9 @@ def alerts(survey: Survey) -> list[Alert]:
     minutes = (survey.seconds or 0) / 60
     ours, theirs, health = survey.army_food, survey.enemy_food, survey.army_health
     wounded = health is not None and health < 50 and ours >= 5
-    # A lone scout says nothing of the army behind it.
-    met_lately = survey.enemy_seen is not None and survey.enemy_seen <= 90 and theirs >= 8
-    scouted = met_lately or survey.army_at == "enemy base"
+    # An army is known only if it was seen just now, with its hero, or if we stand in its base.
+    just_met = survey.enemy_seen is not None and survey.enemy_seen <= _FRESH_SECONDS
+    scouted = (just_met and bool(survey.enemy_heroes)) or survey.army_at == "enemy base"
     short_of_wood, wood_pile = _wood(survey)
     holds = {
         Alert.UNDER_ATTACK: survey.raiders >= 4,
@@ -77,7 +82,7 @@ def alerts(survey: Survey) -> list[Alert]:
         Alert.MINE_DRY: minutes >= 2 and _running_dry(survey),
         Alert.NO_WOOD: minutes >= 2 and short_of_wood,
         Alert.NO_HERO: minutes >= 3 and not survey.heroes and not survey.hero_coming,
-        Alert.OUTNUMBERED: outnumbered(ours, theirs),
+        Alert.OUTNUMBERED: theirs >= max(ours + 8, 1.4 * ours),
         Alert.STRONGER: scouted and not wounded and ours >= max(25, 1.6 * theirs),
         Alert.WOOD_PILE: wood_pile,
         Alert.IDLE_WORKERS: minutes >= 0.5 and survey.workers.get("idle", 0) >= 3,
@@ -85,21 +90,16 @@ def alerts(survey: Survey) -> list[Alert]:
     return [alert for alert in Alert if holds[alert]]
 
 
-def outnumbered(ours: int, theirs: int) -> bool:
-    return theirs >= max(ours + 8, 1.4 * ours)
-
-
 def _food_blocked(survey: Survey) -> bool:
     if survey.food_used is None or survey.food_cap is None:
         return False
     cap = survey.food_cap + survey.food_coming
-    return cap < MAX_FOOD and cap - survey.food_used < 2
+    return cap < FOOD_LIMIT and cap - survey.food_used < 2
 
 
 def _running_dry(survey: Survey) -> bool:
-    if not survey.free_mines or survey.expanding:
-        return False
-    return all(left is not None and left < 2000 for left in survey.mines)
+    low = (left is not None and left < _LOW_MINE for left in survey.mines)
+    return not survey.expanding and (any(low) or not survey.mines)
 
 
 def _wood(survey: Survey) -> tuple[bool, bool]:

@@ -3,11 +3,13 @@
 Rules that run together can share one `Holdings`, as *own*, up to and including `apply_priority`.
 """
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ....domain.advisor.plan import Verdict
 from ....games.rts import RESEARCH, UNITS, Game, Unit
-from .describe import outnumbered
+from . import vetoes
 from .holdings import Holdings, strength
 from .observation import Observer
 from .offers import expansion_code
@@ -15,7 +17,6 @@ from .sightings import Sightings
 from .unit_types import role, sdk_table
 from .workforce import MINE_PLACES, soldiers
 
-LEAST_ATTACK_FOOD = 15
 LEAST_CREEPING_FOOD = 9
 _ARRIVED = 400
 _CAMP_RANGE = 800
@@ -36,6 +37,8 @@ def apply_workers(
     own = own or Holdings(g)
     if own.race is None or not own.buildings:
         return Verdict("workers", False, "we have no base")
+    if not own.mines:
+        return Verdict("workers", False, vetoes.NO_MINE)
     crew = observer.crew(own)
     wanted = {"gold": min(split["gold"], MINE_PLACES * len(own.mines)), "lumber": split["lumber"]}
     short = {task: count - crew.count(task) for task, count in wanted.items()}
@@ -96,7 +99,7 @@ def apply_posture(
     own = own or Holdings(g)
     army = soldiers(own)
     if not army or not own.buildings:
-        return Verdict("posture", False, "we have no army" if own.buildings else "we have no base")
+        return Verdict("posture", False, vetoes.NO_ARMY if own.buildings else "we have no base")
     goal = _goal(g, own, observer.sightings(own), army, posture)
     if isinstance(goal, str):
         return Verdict("posture", False, goal)
@@ -107,6 +110,22 @@ def apply_posture(
     elif free := [unit for unit in far if g.current_target(unit) is None]:
         g.attack_move(free, *goal)
     return Verdict("posture", True)
+
+
+def sift_avoided(own: Holdings, notes: Sequence[str]) -> tuple[list[str], Verdict]:
+    """The codes among *notes* that the bot can do without."""
+    if (race := own.race) is None or not (codes := vetoes.codes_in(notes)):
+        return [], Verdict("avoid", False, vetoes.NO_CODE if race else "we have no base")
+    fault_in = partial(
+        vetoes.against_avoiding,
+        race=race,
+        spare_food=(own.stock.get("food_cap") or 0) - (own.stock.get("food_used") or 0),
+        short_of_workers=len(own.workers) < MINE_PLACES,
+        owned=Counter(building.type for building in own.buildings).__getitem__,
+        has_hero=any(unit.is_hero for unit in own.army),
+    )
+    kept, told = vetoes.sift("making no {}", codes, fault_in)
+    return kept, Verdict("avoid", bool(kept), told)
 
 
 def _home(own: Holdings) -> Unit:
@@ -151,8 +170,16 @@ def _build(g: Game, observer: Observer, own: Holdings, code: str) -> bool | None
         return None
     home = _home(own)
     if code != expansion_code(own.race):
-        return g.build_near(builder, code, home.x, home.y) is not None
-    seen = observer.sightings(own)
+        started = g.build_near(builder, code, home.x, home.y) is not None
+    else:
+        started = _expand(g, observer, own, builder, code)
+    if started:
+        observer.builders[builder.handle] = g.clock() or 0.0
+    return started
+
+
+def _expand(g: Game, observer: Observer, own: Holdings, builder: Unit, code: str) -> bool:
+    home, seen = _home(own), observer.sightings(own)
     mine = g.nearest(seen.free_mines, home)
     if mine is None or any(g.dist(creep, mine) <= _CAMP_RANGE for creep in seen.creeps):
         return False
@@ -164,15 +191,17 @@ def _build(g: Game, observer: Observer, own: Holdings, code: str) -> bool | None
 def _goal(g: Game, own: Holdings, seen: Sightings, army: list[Unit], posture: str) -> _Point | str:
     """Where the army should go, or why it should not."""
     home, ours = _home(own), strength(army)
+    raided = vetoes.is_raid(strength(seen.raiders), ours, attacking=posture == "attack")
+    if raided and (fault := vetoes.while_raided(posture)):
+        return fault
     if posture in ("defend", "hold", "recover"):
-        place = (posture != "recover" and g.nearest(seen.raiders, home)) or home
+        place = (posture == "defend" and g.nearest(seen.raiders, home)) or home
         return place.x, place.y
-    if seen.raiders:
-        return "our base is under attack"
-    if ours < (LEAST_ATTACK_FOOD if posture == "attack" else LEAST_CREEPING_FOOD):
-        return f"an army of {ours} food is too small"
-    if posture == "attack" and outnumbered(ours, theirs := strength(seen.army)):
-        return f"we have seen {theirs} enemy food against our {ours}"
+    if posture == "attack":
+        if fault := vetoes.against_attack(ours, vetoes.is_outgunned(ours, strength(seen.army))):
+            return fault
+    elif ours < LEAST_CREEPING_FOOD:
+        return "the army is too small"
     if posture == "attack":
         places = seen.buildings
     elif posture == "creep":
@@ -185,4 +214,4 @@ def _goal(g: Game, own: Holdings, seen: Sightings, army: list[Unit], posture: st
         return target.x, target.y
     if posture == "attack" and (terrain := g.map()) is not None:
         return max(terrain.starts, key=lambda start: g.dist(start, home))
-    return f"we know of nowhere to {posture}"
+    return vetoes.NO_FREE_MINE if posture == "expand" else f"we know of nowhere to {posture}"

@@ -10,7 +10,7 @@ from .unit_types import role
 EVENT_KINDS = frozenset({"unit.died", "production.done"})
 RECENT_SECONDS = 40
 MOST_PHRASES = 3
-_CREEPS = 12
+CREEPS = 12
 _VERBS = ("lost", "killed", "finished")
 
 
@@ -25,8 +25,8 @@ class News:
         if event.kind == "production.done":
             if event.owner == me and event.done_code and event.done_kind != "training":
                 self._events.append((event.clock, "finished", event.done_code))
-        elif event.type and role(event.type) != "summon" and event.owner <= _CREEPS:
-            what = "creeps" if event.owner == _CREEPS else event.type
+        elif event.type and role(event.type) != "summon" and event.owner <= CREEPS:
+            what = "creeps" if event.owner == CREEPS else event.type
             self._events.append((event.clock, "lost" if event.owner == me else "killed", what))
 
     def recent(self, now: float | None, living_heroes: Collection[str]) -> list[str]:

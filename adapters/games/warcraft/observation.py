@@ -2,32 +2,41 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import dist
 
 from ....domain.observation import Observation
 from ....games.rts import RESEARCH, UNITS, Event, Game, Unit
 from .describe import describe
 from .holdings import Holdings, any_within, beside_any, strength
-from .news import EVENT_KINDS, News
+from .news import CREEPS, EVENT_KINDS, News
 from .offers import RealGameOffers, expansion_code, on_offer
 from .sightings import MineMemory, Sightings
 from .survey import Survey
 from .unit_types import role, tally
-from .workforce import TASKS, Crew, Workforce, soldiers
+from .workforce import TASKS, Crew, Handle, Workforce, soldiers
 
 __all__ = ["EVENT_KINDS", "Observer"]
 
 _BASE_RANGE = 1800
+_CAMP_RANGE = 900
 _LOOK_EVERY_SECONDS = 2.0
 
 
 class Observer:
-    """Call `tick` each tick, `note` for each event, and `observe` when a request is due.
+    """What a Warcraft III coach sees, read from an OpenWar3 `Game`.
 
-    It gives no order, and never calls `events()`, which would take them from the bot.
+    Call `tick` each tick, `note` for each event, and `observe` when the advisor asks for it. It
+    gives no order, and never calls `events()`, which would take them from the bot.
+
+    Args:
+        g: The game.
     """
 
     def __init__(self, g: Game) -> None:
         self._g = g
+        self._camps: dict[tuple[float, float], bool] | None = None  # whether a creep died there
+        # When each worker was last sent to build by `apply_priority`.
+        self.builders: dict[Handle, float] = {}
         self._workforce = Workforce(g)
         self._mines = MineMemory(g)
         self._real_offers = RealGameOffers(g)
@@ -41,6 +50,7 @@ class Observer:
             return
         if now < self._looked:  # a new game
             self._mines.clear()
+            self._camps = None
         self._looked = now
         self._workforce.look(now)
         self._mines.look()
@@ -54,6 +64,9 @@ class Observer:
             return
         if event.type == "ngol":
             self._mines.forget(event.handle)
+        elif event.owner == CREEPS:
+            camps = self._known_camps()
+            camps |= {at: True for at in camps if dist(at, (event.x, event.y)) <= _CAMP_RANGE}
         elif event.owner == me:
             self._workforce.forget(event.handle)
             if role(event.type) == "hero":
@@ -104,15 +117,41 @@ class Observer:
             army_food=strength(army),
             army_health=_health(army),
             army_at=_whereabouts(army, own.buildings, seen.buildings),
-            enemy_army=tally([unit.type for unit in seen.army]),
+            enemy_army=tally([unit.type for unit in seen.army if not unit.is_hero]),
+            enemy_heroes={unit.type: unit.level or 1 for unit in seen.army if unit.is_hero},
             enemy_food=strength(seen.army),
             enemy_seen=None if seen.army_age is None else round(seen.army_age),
             enemy_base=_enemy_base(seen.buildings),
             raiders=strength(seen.raiders),
+            raid_at=_raid_at(seen.raiders, own),
             creeps=len(seen.creeps),
+            camps_left=self._camps_left(seen.creeps),
             events=self._news.recent(now, heroes),
             on_offer=on_offer(own, levels, self._fallen, self._real_offers.now(own)),
         )
+
+    def _known_camps(self) -> dict[tuple[float, float], bool]:
+        """The minimap shows every camp, but the real SDK does not pass them on."""
+        if self._camps is None and (chart := self._g.map()) is not None:
+            self._camps = {(x, y): False for x, y, _ in getattr(chart, "camps", ())}
+        return {} if self._camps is None else self._camps
+
+    def _camps_left(self, creeps: Sequence[Unit]) -> int | None:
+        """A camp is gone once a creep has died there, and we know of none alive."""
+        if not (camps := self._known_camps()):
+            return None
+        return sum(
+            not fought or any(dist(at, (one.x, one.y)) <= _CAMP_RANGE for one in creeps)
+            for at, fought in camps.items()
+        )
+
+
+def _raid_at(raiders: Sequence[Unit], own: Holdings) -> str | None:
+    """The main base is where most of our buildings are."""
+    if not raiders:
+        return None
+    beside = sum(any_within(raiders, building, _BASE_RANGE) for building in own.buildings)
+    return "main base" if 2 * beside >= len(own.buildings) else "expansion"
 
 
 def _health(army: Sequence[Unit]) -> int | None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 
 from ....games.rts import RESEARCH, UNITS, Game, Race, UnitType, Verdict
-from .describe import MAX_FOOD
+from ....games.rts.tables import FOOD_LIMIT
 from .holdings import Holdings
 from .unit_types import role, sdk_table
 
@@ -105,7 +105,7 @@ def _wanted(kind: UnitType, own: Holdings, race: Race, making: Counter[str]) -> 
             return kind.tier > highest and not making[kind.code]
         return kind.code == expansion_code(race) or (kind.code == race.halls[0] and not own.halls)
     if kind.role == "food":
-        return (own.stock.get("food_cap") or 0) < MAX_FOOD
+        return (own.stock.get("food_cap") or 0) < FOOD_LIMIT
     owned = sum(building.type == kind.code for building in own.buildings)
     return kind.role not in _MOST or owned < _MOST[kind.role]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from statistics import median_high
 
 from ....games.rts import Game, Unit
 from .holdings import Holdings, any_within, beside_any, without_images
@@ -67,7 +68,8 @@ class Sightings:
             elif age <= MEMORY_SECONDS and is_soldier(unit.type):
                 recent.append((unit, age))
         self.army = without_images([unit for unit, _ in recent])
-        self.army_age = min([age for _, age in recent], default=None)
+        # The median, so that a glimpse of one scout does not pass for news of the army.
+        self.army_age = median_high([age for _, age in recent]) if recent else None
         present = [unit for unit, age in recent if age <= _JUST_NOW_SECONDS]
         near = [unit for unit in present if any_within(own.buildings, unit, _RAID_RANGE)]
         self.raiders = without_images(near)

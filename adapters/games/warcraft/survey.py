@@ -32,10 +32,13 @@ class Survey:
     army_health: int | None = None
     army_at: str | None = None
     enemy_army: Mapping[str, int] = attrs.field(factory=dict)
+    enemy_heroes: Mapping[str, int] = attrs.field(factory=dict)
     enemy_food: int = 0
     enemy_seen: int | None = None
     enemy_base: Mapping[str, int] | None = None
     raiders: int = 0
+    raid_at: str | None = None
     creeps: int = 0
+    camps_left: int | None = None
     events: Sequence[str] = ()
     on_offer: Sequence[str] = ()

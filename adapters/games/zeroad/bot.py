@@ -6,7 +6,7 @@ import attrs
 
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.frozen import JsonObject
-from .army import ArmyControl, is_threatened
+from .army import ArmyControl, is_ready, is_threatened
 from .build_order import needs_house, usual_purchases
 from .labour import WorkerAssignment, judge_shares, usual_shares
 from .memory import Memory
@@ -77,6 +77,16 @@ class ZeroAdBot:
 
         labour.assign(rebalance=slow_beat)
         return BotStep(orders.commands, verdicts, news)
+
+    def facts(self) -> JsonObject:
+        """What it is doing and waiting for, so that an advisor can leave well alone."""
+        memory, attacking = self._memory, bool(self.army.away)
+        waiting_for = "the enemy to leave" if is_threatened(memory) else "a large army with rams"
+        return {
+            "doing": "attack" if attacking else "defend" if is_threatened(memory) else "grow",
+            "waiting_for": "nothing" if attacking or is_ready(memory.view) else waiting_for,
+            "saving": sorted(name for name, amount in self._saving.items() if amount),
+        }
 
     def _judge(self, plan: JsonObject) -> list[Verdict]:
         verdicts = []

@@ -66,7 +66,8 @@ class ZeroAdMatch:
         return Step(step.verdicts, [*step.news, *self._memory.update(view)])
 
     def observe(self) -> Observation:
-        return observe(self._memory, self._bot.army.away)
+        left = {"minutes_left": int((self._limit - self.game_seconds) // 60), **self._bot.facts()}
+        return observe(self._memory, self._bot.army.away).with_facts(left)
 
     def state_hash(self) -> str:
         return digest([self.game_seconds, self._full_state()])[:16]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import dist
 
 from ....domain.observation import Observation
-from .army import is_outnumbered, is_ready
+from .army import is_outnumbered, is_raided, is_ready
 from .build_order import FULL_POPULATION, objection, room
 from .catalog import CODES, FIGHTERS, RESOURCES, WORKERS
 from .labour import gatherers
@@ -34,6 +34,7 @@ def observe(memory: Memory, away: Sequence[GameObject]) -> Observation:
         "enemy_army": None if contact is None else _tally(memory.fighters),
         "enemy_seen": "never" if contact is None else f"{view.seconds - contact:.0f} s ago",
         "enemy_buildings": _tally(memory.buildings) or None,
+        "raiders": len(memory.raiders),
         "alerts": list(_alerts(memory)),
     }
     return Observation(
@@ -55,8 +56,8 @@ def _whereabouts(memory: Memory, away: Sequence[GameObject]) -> str:
 
 def _alerts(memory: Memory) -> Iterator[str]:
     view = memory.view
-    if memory.raiders:
-        yield f"{len(memory.raiders)} enemies are in our base"
+    if is_raided(memory):
+        yield "our base is under attack"
     if is_outnumbered(memory):
         yield "the enemy's army is larger"
     elif is_ready(view):

@@ -8,7 +8,7 @@ import builtins
 import itertools
 import sys
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import resolve_name
 from os import PathLike
@@ -27,15 +27,18 @@ class BotFileError(ValueError):
     """A bot file cannot be used. The message names the file and the cause."""
 
 
-def load_bot(path: str | PathLike[str]) -> type[Bot]:
-    """Run the file afresh, and return the last `Bot` subclass that it defines."""
+def load_bot(path: str | PathLike[str], printer: Callable[..., None] = print) -> type[Bot]:
+    """Run the file afresh, and return the last `Bot` subclass that it defines.
+
+    In it and in its own modules, `print` is *printer*.
+    """
     file = Path(path).resolve()
     if not file.is_file():
         raise BotFileError(f"There is no bot file at {path}.")
     if file.stat().st_size > MAX_FILE_BYTES:
         raise BotFileError(f"{path}: a bot file may have at most {MAX_FILE_BYTES:,} bytes.")
     try:
-        module = _Imports(file.parent).execute(file.stem, str(file))
+        module = _Imports(file.parent, printer).execute(file.stem, str(file))
     except (Exception, SystemExit) as error:
         raise BotFileError(f"{path} failed to load: {_describe(error)}") from error
     bots = [
@@ -59,12 +62,12 @@ def _describe(error: BaseException) -> str:
 class _Imports:
     """The private modules of one bot: the SDK's stand-ins, and the bot's own files."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, printer: Callable[..., None]) -> None:
         self._folder = str(folder)
         self._usual_path = set(sys.path)
         self._prefix = f"_warcoach_bot_{next(_loads)}."
         self._modules = sdk_modules()
-        self._builtins = {**vars(builtins), "__import__": self._import}
+        self._builtins = {**vars(builtins), "__import__": self._import, "print": printer}
 
     def execute(self, name: str, file: str | None, folders: list[str] | None = None) -> ModuleType:
         """Make the module *name* from *file*. With *folders* it is a package."""

@@ -8,6 +8,8 @@ from .....domain.advisor.plan import Verdict
 from .....domain.frozen import Json
 from .....games.rts import RESEARCH, UNITS
 from .....games.rts.tables import FOOD_LIMIT
+from .. import vetoes
+from ..vetoes import SMALLEST_ATTACK
 from .army import Army
 from .base import MINE_PLACES, Base
 from .battle import Battle
@@ -18,7 +20,6 @@ from .planning import RICH, Planner, is_soldier
 from .purchasing import missing_for
 from .strategy import FULL_FOOD, Posture, Strategy
 
-SMALLEST_ATTACK = 12  # food
 MOST_TOWERS = 4
 _NEEDS_COVER = ("caster", "siege", "ranged")
 _INVESTMENTS = frozenset(RESEARCH) | {
@@ -72,7 +73,7 @@ class Review:
         places = MINE_PLACES * len(base.mines)
         gold, lumber = split.get("gold", places), split.get("lumber", self.planner.lumberjacks)
         if not places:
-            return False, "there is no mine to work"
+            return False, vetoes.NO_MINE
         if self.vetoes:
             undead = base.race.code == "undead"  # acolytes can only mine, and ghouls are soldiers
             able = len(self.economy.workers) - (0 if undead else 2)
@@ -86,15 +87,14 @@ class Review:
         return True, f"{gold} on gold, the others on lumber"
 
     def _priority(self, codes: Sequence[str], biases: Biases) -> tuple[bool, str]:
-        biases.priority, refused = _sift(codes, self._fault_in_making)
-        return _summary("making {} first", biases.priority, refused)
+        biases.priority, told = vetoes.sift("making {} first", codes, self._fault_in_making)
+        return bool(biases.priority), told
 
     def _avoid(self, notes: Sequence[str], biases: Biases) -> tuple[bool, str]:
-        codes = [note for note in notes if note in UNITS or note in RESEARCH]
-        if not codes:
-            return False, "it names no code, and the rules cannot read prose"
-        biases.avoid, refused = _sift(codes, self._fault_in_avoiding)
-        return _summary("making no {}", biases.avoid, refused)
+        if not (codes := vetoes.codes_in(notes)):
+            return False, vetoes.NO_CODE
+        biases.avoid, told = vetoes.sift("making no {}", codes, self._fault_in_avoiding)
+        return bool(biases.avoid), told
 
     def _posture(self, name: str, biases: Biases) -> tuple[bool, str]:
         if name not in tuple(Posture):
@@ -108,9 +108,9 @@ class Review:
 
     def _impossible(self, posture: Posture) -> str | None:
         if not self.army.soldiers and posture in (Posture.ATTACK, Posture.CREEP):
-            return "there is no army"
+            return vetoes.NO_ARMY
         if posture is Posture.EXPAND and not (self.strategy.next_mine or self.base.mines_coming):
-            return "no free mine is known"
+            return vetoes.NO_FREE_MINE
         if posture is Posture.CREEP and not self.strategy.camp_to_clear():
             return "no camp nearby can be beaten"
         return None
@@ -119,15 +119,13 @@ class Review:
         battle, strategy, army, intel = self.battle, self.strategy, self.army, self.intel
         if battle.outmatched and posture is not Posture.RECOVER:
             return "the army is escaping from a stronger one"
-        if battle.raided and not battle.outmatched and posture is not Posture.DEFEND:
-            return "the base is under attack"
+        if battle.raided and not battle.outmatched and (fault := vetoes.while_raided(posture)):
+            return fault
         if battle.wary and posture in (Posture.ATTACK, Posture.CREEP, Posture.HOLD):
             return "the army has just had to run, and may be followed"
         if posture is Posture.ATTACK:
-            if food_of(army.soldiers) < SMALLEST_ATTACK:
-                return "the army is too small"
-            if self._outgunned:
-                return "the enemy's army is stronger"
+            if fault := vetoes.against_attack(food_of(army.soldiers), self._outgunned):
+                return fault
         elif self.base.food_used >= FULL_FOOD and not (battle.raided or battle.outmatched):
             return "the army is at its full size, so waiting only helps the enemy"
         if posture is Posture.EXPAND and not self.base.mines_coming:
@@ -144,7 +142,7 @@ class Review:
 
     @property
     def _outgunned(self) -> bool:
-        return self.army.strength < 0.8 * self.intel.known_strength
+        return vetoes.is_outgunned(self.army.strength, self.intel.known_strength)
 
     def _fault_in_making(self, code: str) -> str | None:
         base = self.base
@@ -206,29 +204,15 @@ class Review:
         base, race = self.base, self.base.race
         if not self.vetoes:
             return None
-        if code == race.farm and self.planner.spare_food < 6:
-            return "is needed: food is running out"
-        if code == race.worker and len(self.economy.workers) < self.planner.workers_wanted - 1:
-            return "is needed: there are too few workers"
-        if code in (race.altar, race.barracks) and not base.count(code):
-            return "is needed: there is none"
         if code == base.expansion_code and not base.lasting_mines:
             return "is needed: the gold is running out"
-        if code in race.heroes and not any(u.is_hero for u in self.army.soldiers):
-            return "is needed: there is no hero"
         if is_soldier(code) and self.planner.trainable() == [code]:
             return "is the only soldier that can be trained"
-        return None
-
-
-def _sift(
-    codes: Sequence[str], fault_in: Callable[[str], str | None]
-) -> tuple[list[str], list[str]]:
-    faults = {code: fault_in(code) for code in codes}
-    kept = [code for code, fault in faults.items() if fault is None]
-    return kept, [f"{code} {fault}" for code, fault in faults.items() if fault]
-
-
-def _summary(doing: str, kept: Sequence[str], refused: Sequence[str]) -> tuple[bool, str]:
-    done = [doing.format(", ".join(kept))] if kept else []
-    return bool(kept), "; ".join([*done, *refused])
+        return vetoes.against_avoiding(
+            code,
+            race,
+            spare_food=self.planner.spare_food,
+            short_of_workers=len(self.economy.workers) < self.planner.workers_wanted - 1,
+            owned=base.count,
+            has_hero=any(unit.is_hero for unit in self.army.soldiers),
+        )

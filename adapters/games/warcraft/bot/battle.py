@@ -1,6 +1,7 @@
 """How the fighting stands: who is near, whether the base needs help, and whether to run."""
 
 from .....games.rts import Game, Unit
+from ..vetoes import is_raid
 from .army import Army
 from .base import Base
 from .intel import Intel
@@ -39,7 +40,7 @@ class Battle:
         intel, army = self._intel, self._army
         self.foes = within(intel.fighters, army.centre, BATTLE_RADIUS) if army.body else []
         raid = strength(intel.raiders) if intel.raiders else 0.0
-        self.raided = raid > (0.15 if attacking else 0.1) * army.strength
+        self.raided = is_raid(raid, army.strength, attacking=attacking)
         self.overrun = self.raided and raid > 0.9 * strength(
             within(army.soldiers, intel.raiders[0], 1500)
         )

@@ -44,12 +44,13 @@ class Purchasing:
     def __init__(self, g: Game, base: Base, construction: Construction) -> None:
         self._g, self._base, self._construction = g, base, construction
         self.heroes: dict[str, int] = {}  # the level of each: once trained, it is only revived
+        self.saving_for: str | None = None  # the first wish that the stock fell short of
         self._gold = self._lumber = self._food = 0
         self._free: list[Unit] = []
 
     def spend(self, wishes: Iterable[str], next_mine: Spot | None, *, expanding: bool) -> list[str]:
         """Buy what can be bought, and return it. While *expanding*, save up for the hall."""
-        base, bought = self._base, []
+        base, bought, self.saving_for = self._base, [], None
         unpaid = [UNITS[code] for code in self._construction.unpaid]
         self._gold = base.gold - sum(kind.gold for kind in unpaid)
         self._lumber = base.lumber - sum(kind.lumber for kind in unpaid)
@@ -105,7 +106,9 @@ class Purchasing:
         self._lumber -= lumber
         if has_lumber:
             self._gold -= gold
-        return has_lumber and (not gold or self._gold >= 0)
+        affordable = has_lumber and (not gold or self._gold >= 0)
+        self.saving_for = self.saving_for or (None if affordable else code)
+        return affordable
 
     def _price(self, code: str) -> tuple[int, int]:
         if research := RESEARCH.get(code):

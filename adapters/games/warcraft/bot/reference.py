@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from .....domain.advisor.plan import Verdict
 from .....domain.frozen import Json
 from .....games.rts import UNITS, Bot, Event, Game
+from ..catalog import NAME
 from .advice import Biases, Review
 from .alarm import Alarm
 from .army import Army
@@ -30,6 +31,7 @@ class ReferenceBot(Bot):
     """Plays any race in a *style*. Give it a plan with `on_advice`, and None to withdraw it."""
 
     name = "reference"
+    coach_contract = "warcraft-reference"
     event_kinds = frozenset({"unit.died", "production.done"})
 
     def __init__(self, style: Style = STYLES["rules"], *, vetoes: bool = True) -> None:
@@ -40,6 +42,7 @@ class ReferenceBot(Bot):
         self._verdicts: list[Verdict] = []
         self._made_for_plan: list[str] = []
         self._beat = -1
+        self._started = False
         self.roster = Roster()
 
     @property
@@ -49,12 +52,24 @@ class ReferenceBot(Bot):
     def on_advice(self, g: Game, plan: Mapping[str, Json] | None) -> None:
         self._plan, self._biases, self._adopted, self._made_for_plan = plan, Biases(), {}, []
 
+    def coach_facts(self, g: Game) -> Mapping[str, Json]:
+        """What it is doing and waiting for, so that an advisor can leave well alone."""
+        if not self._started:
+            return {}
+        strategy, saving_for = self._strategy, self._purchasing.saving_for
+        return {
+            "doing": strategy.posture.value,
+            "waiting_for": strategy.waiting_for() or "nothing",
+            "saving_for": NAME.get(saving_for, saving_for) if saving_for else "nothing",
+        }
+
     def take_verdicts(self) -> list[Verdict]:
         """Each field's first verdict under the plan in force, and then each change of mind."""
         verdicts, self._verdicts = self._verdicts, []
         return verdicts
 
     def on_start(self, g: Game) -> None:
+        self._started = True
         self._base = base = Base(g)
         style, roster = self._style.for_race(base.race.code), self.roster
         self._intel = intel = Intel(g, base)

@@ -13,6 +13,7 @@ from .styles import Style
 CREEP_ODDS = 2.3  # at less, a camp costs more in soldiers than it pays
 MINE_ODDS = 2.0  # against the guards of the next mine
 FULL_FOOD = 90
+SMALLEST_PUSH = 450  # the least strength with which the bot attacks by itself
 
 
 class Posture(StrEnum):
@@ -63,6 +64,20 @@ class Strategy:
         if self._base.race.code in ("undead", "nightelf") and self._needs_rest():
             return Posture.RECOVER
         return Posture.CREEP if self.camp_to_clear() else Posture.DEFEND
+
+    def waiting_for(self) -> str | None:
+        """What keeps the bot from attacking, in words."""
+        if self.posture is Posture.ATTACK:
+            return None
+        if self._battle.raided:
+            return "the raid to end"
+        if self._battle.wary:
+            return "the enemy to stop chasing us"
+        if self.posture is Posture.RECOVER:
+            return "the army to heal"
+        if self.posture is Posture.EXPAND:
+            return "a new mine"
+        return "a bigger army" if self._army.strength < SMALLEST_PUSH else "better odds"
 
     def can_expand(self) -> bool:
         guards = self._guards
@@ -117,7 +132,7 @@ class Strategy:
             return ours > max(250, 0.9 * style.odds * intel.known_strength)
         if base.food_used >= FULL_FOOD or not (base.mines or base.mines_coming or base.gold > 400):
             return ours > 250
-        if ours < 450:
+        if ours < SMALLEST_PUSH:
             return False
         target = self._target()
         towers = intel.defences_at(target) if target else 0

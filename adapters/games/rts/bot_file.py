@@ -1,0 +1,159 @@
+"""A user's bot file as a player. What it raises or prints is reported, and play goes on."""
+
+import builtins
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+
+from ....application.advisor import Advisor
+from ....application.sources import running_bot
+from ....domain.advisor.plan import Plan, Verdict
+from ....domain.errors import SetupError
+from ....domain.frozen import Json, JsonObject, freeze_object
+from ....domain.model.options import ModelOptions
+from ....domain.text import describe_error, shorten
+from ....games.rts import BotFileError, BotRunner, Desk, Game, load_bot
+from ...storage.contracts import contract_from
+from ..warcraft.coached import Coached, verdicts_in
+from .players import QUIET, TickResult, take_turn
+
+T = TypeVar("T")
+
+MOST_TRACEBACKS = 5  # different ones; the rest are counted
+MOST_PRINTS = 200
+
+
+class BotFile:
+    """A bot with an `on_advice` method takes advice, and may have the `coach_` attributes."""
+
+    @running_bot()
+    def __init__(self, path: str, label: str, game: Game, desk: Desk) -> None:
+        self._label, self._game, self._desk = label, game, desk
+        self._folder = Path(path).parent
+        self._advisor: Advisor | None = None
+        self._plan: Plan | None = None
+        self._facts: JsonObject = {}
+        self._unrecorded: dict[str, Json] = {}
+        self._tracebacks: list[str] = []
+        self._notices: list[str] = []
+        self._new_errors: list[str] = []
+        self._prints = self.errors = 0
+        try:
+            bot_class = load_bot(path, self._print)
+        except BotFileError as error:
+            raise SetupError(str(error)) from None
+        try:
+            self._runner = BotRunner(bot_class, game)
+        except (Exception, SystemExit) as error:
+            raise SetupError(f"{path}: {bot_class.__name__}() raised {error!r}") from None
+        self._runner.on_error = self._report
+        self._bot: Any = self._runner.bot
+        self._takes_advice = callable(getattr(self._bot, "on_advice", None))
+
+    @running_bot()
+    def coach_options(self) -> ModelOptions | None:
+        bot = self._bot
+        if not self._takes_advice:
+            return None
+        if not isinstance(bot, Coached):
+            contract = contract_from(getattr(bot, "coach_contract", "warcraft"), self._folder)
+            return ModelOptions(contract=contract, strategy=getattr(bot, "coach_strategy", ""))
+        try:
+            with bot.make_advisor(self._game) as own:
+                return attrs.evolve(own.options, contract=own.contract)
+        except SetupError:
+            raise
+        except Exception as error:
+            raise SetupError(
+                f"{type(bot).__name__}.make_advisor, which is called before on_start, raised "
+                f"{describe_error(error)}"
+            ) from error
+
+    def attach(self, advisor: Advisor) -> None:
+        """The bot tells *advisor* its verdicts itself, so they are noted for the replay."""
+        self._advisor, advisor.on_verdict = advisor, self._note_verdict
+        if isinstance(self._bot, Coached):
+            self._bot.use_advisor(advisor)
+
+    @running_bot()
+    def facts(self, tick: int) -> JsonObject:
+        runner, tell = self._runner, getattr(self._bot, "coach_facts", None)
+        if tell and runner.ticks and runner.reason is None:
+            facts = self._guarded(lambda: freeze_object(tell(self._game))) or {}
+            if facts != self._facts:
+                self._facts = self._unrecorded["facts"] = facts
+        return self._facts
+
+    @running_bot()
+    def play(self, tick: int, plan: Plan | None) -> TickResult:
+        runner = self._runner
+        if runner.reason is not None:
+            return QUIET
+        if plan is not self._plan and runner.ticks and self._takes_advice:
+            self._plan = plan
+            self._guarded(self._advise)
+        errors = self.errors
+        self._guarded(runner.tick)
+        if self.errors > errors and not runner.ticks:
+            runner.end("unknown", "on_start raised an exception")
+        self._collect_messages()
+        if runner.reason is not None:
+            self._notices.append(f"{self._label} has stopped: {runner.reason}")
+        if not (self._desk.accepted or self._unrecorded or self._notices or self._new_errors):
+            return QUIET
+        # Handing the commands in again makes a live turn and its replay one and the same path.
+        if commands := [command.to_json() for command in self._desk.take()]:
+            self._unrecorded["commands"] = commands
+            take_turn(self._desk, {"commands": commands})
+        return self._news()
+
+    @running_bot()
+    def end(self, result: str) -> TickResult:
+        self._runner.end(result)
+        self._collect_messages()
+        if self.errors:
+            self._notices.append(f"{self._label} raised {self.errors} exception(s) in all")
+        return self._news()
+
+    def _news(self) -> TickResult:
+        news = TickResult((), self._unrecorded or None, self._notices, self._new_errors)
+        self._unrecorded, self._notices, self._new_errors = {}, [], []
+        return news
+
+    def _advise(self) -> None:
+        for verdict in verdicts_in(self._bot.on_advice(self._game, self._plan), self._plan):
+            if self._advisor:
+                self._advisor.judge(verdict)
+
+    def _note_verdict(self, verdict: Verdict) -> None:
+        self._unrecorded.setdefault("verdicts", []).append(list(attrs.astuple(verdict)))
+
+    def _guarded(self, call: Callable[[], T]) -> T | None:
+        try:
+            return call()
+        except (Exception, SystemExit):
+            self._report(traceback.format_exc())
+            return None
+
+    def _collect_messages(self) -> None:
+        while self._game.messages:
+            self._notices.append(f"{self._label} says: {self._game.messages.popleft()[1]}")
+
+    def _print(self, *values: object, sep: str | None = " ", file: Any = None, **rest: Any) -> None:
+        """The `print` of the bot's own files. It would flood a study, so it goes in the replay."""
+        if file is not None:
+            builtins.print(*values, sep=sep, file=file, **rest)
+        elif (count := self._prints + 1) <= MOST_PRINTS:
+            self._prints, text = count, (" " if sep is None else sep).join(map(str, values))
+            last = " (Later prints are left out.)" * (count == MOST_PRINTS)
+            self._notices.append(f"{self._label} prints: {shorten(text, 2000)}{last}")
+
+    def _report(self, text: str) -> None:
+        self.errors += 1
+        self._new_errors.append(text)
+        if text not in self._tracebacks and len(self._tracebacks) < MOST_TRACEBACKS:
+            self._tracebacks.append(text)
+            self._notices.append(f"{self._label} raised an exception.\n{text.rstrip()}")
