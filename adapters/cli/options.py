@@ -70,7 +70,7 @@ class MatchOptions:
             options={**dict(map(_key_and_value, self.set or ())), **options},
         )
 
-    def model_options(self, settings: Settings, *, live: bool = True) -> ModelOptions:
+    def model_options(self, settings: Settings, *, live: bool) -> ModelOptions:
         return ModelOptions(
             llm=settings.llm_name,
             model=settings.model,
