@@ -204,8 +204,8 @@ def test_only_an_exact_code_in_avoid_vetoes_it_and_frees_its_place():
     }
 
 
-def test_a_diagnosis_alone_is_no_plan():
-    assert warcraft(diagnosis="Attack now.", avoid=[]).plan is None
+def test_a_diagnosis_alone_is_no_advice():
+    assert WARCRAFT.advice_in(warcraft(diagnosis="Attack now.", avoid=[]).plan) == {}
 
 
 def test_a_plan_is_read_only_all_the_way_down():

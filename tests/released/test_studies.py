@@ -34,9 +34,31 @@ def resume(folder, name, *flags):
     return result
 
 
-@pytest.mark.parametrize("name", ["sweep", "heuristic"])
-def test_a_killed_study_resumes(folder, name):
-    resume(folder, name)
+def resume_under_a_new_prompt(folder, name, *flags):
+    """The unadvised games are kept. The advised ones are played again, and stay on disk."""
+    released, study = expected("studies")[name], folder / name
+    games = read_lines(study / "games.jsonl")
+
+    result = run(folder, STUDIES[name], *flags)
+
+    lines = read_lines(study / "games.jsonl")
+    assert lines[: len(games)] == games
+    played = [game["index"] for game in lines[len(games) :]]
+    assert sorted(played) == [
+        index for index in range(12) if index % 4 < 2 or index not in [g["index"] for g in games]
+    ]
+    unadvised = [game for game in stored_games(study) if game[0] % 4 >= 2]
+    assert unadvised == [game for game in released["games"] if game[0] % 4 >= 2]
+    assert pick(result["cells"], released["cells"])[1] == released["cells"][1]
+    return result
+
+
+def test_a_killed_sweep_resumes(folder):
+    resume(folder, "sweep")
+
+
+def test_a_killed_comparison_resumes(folder):
+    resume_under_a_new_prompt(folder, "heuristic")
 
 
 def test_a_comparison_that_its_budget_stopped_resumes_and_remembers_what_it_spent(folder):
@@ -45,9 +67,11 @@ def test_a_comparison_that_its_budget_stopped_resumes_and_remembers_what_it_spen
         # The study names its server, whose port may be taken by now.
         old, new = (address.split("/")[2] for address in (expected("study_url"), url))
         spec.write_text(spec.read_text("utf-8").replace(old, new), "utf-8")
-        result = resume(folder, "model", *model_flags(url), "--max-requests", "100")
-    assert len(requests) == released["requests"]
-    assert result["spent"]["requests"] == released["spent"]
+        result = resume_under_a_new_prompt(
+            folder, "model", *model_flags(url), "--max-requests", "100"
+        )
+    spent_before = released["spent"] - released["requests"]
+    assert result["spent"]["requests"] == spent_before + len(requests)
 
 
 @pytest.mark.parametrize("name", STUDIES)

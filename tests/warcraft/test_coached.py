@@ -129,7 +129,7 @@ def test_creeping_goes_to_a_camp_that_has_been_seen_and_then_to_a_free_mine():
 
 @pytest.mark.parametrize(
     ("size", "grunts", "where", "reason"),
-    [(0, 0, None, "no army"), (3, 0, None, "too small"), (8, 9, (700, -500), "27 enemy food"),
+    [(0, 0, None, "no army"), (3, 0, None, "too small"), (8, 9, (700, -500), "stronger"),
      (8, 2, (HOME[0] + 600, HOME[1]), "under attack")],
 )  # fmt: skip
 def test_a_hopeless_attack_is_vetoed_with_its_reason(size, grunts, where, reason):
@@ -210,7 +210,7 @@ def test_in_the_simulation_the_advice_is_the_hosts(caplog):
         bot = play(scene, CoachedBot, 10).bot
     assert CoachedBot.llm.prompts == [] and "--llm" in caplog.text
     answer = bot.on_advice(scene.g, Plan(priority=["hpea"], posture="attack"))
-    assert answer == {"priority": True, "posture": "we have no army"}
+    assert answer == {"priority": True, "posture": "there is no army"}
 
 
 def test_mistakes_in_the_class_are_refused_at_once():

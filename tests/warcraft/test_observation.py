@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from warcoach import load_contract
 from warcoach.adapters.games.warcraft.bot import ReferenceBot
-from warcoach.adapters.games.warcraft.catalog import CODE, NAME
+from warcoach.adapters.games.warcraft.catalog import NAME
 from warcoach.adapters.games.warcraft.describe import Alert, alerts
 from warcoach.adapters.games.warcraft.observation import EVENT_KINDS, Observer
 from warcoach.adapters.games.warcraft.survey import Survey
@@ -244,6 +244,7 @@ CALM = {
     "seconds": 400, "gold": 200, "lumber": 200, "food_used": 30, "food_cap": 40, "mines": [9000],
     "free_mines": 2, "heroes": {"Hamg": 2}, "army_food": 20, "army_health": 90,
 }  # fmt: skip
+HERO_SEEN = {"enemy_heroes": {"Obla": 2}}
 
 
 @pytest.mark.parametrize(
@@ -257,7 +258,7 @@ CALM = {
         ({"food_used": 100, "food_cap": 100}, []),
         ({"mines": [900]}, [Alert.MINE_DRY]),
         ({"mines": []}, [Alert.MINE_DRY]),
-        ({"mines": [900, 9000]}, []),
+        ({"mines": [900, 9000]}, [Alert.MINE_DRY]),
         ({"mines": [None]}, []),
         ({"mines": [900], "expanding": True}, []),
         ({"gold": 700, "lumber": 10}, [Alert.NO_WOOD]),
@@ -265,7 +266,8 @@ CALM = {
         ({"heroes": {}}, [Alert.NO_HERO]),
         ({"heroes": {}, "hero_coming": True}, []),
         ({"enemy_food": 35}, [Alert.OUTNUMBERED]),
-        ({"army_food": 40, "enemy_food": 12, "enemy_seen": 5}, [Alert.STRONGER]),
+        ({"army_food": 40, "enemy_food": 12, "enemy_seen": 5} | HERO_SEEN, [Alert.STRONGER]),
+        ({"army_food": 40, "enemy_food": 12, "enemy_seen": 60} | HERO_SEEN, []),
         ({"army_food": 40, "enemy_food": 2, "enemy_seen": 5}, []),
         ({"workers": {"idle": 4}}, [Alert.IDLE_WORKERS]),
     ],
@@ -277,7 +279,7 @@ def test_alerts(change, expected):
 def test_all_that_a_player_can_make_has_its_own_name():
     made = {code for code, kind in UNITS.items() if kind.made_by or kind.upgrades_from}
     assert made | set(RESEARCH) <= set(NAME)
-    assert len(CODE) == len(NAME)
+    assert len(set(NAME.values())) == len(NAME)
 
 
 def test_a_haunted_mine_with_no_hall_beside_it_counts_as_an_enemy_base():

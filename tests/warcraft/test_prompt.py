@@ -50,17 +50,18 @@ def test_the_facts_do_not_reuse_the_plans_key_names():
 
 
 def test_every_fact_has_its_place_in_the_view():
-    assert sorted(CONTRACT.view_order) == sorted(midgame("orc").facts)
+    added = {"minutes_left", "doing", "waiting_for", "saving_for", "last_plan"}
+    assert set(CONTRACT.view_order) == set(midgame("orc").facts) | added
 
 
-@pytest.mark.parametrize("race", RACES)
-def test_each_races_examples_speak_as_the_view_does_and_show_every_posture(race):
-    examples = [example for example in CONTRACT.examples if example.brief == race]
-    assert {e.plan["posture"] for e in examples} == set(CONTRACT.fields["posture"].options)
-    for example in examples:
-        assert set(example.facts) <= set(CONTRACT.view_order)
-        assert set(example.facts["alerts"]) <= set(Alert)
-        assert {(UNITS | RESEARCH)[code].race for code in example.options["priority"]} == {race}
+@pytest.mark.parametrize("name", ["warcraft", "warcraft-reference"])
+def test_the_examples_speak_as_the_view_does_and_most_show_silence(name):
+    contract = load_contract(name)
+    for example in contract.examples:
+        assert set(example.facts) <= set(contract.view_order)
+        assert set(example.facts.get("alerts", ())) <= set(Alert)
+    silent = [example for example in contract.examples if not contract.advice_in(example.plan)]
+    assert len(silent) > len(contract.examples) / 2
 
 
 def test_every_code_that_can_be_offered_has_a_label():

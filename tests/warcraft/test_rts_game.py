@@ -12,8 +12,10 @@ from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts.setups import style_of
 from warcoach.adapters.llm.fake import FakeClient
 from warcoach.adapters.llm.heuristic import HeuristicClient
+from warcoach.adapters.llm.scripted import ScriptedClient
 from warcoach.application.match.run import play
-from warcoach.domain.advisor.plan import Plan, Verdict
+from warcoach.application.recorder import MemorySink
+from warcoach.domain.advisor.plan import Plan
 from warcoach.domain.errors import ProviderError, SetupError
 from warcoach.domain.game import Setup
 from warcoach.ports.game import CoachedMatch
@@ -179,13 +181,14 @@ def test_a_bot_file_with_on_advice_gets_each_plan_once_and_gives_verdicts(tmp_pa
         g.message(plan["posture"])
         return {"posture": True, "priority": "no barracks", "invented": True}
 """
-    match = GAME.start(resolved({"bot": str(bot_file(tmp_path, hook))}, minutes=0.1))
-    assert match.contract.name == "warcraft"
-    taken = steps(match, Plan(posture="hold", priority=["hfoo"]))
-    assert [notice for step in taken for notice in step.notices] == ["your bot says: hold"]
-    assert [verdict for step in taken for verdict in step.verdicts] == [
-        Verdict("posture", True),
-        Verdict("priority", False, "no barracks"),
+    setup = resolved({"bot": str(bot_file(tmp_path, hook))}, minutes=0.1)
+    llm, sink = ScriptedClient([{"posture": "hold", "priority": ["hpea"]}]), MemorySink()
+    play(GAME, setup, llm, sink=sink)
+    records = [json.loads(line) for line in sink.lines]
+    assert [r["text"] for r in records if r["type"] == "notice"] == ["your bot says: hold"]
+    assert [(r["field"], r["adopted"], r["reason"]) for r in records if r["type"] == "verdict"] == [
+        ("posture", True, ""),
+        ("priority", False, "no barracks"),
     ]
 
 

@@ -242,7 +242,7 @@ def test_the_model_is_told_of_a_raid_and_of_buildings_in_the_fog():
     view = Prompter(load_contract("0ad")).prompt(observation).view
     assert "enemy_army: cavalry 5, melee 11, ranged 7\n" in view
     assert "enemy_buildings: centre 1, farmstead 1, field 2, tower 1\n" in view
-    assert f"alerts: {len(memory.raiders)} enemies are in our base" in view
+    assert f"raiders: {len(memory.raiders)}\nalerts: our base is under attack" in view
     assert observation.totals["workers"] == len(STATES["raid"].own("woman", "melee", "ranged"))
     assert {"melee", "tower", "market", "ram"} & set(observation.options["priority"]) == {
         "melee",
@@ -253,8 +253,8 @@ def test_the_model_is_told_of_a_raid_and_of_buildings_in_the_fog():
 def test_the_contract_speaks_the_bots_codes_and_facts():
     contract = load_contract("0ad")
     assert tuple(contract.fields["workers"].parts) == RESOURCES
-    assert set(contract.fields["priority"].labels) <= set(CODES)
-    assert set(contract.view_order) == set(observe(Memory(STATES["opening"]), []).facts)
+    assert set(contract.fields["priority"].labels) == set(CODES)
+    assert set(contract.view_order) >= set(observe(Memory(STATES["opening"]), []).facts)
     for example in contract.examples:
         assert set(example.options["priority"]) <= set(CODES)
-        assert set(example.facts["army"]) <= set(UNITS)
+        assert set(example.facts.get("army", ())) <= set(UNITS)
