@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import attrs
 
@@ -11,13 +11,14 @@ from ...application.study.compare import Extras, arm_of, design_comparison
 from ...application.study.estimate import Estimate
 from ...application.study.run import StudyResult
 from ...domain.advisor.contract import Contract
-from ...domain.errors import SetupError, unknown_name
+from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.game import Setup
 from ...domain.model.options import HEADLESS_TIMEOUT, ModelOptions
 from ...domain.policy.strategy import StrategySpec
 from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress
+from ...domain.study.records import Measure, measure_named
 from ...domain.study.spec import ModelSpec
 from ...domain.study.statistics import Answer, Interval
 from ...domain.study.summary import summarise
@@ -73,7 +74,7 @@ def compare(
     *,
     pairs: int = 200,
     margin: float = 0.1,
-    measure: Literal["result", "lead"] = "result",
+    measure: Measure = "result",
     placebo: bool = False,
     by_field: bool = False,
     latencies: Sequence[float] = (),
@@ -123,7 +124,7 @@ def compare(
             None is "heuristic", or "chat" with a *base_url*.
         pairs: The most seeds to play. It stops sooner if it can.
         margin: A difference below this counts as none.
-        measure: What decides: the "result", or the final "lead".
+        measure: What decides: the "result", the final "lead", or a graded "score".
         placebo, by_field, latencies: Extra arms.
         against_llm, against_base_url, against_model, against_strategy: How the baseline differs.
             With none of them it is the rules alone.
@@ -198,7 +199,7 @@ class Trial:
     pairs: int = option(200, "The most pairs to play. It stops sooner if it can.", "Comparison")
     margin: float = option(0.1, "A difference below this counts as none.", "Comparison")
     measure: str = option(
-        "result", "What decides: result, or the final lead.", "Comparison", "NAME"
+        "result", "What decides: result, the final lead, or a graded score.", "Comparison", "NAME"
     )
     placebo: bool = option(False, "Add an arm of valid replies drawn at random.", "Comparison")
     by_field: bool = option(False, "Add an arm for each plan field alone.", "Comparison")
@@ -240,8 +241,6 @@ def prepare_comparison(
     game_is_named: bool = True,
 ) -> PreparedStudy:
     """The comparison that these flags ask for. *clients* stand in for "llm" and "against_llm"."""
-    if trial.measure not in ("result", "lead"):
-        raise SetupError(unknown_name("measure", trial.measure, ("result", "lead")))
     given = {key: GivenClient(client, settings) for key, client in (clients or {}).items()}
     tested = given.get("llm") or settings
     against = given.get("against_llm") or trial.baseline(tested, settings)
@@ -264,7 +263,7 @@ def prepare_comparison(
         baseline,
         pairs=trial.pairs,
         margin=trial.margin,
-        measure="lead" if trial.measure == "lead" else "result",
+        measure=measure_named(trial.measure),
         extras=trial.extras(),
     )
     models = {ours.name: tested, theirs.name: against}

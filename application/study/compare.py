@@ -11,6 +11,7 @@ from ...domain.game import Setup
 from ...domain.model.options import ModelOptions
 from ...domain.model.ref import PLACEBO, ModelRef
 from ...domain.study.design import Arm, Question, Study
+from ...domain.study.records import Measure
 from ...ports.game import CoachedMatch, GameFacade
 from ..match.run import options_in
 
@@ -44,7 +45,7 @@ def design_comparison(
     *,
     pairs: int,
     margin: float = 0.1,
-    measure: Literal["result", "lead"] = "result",
+    measure: Measure = "result",
     extras: Extras = Extras(),
 ) -> Study:
     """The study that holds *tested* against *baseline* in *setup*, for at most *pairs* seeds."""

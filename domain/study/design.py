@@ -10,6 +10,7 @@ from ..game import Setup
 from ..model.options import ModelOptions
 from ..model.ref import PLACEBO, ModelRef
 from ..structuring import stored_as
+from .records import Measure
 
 MAX_GAMES = 2_000_000
 MAX_CELLS = 2_000
@@ -42,7 +43,8 @@ class Study:
     question is the main one. A block holds all the games of one seed, and *pairs* is the number of
     blocks. Games are numbered block by block, so a study that stops early has played every cell
     about as often. *fingerprints* has a digest, by name, of each thing outside the design that
-    decides how games go: code, contracts, prompts and models.
+    decides how games go: code, contracts, prompts and models. In a comparison with a *mix* of
+    opponents, they take turns, block by block, in place of the setup's.
     """
 
     kind: Literal["compare", "sweep"]
@@ -54,7 +56,8 @@ class Study:
     setups: Sequence[Setup] = stored_as("grounds")
     questions: Sequence[Question] = ()
     margin: float = 0.1
-    measure: Literal["result", "lead"] = "result"
+    measure: Measure = "result"
+    mix: Sequence[str] = ()
     sides: int = attrs.field(default=2, validator=attrs.validators.in_((1, 2)))
     fingerprints: Mapping[str, str] = attrs.field(factory=dict, hash=False)
 
@@ -118,6 +121,8 @@ class Study:
     def match(self, index: int) -> tuple[Setup, ModelOptions]:
         arm, setup = self.cell(self.cell_of(index))
         seed, side = self.seed_of(index), self.side_of(index)
+        if self.mix:
+            setup = attrs.evolve(setup, opponent=self.mix[index // self.block_size % len(self.mix)])
         # Arms that share a model share its luck. The placebo has its own.
         sample = f"{PLACEBO}/" * (arm.advisor.name == PLACEBO) + f"{seed}/{side}"
         return attrs.evolve(setup, seed=seed, side=side), attrs.evolve(

@@ -10,7 +10,7 @@ from .summary import CellSummary, Effect, Summary
 Table: TypeAlias = list[list[str]]
 
 UNKNOWN = "-"
-MEASURES = {"result": "win rate", "lead": "final lead"}
+MEASURES = {"result": "win rate", "lead": "final lead", "score": "graded score"}
 
 
 def points(difference: float) -> str:
@@ -116,11 +116,11 @@ def _lead(summary: Summary, ranking: SweepRanking) -> Iterator[str]:
 
 def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
     if main.cause == "one_sided":
-        lead = ", or let --measure lead decide" * (summary.measure == "result")
+        lead = ", or let --measure score decide" * (summary.measure != "score")
         yield f"Change the opponent or --minutes until games can go either way{lead}."
     if main.reason or not summary.pairs:
         return
-    other = next(name for key, name in MEASURES.items() if key != summary.measure)
+    other = MEASURES["lead" if summary.measure == "result" else "result"]
     yield (
         f"{MEASURES[summary.measure].capitalize()}: {points(main.difference)} points "
         f"(95% interval {span(main.interval)}) over {counted(summary.pairs, 'pair')}."

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
+from typing import get_args
 
 from .design import Question, Study
-from .records import SCORES, GameRecord
+from .records import SCORES, GameRecord, Measure
 from .statistics import ALPHA, Answer, answer
 from .tally import Doubt, Tally, one_sided
 
@@ -24,7 +25,7 @@ class StudyProgress:
         self.study = study
         self.tallies = [Tally() for _ in range(study.cells)]
         self.differences = [
-            {"result": Counter[float](), "lead": Counter[float]()} for _ in study.questions
+            {measure: Counter[float]() for measure in get_args(Measure)} for _ in study.questions
         ]
         self.stored = 0
         self.blocks = 0
@@ -104,9 +105,12 @@ class StudyProgress:
         if doubts := list(filter(None, map(self.cell_doubt, cells))):
             return max(doubts, key=lambda doubt: doubt.final)
         doubt = one_sided([self.tallies[cell] for cell in cells], self.study.measure)
-        if doubt and self.blocks < _FEW_PAIRS and self._answer(question) == "undecided":
+        if not doubt:
             return None
-        return doubt
+        found = self._answer(question)
+        if self.study.measure == "score":  # Routs can still differ, in how long they take.
+            return doubt if found == "equivalent" else None
+        return None if self.blocks < _FEW_PAIRS and found == "undecided" else doubt
 
     def cell_doubt(self, cell: int) -> Doubt | None:
         return self.tallies[cell].doubt(self.study.cell_name(cell))
@@ -133,7 +137,8 @@ class StudyProgress:
             self._tally(record)
         measures = {
             "result": [SCORES[record.result] for record in block],
-            "lead": [(1 + max(-1.0, min(1.0, record.lead))) / 2 for record in block],
+            "lead": [(1 + record.score(None)) / 2 for record in block],
+            "score": [(1 + record.score(study.setups[0].minutes)) / 2 for record in block],
         }
         for question, samples in zip(study.questions, self.differences, strict=True):
             for name, scores in measures.items():

@@ -7,10 +7,9 @@ from typing import Literal, TypeAlias
 import attrs
 
 from ..model.usage import Usage
-from .records import GameRecord
+from .records import GameRecord, Measure
 from .statistics import wilson
 
-Measure: TypeAlias = Literal["result", "lead"]
 # A game's number, and a text from it.
 Sighting: TypeAlias = tuple[int, str]
 
@@ -89,7 +88,7 @@ class Tally:
 
     def endings(self, measure: Measure) -> Counter[str]:
         """How many games ended in each way that leaves *measure* nothing to tell apart."""
-        if measure == "lead":
+        if measure != "result":
             return self.extreme_leads
         return Counter({_ENDINGS[result]: count for result, count in self.results.items()})
 

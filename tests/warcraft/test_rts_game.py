@@ -185,8 +185,8 @@ def test_a_bot_file_with_on_advice_gets_each_plan_once_and_gives_verdicts(tmp_pa
     llm, sink = ScriptedClient([{"posture": "hold", "priority": ["hpea"]}]), MemorySink()
     play(GAME, setup, llm, sink=sink)
     records = [json.loads(line) for line in sink.lines]
-    assert [r["text"] for r in records if r["type"] == "notice"] == ["your bot says: hold"]
-    assert [(r["field"], r["adopted"], r["reason"]) for r in records if r["type"] == "verdict"] == [
+    assert [r["text"] for r in records if r["t"] == "notice"] == ["your bot says: hold"]
+    assert [(r["field"], r["adopted"], r["reason"]) for r in records if r["t"] == "verdict"] == [
         ("posture", True, ""),
         ("priority", False, "no barracks"),
     ]
