@@ -116,7 +116,7 @@ def test_a_game_with_every_kind_of_reply_repeats(name, recorded):
 
 def test_a_game_repeats_though_the_deadline_cut_repairs_short(recorded, monkeypatch):
     now, delays = [0.0], cycle([9, 1, 1, 5, 5])
-    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
 
     def slow_and_wrong(prompt):
         now[0] += next(delays)

@@ -52,7 +52,7 @@ def test_a_failed_request_falls_back_at_once(error):
 
 def test_repairs_share_one_deadline(monkeypatch):
     now, timeouts = [0.0], []
-    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
 
     class Slow(ScriptedClient):
         def complete(self, prompt, *, timeout):
