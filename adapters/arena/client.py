@@ -11,6 +11,7 @@ import orjson
 from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
 from websockets.sync.client import ClientConnection, connect, unix_connect
 
+from ...domain.arena.messages import MAX_ERROR_CHARS
 from ...domain.arena.rules import PROTOCOL
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
@@ -27,6 +28,11 @@ class ArenaPlayer(Protocol):
 
     @property
     def errors(self) -> int: ...
+
+    @property
+    def last_error(self) -> str:
+        """The traceback of the latest exception."""
+        ...
 
     def see(self, obs: JsonObject) -> None: ...
 
@@ -135,4 +141,6 @@ class _ClientState:
     def _send_errors(self, connection: ClientConnection, player: ArenaPlayer) -> None:
         if player.errors != self._errors_sent:
             self._errors_sent = player.errors
-            connection.send(orjson.dumps({"t": "errors", "count": player.errors}).decode())
+            last = player.last_error[-MAX_ERROR_CHARS:].encode(errors="replace").decode()
+            message = {"t": "errors", "count": player.errors, "last": last}
+            connection.send(orjson.dumps(message).decode())

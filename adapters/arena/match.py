@@ -12,7 +12,7 @@ from pathlib import Path
 
 import attrs
 
-from ...application.arena.live import run_live_match
+from ...application.arena.live import record_errors, run_live_match
 from ...application.arena.referee import Referee
 from ...application.arena.replay import arena_header
 from ...application.arena.session import BotSession
@@ -81,6 +81,8 @@ class _LiveMatch:
 
     async def run(self, on_ready: Ready | None) -> MatchReport:
         plan = self._plan
+        # A hosted match's replay goes to both players, and a traceback shows a bot's code.
+        tracebacks = plan.sandbox is None
         with ExitStack() as opened:
             referee = opened.enter_context(Referee(self._backend, plan.setup, plan.rules))
             sessions = [
@@ -104,11 +106,12 @@ class _LiveMatch:
                 await asyncio.gather(
                     *(session.wait_for_join(plan.join_seconds) for session in sessions)
                 )
-                await run_live_match(referee, sessions, recorder.write)
+                await run_live_match(referee, sessions, recorder.write, tracebacks=tracebacks)
                 await asyncio.gather(*map(_wait_for_leave, sessions, plan.bots))
             deadline = time.monotonic() + _EXIT_SECONDS
             for process in self._processes:
                 await asyncio.to_thread(process.wait, deadline - time.monotonic())
+            record_errors(referee, sessions, recorder.write, tracebacks=tracebacks)
             status = [attrs.asdict(session.stats) for session in sessions]
             recorder.write(referee.closing_record(status))
             return self._report(referee, sessions, sink.path)

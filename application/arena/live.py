@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 
+from ...domain.replay.records import NoticeRecord
 from ..recorder import WriteRecord
 from .referee import Referee
 from .session import BotSession
@@ -12,9 +13,12 @@ GET_READY_SECONDS = 1.0  # in real time, to read the hello
 
 
 async def run_live_match(
-    referee: Referee, sessions: Sequence[BotSession], record: WriteRecord
+    referee: Referee, sessions: Sequence[BotSession], record: WriteRecord, *, tracebacks: bool
 ) -> None:
-    """Play from the first observation to the `end` message."""
+    """Play from the first observation to the `end` message.
+
+    The bots' errors are recorded as notices: in the bots' own words only with *tracebacks*.
+    """
     rules = referee.rules
     due = time.perf_counter() + GET_READY_SECONDS
     while referee.decision is None:
@@ -27,6 +31,28 @@ async def run_live_match(
             session.show(observation)
         await asyncio.sleep(0)  # even if nobody is waited for, bots may join and Ctrl-C is heard
         # Each deadline runs from its own observation, so waiting in turn gives no one more time.
-        record(referee.play([await session.answer() for session in sessions]))
+        acts = [await session.answer() for session in sessions]
+        record_errors(referee, sessions, record, tracebacks=tracebacks)
+        record(referee.play(acts))
     for slot, session in enumerate(sessions):
         session.send_end(referee.end_message(slot))
+
+
+def record_errors(
+    referee: Referee,
+    sessions: Sequence[BotSession],
+    record: WriteRecord,
+    *,
+    tracebacks: bool,
+) -> None:
+    """A notice for each new kind of error, and once the match is over for each bot's total."""
+    for number, session in enumerate(sessions, 1):
+        texts = [
+            f"raised an exception.\n{text if tracebacks else ''}".rstrip()
+            for text in session.take_errors()
+        ]
+        if referee.decision is not None and session.stats.errors:
+            texts.append(f"raised {session.stats.errors} exception(s) in all")
+        for text in texts:
+            told = f"the bot in slot {number} {text}"
+            record(NoticeRecord(tick=referee.tick, game_seconds=referee.game_ms / 1000, text=told))

@@ -12,6 +12,7 @@ from ...domain.arena.rules import ACT_BYTES_PER_MINUTE, MatchRules, TimeBank
 from ...domain.frozen import Json, JsonObject
 
 MOST_NOTES = 20
+MOST_ERROR_TEXTS = 5  # different ones; the rest are only counted
 
 # It never waits or raises: a message that cannot go out at once is dropped.
 Send = Callable[[JsonObject], None]
@@ -44,6 +45,8 @@ class BotSession:
         self._bytes_left = ACT_BYTES_PER_MINUTE * (1 + hello["timeLimitMs"] / 60_000)
         self._time_bank = TimeBank()
         self._fault: str | None = None
+        self._error_texts: list[str] = []
+        self._errors_taken = 0
         self._ended = self._gone = self._idle = False
         self._changed = asyncio.Event()
 
@@ -65,7 +68,7 @@ class BotSession:
         if isinstance(read, Malformed):
             self.fault(read.reason)
         elif isinstance(read, ErrorCount):
-            self.stats.errors = max(self.stats.errors, read.count)
+            self._count_errors(read.count, read.last)
         else:
             self._time_bank = self._time_bank.heard()
             self._take(read, size)
@@ -77,6 +80,11 @@ class BotSession:
             more = " Later faults are only counted." if self.stats.faults == MOST_NOTES else ""
             self._note(f"Dropped a message: {reason}.{more}")
 
+    def take_errors(self) -> list[str]:
+        """What the bot has said of each new kind of error since the last call. It may be blank."""
+        new, self._errors_taken = self._error_texts[self._errors_taken :], len(self._error_texts)
+        return new
+
     def stay_idle(self) -> None:
         """The slot has no bot, and passes every tick."""
         self._idle = self._gone = True
@@ -84,7 +92,8 @@ class BotSession:
     def process_ended(self, *, crashed: bool) -> None:
         """The bot's process has ended, so nobody will come back."""
         self._gone = True
-        self.stats.errors += crashed and not self._ended
+        if crashed and not self._ended:
+            self._count_errors(self.stats.errors + 1, "Its process crashed. See its log.")
         self._changed.set()
 
     async def wait_for_join(self, seconds: float) -> None:
@@ -123,6 +132,12 @@ class BotSession:
 
     async def wait_for_leave(self, seconds: float) -> None:
         await self._until(lambda: self._send is None, seconds)
+
+    def _count_errors(self, count: int, text: str) -> None:
+        if count > self.stats.errors:
+            self.stats.errors = count
+            if text not in self._error_texts and len(self._error_texts) < MOST_ERROR_TEXTS:
+                self._error_texts.append(text)
 
     def _take(self, act: Act, size: int) -> None:
         if act.tick != self._open_tick:

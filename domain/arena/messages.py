@@ -13,6 +13,7 @@ MAX_KEYS = 16
 MAX_STEPS = 16
 MAX_TEXT = 40
 MAX_ERRORS = 10**9
+MAX_ERROR_CHARS = 2_000  # from the end, where a traceback names its cause
 
 
 class BotAction(NamedTuple):
@@ -52,7 +53,10 @@ class Act:
 
 @attrs.frozen
 class ErrorCount:
+    """How many exceptions a bot has caught so far, and what it says of the *last*."""
+
     count: int
+    last: str = ""
 
 
 def read_message(message: Json, budget: int) -> Act | ErrorCount | Malformed:
@@ -63,7 +67,8 @@ def read_message(message: Json, budget: int) -> Act | ErrorCount | Malformed:
         count = message.get("count")
         if type(count) is not int or not 0 <= count <= MAX_ERRORS:
             return Malformed(f"count is a whole number from 0, not {quote(count)}")
-        return ErrorCount(count)
+        last = message.get("last")
+        return ErrorCount(count, last[-MAX_ERROR_CHARS:] if isinstance(last, str) else "")
     if message.get("t") != "act":
         return Malformed(f't is "act" or "errors", not {quote(message.get("t"))}')
     tick, actions = message.get("tick"), message.get("actions")

@@ -1,6 +1,7 @@
 """`warcoach arena`, as a user runs it."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -10,11 +11,12 @@ import pytest
 from typer.testing import CliRunner
 
 from warcoach.adapters.arena.environment import bot_settings, model_environment
+from warcoach.adapters.arena.sandbox import Sandbox
 from warcoach.adapters.cli import app
 from warcoach.adapters.settings import Settings
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.domain.errors import SetupError
-from warcoach.domain.replay.records import TickRecord
+from warcoach.domain.replay.records import NoticeRecord, TickRecord
 from warcoach.tests.helpers.arena import EXAMPLES, WARCOACH, json_lines, live
 from warcoach.tests.helpers.command import warcoach
 
@@ -46,7 +48,7 @@ def test_the_coached_bot_plays_the_match_that_it_plays_locally(tmp_path):
     )
     assert ready == {"t": "ready", "join": [None, None]}
     assert (result["t"], result["errors"], result["rated"]) == ("result", [0, 0], False)
-    assert "2 of 2 replies usable" in (tmp_path / result["logs"][0]).read_text()
+    assert re.search(r" ([1-9]) of \1 replies usable", (tmp_path / result["logs"][0]).read_text())
     local = json_lines(warcoach("play", "--bot", bot, *flags, cwd=tmp_path))[-1]
     assert result["state_hash"] == local["state_hash"]
     verified = json_lines(warcoach("replay", result["replay"], "--json", cwd=tmp_path))[-1]
@@ -77,12 +79,30 @@ def test_a_remote_bot_joins_and_its_exceptions_are_counted(tmp_path):
         assert "zoë thinks" in text and "ZeroDivisionError" in text and "KeyError: 'draw'" in text
 
 
+@pytest.mark.parametrize("hosted", [False, True])
+def test_a_bot_that_always_raises_has_its_errors_in_the_replay(tmp_path, hosted):
+    bot = tmp_path / "broken.py"
+    bot.write_text(FAULTY.replace("2.1", "999"), encoding="utf-8", newline="")
+    sandbox = Sandbox() if hosted else None
+    with live(tmp_path, "idle", bot, seconds=4, sandbox=sandbox) as (_, result):
+        report = result()
+    first, *_, total = notices = read_replay(report.replay).of_type(NoticeRecord)
+    assert first.game_seconds < 2 and first.text.startswith(
+        "the bot in slot 2 raised an exception."
+    )
+    assert ("ZeroDivisionError" in first.text) is not hosted
+    assert total.text == f"the bot in slot 2 raised {report.errors[1]} exception(s) in all"
+    assert len(notices) <= 3 < report.errors[1]
+    assert json_lines(warcoach("replay", report.replay, "--json", cwd=tmp_path))[-1]["identical"]
+
+
 def test_a_file_that_does_not_load_loses_only_its_own_turns(tmp_path):
     bot = tmp_path / "broken.py"
     bot.write_text("import missing_module\n")
     with live(tmp_path, bot, "idle") as (_, result):
         report = result()
     assert report.errors == [1, 0]
+    assert "process crashed" in read_replay(report.replay).of_type(NoticeRecord)[0].text
     assert 'broken.py", line 1' in Path(report.logs[0]).read_text()
 
 

@@ -175,7 +175,7 @@ def test_a_bot_may_reconnect_and_its_newest_connection_plays(tmp_path, clean_has
 
 
 class Marcher:
-    errors = 0
+    errors, last_error = 0, ""
 
     def __init__(self, hello):
         self.ticks = []

@@ -12,7 +12,7 @@ from ....domain.observation import Observation
 from ...arena.environment import bot_settings, bot_strategy
 from ..rts.bot_file import BotFile
 from ..rts.match import observe
-from ..rts.players import Player, Rules
+from ..rts.players import Player, Rules, TickResult
 from ..warcraft.bot import ReferenceBot
 from .game import ArenaGame
 
@@ -25,6 +25,7 @@ class RtsContestant:
     def __init__(self, bot: str, hello: JsonObject) -> None:
         self._game = game = ArenaGame(hello)
         self._tick, self._limit = 0, hello["timeLimitMs"] / 1000
+        self.last_error = ""
         self._player = _player(bot, game)
         own = None if bot == "rules" else self._player.coach_options()
         self._advisor = _advisor(own, lockstep=hello["lockstep"]) if own else None
@@ -42,12 +43,12 @@ class RtsContestant:
     def act(self) -> Sequence[JsonObject]:
         game, advisor = self._game, self._advisor
         plan = advisor.tick(game.clock(), self._observe) if advisor else None
-        self._tell(self._player.play(self._tick, plan).notices)
+        self._report(self._player.play(self._tick, plan))
         return game.take_actions()
 
     def finish(self, end: JsonObject) -> None:
         self._game.update(end["last"], end["result"])
-        self._tell(self._player.end(end["result"]).notices)
+        self._report(self._player.end(end["result"]))
         if self._advisor and self._advisor.llm:
             status, name = self._advisor.status(), bot_settings().llm_name
             self._tell([f"advice from {name}: {status.ok} of {status.asked} replies usable"])
@@ -56,6 +57,11 @@ class RtsContestant:
     def _observe(self) -> Observation:
         left = self._limit - self._game.clock()
         return observe(self._game.observer, left, self._player.facts(self._tick))
+
+    def _report(self, result: TickResult) -> None:
+        self._tell(result.notices)
+        if result.errors:
+            self.last_error = result.errors[-1]
 
     def _tell(self, notices: Sequence[str]) -> None:
         for notice in notices:
