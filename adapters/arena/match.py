@@ -160,10 +160,10 @@ class _LiveMatch:
     def _report(
         self, referee: Referee, sessions: Sequence[BotSession], replay: Path
     ) -> MatchReport:
-        assert referee.decision is not None
+        assert referee.result is not None
         return MatchReport(
-            winner=referee.decision.winner,
-            ended_by=referee.decision.ended_by,
+            winner=referee.result.winner,
+            ended_by=referee.result.ended_by,
             game_seconds=referee.game_ms / 1000,
             state_hash=referee.field.state_hash(),
             map=referee.setup.map or "",

@@ -21,7 +21,7 @@ async def run_live_match(
     """
     rules = referee.rules
     due = time.perf_counter() + GET_READY_SECONDS
-    while referee.decision is None:
+    while referee.result is None:
         observations = [referee.observe(slot) for slot in range(len(sessions))]
         if not rules.lockstep:
             await asyncio.sleep(due - time.perf_counter())
@@ -51,7 +51,7 @@ def record_errors(
             f"raised an exception.\n{text if tracebacks else ''}".rstrip()
             for text in session.take_errors()
         ]
-        if referee.decision is not None and session.stats.errors:
+        if referee.result is not None and session.stats.errors:
             texts.append(f"raised {session.stats.errors} exception(s) in all")
         for text in texts:
             told = f"the bot in slot {number} {text}"

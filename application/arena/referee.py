@@ -34,7 +34,7 @@ class Referee:
         self.setup = backend.resolve(setup)
         self.rules = rules
         self.tick = 0
-        self.decision: ArenaResult | None = None
+        self.result: ArenaResult | None = None
         self._steps = steps_per_tick(backend, rules)
         steps = round((self.setup.minutes or 0) * 60_000 / backend.step_ms)
         self.limit_ms = max(1, steps) * backend.step_ms
@@ -75,12 +75,12 @@ class Referee:
         return self._observations[slot]
 
     def end_message(self, slot: int) -> JsonObject:
-        assert self.decision is not None
+        assert self.result is not None
         return {
             "t": "end",
-            "winner": self.decision.winner,
-            "endedBy": self.decision.ended_by,
-            "result": self.decision.for_slot(slot),
+            "winner": self.result.winner,
+            "endedBy": self.result.ended_by,
+            "result": self.result.for_slot(slot),
             "last": self.observe(slot),
         }
 
@@ -101,15 +101,15 @@ class Referee:
         self.tick += 1
         self._objects = None
         self._observations.clear()
-        self.decision = self.field.result(time_is_up=self.game_ms >= self.limit_ms)
+        self.result = self.field.result(time_is_up=self.game_ms >= self.limit_ms)
 
     def closing_record(self, status: Json = None) -> ArenaEndRecord:
-        assert self.decision is not None
+        assert self.result is not None
         return ArenaEndRecord(
             tick=self.tick,
             game_seconds=self.game_ms / 1000,
-            winner=self.decision.winner,
-            ended_by=self.decision.ended_by,
+            winner=self.result.winner,
+            ended_by=self.result.ended_by,
             state_hash=self.field.state_hash(),
             status=status,
         )

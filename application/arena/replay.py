@@ -42,7 +42,7 @@ def arena_turns(
     """For training: each whole observation of *slot* (0 or 1), with the act that answered it."""
     with referee_of(recording, open_backend(recording.setup.game)) as referee:
         for acts in recorded_acts(recording):
-            if referee.decision is not None:
+            if referee.result is not None:
                 return
             yield referee.observe(slot), acts[slot]
             referee.advance(acts)

@@ -62,7 +62,7 @@ def _arena_moments(recording: Recording, backend: ArenaBackend, verifier: Verifi
     with referee_of(recording, backend) as referee:
         while verifier.pending:
             yield referee.game_ms / 1000, referee.field
-            if referee.decision is None:
+            if referee.result is None:
                 verifier.check(referee.play(next(acts, [None, None])))
             else:
                 verifier.check(referee.closing_record())

@@ -162,7 +162,7 @@ def test_a_slot_with_no_buildings_is_out():
     world = referee.field.match.world
     world.doomed.append(next(e for e in world.entities() if e.kind.code == "htow"))
     referee.play([None, None])
-    assert referee.decision == ArenaResult(2, "victory")
+    assert referee.result == ArenaResult(2, "victory")
     assert [referee.end_message(slot)["result"] for slot in (0, 1)] == ["loss", "win"]
 
 
@@ -172,8 +172,8 @@ def test_it_is_a_draw_if_both_fall_at_once_or_are_level_at_the_limit():
     world.doomed += [e for e in world.entities() if e.kind.code in ("htow", "ogre")]
     fallen.play([None, None])
     level.play([None, None])
-    assert fallen.decision == ArenaResult(None, "victory")
-    assert level.decision == ArenaResult(None, "time")
+    assert fallen.result == ArenaResult(None, "victory")
+    assert level.result == ArenaResult(None, "time")
 
 
 def test_at_the_limit_the_army_decides_and_then_resources():
@@ -183,7 +183,7 @@ def test_at_the_limit_the_army_decides_and_then_resources():
             place(referee, 0, "hfoo", 0, 0)
         hall = own(referee.observe(0), "htow")[0]["id"]
         referee.play([act_of(referee, [{"do": "train", "unit": hall, "code": "hpea"}]), None])
-        assert referee.decision == ArenaResult(winner, "time")
+        assert referee.result == ArenaResult(winner, "time")
 
 
 def test_lockstep_stops_waiting_for_a_silent_bot_until_it_speaks():

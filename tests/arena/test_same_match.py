@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts_arena.game import ArenaGame
-from warcoach.adapters.games.rts_arena.player import RtsContestant
+from warcoach.adapters.games.rts_arena.player import RtsArenaPlayer
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.game import Setup
 from warcoach.games.rts import Game
@@ -82,8 +82,8 @@ def test_a_bot_file_plays_the_same_match(races):
         local.step(None)
     referee = new_referee(races=races, seed=5, side=1, minutes=1)
     hellos = (over_the_wire(referee.hello(slot)) for slot in (0, 1))
-    contestants = list(map(RtsContestant, (bot, "rules"), hellos))
-    while referee.decision is None:
+    contestants = list(map(RtsArenaPlayer, (bot, "rules"), hellos))
+    while referee.result is None:
         for slot, player in enumerate(contestants):
             player.see(over_the_wire(referee.observe(slot)))
         referee.play([act_of(referee, player.act()) for player in contestants])
@@ -118,7 +118,7 @@ def keys_in(value):
 def test_messages_follow_the_published_schemas():
     referee = battle(minutes=0.4)
     game, messages = wired_game(referee), [referee.hello(0), {"t": "errors", "count": 1}]
-    while referee.decision is None:
+    while referee.result is None:
         fight(game)
         actions = game.take_actions()
         if referee.tick % 30 == 1:

@@ -41,7 +41,7 @@ from warcoach.tests.helpers.replays import verified
 def clean_hash():
     """Of a second in which both bots `march` on every tick."""
     referee = new_referee(seed=1, minutes=1 / 60)
-    while referee.decision is None:
+    while referee.result is None:
         referee.play([act_of(referee, march(referee.observe(slot))) for slot in (0, 1)])
     return referee.field.state_hash()
 

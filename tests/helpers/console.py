@@ -106,7 +106,7 @@ def record_arena(path, bots):
     setup = Setup(game="rts", minutes=0.5)
     with Referee(backend, setup, MatchRules(lockstep=True)) as referee, JsonlSink(path) as sink:
         sink.write(to_json(arena_header(referee, backend.info.version, bots, rated=True)))
-        while referee.decision is None:
+        while referee.result is None:
             sink.write(to_json(referee.play([None, None])))
         sink.write(to_json(referee.closing_record()))
 

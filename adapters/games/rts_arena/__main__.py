@@ -8,7 +8,7 @@ from functools import partial
 from ....domain.errors import SetupError
 from ...arena import environment
 from ...arena.client import play_slot
-from .contestant import RtsContestant
+from .player import RtsArenaPlayer
 
 
 class _Lines(logging.Formatter):
@@ -28,7 +28,7 @@ def main() -> None:
     bot = sys.argv.pop(1)
     url, socket_path = os.environ[environment.URL], os.environ.get(environment.SOCKET)
     try:
-        play_slot(url, partial(RtsContestant, bot), socket_path)
+        play_slot(url, partial(RtsArenaPlayer, bot), socket_path)
     except SetupError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -19,8 +19,11 @@ from .game import ArenaGame
 log = logging.getLogger(__name__)
 
 
-class RtsContestant:
-    """A bot file with `on_advice` is advised by the model that the command line names."""
+class RtsArenaPlayer:
+    """The reference bot or a bot file, as an `ArenaPlayer`.
+
+    A bot file with `on_advice` is advised by the model that the command line names.
+    """
 
     def __init__(self, bot: str, hello: JsonObject) -> None:
         self._game = game = ArenaGame(hello)
