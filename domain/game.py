@@ -16,11 +16,17 @@ from .frozen import Json, JsonObject, freeze, freeze_object
 
 @attrs.frozen(kw_only=True)
 class GameInfo:
-    """What a game offers. The first map, deployment and opponent are the defaults.
+    """What a game offers.
 
-    Raise *version* whenever the same setup would play out differently, and *view_version* when
-    the same moment would give other facts. Older replays then still verify, but for their views.
-    *sides* is 1 for a game that ignores `Setup.side`, so that a study plays each seed once.
+    Args:
+        name: What `--game` calls it.
+        version: Raise it whenever the same setup would play out differently.
+        view_version: Raise it when the same moment would give other facts. Older replays then
+            still verify, but for their views.
+        maps: The names that `Setup.map` takes. The first is the default.
+        deployments: The same for `Setup.deployment`.
+        opponents: The same for `Setup.opponent`.
+        sides: 1 for a game that ignores `Setup.side`, so that a study plays each seed once.
     """
 
     name: str
@@ -40,9 +46,17 @@ class GameInfo:
 class Setup:
     """All that decides a match, besides the model. None means the game's default.
 
-    *side* is the seat or start position of the player that the model serves. *options* are the
-    game's own. *files* holds what `GameFacade.resolve` read from the user's disk, so that the
-    match repeats on a machine without those files.
+    Args:
+        game: The game's name, or `module:factory`.
+        seed: All of the match's chance comes from it.
+        side: 0 or 1: the seat or start position of the player that the model serves.
+        map: A map's name, or its file.
+        deployment: Where the sides start on it.
+        opponent: Who plays the other side.
+        minutes: The time limit, in game time.
+        options: The game's own settings, as `--set` gives them.
+        files: What `GameFacade.resolve` read from the user's disk, so that the match repeats on a
+            machine without those files.
     """
 
     game: str
@@ -64,7 +78,13 @@ class Setup:
 
 @attrs.frozen
 class Outcome:
-    """How a match ended, for the served player. *margin* runs from -1 (rout) to 1."""
+    """How a match ended, for the served player.
+
+    Args:
+        result: "win", "loss" or "draw".
+        ended_by: "victory" if it was played to its end, or "time" if the limit stopped it.
+        margin: The final lead, from -1 (a rout) to 1.
+    """
 
     result: Literal["win", "loss", "draw"] = attrs.field(converter=freeze)
     ended_by: Literal["victory", "time"] = attrs.field(converter=freeze)
@@ -79,12 +99,15 @@ class Outcome:
 
 @attrs.frozen
 class Step:
-    """What one step brought.
+    """What one step of a match brought.
 
-    *events* are short sentences for the timeline. *inputs* is whatever entered the game from
-    outside its seed, such as the commands of a user's bot; a replay hands it back. *notices*
-    are messages about such outside code, and a replay does not repeat them. *errors* has a
-    traceback for each exception that it raised and the game survived.
+    Args:
+        verdicts: Which fields of the plan the rules adopted, and why they vetoed the others.
+        events: Short sentences for the timeline.
+        inputs: Whatever entered the game from outside its seed, such as the commands of a user's
+            bot. A replay hands it back.
+        notices: Messages about such outside code. A replay does not repeat them.
+        errors: A traceback for each exception that it raised and the game survived.
     """
 
     verdicts: Sequence[Verdict] = ()
@@ -96,10 +119,11 @@ class Step:
 
 @attrs.frozen
 class Board:
-    """The ground, as rows of square cells, top row first.
+    """The ground of a match, as square cells.
 
-    A cell is "." open, "#" blocked, "T" trees, "~" difficult, or "1" to "9" raised. Pieces are
-    placed in cells from the top left corner, so the middle of the first cell is (0.5, 0.5).
+    Args:
+        rows: Equally long, the top one first. A cell is "." open, "#" blocked, "T" trees,
+            "~" difficult, or "1" to "9" raised.
     """
 
     rows: Sequence[str]
@@ -111,7 +135,20 @@ def _whole_numbers(values: Iterable[int]) -> Sequence[int]:
 
 @attrs.frozen
 class Piece:
-    """One thing on the board. *side* is 0 for the served player, 1 the opponent, None neutral."""
+    """One unit, building or resource on the board.
+
+    Args:
+        id: Stays the same from scene to scene.
+        label: Its name, for spectators.
+        kind: How it is drawn.
+        side: 0 for the served player, 1 for the opponent, or None if it is neutral.
+        x: In cells from the left edge, so the middle of the first cell is 0.5.
+        y: In cells from the top edge.
+        radius: Its size, in cells.
+        health: From 0 to 1.
+        sight: How many cells far it sees, for drawing the fog.
+        seen_by: The sides that see it.
+    """
 
     id: int = attrs.field(converter=freeze)
     label: str
@@ -127,7 +164,13 @@ class Piece:
 
 @attrs.frozen
 class Scene:
-    """One moment, for spectators. *gauges* give a figure for each side; *text* draws it."""
+    """One moment of a match, for spectators.
+
+    Args:
+        pieces: What stands on the board.
+        gauges: Figures to plot, by name, each with one value for each side.
+        text: The moment drawn as text, for the terminal and for a game with no board.
+    """
 
     pieces: Sequence[Piece] = ()
     gauges: Mapping[str, Sequence[float]] = attrs.field(factory=dict, converter=freeze_object)

@@ -46,7 +46,7 @@ class ArenaPlayer(Protocol):
 def play_slot(
     url: str, enter: Callable[[JsonObject], ArenaPlayer], socket_path: str | None = None
 ) -> JsonObject:
-    """Play to the end, and return that message. *enter* makes the contestant from the hello."""
+    """Play to the end, and return that message. *enter* makes the player from the hello."""
     state = _ClientState(enter)
     pauses = iter(RETRY_SECONDS)
     while True:

@@ -82,11 +82,11 @@ def test_a_bot_file_plays_the_same_match(races):
         local.step(None)
     referee = new_referee(races=races, seed=5, side=1, minutes=1)
     hellos = (over_the_wire(referee.hello(slot)) for slot in (0, 1))
-    contestants = list(map(RtsArenaPlayer, (bot, "rules"), hellos))
+    players = list(map(RtsArenaPlayer, (bot, "rules"), hellos))
     while referee.result is None:
-        for slot, player in enumerate(contestants):
+        for slot, player in enumerate(players):
             player.see(over_the_wire(referee.observe(slot)))
-        referee.play([act_of(referee, player.act()) for player in contestants])
+        referee.play([act_of(referee, player.act()) for player in players])
     assert referee.field.state_hash() == local.state_hash()
     assert referee.observe(0)["res"]["gathered"][0] > 0
 
