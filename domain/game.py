@@ -26,6 +26,8 @@ class GameInfo:
         maps: The names that `Setup.map` takes. The first is the default.
         deployments: The same for `Setup.deployment`.
         opponents: The same for `Setup.opponent`.
+        levels: The opponents that form a ladder, weakest first.
+        draws: For "map" and for any option, the choices among which "random" draws.
         sides: 1 for a game that ignores `Setup.side`, so that a study plays each seed once.
     """
 
@@ -35,11 +37,16 @@ class GameInfo:
     maps: Sequence[str] = ()
     deployments: Sequence[str] = ()
     opponents: Sequence[str] = ()
+    levels: Sequence[str] = ()
+    draws: Mapping[str, Sequence[str]] = attrs.field(factory=dict, converter=freeze_object)
     sides: int = 2
 
     def __attrs_post_init__(self) -> None:
         if self.sides not in (1, 2):
             raise SetupError(f"sides must be 1 or 2, not {self.sides}")
+        for level in self.levels:
+            if level not in self.opponents:
+                raise SetupError(f"the level {level!r} is not one of the game's opponents")
 
 
 @attrs.frozen(kw_only=True)

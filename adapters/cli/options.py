@@ -26,18 +26,20 @@ class MatchOptions:
         "rts", "rts, skirmish, openspiel:NAME or a registered game.", "Match", "NAME"
     )
     seed: int = option(1, "The same seed gives the same match.", "Match")
-    map: str | None = option(None, "A shipped map, or a TOML file.", "Match", "NAME")
+    map: str | None = option(None, "A shipped map, a TOML file, or random (rts).", "Match", "NAME")
     deployment: str | None = option(None, "One of the map's deployments.", "Match", "NAME")
     opponent: str | None = option(
         None,
-        "rts: rules, rush, expand, tech, mixed. skirmish: rules or a strategy. "
-        "openspiel: random, mcts.",
+        "rts: level-1 (weakest) to level-5, rules, rush, expand, tech, mixed. "
+        "skirmish: rules or a strategy. openspiel: random, mcts.",
         "Match",
         "NAME",
     )
     minutes: float | None = option(None, "The limit in game minutes. rts: 30.", "Match")
-    race: str | None = option(None, "human (default), orc, undead or nightelf.", "Match", "NAME")
-    enemy_race: str | None = option(None, "Default: orc.", "Match", "NAME")
+    race: str | None = option(
+        None, "human (default), orc, undead, nightelf or random.", "Match", "NAME"
+    )
+    enemy_race: str | None = option(None, "As for --race. Default: orc.", "Match", "NAME")
     bot: str | None = option(None, "Your bot: a file that imports openwar3.", "Match", "FILE")
     enemy_bot: str | None = option(None, "The opponent's bot file.", "Match", "FILE")
     set: list[str] | None = option(None, "Any other option of the game.", "Match", "KEY=VALUE")

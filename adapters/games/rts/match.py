@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, cast
 
@@ -17,6 +18,8 @@ from ....games.rts import Desk, Event, Game, Match
 from ..warcraft.bot import STYLES, ReferenceBot
 from ..warcraft.observation import EVENT_KINDS, Observer
 from .bot_file import BotFile
+from .bot_imports import undoing_imports
+from .levels import LEVELS, HandicappedBot
 from .players import QUIET, Player, Recorded, Rules
 from .render import Painter, board_of
 from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
@@ -81,7 +84,11 @@ class RtsMatch:
         self._limit = 60 * (setup.minutes or DEFAULT_MINUTES)
         self._painter = Painter(match, game_map.size)
         self._game = ObservedGame(match.desk(0))
-        self._players = [self._player(player, setup, inputs) for player in (0, 1)]
+        with ExitStack() as opened:
+            if any(name in setup.files for name in BOT_OPTIONS):
+                opened.enter_context(undoing_imports())
+            self._players = [self._player(player, setup, inputs) for player in (0, 1)]
+            self._opened = opened.pop_all()
         self._timeline = Highlights(self._game, match.game(1))
         self._game.catch_up()
 
@@ -99,6 +106,8 @@ class RtsMatch:
         if player == 0:
             return Rules(ReferenceBot(vetoes=options_of(setup).vetoes), game)
         style = style_of(setup)
+        if handicap := LEVELS.get(str(setup.opponent)):
+            return Rules(HandicappedBot(STYLES[style], handicap), game)
         return Recorded(desk, {}) if style == "idle" else Rules(ReferenceBot(STYLES[style]), game)
 
     @property
@@ -164,4 +173,4 @@ class RtsMatch:
         return self._painter.scene()
 
     def close(self) -> None:
-        pass
+        self._opened.close()

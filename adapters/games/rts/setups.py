@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from ....domain.draws import RANDOM, drawn
 from ....domain.errors import SetupError, known_name, unknown_name
 from ....domain.frozen import JsonObject
 from ....domain.game import Setup
@@ -13,9 +14,11 @@ from ....games.rts import MAP_NAMES, RACES, GameMap, MapError, load_map, parse_m
 from ....games.rts.api.loader import MAX_FILE_BYTES
 from ....games.rts.match import MAX_MINUTES
 from ...storage.paths import user_path
+from .levels import LEVELS
 
 MIXED = ("rush", "expand", "tech")
-OPPONENTS = ("rules", *MIXED, "mixed", "idle")
+OPPONENTS = ("rules", *MIXED, "mixed", *LEVELS, "idle")
+DRAWS = {"map": MAP_NAMES, "race": tuple(RACES), "enemy_race": tuple(RACES)}
 DEFAULT_MINUTES = 30.0
 BOT_OPTIONS = ("bot", "enemy_bot")  # by player
 
@@ -38,9 +41,10 @@ def options_of(setup: Setup) -> Options:
 
 
 def resolve(setup: Setup) -> Setup:
+    setup = drawn(setup, DRAWS)
     options = options_of(setup)
     race, enemy_race = (
-        _known("race", one, list(RACES)) for one in (options.race, options.enemy_race)
+        _known("race", one, [*RACES, RANDOM]) for one in (options.race, options.enemy_race)
     )
     options = attrs.evolve(options, race=race, enemy_race=enemy_race)
     opponent = _known("opponent", setup.opponent or OPPONENTS[0], OPPONENTS)
@@ -75,8 +79,9 @@ def map_of(setup: Setup) -> GameMap:
 
 
 def style_of(setup: Setup) -> str:
-    """The opponent's style. The mixed opponent takes each of the three in turn, by seed."""
-    return MIXED[setup.seed % len(MIXED)] if setup.opponent == "mixed" else str(setup.opponent)
+    """The opponent's style. `mixed` and the levels take each of the three in turn, by seed."""
+    mixes = setup.opponent == "mixed" or setup.opponent in LEVELS
+    return MIXED[setup.seed % len(MIXED)] if mixes else str(setup.opponent)
 
 
 def unchanged_bot(stored: JsonObject) -> str:
