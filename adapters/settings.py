@@ -31,7 +31,8 @@ DEFAULT_OUT = "warcoach-runs"
 HOW_TO_TRUST = f"If you trust that file, add --config {SETTINGS_FILE}"
 
 # Together these decide who is asked, and what that seems to cost.
-_SERVER_KEYS = ("llm", "base_url", "model", "profiles", "input_price", "output_price")
+PRICE_KEYS = ("input_price", "output_price", "cached_input_price")
+_SERVER_KEYS = ("llm", "base_url", "model", "profiles", *PRICE_KEYS)
 _CAPS = ("max_requests", "max_tokens", "max_cost")
 
 
@@ -62,6 +63,10 @@ class Settings:
         "SECONDS",
     )
     temperature: float | None = option(None, "Default: the profile's.", "Model")
+    thinking: bool = option(False, "Ask the model to think before it answers.", "Model")
+    thinking_budget: int | None = option(
+        None, "Most tokens for thinking in a request. It implies --thinking.", "Model", "TOKENS"
+    )
     profiles: str | None = option(
         None, "A TOML file of your own provider profiles.", "Model", "FILE"
     )
@@ -73,6 +78,9 @@ class Settings:
     max_cost: float | None = option(None, "Most money in the whole run.", "Budget")
     input_price: float | None = option(None, "Money for a million input tokens.", "Budget")
     output_price: float | None = option(None, "Money for a million output tokens.", "Budget")
+    cached_input_price: float | None = option(
+        None, "Money for a million that the provider had cached. Default: --input-price.", "Budget"
+    )
     allow_game: str | None = option(
         None, "Let a stored match load this game of your own.", "Match", "MODULE:FACTORY"
     )
@@ -119,6 +127,10 @@ class Settings:
     def untrusted_server_keys(self) -> str:
         """What the folder's file says about who is asked, as a list of keys for a message."""
         return ", ".join(key for key in _SERVER_KEYS if key in self.untrusted)
+
+    @property
+    def prices(self) -> tuple[float | None, float | None, float | None]:
+        return self.input_price, self.output_price, self.cached_input_price
 
     @property
     def budget(self) -> Budget:

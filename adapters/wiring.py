@@ -2,25 +2,22 @@
 
 import inspect
 import logging
-import pkgutil
-import re
-import sys
 from collections.abc import Callable
 from importlib.metadata import entry_points
-from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from ..application.sources import admit
 from ..domain.errors import SetupError, known_name, unknown_name
+from ..domain.model.ref import ClientDescription
 from ..domain.text import describe_error
 from ..ports.game import GameFacade
-from ..ports.llm import LLMClient
-from .llm import Budget, Ledger, connect, is_model
+from .llm import Budget, Client, Endpoint, Ledger, connect, is_model
+from .llm.describing import description_of
 from .llm.keys import SHARED_VARIABLE, find_key, key_variable
-from .llm.layers import innermost
-from .llm.registry import find_provider
+from .llm.registry import find_profile, find_provider
+from .own_code import resolve_own
 from .settings import HOW_TO_TRUST, SETTINGS_FILE, Settings, user_settings_file
 from .storage.paths import leaves_folder, user_path
 
@@ -56,10 +53,7 @@ def open_game(name: str) -> GameFacade:
 
 def _own_game(name: str) -> GameFacade:
     try:
-        # The current folder is searched only for a game that is not installed.
-        if find_spec(re.split("[.:]", name)[0]) is None:
-            sys.path.append(str(Path.cwd()))
-        game: GameFacade = pkgutil.resolve_name(name)()
+        game: GameFacade = resolve_own(name)()
     except Exception as error:
         raise SetupError(f"cannot load the game {name!r}: {describe_error(error)}") from error
     if missing := [part for part in ("info", "resolve", "start") if not hasattr(game, part)]:
@@ -82,7 +76,7 @@ def stored_games(settings: Settings) -> Callable[[str], GameFacade]:
     return open_stored
 
 
-def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | None:
+def open_llm(settings: Settings, ledger: Ledger | None = None) -> Client | None:
     """With a *ledger*, the client spends from that shared account, not from one of its own."""
     if settings.no_cache and settings.cache_only:
         raise SetupError("--cache-only needs the cache, so it cannot go with --no-cache.")
@@ -96,17 +90,34 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> LLMClient | No
         cache=cache if is_model(name) and not settings.no_cache else None,
         cache_only=settings.cache_only,
         temperature=settings.temperature,
+        thinking=settings.thinking,
+        thinking_budget=settings.thinking_budget,
         profiles=settings.profiles,
         input_price=settings.input_price,
         output_price=settings.output_price,
+        cached_input_price=settings.cached_input_price,
         budget=ledger or (None if settings.budget == Budget() else settings.budget),
     )
     if llm:
         admit(llm)
     if llm and is_model(name) and not settings.cache_only:
-        address = getattr(innermost(llm), "address", None)
-        log.info("Requests go to %s.", address.base if address else f"the provider {name}")
+        log.info("Requests go to %s.", llm.description.address or f"the provider {name}")
     return llm
+
+
+def describe_llm(settings: Settings) -> ClientDescription:
+    """The description that the client of `open_llm` would have. It needs no key and no network."""
+    if (name := settings.llm_name) == "off":
+        return ClientDescription(provider=name)
+    endpoint = Endpoint(
+        name=name,
+        base_url=settings.base_url,
+        model=settings.model,
+        temperature=settings.temperature,
+        thinking=settings.thinking,
+        thinking_budget=settings.thinking_budget,
+    )
+    return description_of(find_provider(name, settings.profiles), endpoint, *settings.prices)
 
 
 def _usual_cache() -> Path:
@@ -117,7 +128,7 @@ def _usual_cache() -> Path:
 
 def settings_file_for(settings: Settings) -> Path:
     """The file in which these settings work: the user's own, if they use a key or run code."""
-    profile = find_provider(settings.llm_name, settings.profiles).profile
+    profile = find_profile(settings.llm_name, settings.profiles)
     needs_trust = (
         not profile
         or profile.headers
@@ -133,7 +144,7 @@ def _withholds_key(settings: Settings) -> bool:
     keys = settings.untrusted_server_keys
     if not (keys and is_model(settings.llm_name)):
         return False
-    profile = find_provider(settings.llm_name, settings.profiles).profile
+    profile = find_profile(settings.llm_name, settings.profiles)
     # The headers of the user's own profile may hold a secret too.
     has_headers = profile and profile.headers and "profiles" not in settings.untrusted
     if has_headers or key_variable(profile, settings.base_url) != SHARED_VARIABLE:

@@ -14,10 +14,8 @@ takes no lock: it compares the time with `_quiet_until`, which every change brin
 
 import logging
 import math
-import os
 import threading
 import time
-import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Self
@@ -37,7 +35,6 @@ from ..domain.model.options import ModelOptions, default_timeout
 from ..domain.model.status import Status
 from ..domain.observation import Observation
 from ..domain.policy.strategy import StrategySpec
-from ..domain.reading import read_plan
 from ..domain.replay.records import (
     AskRecord,
     Header,
@@ -51,6 +48,7 @@ from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
 from .recorder import Recorder, WriteRecord
 from .sources import ReplySource, Request, source_for
+from .threads import after_fork
 
 log = logging.getLogger("warcoach")
 
@@ -144,7 +142,12 @@ class Advisor:
         self._plan: Plan | None = None
         self._now = -math.inf
         self._quiet_until = -math.inf if source else math.inf
-        _ALL.add(self)
+        after_fork(self, Advisor._forget_request)
+
+    def _forget_request(self) -> None:
+        """In a forked child no reply is coming, and no lock will be let go."""
+        self._lock = threading.Lock()
+        self._change(AdvisorState.abandoned)
 
     def tick(self, game_seconds: float, observe: Callable[[], Observation]) -> Plan | None:
         """The plan in force, if any. It never raises because of the model.
@@ -236,7 +239,7 @@ class Advisor:
 
     def _skip(self, now: float, error: Exception) -> None:
         reason = f"observe() failed, so nothing was asked: {describe_error(error)}"
-        self._change(AdvisorState.skipped, now, reason)
+        self._change(AdvisorState.skipped, now, reason, time.time())
         self._write(SkippedRecord(game_seconds=now, reason=reason))
 
     def _ask_if_due(self, source: ReplySource, now: float, observation: Observation) -> None:
@@ -264,16 +267,24 @@ class Advisor:
                 observation=observation,
             )
         )
-        request = Request(prompt, self.options.timeout, number, game_seconds=now)
+        request = Request(
+            prompt,
+            self.options.timeout,
+            number,
+            game_seconds=now,
+            usable=lambda completion: self._read(completion, observation).plan is not None,
+        )
         source.send(request, partial(self._receive, prompt, observation))
+
+    def _read(self, completion: Completion, observation: Observation) -> Reading:
+        return read_plan(completion.text, self.contract, observation, completion.truncated)
 
     def _receive(
         self, prompt: Prompt, observation: Observation, reply: Reply | None, lands_at: float
     ) -> None:
         """In live play this is on the source's thread, so a long reply costs the game nothing."""
-        reading = Reading(None)
-        if reply and (completion := reply.completion):
-            reading = read_plan(completion.text, self.contract, observation, completion.truncated)
+        completion = reply.completion if reply else None
+        reading = self._read(completion, observation) if completion else Reading(None)
         advice = self.contract.advice_in(reading.plan or {})
         arrival = Arrival(prompt.view, reply, reading, advice, lands_at)
         self._change(AdvisorState.arrived, arrival, time.time())
@@ -302,17 +313,3 @@ class Advisor:
         # Outside the lock: a slow log handler on one thread must not hold up a tick.
         for level, text in after.activity.news(before.activity):
             getattr(log, level)("%s: %s", self.contract.name, text)
-
-
-_ALL: weakref.WeakSet[Advisor] = weakref.WeakSet()
-
-
-def _after_fork() -> None:
-    """A child has none of its parent's threads: no reply is coming, and no lock will be let go."""
-    for advisor in _ALL:
-        advisor._lock = threading.Lock()
-        advisor._change(AdvisorState.abandoned)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)

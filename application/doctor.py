@@ -1,6 +1,5 @@
 """Try a model with real requests, and say what works."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
@@ -10,13 +9,13 @@ from ..domain.advisor.contract import Contract
 from ..domain.advisor.fields import object_schema
 from ..domain.advisor.probes import Probe
 from ..domain.advisor.prompt import Prompter
-from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout
+from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout, ServerBlocked
 from ..domain.frozen import JsonObject
 from ..domain.model import doctor
 from ..domain.model.doctor import CheckResult, Timing
 from ..domain.model.exchange import Message, Prompt
-from ..ports.llm import LLMClient
-from .budget import NotServed
+from ..domain.reading.answer import speech_in
+from ..ports.llm import LLMClient, describe
 from .probes import ProbeResult, run_probes
 
 # The words do not give the answer away, so only an enforced schema can produce it.
@@ -25,8 +24,6 @@ _SCHEMA_TEST = Prompt(
     schema=object_schema({"colour": {"type": "string", "enum": ["zq-7-umber"]}}),
     opening='{"colour": "',
 )
-_THINKS_ALOUD = re.compile(r"</?think(?:ing)?>|<\|channel\|>analysis")
-_EMPTY_THOUGHT = re.compile(r"<think>\s*</think>")
 _FAILURES_IN_A_ROW = 3
 
 
@@ -70,7 +67,6 @@ class Doctor:
     """
 
     llm: LLMClient
-    is_model: bool
     server: Server | None
     fits: Callable[[str, JsonObject], bool]
     watch: Callable[[CheckResult | ProbeResult], None]
@@ -79,8 +75,8 @@ class Doctor:
     patience: float
 
     def examine(self, contract: Contract, probes: Sequence[Probe], strategy: str = "") -> Checkup:
-        listed = self._list_models()
-        first = self._first_contact(listed) if self.is_model else []
+        listed, is_model = self._list_models(), describe(self.llm).is_model
+        first = self._first_contact(listed) if is_model else []
         self._report(first)
         if any(finding.verdict == "fail" for finding in first):
             return Checkup(first, listed=listed)
@@ -94,7 +90,7 @@ class Doctor:
             doctor.judge_latency(timing, self.timeout, self.every),
         ]
         later = [
-            *(of_a_model if self.is_model else ()),
+            *(of_a_model if is_model else ()),
             doctor.judge_usable(asked - len(problems), asked, "".join(problems[-1:])),
             doctor.judge_score(sum(result.passed for result in results), asked),
         ]
@@ -117,12 +113,12 @@ class Doctor:
         reachable = CheckResult("reachable", "ok", "it responds")
         try:
             text = self.llm.complete(_SCHEMA_TEST, timeout=self.patience).text
-        except (NotServed, ProviderTimeout, BudgetSpent) as error:
-            if not (server and server.has_responded):
-                return [CheckResult("reachable", "fail", str(error))]
-            found = doctor.judge_model(model, listed, answered=False)
-            return [reachable, found, CheckResult("answers", "fail", str(error))]
         except ProviderError as error:
+            if not error.billed or isinstance(error, ProviderTimeout | BudgetSpent | ServerBlocked):
+                if not (server and server.has_responded):
+                    return [CheckResult("reachable", "fail", str(error))]
+                found = doctor.judge_model(model, listed, answered=False)
+                return [reachable, found, CheckResult("answers", "fail", str(error))]
             schema = CheckResult("schema_honoured", "unknown", str(error))
         else:
             honoured = self.fits(text, _SCHEMA_TEST.schema or {})
@@ -139,8 +135,8 @@ class Doctor:
         for result in run_probes(self.llm, prompt_for, contract, probes, self.patience):
             self.watch(result)
             results.append(result)
-            text = _EMPTY_THOUGHT.sub("", result.completion.text) if result.completion else ""
-            thought += bool(_THINKS_ALOUD.search(text) or (self.server and self.server.thought))
+            aloud = result.completion and speech_in(result.completion.text).has_thought
+            thought += bool(aloud or (self.server and self.server.thought))
             failures = 0 if result.completion else failures + 1
             if failures == _FAILURES_IN_A_ROW:
                 break

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from ..domain.model.activity import Activity
-from ..domain.model.exchange import Message, Prompt, Reply
+from ..domain.model.exchange import Completion, Message, Prompt, Reply
 from ..domain.model.health import RequestOutcome
 from ..domain.model.options import ModelOptions, default_timeout
 from ..domain.model.status import Status
@@ -40,7 +40,7 @@ class Policy:
         timeout: The deadline of a whole turn, in wall seconds, repairs included. It holds even
             for a client that ignores it. After it, the game's default moves.
         repairs: How often a rejected reply goes back to the model, with the reason.
-        sample: Tells repetitions of one match apart in a cache.
+        sample: Names this repetition of a match in a cache. Without one, each gets its own.
         sink: Where to record each turn. With no game clock, a turn counts as one second.
     """
 
@@ -151,9 +151,14 @@ class Policy:
         self, source: ReplySource, turn: Turn, prompt: Prompt
     ) -> tuple[ChosenActions | None, list[Attempt]]:
         view, left, attempts = prompt.view, self._options.timeout, list[Attempt]()
+
+        def usable(completion: Completion) -> bool:
+            read = self._reader.read(completion.text, turn, completion.truncated)
+            return not isinstance(read, Refusal)
+
         for number in range(self._options.repairs + 1):
             self._change(Activity.asked, f"{view}\n\n{prompt.view}" if number else view)
-            reply = _reply_to(Request(prompt, left, self._decision, number), source)
+            reply = _reply_to(Request(prompt, left, self._decision, number, usable=usable), source)
             if reply is None:
                 self._change(Activity.withdrawn)
                 break
@@ -161,7 +166,7 @@ class Policy:
                 self._change(Activity.counted, "repairs")
             if reply.completion is None:
                 # The client has already retried whatever was worth it.
-                self._change(Activity.failed, reply.failure or "no reply", reply)
+                self._change(Activity.failed, reply.failure or "no reply", reply, time.time())
                 return None, [*attempts, Attempt(reply)]
             read = self._reader.read(reply.completion.text, turn, reply.completion.truncated)
             if not isinstance(read, Refusal):
@@ -170,7 +175,9 @@ class Policy:
                 return read, [*attempts, Attempt(reply)]
             last = number == self._options.repairs
             self._change(Activity.counted, "invalid")
-            self._change(Activity.failed, f"unusable reply: {read.reason}", reply, (), last)
+            self._change(
+                Activity.failed, f"unusable reply: {read.reason}", reply, time.time(), (), last
+            )
             attempts.append(Attempt(reply, read))
             prompt = repair_prompt(prompt, reply.completion.text, read)
             # Not the clock: time spent queueing for a sweep's limit on requests is not the turn's.
@@ -194,7 +201,8 @@ class Policy:
         advice = {"actions": chosen.actions} if chosen else None
         late = attempts[-1].reply.timed_out
         outcome = RequestOutcome(view=prompt.view, advice=advice, late=late, adopted=True)
-        self._change(Activity.reviewed, outcome)
+        if not attempts[-1].reply.skipped:
+            self._change(Activity.reviewed, outcome)
 
     def _change(self, transition: Callable[..., Activity], *arguments: object) -> None:
         before, self._activity = self._activity, transition(self._activity, *arguments)

@@ -22,7 +22,7 @@ from weakref import WeakValueDictionary
 
 import attrs
 
-from ..domain.errors import ProviderError, ProviderTimeout, SetupError
+from ..domain.errors import ProviderError, ProviderTimeout, ServerUnavailable, SetupError
 from ..domain.model.exchange import Completion, Prompt, Reply
 from ..domain.replay.decisions import Decision
 from ..domain.text import describe_error, one_line
@@ -46,7 +46,8 @@ class Request:
     """One question for the model.
 
     *decision* counts the requests of an advisor, or the turns of a policy, from 1. *attempt*
-    counts a policy's repairs, from 0. *timeout* is the deadline, in wall seconds.
+    counts a policy's repairs, from 0. *timeout* is the deadline, in wall seconds. *usable* judges
+    a cached reply: one that is of no use is asked for again, so that a mended server is heard.
     """
 
     prompt: Prompt
@@ -54,6 +55,7 @@ class Request:
     decision: int = 1
     attempt: int = 0
     game_seconds: float = 0.0
+    usable: Callable[[Completion], bool] = attrs.field(default=lambda _: True, eq=False)
 
 
 class ReplySource(Protocol):
@@ -87,7 +89,14 @@ class BlockingSource:
 
     def ask(self, request: Request) -> Reply:
         """The reply. Every way of failing is turned into one."""
-        llm, prompt, timeout = self.llm, request.prompt, request.timeout
+        reply = self._ask(request.prompt, request.timeout)
+        if reply.completion and reply.completion.cached and not request.usable(reply.completion):
+            left = round(request.timeout - reply.seconds, 2)
+            return self._ask(attrs.evolve(request.prompt, fresh=True), left)
+        return reply
+
+    def _ask(self, prompt: Prompt, timeout: float) -> Reply:
+        llm = self.llm
         if timeout <= 0:
             return Reply(failure="the turn's time ran out; raise the timeout", timed_out=True)
         if self._thread is None:
@@ -135,7 +144,7 @@ def _run_newest(calls: deque[Callable[[], None]]) -> None:
 def _complete(llm: LLMClient, prompt: Prompt, timeout: float, bugs: type[BaseException]) -> Reply:
     """One call of a client. What it raises of the class *bugs* is a failure like any other."""
     # Not time.monotonic, which on Windows moves in steps of 16 ms before Python 3.13.
-    started, timed_out = time.perf_counter(), False
+    started = time.perf_counter()
     try:
         completion = llm.complete(prompt, timeout=timeout)
         if not isinstance(completion, Completion):
@@ -144,13 +153,18 @@ def _complete(llm: LLMClient, prompt: Prompt, timeout: float, bugs: type[BaseExc
             time.perf_counter() - started if completion.seconds is None else completion.seconds
         )
         return Reply(completion=completion, seconds=round(seconds, 4))
+    except ServerUnavailable as error:
+        wait = (
+            round(float(error.retry_after), 3)
+            if isinstance(error.retry_after, int | float)
+            else None
+        )
+        reply = Reply(failure=one_line(str(error)), skipped=bool(error.skipped), retry_after=wait)
     except ProviderError as error:
-        failure, timed_out = one_line(str(error)), isinstance(error, ProviderTimeout)
+        reply = Reply(failure=one_line(str(error)), timed_out=isinstance(error, ProviderTimeout))
     except bugs as error:
-        failure = f"the client has a bug: {describe_error(error)}"
-    return Reply(
-        failure=failure, timed_out=timed_out, seconds=round(time.perf_counter() - started, 4)
-    )
+        reply = Reply(failure=f"the client has a bug: {describe_error(error)}")
+    return attrs.evolve(reply, seconds=round(time.perf_counter() - started, 4))
 
 
 class BackgroundSource:

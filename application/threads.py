@@ -1,4 +1,4 @@
-"""The background thread that an advisor or a policy uses for a job that may block."""
+"""Background threads, waits that Ctrl-C can end, and what a fork must set right."""
 
 import os
 import queue
@@ -6,7 +6,8 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from typing import TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 
 _Jobs: TypeAlias = "queue.SimpleQueue[Callable[[], object] | None]"
 
@@ -23,21 +24,25 @@ class BackgroundThread:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._pid: int | None = None
+        self._reset()
+        after_fork(self, BackgroundThread._reset)
+
+    def _reset(self) -> None:
+        """A child leaves the jobs that it inherited to its parent."""
+        self._lock = threading.Lock()
         self._jobs: _Jobs = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
 
     @property
     def backlog(self) -> int:
-        return self._jobs.qsize() if self._pid == os.getpid() else 0
+        return self._jobs.qsize()
 
     def submit(self, job: Callable[[], object]) -> None:
-        if self._pid != os.getpid():
-            # A child leaves the jobs that it inherited to its parent.
-            self._pid, self._jobs = os.getpid(), queue.SimpleQueue()
-            self._thread = threading.Thread(None, _serve, self._name, [self._jobs], daemon=True)
-            self._thread.start()
-            weakref.finalize(self, self._jobs.put, None).atexit = False
+        with self._lock:
+            if self._thread is None:
+                self._thread = threading.Thread(None, _serve, self._name, [self._jobs], daemon=True)
+                self._thread.start()
+                weakref.finalize(self, self._jobs.put, None).atexit = False
         self._jobs.put(job)
 
     def close(self) -> None:
@@ -64,3 +69,29 @@ def wait_for(event: threading.Event, seconds: float) -> bool:
         if event.wait(min(left, _WAIT_SLICE_SECONDS)):
             return True
     return event.is_set()
+
+
+_Hooks: TypeAlias = "weakref.WeakValueDictionary[tuple[int, Callable[[Any], object]], object]"
+_BEFORE_FORK: _Hooks = weakref.WeakValueDictionary()
+_AFTER_FORK: _Hooks = weakref.WeakValueDictionary()
+
+
+def before_fork(owner: object, action: Callable[[Any], object]) -> None:
+    """Call `action(owner)` in the parent before each fork, for as long as *owner* lives."""
+    _BEFORE_FORK[id(owner), action] = owner
+
+
+def after_fork(owner: object, action: Callable[[Any], object]) -> None:
+    """Call `action(owner)` in each forked child, which has its parent's locks but no threads."""
+    _AFTER_FORK[id(owner), action] = owner
+
+
+def _run(hooks: _Hooks) -> None:
+    for (_, action), owner in list(hooks.items()):
+        action(owner)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=partial(_run, _BEFORE_FORK), after_in_child=partial(_run, _AFTER_FORK)
+    )

@@ -1,4 +1,12 @@
-"""The two ways in which things fail: our setup, or the other end."""
+"""The whole tree of exceptions: a mistake in our setup, or a failure at the other end.
+
+SetupError
+ProviderError              by itself, how the model answered this one prompt
+    ProviderTimeout        the deadline passed
+    ServerUnavailable      it may pass
+    ServerBlocked          someone must act
+    BudgetSpent            one of the user's caps was reached
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,7 +17,22 @@ class SetupError(ValueError):
 
 
 class ProviderError(Exception):
-    """A request to a model failed. The message gives a cause and a remedy, and never a key."""
+    """A request to a model failed.
+
+    Args:
+        message: A cause and a remedy, and never a key.
+        billed: False if the model did no work, so that a budget is charged no tokens.
+        complaint: The server's own words, if a request with other fields might be accepted.
+    """
+
+    billed = True
+    complaint = ""
+
+    def __init__(
+        self, message: object = "", *more: object, billed: bool = True, complaint: str = ""
+    ) -> None:
+        super().__init__(message, *more)
+        self.billed, self.complaint = billed, complaint
 
 
 class ProviderTimeout(ProviderError):
@@ -17,15 +40,32 @@ class ProviderTimeout(ProviderError):
 
 
 class ServerUnavailable(ProviderError):
-    """The server cannot answer now, and may later: after *retry_after* seconds, if it said so."""
+    """The server cannot answer now, and may later: an outage, a rate limit or a lost connection.
 
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
+    Args:
+        message: A cause and a remedy, and never a key.
+        retry_after: The seconds until another try is worth making, if that is known.
+        skipped: Whether the request was never sent, because those before it failed.
+        billed: As for `ProviderError`.
+    """
+
+    retry_after: float | None = None
+    skipped = False
+
+    def __init__(
+        self,
+        message: str,
+        retry_after: float | None = None,
+        *,
+        skipped: bool = False,
+        billed: bool = True,
+    ) -> None:
+        super().__init__(message, billed=billed and not skipped)
+        self.retry_after, self.skipped = retry_after, skipped
 
 
 class ServerBlocked(ProviderError):
-    """No request will be answered until someone acts, as with a bad key or a spent quota."""
+    """No request will be answered until someone acts, as with a bad key, quota or model name."""
 
 
 class BudgetSpent(ProviderError):

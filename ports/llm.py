@@ -1,20 +1,69 @@
 """The way to a model."""
 
-from typing import Protocol
+from typing import Protocol, Self
 
+from ..domain.frozen import digest
 from ..domain.model.exchange import Completion, Prompt
+from ..domain.model.ref import ClientDescription
 
 
 class LLMClient(Protocol):
+    """Anything that answers a prompt: a model behind an API, or a stand-in for one."""
+
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         """Return the model's text, unparsed, with whether it was cut off and its token counts.
 
-        Runs off the game's thread, and may be called from several threads at once. *timeout*
-        is wall-clock seconds for the whole call, retries included. Fails only with
-        ProviderError; with ProviderTimeout when time ran out.
+        Runs off the game's thread. It may be called from several threads at once, and in a
+        forked child. *timeout* is wall-clock seconds for the whole call, retries included. Fails
+        only with ProviderError; with ProviderTimeout when time ran out.
         """
         ...
 
     def close(self) -> None:
         """Release connections and files. Safe to call twice."""
         ...
+
+
+class ClientWrapper:
+    """The base of a client that adds something to another. It closes at the end of a `with`.
+
+    Args:
+        inner: The client that it passes requests to.
+    """
+
+    def __init__(self, inner: LLMClient) -> None:
+        self.inner = inner
+
+    @property
+    def description(self) -> ClientDescription:
+        return describe(self.inner)
+
+    @property
+    def unwrapped(self) -> LLMClient:
+        """The provider's own client, inside every wrapper."""
+        return self.inner.unwrapped if isinstance(self.inner, ClientWrapper) else self.inner
+
+    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        return self.inner.complete(prompt, timeout=timeout)
+
+    def close(self) -> None:
+        self.inner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def describe(client: LLMClient | None) -> ClientDescription:
+    """The `description` of *client*. One that has none counts as a model, named by its `model`."""
+    if client is None:
+        return ClientDescription(provider="off")
+    own, model = getattr(client, "description", None), getattr(client, "model", None)
+    if isinstance(own, ClientDescription):
+        return own
+    kind, model = type(client), model if isinstance(model, str) else None
+    return ClientDescription(
+        provider=kind.__name__, model=model, digest=digest([kind.__qualname__, model])
+    )

@@ -15,10 +15,11 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.game import Setup
 from ...domain.model.options import ModelOptions, default_timeout
+from ...domain.model.ref import ClientDescription
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import Header, Record
 from ...ports.game import GameFacade
-from ...ports.llm import LLMClient
+from ...ports.llm import LLMClient, describe
 from ..llm import connect
 from ..storage.contracts import contract_from
 from ..storage.paths import user_path
@@ -95,8 +96,10 @@ def play(
         minutes=minutes,
         options={key: _plain(value) for key, value in options.items()},
     )
+    described = ClientDescription(provider=llm) if isinstance(llm, str) else describe(llm)
     model_options = ModelOptions(
-        llm=llm if isinstance(llm, str) else type(llm).__name__ if llm else "off",
+        llm=described.provider,
+        model=described.model,
         every=every,
         timeout=default_timeout(live=speed is not None) if timeout is None else timeout,
         latency=latency,

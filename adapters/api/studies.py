@@ -20,7 +20,7 @@ from ..settings import Settings
 from ..storage.code import file_hash, game_fingerprints, imported_by
 from ..storage.results import ResultsWriter, new_folder
 from ..workers.broker import StoredLedger
-from ..workers.models import ModelChoice, model_fingerprint, prices_of
+from ..workers.models import ModelChoice, describe_model
 from ..workers.runners import Scale, open_runner
 
 # Entered when the games begin, with the results' folder. What it gives is shown each new game.
@@ -45,8 +45,8 @@ class PreparedStudy:
 
     def estimate(self) -> Estimate:
         names = [advisor.name for advisor in self.study.advisors if advisor.is_model]
-        prices = {name: prices_of(self.models[name]) for name in names}
-        return estimate(self.study, self.game, FakeClient(), prices)
+        models = {name: describe_model(self.models[name]) for name in names}
+        return estimate(self.study, self.game, FakeClient(), models)
 
     def run(self, settings: Settings, scale: Scale, watcher: Watcher = _unwatched) -> StudyResult:
         """Play it in the folder that *settings* name, under their budget."""
@@ -80,7 +80,7 @@ def prepare(
     """Check *study*, and give it the fingerprints of its models, code, contract and prompts."""
     bot_modules: dict[Path, str] = {}
     fingerprints = {
-        f"the model of {advisor.name}": model_fingerprint(models[advisor.name])
+        f"the model of {advisor.name}": describe_model(models[advisor.name]).digest
         for advisor in study.advisors
         if advisor.is_model
     }

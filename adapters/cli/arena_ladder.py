@@ -194,7 +194,7 @@ def _local_ladder(
 ) -> "LocalLadder":
     """*seed* is the default: None for the ladder's own, or else a secret new one."""
     from ..arena.local_ladder import LocalLadder, enter_bots
-    from ..workers.models import model_fingerprint
+    from ..wiring import describe_llm
 
     earlier = (
         LadderStore(folder, writable=True).rules() if (folder / LADDER_FILE).exists() else None
@@ -225,7 +225,9 @@ def _local_ladder(
     store.set_rules(rules)
     advisor = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
     strategy = unstructure(load_strategy(referee.strategy))
-    local = enter_bots(store, bots, GAME, digest([advisor, strategy]), model_fingerprint(settings))
+    local = enter_bots(
+        store, bots, GAME, digest([advisor, strategy]), describe_llm(settings).digest
+    )
     return LocalLadder(
         store=store, rules=rules, schedule=schedule, local=local, extra_environment=environment
     )

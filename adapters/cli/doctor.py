@@ -1,7 +1,6 @@
 """`warcoach doctor`"""
 
 import json
-from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
 
 import attrs
@@ -15,7 +14,6 @@ from ...domain.frozen import Json, JsonObject
 from ...domain.model.doctor import CheckResult
 from ...domain.model.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, ModelOptions
 from ..llm import is_model
-from ..llm.layers import innermost
 from ..llm.schemas import fits
 from ..settings import Settings
 from ..storage.contracts import load_contract
@@ -59,13 +57,12 @@ def doctor(
     llm = open_llm(attrs.evolve(settings, no_cache=True))
     if llm is None:
         raise SetupError("--llm off leaves nothing to try. Give a provider, such as --llm ollama.")
-    with closing(llm):
-        server = _server_behind(innermost(llm))
+    with llm:
+        server = _server_behind(llm.unwrapped)
         if not settings.json:
             _introduce(settings, server, len(chosen))
         checkup = Doctor(
             llm=llm,
-            is_model=is_model(settings.llm_name),
             server=server,
             fits=fits,
             watch=_emit_step if settings.json else _show_step,

@@ -73,7 +73,9 @@ class Forking:
         own = original.options.llm
         has_playbook = original.contract is not None and original.contract.has_heuristic
         then = self.then or (
-            "off" if is_model(own) or (own == "heuristic" and not has_playbook) else own
+            "off"
+            if own not in ("heuristic", "fake") or (own == "heuristic" and not has_playbook)
+            else own
         )
         if not has_playbook and "heuristic" in (then, self.ask and settings.llm_name):
             raise SetupError("this match's contract has no playbook for the heuristic to play.")

@@ -1,6 +1,6 @@
 """`warcoach play`"""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import Annotated
 
 import attrs
@@ -16,7 +16,7 @@ from ..api.play import play_setup
 from ..llm import is_model
 from ..settings import Settings
 from ..storage.live_publisher import Publication
-from ..wiring import open_game, open_llm
+from ..wiring import describe_llm, open_game, open_llm
 from .options import MatchOptions
 from .output import clock, emit, say, warn
 from .timeline import Timeline, summary
@@ -50,7 +50,7 @@ def play(
     with ExitStack() as opened:
         setup = game.resolve(match.setup(side))
         if llm := open_llm(settings):
-            opened.enter_context(closing(llm))
+            opened.enter_context(llm)
         screen = _Screen(settings, options.strategy, opened)
         result = play_setup(
             game, setup, llm, options, speed=speed, out=settings.out_folder, spectator=screen
@@ -76,9 +76,9 @@ class _Screen:
         takes_advice = run.status().state != "off"
         in_effect = settings if takes_advice else attrs.evolve(settings, llm="off")
         _introduce(setup, in_effect, takes_advice or settings.llm_name in ("off", "heuristic"))
-        real = is_model(in_effect.llm_name)
+        llm = describe_llm(in_effect)
+        real, advisor = llm.is_model, llm.name
         name = f"play {setup.game}, seed {setup.seed}"
-        advisor = (real and settings.model) or in_effect.llm_name
         self._opened.enter_context(
             Publication(run.agent.subject, name=name, advisor=advisor, is_model=real)
         )
@@ -108,7 +108,9 @@ def _introduce(setup: Setup, settings: Settings, could_add: bool) -> None:
     say(f"{setup.game}: {', '.join(shown)}", "bold")
     name = settings.llm_name
     if is_model(name):
-        say(f"Model: {settings.model or 'the default of the server'}, through {name}.\n")
+        say(
+            f"Model: {describe_llm(settings).model or 'the default of the server'}, through {name}.\n"
+        )
         return
     say(f"No model is in use: {_NOT_MODELS[name]}.", "yellow")
     if could_add:

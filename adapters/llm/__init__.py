@@ -1,15 +1,18 @@
 """Model clients. `connect` builds one by name; heavy libraries load only when one needs them."""
 
-from ...application.budget import Ledger, LocalLedger
+from ...application.budget import LocalLedger
 from ...domain.model.budget import Budget
-from .connecting import connect
+from ...domain.model.ref import is_model
+from ...ports.ledger import Ledger
+from .connecting import Client, connect
 from .endpoint import Endpoint
 from .fake import FakeClient
-from .registry import is_model, provider_names
+from .registry import provider_names
 from .scripted import ScriptedClient
 
 __all__ = [
     "Budget",
+    "Client",
     "Endpoint",
     "FakeClient",
     "Ledger",

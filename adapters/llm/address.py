@@ -14,11 +14,15 @@ _USUAL_PORTS = {"http": 80, "https": 443}
 def _split(url: str) -> SplitResult:
     # No message repeats the URL, which may hold a password or a key.
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(url := url.strip())
+        if "://" not in url and not re.match(r"https?(:/|//|:\\)", url, re.IGNORECASE):
+            # Only on this machine is it safe to guess that a key may travel unencrypted.
+            local = _is_loopback(urlsplit(f"//{url}").hostname or "")
+            parts = urlsplit(f"{'http' if local else 'https'}://{url}")
         valid = parts.scheme in _USUAL_PORTS and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
-    if not valid or not url.strip().isprintable() or " " in url.strip():
+    if not valid or not url.isprintable() or " " in url:
         raise SetupError(
             "the base URL must be http:// or https://, a host, and perhaps a port and a path, "
             "as in http://127.0.0.1:1234/v1."
@@ -73,9 +77,13 @@ class Address:
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            address = ip_address(self.host)
-        except ValueError:
-            return self.host.rstrip(".").rpartition(".")[2] == "localhost"
-        address = getattr(address, "ipv4_mapped", None) or address
-        return address.is_loopback or address.is_unspecified
+        return _is_loopback(self.host)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified

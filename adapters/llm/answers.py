@@ -2,11 +2,11 @@
 
 import json
 
-from ...domain.errors import ProviderError
+from ...domain.errors import ProviderError, ServerUnavailable
 from ...domain.model.exchange import Completion, Prompt
 from .apis import chatml
 from .apis.base import FinishReason, ProviderReply
-from .failures import ErrorClassifier, Interrupted
+from .failures import ErrorClassifier
 
 
 class ReasoningOnlyError(ProviderError):
@@ -20,7 +20,9 @@ def completion_of(
         reason = f" ({classifier.quote(said.text)})" if said.text else ""
         raise ProviderError(f"the model refused to answer{reason}; reword the prompt or strategy")
     if said.ending is FinishReason.FAILED:
-        raise Interrupted(f"{classifier.where} gave up in mid-reply; if that lasts, see its log")
+        raise ServerUnavailable(
+            f"{classifier.where} gave up in mid-reply; if that lasts, see its log"
+        )
     at_the_cap = (said.output_tokens or 0) >= prompt.max_tokens
     cut = said.ending is FinishReason.CUT or (said.ending is FinishReason.UNSTATED and at_the_cap)
     if said.text.strip():

@@ -6,8 +6,16 @@ import math
 import time
 
 import attrs
+import httpx
 
-from ...domain.errors import ProviderError, ProviderTimeout, SetupError
+from ...application.budget import Meter
+from ...domain.errors import (
+    ProviderError,
+    ProviderTimeout,
+    ServerBlocked,
+    ServerUnavailable,
+    SetupError,
+)
 from ...domain.frozen import Json, JsonObject
 from ...domain.model.exchange import Completion, Prompt
 from .address import Address
@@ -16,12 +24,12 @@ from .apis import APIS
 from .apis.base import dig
 from .apis.ollama import PRELOAD_ROUTE
 from .endpoint import Endpoint
-from .failures import ErrorClassifier, Failure, Interrupted, Kind, parse
+from .failures import ErrorClassifier, is_too_long, parse
 from .keys import SHARED_VARIABLE, key_variable
 from .profile import Profile, overlay
 from .request_options import RequestOptions, nested
 from .retry import RetryPolicy
-from .transport import ConnectionLost, Transport, Unreachable, Untrusted
+from .transport import Transport
 
 log = logging.getLogger("warcoach.llm")
 
@@ -44,11 +52,17 @@ class _Call:
 class HttpClient:
     """Learns how its server wants to be asked. The public attributes are for `doctor`."""
 
-    def __init__(self, profile: Profile, endpoint: Endpoint) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        endpoint: Endpoint,
+        meter: Meter,
+        transport: httpx.BaseTransport | None,
+    ) -> None:
         self._profile = profile
         self._api = APIS[profile.api]
         self.model = endpoint.model or profile.model
-        self.meter = endpoint.meter
+        self.meter = meter
         base_url = endpoint.base_url or profile.base_url
         if base_url is None:
             host = "https://HOST" if profile.key_origins else "http://127.0.0.1:1234"
@@ -60,7 +74,11 @@ class HttpClient:
         if variable != SHARED_VARIABLE and not (endpoint.api_key or endpoint.offline):
             raise SetupError(f"{endpoint.name} needs a key: set {variable}.")
         self._classifier = ErrorClassifier(
-            where=self.address.base, model=self.model, key_variable=variable, key=endpoint.api_key
+            where=self.address.base,
+            start_hint=profile.start_hint,
+            model=self.model,
+            key_variable=variable,
+            key=endpoint.api_key,
         )
         heat = profile.temperature if endpoint.temperature is None else endpoint.temperature
         switches = {} if heat is None else nested(self._api.temperature_field, float(heat))
@@ -68,8 +86,10 @@ class HttpClient:
         self._request_options = self._first_options = RequestOptions.first(profile, switches)
         self.thought = self.has_responded = False
         self._answered_at = self._guessed_at = -math.inf
-        self._transport = Transport(self.address, _headers(profile, endpoint.api_key))
-        self._retries = RetryPolicy(self._transport.closed.wait)
+        self._transport = Transport(
+            self.address, _headers(profile, endpoint.api_key), self._classifier.translate, transport
+        )
+        self._retries = RetryPolicy(self._transport.pause)
         if profile.preload and not endpoint.offline:
             load = {**profile.extra, "model": self.model, "stream": False}
             self._transport.send_and_forget(PRELOAD_ROUTE, _encode(load), profile.warm_up or 300)
@@ -111,7 +131,7 @@ class HttpClient:
         while True:
             try:
                 completion = self._charge(call)
-            except (Failure, ReasoningOnlyError) as error:
+            except ProviderError as error:
                 plainer = self._step_down(call, error)
                 if plainer is None:
                     raise
@@ -122,14 +142,12 @@ class HttpClient:
                     self._remember(call.request_options)
                 return completion
 
-    def _step_down(self, call: _Call, error: Failure | ReasoningOnlyError) -> RequestOptions | None:
+    def _step_down(self, call: _Call, error: ProviderError) -> RequestOptions | None:
         if isinstance(error, ReasoningOnlyError):
             return call.request_options.roomier()
-        # Some servers answer 500 to a schema that they cannot turn into a grammar.
-        invalid = error.kind is Kind.INVALID
-        if not (invalid or error.status == 500):
+        invalid, said = not isinstance(error, ServerUnavailable), error.complaint
+        if not said or is_too_long(said):
             return None
-        said = error.said
         if self.model and "think" in self.model.lower():  # Its name is no complaint.
             said = said.replace(self.model.lower(), "")
         if named := call.request_options.after_refusal(said, call.prompt):
@@ -152,7 +170,7 @@ class HttpClient:
         prompt = call.prompt
         if call.request_options.room:
             prompt = attrs.evolve(prompt, max_tokens=prompt.max_tokens + call.request_options.room)
-        return self.meter.charge(prompt, lambda: self._ask(prompt, call))
+        return self.meter.charge(prompt, lambda: self._ask(prompt, call), call.deadline)
 
     def _ask(self, prompt: Prompt, call: _Call) -> Completion:
         body = _encode(self._body(prompt, call.request_options))
@@ -162,10 +180,10 @@ class HttpClient:
         data = self._send(self._api.route, body, call.timeout, call.deadline, linger)
         said = self._api.read(data)
         if said is None:
-            raise Failure(
+            raise ServerBlocked(
                 f"{self.address.base} sent JSON with no reply in it; check that --llm names this "
                 "kind of server, and that --base-url is its API",
-                Kind.BLOCKED,
+                billed=False,
             )
         self._answered_at = time.monotonic()
         self.thought = has_reasoning(said)
@@ -181,31 +199,17 @@ class HttpClient:
     ) -> JsonObject:
         try:
             response = self._transport.send(route, body, deadline, linger)
-        except ProviderError as error:
-            failure = self._explain(error, timeout)
-        else:
-            self.has_responded = True
-            data: JsonObject = parse(response.body)
-            self._classifier.check(response, data)
-            return data
-        raise failure
-
-    def _explain(self, error: ProviderError, timeout: float) -> ProviderError:
-        where, detail = self.address.base, self._classifier.quote(str(error))
-        if isinstance(error, ProviderTimeout):
+        except ProviderTimeout as error:
             loading = " (its model may still be loading)" if self._transport.is_lingering else ""
-            return ProviderTimeout(
-                f"no reply from {where} within {timeout:.3g} s{loading}; "
-                "raise --timeout, or use a smaller model"
+            error.args = (
+                f"no reply from {self.address.base} within {timeout:.3g} s{loading}; "
+                "raise --timeout, or use a smaller model",
             )
-        if isinstance(error, Unreachable):
-            return Failure(f"cannot reach {where} ({detail}); {self._profile.start_hint}")
-        if isinstance(error, Untrusted):
-            remedy = "use http:// if it has no TLS, or put its certificate in SSL_CERT_FILE"
-            return Failure(f"no secure connection to {where} ({detail}); {remedy}", Kind.BLOCKED)
-        if isinstance(error, ConnectionLost):
-            return Interrupted(f"{where} broke off ({detail}); see whether the server crashed")
-        return error
+            raise
+        self.has_responded = True
+        data: JsonObject = parse(response.body)
+        self._classifier.check(response, data)
+        return data
 
 
 def _encode(body: JsonObject) -> bytes:

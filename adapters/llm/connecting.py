@@ -1,18 +1,43 @@
 """Stack a client: the cache outside, then the budget, then the provider."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
 import attrs
 
-from ...application.budget import Ledger, LocalLedger, Meter, MeteredClient
+from ...application.budget import LocalLedger, Meter, MeteredClient
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.model.budget import Budget, Prices
 from ...domain.model.exchange import Prompt
-from ...ports.llm import LLMClient
+from ...domain.model.ref import ClientDescription, is_model
+from ...ports.ledger import Ledger
+from ...ports.llm import ClientWrapper, LLMClient
 from ..storage.paths import user_path
+from .describing import description_of
 from .endpoint import Endpoint
 from .keys import RedactedClient, find_key
 from .profile import FilePath, Profile
-from .registry import find_provider, is_model
+from .registry import Plugin, find_provider
+
+if TYPE_CHECKING:
+    import httpx
+
+# These follow from the rest of a prompt, or only say how to use the cache.
+_NOT_IN_KEY = ("fixed_schema", "fixed_messages", "own_sample", "fresh", "playbook_reply")
+
+
+class Client(ClientWrapper):
+    """What `connect` gives: a provider's client, with its budget, its cache and its description."""
+
+    def __init__(self, inner: LLMClient, description: ClientDescription) -> None:
+        super().__init__(inner)
+        self._description = description
+
+    @property
+    def description(self) -> ClientDescription:
+        return self._description
 
 
 def connect(
@@ -24,15 +49,37 @@ def connect(
     cache: FilePath | None = None,
     cache_only: bool = False,
     temperature: float | None = None,
+    thinking: bool = False,
+    thinking_budget: int | None = None,
     profiles: FilePath | None = None,
     input_price: float | None = None,
     output_price: float | None = None,
+    cached_input_price: float | None = None,
     budget: Budget | Ledger | None = None,
-) -> LLMClient | None:
-    """The client for *name*, as for --llm, or None for "off". A mistake raises SetupError.
+    transport: "httpx.BaseTransport | None" = None,
+) -> Client | None:
+    """A client, to close or to use in a `with`, or None for "off". A mistake raises SetupError.
 
-    *cache* is a folder, and *profiles* a TOML file of your own profiles. Prices are for a
-    million tokens. To share one *budget* between clients, give each the same ledger.
+    Args:
+        name: A provider, as for --llm: a profile, a registered name or `module:factory`.
+        base_url: The server's address. The default is the profile's.
+        model: The model's name on that server.
+        api_key: The default is in the provider's own variable, or else in WARCOACH_API_KEY.
+        cache: A folder in which to keep replies.
+        cache_only: Answer from *cache* alone, with no network and no key.
+        temperature: The default is the profile's.
+        thinking: Ask the model to think before it answers.
+        thinking_budget: The most tokens for that. It implies *thinking*.
+        profiles: A TOML file of your own profiles.
+        input_price: Money for a million input tokens.
+        output_price: Money for a million output tokens, thinking included.
+        cached_input_price: Money for a million that the provider had cached.
+        budget: Caps for this client, or a `LocalLedger` that several share.
+        transport: An httpx transport for a profile's requests. It is closed with the client.
+
+    >>> with connect("fake") as llm:
+    ...     llm.description.is_model
+    False
     """
     if name == "off":
         return None
@@ -41,65 +88,69 @@ def connect(
     if isinstance(cache, bool):
         raise SetupError("cache must be a folder, or None for no cache.")
     provider = find_provider(name, profiles)
-    meter = _meter(provider.profile, budget, input_price, output_price)
+    profile = provider if isinstance(provider, Profile) else None
     endpoint = Endpoint(
         name=name,
         base_url=base_url or None,
         model=model or None,
-        api_key=find_key(api_key, provider.profile, base_url) if is_model(name) else None,
+        api_key=find_key(api_key, profile, base_url) if is_model(name) else None,
         temperature=temperature,
+        thinking=thinking,
+        thinking_budget=thinking_budget,
         offline=cache_only,
-        meter=meter,
     )
-    bare = provider.factory(endpoint)
-    client = _guard(bare, endpoint)
-    if cache is None:
-        return client
-    from .cache import CachedClient
+    description = description_of(provider, endpoint, input_price, output_price, cached_input_price)
+    meter = _meter(profile, budget, description.prices)
+    client: LLMClient
+    fingerprint: Callable[[Prompt], Json]
+    if isinstance(provider, Profile):
+        from .client import HttpClient
 
-    fingerprint = getattr(bare, "fingerprint", lambda prompt: _fingerprint(endpoint, prompt))
-    unnamed = provider.profile is not None and not (model or provider.profile.model)
-    folder = user_path(cache)
-    try:
-        return CachedClient(client, folder, fingerprint, only=cache_only, unnamed=unnamed)
-    except SetupError:
-        client.close()
-        raise
+        client = http = HttpClient(provider, endpoint, meter, transport)
+        fingerprint = http.fingerprint
+    elif transport is not None:
+        raise SetupError(f"only a profile takes a transport, and {name!r} is not one.")
+    else:
+        client = MeteredClient(Client(provider.open(endpoint), description), meter)
+        fingerprint = partial(_fingerprint, provider, endpoint)
+    if endpoint.api_key:
+        client = RedactedClient(client, endpoint.api_key)
+    if cache is not None:
+        from .cache import CachedClient
+
+        try:
+            client = CachedClient(
+                client,
+                user_path(cache),
+                fingerprint,
+                only=cache_only,
+                unnamed=profile is not None and description.model is None,
+                is_random=temperature != 0,
+            )
+        except SetupError:
+            client.close()
+            raise
+    return Client(client, description)
 
 
-def _guard(client: LLMClient, endpoint: Endpoint) -> LLMClient:
-    """Give any provider's client the budget, and keep the key out of what it says."""
-    meter = endpoint.meter
-    if (meter.ledger or meter.prices) and getattr(client, "meter", None) is not meter:
-        client = MeteredClient(client, meter)
-    return RedactedClient(client, endpoint.api_key) if endpoint.api_key else client
-
-
-def _meter(
-    profile: Profile | None,
-    budget: Budget | Ledger | None,
-    input_price: float | None,
-    output_price: float | None,
-) -> Meter:
+def _meter(profile: Profile | None, budget: Budget | Ledger | None, prices: Prices | None) -> Meter:
     ledger = LocalLedger(budget) if isinstance(budget, Budget) else budget
     if ledger is not None and not hasattr(ledger, "reserve"):
         raise SetupError("budget must be a Budget, as in Budget(max_requests=100), or a ledger.")
-    if profile is not None:
-        input_price = profile.input_price if input_price is None else input_price
-        output_price = profile.output_price if output_price is None else output_price
-    if input_price is not None and output_price is not None:
-        return Meter(ledger, Prices(input_price, output_price))
-    if input_price is not None or output_price is not None:
-        raise SetupError("give both --input-price and --output-price, or neither.")
-    if ledger and ledger.budget.max_cost is not None and not (profile and profile.reports_cost):
+    if (
+        ledger
+        and ledger.budget.max_cost is not None
+        and not (prices or (profile and profile.reports_cost))
+    ):
         raise SetupError(
             "--max-cost needs a price, and this provider reports none. "
             "Set --input-price and --output-price, each for a million tokens."
         )
-    return Meter(ledger)
+    return Meter(ledger, prices)
 
 
-def _fingerprint(endpoint: Endpoint, prompt: Prompt) -> Json:
-    """For a client that does not say what its replies depend on: everything."""
-    settings = [endpoint.name, endpoint.base_url, endpoint.model, endpoint.temperature]
-    return [settings, attrs.asdict(prompt, filter=attrs.filters.exclude("playbook_reply"))]
+def _fingerprint(plugin: Plugin, endpoint: Endpoint, prompt: Prompt) -> Json:
+    """Nobody knows what a plugin's replies depend on, so everything counts."""
+    settings: list[Any] = [endpoint.name, endpoint.base_url, endpoint.model, endpoint.temperature]
+    settings += filter(None, [endpoint.thinking_tokens, plugin.source])
+    return [settings, attrs.asdict(prompt, filter=attrs.filters.exclude(*_NOT_IN_KEY))]

@@ -2,8 +2,14 @@
 
 import attrs
 
-from ...application.budget import Meter
 from ...domain.errors import SetupError
+
+USUAL_THINKING_TOKENS = 2048
+
+
+def _thinking_budget(_: object, __: object, value: int | None) -> None:
+    if value is not None and not (type(value) is int and 1 <= value <= 1_000_000):
+        raise SetupError(f"thinking_budget must be from 1 to 1,000,000 tokens, not {value!r}.")
 
 
 def _temperature(_: object, __: object, value: float | None) -> None:
@@ -15,9 +21,15 @@ def _temperature(_: object, __: object, value: float | None) -> None:
 class Endpoint:
     """The user's settings for one client. None leaves the choice to the provider.
 
-    With *offline*, only the cache will answer: the factory needs no key, and must use no network.
-    A client that retries may keep *meter* as its own `meter` and charge each request itself.
-    Any other is charged once a call.
+    Args:
+        name: The provider's, as it was given to --llm.
+        base_url: From --base-url.
+        model: From --model.
+        api_key: From WARCOACH_API_KEY.
+        temperature: From --temperature.
+        thinking: Whether the model should think before it answers.
+        thinking_budget: The most tokens for that, beyond a prompt's `max_tokens`.
+        offline: Only the cache will answer: the factory needs no key, and must use no network.
     """
 
     name: str
@@ -25,5 +37,15 @@ class Endpoint:
     model: str | None = None
     api_key: str | None = attrs.field(default=None, repr=False)
     temperature: float | None = attrs.field(default=None, validator=_temperature)
+    thinking: bool = False
+    thinking_budget: int | None = attrs.field(default=None, validator=_thinking_budget)
     offline: bool = False
-    meter: Meter = attrs.field(factory=Meter, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        if self.thinking_budget:
+            object.__setattr__(self, "thinking", True)
+
+    @property
+    def thinking_tokens(self) -> int:
+        """What to allow for thinking at first."""
+        return (self.thinking_budget or USUAL_THINKING_TOKENS) if self.thinking else 0

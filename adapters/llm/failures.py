@@ -6,54 +6,37 @@ import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from enum import Enum, auto
 
 import attrs
+import httpx
 
-from ...application.budget import NotServed
-from ...domain.errors import ProviderError
+from ...domain.errors import ProviderError, ProviderTimeout, ServerBlocked, ServerUnavailable
 from ...domain.frozen import Json
 from ...domain.text import one_line, shorten
 from .apis.base import dig
 from .keys import redact
 from .transport import Response
 
+DOES_NOT_FIT = "the prompt does not fit the model's context"
+MAKE_IT_FIT = "give the model a larger context, or shorten the prompt"
+
+_REFUSED = "the request was refused"
 _READ_CHARS = 8000
-
-
-class Kind(Enum):
-    BUSY = auto()  # It may work a moment later.
-    BLOCKED = auto()  # No request will work until someone acts.
-    INVALID = auto()  # A request with other fields may work.
-    UNFIT = auto()  # This prompt will never work; the next may.
-
-
-class Failure(NotServed):
-    """*said* is the server's own account, in lower case, for finding the field that it refused."""
-
-    def __init__(
-        self,
-        message: str,
-        kind: Kind = Kind.BUSY,
-        status: int = 0,
-        said: str = "",
-        retry_after: float | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.kind = kind
-        self.status = status
-        self.said = said
-        self.retry_after = retry_after
-
-
-class Interrupted(ProviderError):
-    """The model may have worked, but its reply did not arrive. Worth another try."""
 
 
 _QUOTA = re.compile(r"insufficient.(quota|balance|credit)|credit.balance|spend.limit|billing.hard")
 _DAILY = re.compile(r"per.?day")
 _BAD_KEY = re.compile(r"(invalid|incorrect).api.key|api.key.(is.)?(not.valid|invalid|expired)")
-_TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|(prompt|input) is too long")
+_TOO_LONG = re.compile(
+    r"context.(length|size|window|limit|overflow)|max(imum)?.context|\b(n|num)_ctx\b|\bn_keep\b"
+    r"|context (is |was )?(full|exceeded|too (small|short))|(exceed|overflow)\w* (\S+ ){0,3}context"
+    r"|(prompt|input|messages?|request|conversation)s? (length )?(is |was |are )?"
+    r"too (long|large|big)"
+    r"|(prompt|input)\b.{0,60}(exceed|longer than|is over|larger than)"
+    r"|exceed\w*.{0,30}\b(input|prompt)\b"
+    r"|too many (input |prompt )?tokens|token.limit|max(imum)?.(model|seq(uence)?|prompt|input).len"
+    r"|reduce the length|inputs` (tokens|must have less)"
+)
 _FILTERED = re.compile(r"content.filter|content.management|moderation|flagged")
 _NO_MODEL = re.compile(
     r"model.not.found|deploymentnotfound|no models? loaded|(invalid|unknown|not a valid) model"
@@ -78,6 +61,7 @@ class ErrorClassifier:
     """Reads the failures of one server. It holds what the remedies need to name."""
 
     where: str
+    start_hint: str
     model: str | None
     key_variable: str
     key: str | None = attrs.field(repr=False)
@@ -98,53 +82,93 @@ class ErrorClassifier:
         retry_after = _retry_after(response.headers, text)
         status = _meant_status(response.status, error, said)
         kind, cause, remedy = self._judge(status, said, retry_after)
+        # Some servers answer 500 to a schema that they cannot turn into a grammar.
+        arguable = cause in (_REFUSED, DOES_NOT_FIT) or (
+            status == 500 and kind is ServerUnavailable
+        )
         match response.headers.get("x-should-retry"):
             case "true":
-                kind = Kind.BUSY
-            case "false" if kind is Kind.BUSY:
-                kind = Kind.BLOCKED
+                kind = ServerUnavailable
+            case "false" if kind is ServerUnavailable:
+                kind = ServerBlocked
         words = self.quote(_words(data, error, text))
         account = f"HTTP {response.status}: {words}" if words else f"HTTP {response.status}"
-        raise Failure(f"{cause} ({account}); {remedy}", kind, status, said, retry_after)
+        failure = kind(f"{cause} ({account}); {remedy}", billed=False)
+        failure.complaint = said if arguable else ""
+        if isinstance(failure, ServerUnavailable):
+            failure.retry_after = retry_after
+        raise failure
+
+    def translate(self, error: Exception) -> ProviderError:
+        """What httpx raised, in our terms. It is not kept as a cause: it can quote a header."""
+        if isinstance(error, httpx.TimeoutException):
+            return ProviderTimeout()
+        where, detail = self.where, self.quote(str(error) or type(error).__name__)
+        if not isinstance(error, httpx.ProxyError | httpx.ConnectError | UnicodeError):
+            return ServerUnavailable(
+                f"{where} broke off ({detail}); see whether the server crashed"
+            )
+        if "[SSL" in detail:
+            remedy = "use http:// if it has no TLS, or put its certificate in SSL_CERT_FILE"
+            return ServerBlocked(
+                f"no secure connection to {where} ({detail}); {remedy}", billed=False
+            )
+        if isinstance(error, httpx.ProxyError):
+            detail = f"the proxy answered: {detail}"
+        return ServerUnavailable(
+            f"cannot reach {where} ({detail}); {self.start_hint}", billed=False
+        )
 
     def _not_json(self, response: Response) -> ProviderError:
         text = response.body.decode(errors="replace").strip()
-        if not text or text.startswith("{"):
-            return Interrupted(f"{self.where} sent an empty or broken reply; see its log")
+        if not text or text.startswith(("{", "data:", "event:", ":")):
+            return ServerUnavailable(f"{self.where} sent an empty or broken reply; see its log")
         what = "a web page" if text.startswith("<") else "something other than JSON"
-        return Failure(
+        return ServerBlocked(
             f"{self.where} sent {what} ({self.quote(_words(None, None, text))}); check that "
             "--base-url is the model server's API, with no login page before it",
-            Kind.BLOCKED,
+            billed=False,
         )
 
-    def _judge(self, status: int, said: str, retry_after: float | None) -> tuple[Kind, str, str]:
+    def _judge(
+        self, status: int, said: str, retry_after: float | None
+    ) -> tuple[type[ProviderError], str, str]:
         if 300 <= status < 400:
-            return Kind.BLOCKED, f"{self.where} redirects", "give its final address as --base-url"
+            return ServerBlocked, f"{self.where} redirects", "give its final address as --base-url"
         if _is_spent(status, said, retry_after):
-            return Kind.BLOCKED, "the quota or credit is spent", "add credit, or wait for its reset"
+            return ServerBlocked, "the quota or credit is spent", "add credit, or wait for a reset"
         if status in (402, 429):
             wait = f"it asks for {retry_after:.3g} s; " if retry_after else ""
-            return Kind.BUSY, "the rate limit was reached", f"{wait}ask less often, with --every"
+            remedy = f"{wait}ask less often, with --every"
+            return ServerUnavailable, "the rate limit was reached", remedy
         if status < 500 and _FILTERED.search(said):
-            return Kind.UNFIT, "a content filter blocked the prompt", "reword it, or change model"
+            return (
+                ProviderError,
+                "a content filter blocked the prompt",
+                "reword it, or change model",
+            )
         if status == 407:
-            return Kind.BLOCKED, "the proxy wants a login", "put it in HTTPS_PROXY"
+            return ServerBlocked, "the proxy wants a login", "put it in HTTPS_PROXY"
         if status in (401, 403) or _BAD_KEY.search(said):
             cause = "the key was refused" if self.key else "the server wants a key"
-            return Kind.BLOCKED, cause, f"set {self.key_variable} to a key that may use this model"
-        if status == 413 or _TOO_LONG.search(said):
-            remedy = "give the model a larger context, or shorten the prompt"
-            return Kind.UNFIT, "the prompt does not fit the model's context", remedy
+            return ServerBlocked, cause, f"set {self.key_variable} to a key that may use this model"
+        if status == 413 or (status <= 500 and is_too_long(said)):
+            return ProviderError, DOES_NOT_FIT, MAKE_IT_FIT
         if status < 500 and _NO_MODEL.search(said):
             cause = f"the server has no model {self.model!r}" if self.model else "no model is named"
-            return Kind.BLOCKED, cause, "load or pull it, or give a --model that `doctor` lists"
+            return ServerBlocked, cause, "load or pull it, or give a --model that `doctor` lists"
         if status in (404, 405, 501) or _NO_ROUTE.search(said):
             remedy = "check --llm, --model and --base-url, which often ends in /v1"
-            return Kind.BLOCKED, f"{self.where} has no such API", remedy
+            return ServerBlocked, f"{self.where} has no such API", remedy
         if status in (408, 409) or status >= 500:
-            return Kind.BUSY, f"{self.where} is busy or failing", "if that lasts, see its log"
-        return Kind.INVALID, "the request was refused", "run `warcoach doctor`, or try a profile"
+            return ServerUnavailable, f"{self.where} is busy or failing", "if it lasts, see its log"
+        return ProviderError, _REFUSED, "run `warcoach doctor`, or try a profile"
+
+
+def is_too_long(said: str) -> bool:
+    """Whether a server's words say that the context is full, and do not blame the schema."""
+    found = _TOO_LONG.search(said)
+    return found is not None and "schema" not in said[: found.end()]
 
 
 def _is_spent(status: int, said: str, retry_after: float | None) -> bool:

@@ -7,6 +7,7 @@ from random import Random
 from ...domain.errors import ProviderError
 from ...domain.frozen import Json, JsonObject, digest
 from ...domain.model.exchange import Completion, Prompt
+from ...domain.model.ref import ClientDescription
 from .schemas import fits
 
 _TEXT = "Drawn at random; not from a model."
@@ -25,6 +26,8 @@ class FakeClient:
 
     The same prompt and sample give the same reply, in any process.
     """
+
+    description = ClientDescription(provider="fake")
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         if prompt.schema is None:

@@ -2,10 +2,13 @@
 
 from ...domain.errors import ProviderError
 from ...domain.model.exchange import Completion, Prompt
+from ...domain.model.ref import ClientDescription
 
 
 class HeuristicClient:
     """The `heuristic` client. It costs nothing, and the same moment always gets the same reply."""
+
+    description = ClientDescription(provider="heuristic")
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         if prompt.playbook_reply is None:

@@ -10,7 +10,7 @@ import attrs
 from ...domain.errors import ProviderError, SetupError
 from ...domain.model.exchange import Completion, Prompt
 from ...domain.text import describe_error
-from ...ports.llm import LLMClient
+from ...ports.llm import ClientWrapper, LLMClient
 from .address import origin_of
 from .profile import Profile
 
@@ -65,12 +65,12 @@ def _spellings(char: str) -> str:
     return rf"(?i:\\?{re.escape(char)}|(?:\\u00|%){code:02x}|&#(?:{code}|x{code:02x});)"
 
 
-@attrs.frozen
-class RedactedClient:
+class RedactedClient(ClientWrapper):
     """Hides the key in any client's replies and errors."""
 
-    inner: LLMClient
-    _key: str = attrs.field(repr=False)
+    def __init__(self, inner: LLMClient, key: str) -> None:
+        super().__init__(inner)
+        self._key = key
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         try:
@@ -89,6 +89,3 @@ class RedactedClient:
 
     def _hide(self, text: str) -> str:
         return redact(text, self._key) if len(self._key) >= _SHORTEST_SECRET else text
-
-    def close(self) -> None:
-        self.inner.close()

@@ -49,6 +49,7 @@ class Profile:
     length_fields: Sequence[str] = ("max_tokens",)
     formats: Sequence[JsonObject] = attrs.field(default=(), converter=_frozen_tables)
     schema_keywords: Sequence[str] = ()
+    fixed_schema: bool = False
     thinking_off: JsonObject = attrs.field(factory=dict, converter=freeze_object)
     thinking_tokens: int = 0
     extra: JsonObject = attrs.field(factory=dict, converter=freeze_object)
@@ -60,6 +61,8 @@ class Profile:
     reports_cost: bool = False
     input_price: float | None = None
     output_price: float | None = None
+    cached_input_price: float | None = None
+    cache_write_factor: float = 1.0
 
     def __attrs_post_init__(self) -> None:
         for keyword in self.schema_keywords:
@@ -78,7 +81,12 @@ class Profile:
         for name, value in {self.key_header: "key", **self.headers}.items():
             if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
                 raise SetupError(f"the header {name!r} needs a plain ASCII name and value")
-        Prices(self.input_price or 0, self.output_price or 0)
+        Prices(
+            self.input_price or 0,
+            self.output_price or 0,
+            self.cached_input_price,
+            self.cache_write_factor,
+        )
         if self.base_url is not None:
             origin_of(self.base_url)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import tenacity
 
-from ...application.budget import NotServed
+from ...application.threads import after_fork
 from ...domain.errors import (
     BudgetSpent,
     ProviderError,
@@ -19,25 +19,12 @@ from ...domain.errors import (
 )
 from ...domain.model.circuit_breaker import CircuitBreaker
 from ...domain.model.exchange import Completion
-from .failures import Failure, Interrupted, Kind
 
 ATTEMPTS = 3
 _FIRST_WAIT = 0.2
 _LONG_WAIT = 5.0
 
 log = logging.getLogger("warcoach.llm")
-
-
-class _Unavailable(ServerUnavailable, NotServed):
-    pass
-
-
-class _Blocked(ServerBlocked, NotServed):
-    pass
-
-
-class _SkippedAsLate(ServerUnavailable, ProviderTimeout):
-    pass
 
 
 class RetryPolicy:
@@ -48,14 +35,18 @@ class RetryPolicy:
     ) -> None:
         self._pause = pause
         self._clock = clock
-        self._lock = threading.Lock()
         self._breaker = CircuitBreaker()
+        self._start()
+        after_fork(self, RetryPolicy._start)
+
+    def _start(self) -> None:
+        self._lock = threading.Lock()
         self._jitter = random.Random()  # The global generator belongs to the game.
 
     def run(self, attempt: Callable[[], Completion], deadline: float) -> Completion:
         breaker = self._admit(deadline)
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_may_pass),
+            retry=tenacity.retry_if_exception_type(ServerUnavailable),
             wait=self._wait,
             stop=tenacity.stop_after_attempt(1 if breaker.failures > 1 else ATTEMPTS)
             | tenacity.stop_before_delay(deadline - self._clock()),
@@ -69,12 +60,6 @@ class RetryPolicy:
             _release_frames(error)
             if not isinstance(error, BudgetSpent):
                 self._note(error, breaker)
-            if isinstance(error, Interrupted):
-                raise ServerUnavailable(str(error)) from None
-            if _may_pass(error):
-                raise _Unavailable(str(error), _asked_wait(error)) from None
-            if isinstance(error, Failure) and error.kind is Kind.BLOCKED:
-                raise _Blocked(str(error)) from None
             raise
         self._breaker = CircuitBreaker()
         return completion
@@ -84,24 +69,26 @@ class RetryPolicy:
             breaker, now = self._breaker, self._clock()
             hold = breaker.held_until - now
             if hold > 0 and breaker.held_until >= deadline:
-                raise _Unavailable(f"{breaker.reason} (not asked again for {hold:.0f} s)", hold)
+                reason = f"{breaker.reason} (not asked again for {hold:.0f} s)"
+                raise ServerUnavailable(reason, hold, skipped=True)
             if breaker.blocks(now):
                 self._breaker = breaker.skipped()
-                # It counts as the failure that it stands in for, so a slow model stays "late".
-                kind = _SkippedAsLate if breaker.timed_out else _Unavailable
                 reason = f"{breaker.reason} (not asked this time, after repeated failures)"
-                raise kind(reason, breaker.paused_until - now)
+                raise ServerUnavailable(reason, breaker.wait(now), skipped=True)
         if hold > 0:
             self._sleep(hold)
         return breaker
 
     def _note(self, error: ProviderError, before: CircuitBreaker) -> None:
         with self._lock:
-            if not _is_outage(error):
+            now = self._clock()
+            if not isinstance(error, ServerUnavailable | ServerBlocked | ProviderTimeout):
                 self._breaker = CircuitBreaker()
             # Calls that were in flight together count as one failure.
             elif self._breaker.failures <= before.failures:
-                self._breaker = self._breaker.failed(self._clock(), error, _asked_wait(error))
+                self._breaker = self._breaker.failed(now, str(error), _asked_wait(error))
+            if isinstance(error, ServerUnavailable):
+                error.retry_after = self._breaker.wait(now) or error.retry_after
 
     def _wait(self, state: tenacity.RetryCallState) -> float:
         asked = _asked_wait(_error_of(state))
@@ -127,13 +114,4 @@ def _release_frames(error: BaseException | None) -> None:
 
 
 def _asked_wait(error: BaseException | None) -> float | None:
-    return error.retry_after if isinstance(error, Failure) else None
-
-
-def _may_pass(error: BaseException) -> bool:
-    return error.kind is Kind.BUSY if isinstance(error, Failure) else isinstance(error, Interrupted)
-
-
-def _is_outage(error: ProviderError) -> bool:
-    blocked = isinstance(error, Failure) and error.kind is Kind.BLOCKED
-    return blocked or _may_pass(error) or isinstance(error, ProviderTimeout)
+    return error.retry_after if isinstance(error, ServerUnavailable) else None

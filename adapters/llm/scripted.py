@@ -8,16 +8,20 @@ from typing import TypeAlias
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.model.exchange import Completion, Prompt
+from ...domain.model.ref import ClientDescription
 
 Line: TypeAlias = "str | JsonObject | Completion | Exception | Callable[[Prompt], Line]"
 
 
 class ScriptedClient:
-    """Gives the lines of *script* in order, then repeats the last. *prompts* is what it was asked.
+    """A client that gives set replies. Its `prompts` lists what it was asked.
 
-    A line is a text, a dict to send as JSON, a Completion, an exception to raise, or a function
-    from the prompt to one of those.
+    Args:
+        script: The replies in order, of which the last repeats. Each is a text, a dict to send as
+            JSON, a Completion, an exception to raise, or a function of the prompt that gives one.
     """
+
+    description = ClientDescription(provider="ScriptedClient", model="scripted")
 
     def __init__(self, script: Iterable[Line]) -> None:
         self._script = [] if isinstance(script, str | Mapping) else list(script)

@@ -11,7 +11,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -19,11 +19,14 @@ from urllib.request import getproxies, proxy_bypass
 import attrs
 import httpx
 
+from ...application.threads import after_fork, wait_for
 from ...domain.errors import ProviderError, ProviderTimeout, SetupError
 from .address import Address
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 _MOST_IDLE = 32
+# Servers print these as their address, and Windows cannot connect to them.
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _JOIN_SECONDS = 0.05
 _THREAD = "warcoach-http"
 
@@ -31,21 +34,8 @@ _THREAD = "warcoach-http"
 logging.getLogger("httpcore.http11").addFilter(lambda record: record.threadName != _THREAD)
 
 
-class Unreachable(ProviderError):
-    """No connection was made."""
-
-
-class Untrusted(ProviderError):
-    """TLS could not be set up."""
-
-
-class ConnectionLost(ProviderError):
-    """The connection ended before the reply did."""
-
-
-class Closed(ProviderError):
-    def __init__(self, reason: str = "the client is closed; connect again to use it") -> None:
-        super().__init__(reason)
+def _closed() -> ProviderError:
+    return ProviderError("the client is closed; connect again to use it", billed=False)
 
 
 @attrs.frozen
@@ -58,7 +48,7 @@ class Response:
 class _Connection:
     """One kept-alive connection, and its socket, so that another thread can cut it."""
 
-    def __init__(self, pool: httpx.HTTPTransport) -> None:
+    def __init__(self, pool: httpx.BaseTransport) -> None:
         self.pool = pool
         self.is_cut = False
         self._socket: socket.socket | None = None
@@ -81,7 +71,7 @@ class _Connection:
 class _Flight:
     request: httpx.Request
     landed: threading.Event = attrs.field(factory=threading.Event)
-    outcome: Response | Exception = attrs.field(factory=Closed)
+    outcome: Response | Exception = attrs.field(factory=_closed)
     line: _Connection | None = None
     thread: threading.Thread | None = None
     abandoned: bool = False
@@ -93,20 +83,34 @@ class _Flight:
 
 
 class Transport:
-    """Requests to one server, from any threads. It follows no redirect, so a key cannot stray."""
+    """Requests to one server, from any threads. It follows no redirect, so a key cannot stray.
 
-    def __init__(self, address: Address, headers: Mapping[str, str]) -> None:
-        self._address = address
+    Args:
+        address: The server's.
+        headers: For every request.
+        translate: Turns what httpx raises into one of our errors.
+        given: The user's own transport, to use in place of our connections.
+    """
+
+    def __init__(
+        self,
+        address: Address,
+        headers: Mapping[str, str],
+        translate: Callable[[Exception], ProviderError],
+        given: httpx.BaseTransport | None = None,
+    ) -> None:
+        self._address, self._translate, self._given = address, translate, given
         self._headers = httpx.Headers({"Accept-Encoding": "identity", **headers})
         self._urls: dict[str, httpx.URL] = {}
         self._proxy = proxy_for(address)
         # Windows takes two seconds to find that nothing listens on ::1, so try IPv4 first.
-        self._sources = ("127.0.0.1", "::1") if address.host == "localhost" else (None,)
-        self._lock = threading.Lock()
+        self._sources = (
+            ("127.0.0.1", "::1") if address.host == "localhost" and not given else (None,)
+        )
         self._idle: list[_Connection] = []
-        self._flights: set[_Flight] = set()
-        self._patient: tuple[_Flight, threading.Timer] | None = None
-        self.closed = threading.Event()
+        self._closed = threading.Event()
+        self._start()
+        after_fork(self, Transport._start)
         try:
             self._url("")
             secure = address.base.startswith("https")
@@ -122,6 +126,21 @@ class Transport:
         except ValueError:
             raise SetupError("the proxy's address is not usable. Correct HTTPS_PROXY.") from None
 
+    def _start(self) -> None:
+        """Also in a forked child, which would otherwise read replies from its parent's sockets."""
+        inherited, self._idle = self._idle, []
+        self._lock = threading.Lock()
+        self._flights: set[_Flight] = set()
+        self._patient: tuple[_Flight, threading.Timer] | None = None
+        if not self._closed.is_set():
+            self._closed = threading.Event()
+        for line in inherited:
+            self._drop(line)
+
+    def pause(self, seconds: float) -> None:
+        """Wait, unless the transport is closed meanwhile."""
+        wait_for(self._closed, seconds)
+
     def send(self, route: str, body: bytes | None, deadline: float, linger: float = 0) -> Response:
         """POST *body*, or GET with None, by *deadline* on the monotonic clock.
 
@@ -130,10 +149,10 @@ class Transport:
         """
         left = deadline - time.monotonic()
         if left <= 0:
-            raise ProviderTimeout
+            raise ProviderTimeout(billed=False)
         flight = self._launch(route, body, left + linger)
         try:
-            if not flight.landed.wait(left):
+            if not wait_for(flight.landed, left):
                 raise ProviderTimeout
         except BaseException as error:
             if not (isinstance(error, ProviderTimeout) and self._keep_open(flight, linger)):
@@ -155,10 +174,12 @@ class Transport:
 
     def close(self) -> None:
         with self._lock:
-            self.closed.set()
+            self._closed.set()
             flights, idle, self._idle = list(self._flights), self._idle, []
         for line in idle:
-            line.pool.close()
+            self._drop(line)
+        if self._given:
+            self._given.close()
         for flight in flights:
             flight.abandon()
             flight.landed.set()
@@ -168,11 +189,18 @@ class Transport:
 
     def _url(self, route: str) -> httpx.URL:
         if route not in self._urls:
-            self._urls[route] = httpx.URL(self._address.url(route))
+            url = httpx.URL(self._address.url(route))
+            self._urls[route] = url.copy_with(host=_LOOPBACK.get(url.host, url.host))
         return self._urls[route]
 
     def _new_line(self, source: str | None) -> _Connection:
-        return _Connection(httpx.HTTPTransport(self._tls, proxy=self._proxy, local_address=source))
+        return _Connection(
+            self._given or httpx.HTTPTransport(self._tls, proxy=self._proxy, local_address=source)
+        )
+
+    def _drop(self, line: _Connection) -> None:
+        if line.pool is not self._given:
+            line.pool.close()
 
     def _launch(self, route: str, body: bytes | None, seconds: float) -> _Flight:
         # The caller keeps the deadline. These limits only end a thread that cannot be cut.
@@ -189,8 +217,8 @@ class Transport:
             target=self._fly, args=(flight,), name=_THREAD, daemon=True
         )
         with self._lock:
-            if self.closed.is_set():
-                raise Closed
+            if self._closed.is_set():
+                raise _closed()
             flight.line = self._idle.pop() if self._idle else self._new_line(self._sources[0])
             flight.thread.start()
             self._flights.add(flight)
@@ -210,8 +238,10 @@ class Transport:
         outcome: Response | Exception
         try:
             outcome = self._exchange(flight)
+        except ProviderError as error:
+            outcome = error.with_traceback(None)
         except Exception as error:
-            outcome = _translate(error)
+            outcome = self._translate(error)
         with self._lock:
             self._flights.remove(flight)
             if self._patient is not None and self._patient[0] is flight:
@@ -219,11 +249,13 @@ class Transport:
                 self._patient = None
             # Dropped from the flight, so that a late `abandon` cannot cut its next user.
             line, flight.line = flight.line, None
-            sound = isinstance(outcome, Response) and not (flight.abandoned or self.closed.is_set())
+            sound = isinstance(outcome, Response) and not (
+                flight.abandoned or self._closed.is_set()
+            )
             if line is not None and sound and len(self._idle) < _MOST_IDLE:
                 self._idle.append(line)
             elif line is not None:
-                line.pool.close()
+                self._drop(line)
         if not flight.abandoned:
             flight.outcome = outcome
         flight.landed.set()
@@ -240,7 +272,7 @@ class Transport:
 def _fetch(flight: _Flight) -> Response:
     line = flight.line
     if line is None or flight.abandoned:
-        raise Closed
+        raise _closed()
     flight.request.extensions["trace"] = line.trace
     with closing(line.pool.handle_request(flight.request)) as response:
         _check_size(int(response.headers.get("content-length", 0)))
@@ -257,20 +289,6 @@ def _check_size(size: int) -> None:
         raise ProviderError(
             "the reply is over the limit of 2 MiB; check that --base-url is a model server"
         )
-
-
-def _translate(error: Exception) -> ProviderError:
-    """The library's error is not kept as a cause, since it can quote a header."""
-    if isinstance(error, ProviderError):
-        return error.with_traceback(None)
-    if isinstance(error, httpx.TimeoutException):
-        return ProviderTimeout()
-    detail = str(error) or type(error).__name__
-    if isinstance(error, httpx.ProxyError):
-        return Unreachable(f"the proxy answered: {detail}")
-    if isinstance(error, httpx.ConnectError | UnicodeError):
-        return Untrusted(detail) if "[SSL" in detail else Unreachable(detail)
-    return ConnectionLost(detail)
 
 
 def _trusting_nobody() -> ssl.SSLContext:

@@ -17,7 +17,7 @@ import attrs
 from ...domain.errors import SetupError
 from ...domain.model.status import Status
 from ...domain.text import describe_error, one_line, shorten
-from ..llm.layers import innermost
+from ...ports.llm import describe
 from .live import Entry, EntryFile, clear_expired, live_folder
 
 log = logging.getLogger("warcoach")
@@ -27,7 +27,6 @@ MAX_TEXT = 50_000
 _MOST_CORRECTIONS = 200
 # On Windows a write fails while the console reads the file, so one failure means nothing.
 _TRIES = 4
-_STAND_INS = {"HeuristicClient": "heuristic", "FakeClient": "fake", "ScriptedClient": "scripted"}
 
 
 class Subject(Protocol):
@@ -47,14 +46,12 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
     if (shown := _PUBLISHED.get(subject)) and shown.is_open:
         shown.rename(name)  # A bot under `warcoach play` is on show already.
         return shown
-    llm = getattr(subject, "llm", None)
-    client = "off" if llm is None else type(innermost(llm)).__name__
-    model = None if llm is None else getattr(innermost(llm), "model", None)
+    llm = describe(getattr(subject, "llm", None))
     return Publication(
         subject,
         name=name or (sys.argv and Path(sys.argv[0]).name) or "python",
-        advisor=_STAND_INS.get(client) or str(model or client.replace("HttpClient", "model")),
-        is_model=llm is not None and client not in _STAND_INS,
+        advisor=llm.name,
+        is_model=llm.is_model,
     )
 
 

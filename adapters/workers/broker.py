@@ -24,7 +24,7 @@ from ...domain.errors import (
 )
 from ...domain.model.budget import Budget, Spend
 from ...domain.model.exchange import Completion, Message, Prompt
-from ...ports.llm import LLMClient
+from ...ports.llm import ClientWrapper, LLMClient
 from .worker import RelayedReply, Request
 
 log = logging.getLogger("warcoach")
@@ -73,7 +73,7 @@ class RequestBroker:
     def _answer(self, request: Request) -> RelayedReply:
         answer = self._call(request)
         # A timeout is the model's own only if its server is there.
-        if _timed_out(answer) and (trouble := self._ping(request)):
+        if isinstance(answer, ProviderTimeout) and (trouble := self._ping(request)):
             answer = trouble
         elif not isinstance(answer, ServerUnavailable):
             return _plain(answer)
@@ -85,7 +85,7 @@ class RequestBroker:
     def _wait_out(self, request: Request, answer: RelayedReply, failed_at: float) -> RelayedReply:
         """Ask again, ever less often. A server that hangs is pinged first, which costs less."""
         started, pause, timed_out = time.monotonic(), _FIRST_PAUSE, False
-        hangs = _timed_out(answer)
+        hangs = isinstance(answer, ProviderTimeout)
         while isinstance(answer, ServerUnavailable | ProviderTimeout) and not self._stop:
             asked = answer.retry_after if isinstance(answer, ServerUnavailable) else None
             wait = max(0.0, failed_at + max(asked or 0.0, pause) - time.monotonic())
@@ -103,7 +103,7 @@ class RequestBroker:
                 return ProviderTimeout(f"no reply within {request.timeout:g} s")
             else:
                 answer = self._call(request)
-                hangs = timed_out = _timed_out(answer)
+                hangs = timed_out = isinstance(answer, ProviderTimeout)
             failed_at = time.monotonic()
         return self._stop if self._stop and not isinstance(answer, Completion) else answer
 
@@ -130,11 +130,9 @@ class RequestBroker:
         return attrs.evolve(reply.completion, seconds=reply.seconds)
 
 
-@attrs.define
-class _ErrorKeeper:
+class _ErrorKeeper(ClientWrapper):
     """Keeps the exception of a failed request, whose kind a `Reply` does not tell."""
 
-    inner: LLMClient
     error: ProviderError | None = None
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
@@ -143,14 +141,6 @@ class _ErrorKeeper:
         except ProviderError as error:
             self.error = error
             raise
-
-    def close(self) -> None:
-        pass
-
-
-def _timed_out(answer: RelayedReply) -> bool:
-    """A request that a circuit breaker skipped is of both kinds, and was never sent."""
-    return isinstance(answer, ProviderTimeout) and not isinstance(answer, ServerUnavailable)
 
 
 def _plain(answer: RelayedReply) -> RelayedReply:

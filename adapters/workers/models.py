@@ -5,18 +5,12 @@ from urllib.parse import urlsplit
 
 import attrs
 
-from ...domain.frozen import digest, freeze
-from ...domain.model.budget import Prices
-from ...domain.model.exchange import Message, Prompt
-from ...domain.model.ref import PLACEBO, ModelRef
+from ...domain.model.ref import PLACEBO, ClientDescription, ModelRef, is_model
 from ...domain.study.spec import ModelSpec
-from ...ports.llm import LLMClient
-from ..llm import is_model
-from ..llm.layers import innermost
-from ..llm.registry import find_provider
-from ..settings import Settings
-
-_SAYS_WHICH_MODEL = ("base_url", "model", "temperature", "api", "extra", "thinking_off")
+from ...ports.llm import LLMClient, describe
+from ..llm.describing import prices_from
+from ..settings import PRICE_KEYS, Settings
+from ..wiring import describe_llm
 
 
 @attrs.frozen(eq=False)
@@ -30,17 +24,21 @@ class GivenClient:
 ModelChoice: TypeAlias = Settings | GivenClient
 
 
+def describe_model(model: ModelChoice) -> ClientDescription:
+    if isinstance(model, Settings):
+        return describe_llm(model)
+    own = describe(model.client)
+    return attrs.evolve(own, prices=prices_from(*model.settings.prices) or own.prices)
+
+
 def advisor_of(settings: ModelChoice, name: str = "") -> ModelRef:
     """What a study stores of a model. Without a *name*, it gets the model's own."""
-    if isinstance(settings, GivenClient):
-        bare = innermost(settings.client)
-        kind = {"FakeClient": "fake", "HeuristicClient": "heuristic"}.get(type(bare).__name__)
-        model, llm = getattr(bare, "model", None), kind or type(bare).__name__
-        return ModelRef(name=kind or model or llm, llm=llm, model=model)
-    llm = settings.llm_name
-    if not is_model(llm):
+    described = describe_model(settings)
+    llm = described.provider
+    if not described.is_model:
         return ModelRef(name=llm, llm=llm)
-    find_provider(llm, settings.profiles)
+    if isinstance(settings, GivenClient):
+        return ModelRef(name=described.name, llm=llm, model=described.model)
     name = name or settings.model or f"the model behind {llm}"
     if name == PLACEBO or not is_model(name):
         name = f"model {name}"
@@ -64,31 +62,6 @@ def varied(settings: Settings, model: ModelSpec) -> Settings:
     """Another server inherits nothing of this one, so that no key or price goes astray."""
     given = attrs.asdict(model, filter=lambda _, value: value is not None)
     if model.llm or model.base_url:
-        own = ("llm", "base_url", "model", "input_price", "output_price")
+        own = ("llm", "base_url", "model", *PRICE_KEYS)
         given = {**dict.fromkeys(own), **given}
     return settings.overridden(given)
-
-
-def prices_of(model: ModelChoice) -> Prices | None:
-    """Each price is the one that was given, or else the profile's."""
-    if isinstance(model, GivenClient):
-        settings, profile = model.settings, None
-    else:
-        settings, profile = model, find_provider(model.llm_name, model.profiles).profile
-    read, written = settings.input_price, settings.output_price
-    if profile:
-        read = profile.input_price if read is None else read
-        written = profile.output_price if written is None else written
-    return None if read is None or written is None else Prices(read, written)
-
-
-def model_fingerprint(model: ModelChoice) -> str:
-    """A digest of what decides a model's replies, wherever that was set."""
-    if isinstance(model, GivenClient):
-        bare, empty = innermost(model.client), Prompt(messages=(Message("user", ""),))
-        return digest(getattr(bare, "fingerprint", lambda _: type(bare).__qualname__)(empty))
-    named = is_model(model.llm_name)
-    profile = find_provider(model.llm_name, model.profiles).profile if named else None
-    found = {key: getattr(profile, key, None) for key in _SAYS_WHICH_MODEL}
-    given = {key: getattr(model, key, None) for key in _SAYS_WHICH_MODEL}
-    return digest(freeze([found[key] if given[key] is None else given[key] for key in found]))

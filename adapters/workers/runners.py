@@ -1,7 +1,7 @@
 """From settings to a runner: which advisors need the broker, and where the games are played."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 import attrs
 
@@ -20,7 +20,7 @@ from ..settings import option
 from ..wiring import open_game, open_llm
 from .broker import RequestBroker
 from .local import MAX_WORKERS, LocalRunner
-from .models import GivenClient, ModelChoice, advisor_of, prices_of
+from .models import GivenClient, ModelChoice, describe_model
 from .worker import WorkerConfig
 
 MAX_IN_FLIGHT = 256
@@ -64,7 +64,7 @@ def open_runner(
         most_tasks: No more workers than this are started.
         games: Those that a worker cannot open by their names.
     """
-    real = {name for name, model in models.items() if advisor_of(model).is_model}
+    real = {name for name, model in models.items() if describe_model(model).is_model}
     clients: dict[str, LLMClient] = {}
     offline = {PLACEBO: "fake"}
     pickled = {name: _pickled(game) for name, game in (games or {}).items()}
@@ -74,7 +74,7 @@ def open_runner(
             if isinstance(model, GivenClient):
                 clients[name] = _metered(model, ledger) if billed else model.client
             elif billed and (client := open_llm(model, ledger)):
-                clients[name] = opened.enter_context(closing(client))
+                clients[name] = opened.enter_context(client)
             else:
                 offline[name] = model.llm_name
         broker = RequestBroker(clients, scale.in_flight, scale.max_wait)
@@ -92,7 +92,7 @@ def open_runner(
 
 
 def _metered(given: GivenClient, ledger: Ledger) -> LLMClient:
-    return MeteredClient(given.client, Meter(ledger, prices_of(given)))
+    return MeteredClient(given.client, Meter(ledger, describe_model(given).prices))
 
 
 def _pickled(game: GameFacade) -> bytes:

@@ -15,7 +15,7 @@ from ...domain.model.usage import Usage
 from ...domain.replay.records import NoticeRecord
 from ...domain.study.records import GameRecord
 from ...domain.text import describe_error, shorten
-from ...ports.llm import LLMClient
+from ...ports.llm import ClientWrapper, LLMClient
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
 from ..recorder import MemorySink, Recorder
@@ -42,16 +42,19 @@ class GameAbandoned(BaseException):
     """Breaks a game off. The core would take an Exception for a failed request, and play on."""
 
 
-class UsageCounter:
+class UsageCounter(ClientWrapper):
     """Adds up what one game's replies took, and breaks the game off when no more can come."""
 
     def __init__(self, inner: LLMClient) -> None:
-        self._inner = inner
-        self.usage = Usage()
+        super().__init__(inner)
+        self.usage = self._before_last = Usage()
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        if prompt.fresh:  # The cached reply before it was thrown away.
+            self.usage = self._before_last
+        self._before_last = self.usage
         try:
-            reply = self._inner.complete(prompt, timeout=timeout)
+            reply = self.inner.complete(prompt, timeout=timeout)
         except (BudgetSpent, ServerBlocked) as error:
             raise GameAbandoned(str(error)) from error
         timed = reply.seconds is not None and not reply.cached
@@ -66,9 +69,6 @@ class UsageCounter:
             seconds=(reply.seconds or 0.0) * timed,
         )
         return reply
-
-    def close(self) -> None:
-        pass
 
 
 @attrs.frozen(kw_only=True)

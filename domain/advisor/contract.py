@@ -169,6 +169,27 @@ class Contract:
                 properties[name] = nullable(schema) if field.optional else schema
         return object_schema(properties)
 
+    def fixed_schema(self, observation: Observation) -> JsonObject:
+        """A schema that leaves the limits of the moment to the clamp, so that it stays the same.
+
+        It changes only if *observation* offers what a field's own options leave out.
+        """
+        schema = self._widest_schema
+        for name, offered in observation.options.items():
+            field = self.fields.get(name)
+            if (
+                isinstance(field, Choice | Ranking)
+                and field.options
+                and set(offered) - set(field.options)
+            ):
+                wider = _widest(name, attrs.evolve(field, options=()))
+                schema = object_schema({**schema["properties"], name: wider})
+        return schema
+
+    @cached_property
+    def _widest_schema(self) -> JsonObject:
+        return object_schema({name: _widest(name, field) for name, field in self.fields.items()})
+
     def with_strategy(self, strategy: str) -> "Contract":
         """Without the forbids that yield to a strategy, if there is one."""
         if not (strategy.strip() and any(rule.yields_to_strategy for rule in self.playbook)):
@@ -234,6 +255,23 @@ class Contract:
             fitting = [one for one in parent.examples if not example_problem(contract, one)]
             contract = attrs.evolve(contract, examples=fitting)
         return attrs.evolve(contract, playbook=rules) if rules else contract
+
+
+def _widest(name: str, field: Field) -> JsonObject:
+    """All that *field* may hold at any moment."""
+    schema: JsonObject
+    if isinstance(field, Choice | Ranking):
+        schema = {"type": "string", **({"enum": list(field.options)} if field.options else {})}
+        if isinstance(field, Ranking):
+            schema = {"type": "array", "items": schema, "maxItems": field.at_most}
+    elif isinstance(field, Allocation):  # A small total wins over the minimums.
+        parts = field.parts.items()
+        schema = object_schema(
+            {part: {"type": "integer", "minimum": 0, "maximum": high} for part, (_, high) in parts}
+        )
+    else:
+        schema = field.schema(name, Observation())
+    return nullable(schema) if field.optional else schema
 
 
 # A contract as it is written: its fields are still plain tables, told apart by their kind.

@@ -49,11 +49,14 @@ class Prompter:
         return Prompt(
             messages=(*self._prefixes[observation.brief], Message("user", view)),
             schema=schema,
+            fixed_schema=contract.fixed_schema(observation),
+            fixed_messages=len(self._prefixes[observation.brief]),
             version=self.version,
             opening=self._opening(next(iter(schema["properties"]), None)),
             max_tokens=contract.max_tokens,
             observation=observation,
             sample=sample,
+            own_sample=not sample,
             playbook_reply=self._playbook_reply(observation, advised, schema["properties"]),
         )
 

@@ -137,9 +137,9 @@ class AdvisorState:
             activity=self.activity.asked(view),
         )
 
-    def skipped(self, now: float, reason: str) -> "AdvisorState":
+    def skipped(self, now: float, reason: str, unix_time: float) -> "AdvisorState":
         """The game could not be observed."""
-        activity = self.activity.failed(reason, Reply())
+        activity = self.activity.failed(reason, Reply(), unix_time)
         return attrs.evolve(self, schedule=self.schedule.asked(now, None), activity=activity)
 
     def abandoned(self) -> "AdvisorState":
@@ -154,13 +154,13 @@ class AdvisorState:
         if reply is None:
             activity = self.activity.withdrawn()
         elif reply.completion is None:
-            activity = self.activity.failed(reply.failure or "no reply", reply)
+            activity = self.activity.failed(reply.failure or "no reply", reply, unix_time)
         elif plan is None:
             # One unusable reply is no outage while the plan before it lasts to the next one.
             schedule = self.schedule
             covered = self.observed_at + schedule.lifetime > schedule.asked_at + schedule.interval
             reason = f"unusable reply: {'; '.join(map(str, corrections[-3:]))}"
-            activity = self.activity.failed(reason, reply, corrections, down=not covered)
+            activity = self.activity.failed(reason, reply, unix_time, corrections, down=not covered)
         else:
             activity = self.activity.succeeded(reply, plan, unix_time, corrections)
             activity = activity if arrival.advice else activity.kept_silent()
@@ -172,7 +172,9 @@ class AdvisorState:
             return state
         schedule, asked_at = self.schedule, self.schedule.asked_at
         late = arrival.reply.timed_out or -math.inf < asked_at < now - schedule.interval
-        activity = self.activity.reviewed(_outcome(arrival, contract, late))
+        activity = self.activity
+        if not arrival.reply.skipped:
+            activity = activity.reviewed(_outcome(arrival, contract, late))
         if (plan := arrival.reading.plan) is None:
             return attrs.evolve(state, activity=activity, schedule=schedule.answered("failure"))
         return attrs.evolve(

@@ -42,15 +42,27 @@ class Activity:
         answered = self._answered(reply, plan, corrections)
         if _is_cached(reply):
             return answered._with(ok=self.status.ok + 1)
-        return answered._with(ok=self.status.ok + 1, state="ok", last_success=unix_time)
+        return answered._with(
+            ok=self.status.ok + 1, state="ok", last_success=unix_time, next_try=None
+        )
 
     def failed(
-        self, reason: str, reply: Reply, corrections: Iterable[Correction] = (), down: bool = True
+        self,
+        reason: str,
+        reply: Reply,
+        unix_time: float,
+        corrections: Iterable[Correction] = (),
+        down: bool = True,
     ) -> "Activity":
         """With *down* false, usable advice is still in force, or a repair is still to come."""
         state = "down" if down and not _is_cached(reply) else self.status.state
-        answered = self._answered(reply, None, corrections)
-        return answered._with(state=state, failed=self.status.failed + 1, last_failure=reason)
+        return self._answered(reply, None, corrections)._with(
+            state=state,
+            failed=self.status.failed + 1,
+            last_failure=reason,
+            last_failure_at=unix_time,
+            next_try=unix_time + reply.retry_after if reply.retry_after else None,
+        )
 
     def kept_silent(self) -> "Activity":
         return self._with(silent=self.status.silent + 1)

@@ -1,5 +1,6 @@
 """Caps on a whole run, and the rule that keeps them."""
 
+import json
 import math
 from typing import Any
 
@@ -43,18 +44,40 @@ class Spend:
 
 @attrs.frozen
 class Prices:
-    """Money for a million tokens."""
+    """Money for a million tokens.
+
+    Args:
+        input_price: For what the model reads.
+        output_price: For what it writes, thinking included.
+        cached_input_price: For input from the provider's prompt cache. None is the full price.
+        cache_write_factor: How many times the full price it costs to write input to that cache.
+    """
 
     input_price: float = attrs.field(validator=_not_negative)
     output_price: float = attrs.field(validator=_not_negative)
+    cached_input_price: float | None = attrs.field(default=None, validator=_not_negative)
+    cache_write_factor: float = attrs.field(default=1.0, validator=_not_negative)
 
-    def of(self, input_tokens: int, output_tokens: int) -> float:
-        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+    def of(self, inputs: int, outputs: int, cache_reads: int = 0, cache_writes: int = 0) -> float:
+        """*inputs* includes the tokens that were read from the prompt cache or written to it."""
+        reads = 0 if self.cached_input_price is None else min(cache_reads, inputs)
+        full = inputs - reads + cache_writes * (self.cache_write_factor - 1)
+        cheap = reads * (self.cached_input_price or 0)
+        return (full * self.input_price + cheap + outputs * self.output_price) / 1e6
+
+    def at_most(self, inputs: int, outputs: int) -> float:
+        return max(self.of(inputs, outputs), self.of(inputs, outputs, cache_writes=inputs))
 
 
 @attrs.frozen
 class Budget:
-    """The most that a run may use. None is no cap."""
+    """The most that a run may use. None is no cap.
+
+    Args:
+        max_requests: Requests, retries included.
+        max_tokens: Tokens read and written, thinking included.
+        max_cost: Money, in the currency of the prices.
+    """
 
     max_requests: int | None = attrs.field(default=None, validator=_not_negative)
     max_tokens: int | None = attrs.field(default=None, validator=_not_negative)
@@ -87,17 +110,26 @@ class Budget:
 
 
 def estimate_input_tokens(prompt: Prompt) -> int:
-    """A generous guess, with no tokenizer."""
+    """A generous guess, with no tokenizer. Hosted providers bill the schema as input."""
     size = sum(len(message.content.encode(errors="replace")) for message in prompt.messages)
+    size += 0 if prompt.schema is None else len(json.dumps(prompt.schema, separators=(",", ":")))
     return math.ceil(size / _BYTES_A_TOKEN) + _TOKENS_A_MESSAGE * len(prompt.messages)
 
 
+def most_spend(prompt: Prompt, prices: Prices | None) -> Spend:
+    """What a request may use, if its server keeps to the cap."""
+    read, written = estimate_input_tokens(prompt), prompt.max_tokens
+    return Spend(1, read + written, prices.at_most(read, written) if prices else 0.0)
+
+
 def priced(completion: Completion, prices: Prices | None) -> Completion:
-    """Fill in the cost. What the provider reported stands, and an unknown cost stays None."""
+    """With the greater of the reported cost and what the prices make it. Unknown stays None."""
     read, written = completion.input_tokens, completion.output_tokens
-    if completion.cost is not None or prices is None or read is None or written is None:
+    if prices is None or read is None or written is None:
         return completion
-    return attrs.evolve(completion, cost=prices.of(read, written))
+    reads, writes = completion.cache_read_tokens or 0, completion.cache_write_tokens or 0
+    cost = max(completion.cost or 0.0, prices.of(read, written, reads, writes))
+    return attrs.evolve(completion, cost=cost)
 
 
 def actual_spend(prompt: Prompt, completion: Completion, prices: Prices | None) -> Spend:
@@ -105,8 +137,5 @@ def actual_spend(prompt: Prompt, completion: Completion, prices: Prices | None) 
     read, written = completion.input_tokens, completion.output_tokens
     read = estimate_input_tokens(prompt) if read is None else read
     written = prompt.max_tokens if written is None else written
-    if completion.cost is not None:
-        return Spend(1, read + written, completion.cost)
-    if prices is not None:
-        return Spend(1, read + written, prices.of(read, written))
-    return Spend(1, read + written, unpriced=1)
+    cost = priced(attrs.evolve(completion, input_tokens=read, output_tokens=written), prices).cost
+    return Spend(1, read + written, cost or 0.0, unpriced=int(cost is None))

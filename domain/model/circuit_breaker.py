@@ -2,8 +2,6 @@
 
 import attrs
 
-from ..errors import ProviderError, ProviderTimeout
-
 _FIRST_PAUSE = 2.0
 LONGEST_PAUSE = 60.0
 MOST_SKIPS = 32
@@ -21,10 +19,13 @@ class CircuitBreaker:
 
     failures: int = 0
     reason: str = ""
-    timed_out: bool = False
     paused_until: float = 0.0
     skips_left: int = 0
     held_until: float = 0.0
+
+    def wait(self, now: float) -> float:
+        """The seconds until a request is sure to be sent."""
+        return max(0.0, self.paused_until - now, self.held_until - now)
 
     def blocks(self, now: float) -> bool:
         return self.skips_left > 0 and now < self.paused_until
@@ -32,14 +33,11 @@ class CircuitBreaker:
     def skipped(self) -> "CircuitBreaker":
         return attrs.evolve(self, skips_left=self.skips_left - 1)
 
-    def failed(
-        self, now: float, error: ProviderError, retry_after: float | None = None
-    ) -> "CircuitBreaker":
+    def failed(self, now: float, reason: str, retry_after: float | None) -> "CircuitBreaker":
         scale = 2 ** min(self.failures - 1, 16) if self.failures else 0
         return CircuitBreaker(
             failures=self.failures + 1,
-            reason=str(error),
-            timed_out=isinstance(error, ProviderTimeout),
+            reason=reason,
             paused_until=now + min(_FIRST_PAUSE * scale, LONGEST_PAUSE),
             skips_left=min(scale, MOST_SKIPS),
             held_until=now + min(retry_after or 0.0, LONGEST_HOLD),

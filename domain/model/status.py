@@ -37,10 +37,11 @@ class Tokens:
 class Status:
     """How a model is doing, as `Advisor.status` and `Policy.status` give it.
 
-    The advisor's guide explains each attribute. *failed* includes *timeouts* and unusable replies,
-    and *ok* includes *silent* and *cached* ones. A cached reply says nothing of the server, so it
-    moves neither *state* nor *last_success* (Unix time). *cost* is None unless every reply had a
-    price.
+    The advisor's guide explains each attribute. *failed* includes *timeouts*, unusable replies and
+    requests that were *skipped* after repeated failures. *ok* includes *silent* and *cached*
+    replies. A cached reply says nothing of the server, so it moves neither *state* nor
+    *last_success*. That, *last_failure_at* and *next_try* are Unix times. *cost* is None unless
+    every reply had a price.
     """
 
     state: Literal["off", "waiting", "ok", "down"] = "off"
@@ -49,6 +50,7 @@ class Status:
     silent: int = 0
     failed: int = 0
     timeouts: int = 0
+    skipped: int = 0
     cached: int = 0
     clamped: int = 0
     dropped: int = 0
@@ -57,6 +59,8 @@ class Status:
     vetoed: Mapping[str, int] = attrs.field(factory=dict)
     last_success: float | None = None
     last_failure: str | None = None
+    last_failure_at: float | None = None
+    next_try: float | None = None
     last_input: str | None = None
     last_reply: str | None = None
     last_corrections: tuple[JsonObject, ...] = ()
@@ -77,7 +81,8 @@ class Status:
     def with_reply(self, reply: Reply) -> "Status":
         completion = reply.completion
         if completion is None:
-            return attrs.evolve(self, timeouts=self.timeouts + reply.timed_out, last_reply=None)
+            timeouts, skipped = self.timeouts + reply.timed_out, self.skipped + reply.skipped
+            return attrs.evolve(self, timeouts=timeouts, skipped=skipped, last_reply=None)
         if completion.cached:
             return attrs.evolve(self, cached=self.cached + 1, last_reply=completion.text)
         spent = self.cost if self.latency.count else 0.0

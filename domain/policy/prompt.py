@@ -29,14 +29,17 @@ def schema_version(manual: Manual) -> str:
 def turn_prompt(manual: Manual, turn: Turn, note: str = "", sample: str = "") -> Prompt:
     lines = [turn.view(), f"Your note: {note}" if note else "", "Legal actions:"]
     view = "\n".join([*filter(None, lines), *map(offer_line, turn.offers)])
+    prefix = tuple(_prefix(manual, turn))
     return Prompt(
-        messages=(*_prefix(manual, turn), Message("user", view)),
+        messages=(*prefix, Message("user", view)),
         schema=request_schema(manual, turn),
+        fixed_messages=len(prefix),
         version=prompt_version(manual),
         opening='{"actions":[{"kind":"',
         max_tokens=manual.max_tokens + _NOTE_TOKENS * turn.strategy.notes,
         observation=turn.observation,
         sample=sample,
+        own_sample=not sample,
     )
 
 

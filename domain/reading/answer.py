@@ -46,7 +46,7 @@ class Answer:
 def find_values(text: str, truncated: bool = False) -> Answer:
     if len(text) > MAX_REPLY_CHARS:
         return Answer(problem=f"the reply is longer than {MAX_REPLY_CHARS:,} characters")
-    speech = _speech(text)
+    speech = speech_in(text)
     if quoted := _only_a_string(speech.text):
         speech.text = unescape(quoted[1][1:-1])
     parsed = parse(speech.text)
@@ -69,26 +69,44 @@ def find_values(text: str, truncated: bool = False) -> Answer:
 
 
 @attrs.define
-class _Speech:
+class Speech:
+    """What a model said aloud in its own turn.
+
+    *has_thought* means that there was reasoning beside it, and *thinking* that it never ended.
+    """
+
     text: str = ""
+    has_thought: bool = False
     thinking: bool = False
     thought_ended: bool = False
     turn_ended: bool = False
 
 
-def _speech(text: str) -> _Speech:
-    """What the model said aloud in its own turn."""
-    speech = _Speech()
+def opens_reasoning(text: str) -> bool:
+    marker = _marker.match(text.lstrip())
+    return marker is not None and marker.lastgroup == "open"
+
+
+def speech_in(text: str) -> Speech:
+    """
+    >>> speech = speech_in("<think>Hmm.</think>Hold.")
+    >>> speech.text, speech.has_thought, speech_in("<think> </think>Hold.").has_thought
+    ('Hold.', True, False)
+    """
+    speech = Speech()
     said: list[str] = []
     at = 0
     for marker in _markers(text):
         passage, at = text[at : marker.start()], marker.end()
-        if not speech.thinking and passage.strip():
+        if speech.thinking:
+            speech.has_thought |= bool(passage.strip())
+        elif passage.strip():
             said.append(passage)
         if marker.lastgroup == "open":
             speech.thinking = True
         elif marker.lastgroup == "close":
             if not speech.thinking:
+                speech.has_thought |= bool(said)
                 said.clear()
             speech.thinking, speech.thought_ended = False, True
         elif said or speech.thinking:
@@ -98,6 +116,7 @@ def _speech(text: str) -> _Speech:
         if not speech.thinking:
             said.append(text[at:])
     speech.text = "\n".join(said)
+    speech.has_thought |= speech.thinking
     if (speaker := _next_speaker(speech.text)) and "{" in speech.text[: speaker.start()]:
         speech.text = speech.text[: speaker.start()]
     return speech

@@ -8,6 +8,7 @@ from decimal import Decimal
 import attrs
 
 from ..model.exchange import Message, Prompt
+from ..reading.answer import speech_in
 from ..text import one_line
 from . import formatting
 from .summary import Summary
@@ -99,7 +100,7 @@ def commentary_prompt(metrics: str, language: str) -> Prompt:
 
 def prose_of(reply: str, truncated: bool) -> str:
     """The reply without its reasoning, and without a last sentence that was cut off."""
-    text = reply.rpartition("</think>")[2].partition("<think>")[0]
+    text = speech_in(reply).text
     if truncated:
         text = text[: max((end.end() for end in re.finditer(r"[.!?](?=\s)", text)), default=0)]
     return "\n".join(one_line(line).strip() for line in text.strip().splitlines())

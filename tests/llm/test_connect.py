@@ -56,7 +56,7 @@ def test_an_address_as_people_type_it(name, typed, path):
     ("options", "words"),
     [
         ({"base_url": None}, "needs --base-url"),
-        ({"base_url": "127.0.0.1:{port}"}, "must be http://"),
+        ({"base_url": "ftp://127.0.0.1:{port}"}, "must be http://"),
         ({"base_url": "http://127.0.0.1:{port}x"}, "must be http://"),
         ({"base_url": "http://me:hunter2@127.0.0.1:{port}"}, "must not hold a password"),
         ({"temperature": 9}, "from 0 to 2"),

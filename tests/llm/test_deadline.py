@@ -1,5 +1,6 @@
 """The total deadline, closing, retries, and a server that dies and returns."""
 
+import pickle
 import shutil
 import socket
 import ssl
@@ -13,10 +14,16 @@ from email.utils import formatdate
 import attrs
 import pytest
 
-from warcoach import Completion, Message, ProviderError, ProviderTimeout
+from warcoach import (
+    Completion,
+    Message,
+    ProviderError,
+    ProviderTimeout,
+    ServerBlocked,
+    ServerUnavailable,
+)
 from warcoach.adapters.llm import connect
 from warcoach.adapters.llm.address import Address
-from warcoach.adapters.llm.failures import Failure, Kind
 from warcoach.adapters.llm.retry import RetryPolicy
 from warcoach.adapters.llm.transport import proxy_for
 from warcoach.tests.helpers.llm_server import DRIP_BODY, DRIP_HEADERS, HANG, ModelServer, error
@@ -140,7 +147,7 @@ def asked_at(moments, failure):
 
 
 def test_pauses_double_in_seconds_and_in_calls():
-    dead = Failure("dead", Kind.BLOCKED)
+    dead = ServerBlocked("dead")
     live = [now for _, now in asked_at(range(0, 320, 20), dead)]
     assert live == [0, 20, 40, 60, 80, 100, 140, 200, 260]
     headless = [number for number, _ in asked_at([0] * 120, dead)]
@@ -148,17 +155,21 @@ def test_pauses_double_in_seconds_and_in_calls():
 
 
 def test_a_prompt_that_does_not_fit_is_no_outage():
-    assert len(asked_at([0] * 9, Failure("too long", Kind.UNFIT))) == 9
+    assert len(asked_at([0] * 9, ProviderError("too long"))) == 9
 
 
-def test_a_call_skipped_after_timeouts_counts_as_late():
+def test_a_call_skipped_after_timeouts_is_no_timeout_and_names_the_next_try():
     def late():
         raise ProviderTimeout("late")
 
     retries = RetryPolicy(pause=lambda seconds: None, clock=lambda: 0)
-    for attempt in (late, late, lambda: Completion("never asked")):
+    for attempt in (late, late):
         with pytest.raises(ProviderTimeout):
             retries.run(attempt, 8)
+    with pytest.raises(ServerUnavailable) as caught:
+        retries.run(lambda: Completion("never asked"), 8)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (type(error), error.skipped, error.retry_after) == (ServerUnavailable, True, 2)
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])

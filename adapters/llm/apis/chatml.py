@@ -4,6 +4,7 @@ import re
 
 from ....domain.frozen import JsonObject
 from ....domain.model.exchange import Prompt
+from ....domain.reading.answer import opens_reasoning
 
 STOPS = ("<|im_end|>", "<|im_start|>", "<|endoftext|>")
 
@@ -48,5 +49,5 @@ def with_opening(prompt: Prompt, text: str) -> str:
     first_key = "".join(start.partition(":")[0].split())
     # Within a text or a key, an object's start can only be a new reply.
     new_object = '{"' if start.endswith('"') else first_key
-    afresh = "".join(text[:200].split()).startswith((new_object, "```", "<think>"))
-    return text if afresh else start + text
+    afresh = "".join(text[:200].split()).startswith((new_object, "```"))
+    return text if afresh or opens_reasoning(text) else start + text
