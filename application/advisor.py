@@ -30,11 +30,12 @@ from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
 from ..domain.advisor.state import AdvisorState, Arrival
 from ..domain.errors import SetupError, unknown_name
 from ..domain.model.activity import Activity
-from ..domain.model.exchange import Prompt, Reply
+from ..domain.model.exchange import Completion, Prompt, Reply
 from ..domain.model.options import ModelOptions, default_timeout
 from ..domain.model.status import Status
 from ..domain.observation import Observation
 from ..domain.policy.strategy import StrategySpec
+from ..domain.reading import read_plan
 from ..domain.replay.records import (
     AskRecord,
     Header,

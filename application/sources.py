@@ -89,10 +89,11 @@ class BlockingSource:
 
     def ask(self, request: Request) -> Reply:
         """The reply. Every way of failing is turned into one."""
-        reply = self._ask(request.prompt, request.timeout)
+        prompt = attrs.evolve(request.prompt, own_sample=not request.prompt.sample)
+        reply = self._ask(prompt, request.timeout)
         if reply.completion and reply.completion.cached and not request.usable(reply.completion):
             left = round(request.timeout - reply.seconds, 2)
-            return self._ask(attrs.evolve(request.prompt, fresh=True), left)
+            return self._ask(attrs.evolve(prompt, fresh=True), left)
         return reply
 
     def _ask(self, prompt: Prompt, timeout: float) -> Reply:

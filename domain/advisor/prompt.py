@@ -56,7 +56,6 @@ class Prompter:
             max_tokens=contract.max_tokens,
             observation=observation,
             sample=sample,
-            own_sample=not sample,
             playbook_reply=self._playbook_reply(observation, advised, schema["properties"]),
         )
 

@@ -39,7 +39,6 @@ def turn_prompt(manual: Manual, turn: Turn, note: str = "", sample: str = "") ->
         max_tokens=manual.max_tokens + _NOTE_TOKENS * turn.strategy.notes,
         observation=turn.observation,
         sample=sample,
-        own_sample=not sample,
     )
 
 
