@@ -108,9 +108,8 @@ def _introduce(setup: Setup, settings: Settings, could_add: bool) -> None:
     say(f"{setup.game}: {', '.join(shown)}", "bold")
     name = settings.llm_name
     if is_model(name):
-        say(
-            f"Model: {describe_llm(settings).model or 'the default of the server'}, through {name}.\n"
-        )
+        model = describe_llm(settings).model or "the default of the server"
+        say(f"Model: {model}, through {name}.\n")
         return
     say(f"No model is in use: {_NOT_MODELS[name]}.", "yellow")
     if could_add:

@@ -72,7 +72,7 @@ def test_repairs_share_one_deadline(monkeypatch):
 def test_over_http_the_schema_goes_out_the_cache_answers_and_a_hang_falls_back(tmp_path):
     with ModelServer(reply(buy("salt")), HANG) as server:
         llm = connect("chat", base_url=server.url, cache=tmp_path)
-        policy = Policy(llm, MARKET, timeout=60)
+        policy = Policy(llm, MARKET, timeout=60, sample="one")
         assert policy.act(market()) == policy.act(market()) == (buy("salt"),)
         assert counts(policy, "asked", "cached") == [2, 1]
         assert '"enum": ["fish", "salt"]' in json.dumps(server.bodies[0]["response_format"])
