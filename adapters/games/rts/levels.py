@@ -29,10 +29,10 @@ class Handicap:
 
 
 LEVELS: Mapping[str, Handicap] = {
-    "level-1": Handicap(base_seconds=10, unspent=0.25, first_attack=480, micro=False),
-    "level-2": Handicap(base_seconds=8, unspent=0.15, first_attack=360, micro=False),
-    "level-3": Handicap(base_seconds=6, unspent=0.05, first_attack=240, micro=False),
-    "level-4": Handicap(base_seconds=4, unspent=0.1),
+    "level-1": Handicap(base_seconds=10, unspent=0.32, first_attack=480, micro=False),
+    "level-2": Handicap(base_seconds=8, unspent=0.21, first_attack=360, micro=False),
+    "level-3": Handicap(base_seconds=6, unspent=0.09, first_attack=240, micro=False),
+    "level-4": Handicap(base_seconds=4, unspent=0.14),
     "level-5": Handicap(),
 }
 
