@@ -62,12 +62,12 @@ class PreparedStudy:
             with watcher(progress, store.folder) as show:
 
                 def on_game(record: GameRecord) -> None:
-                    self._check_bot_modules()
+                    self.check_bot_modules()
                     show(record)
 
                 return run_study(progress, runner, store, on_game)
 
-    def _check_bot_modules(self) -> None:
+    def check_bot_modules(self) -> None:
         """A bot is loaded afresh for each game, so an edit would take effect midway."""
         for path, known in self.bot_modules.items():
             if file_hash(path) != known:

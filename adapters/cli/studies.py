@@ -54,7 +54,7 @@ def _show_progress(progress: StudyProgress, folder: Path) -> Iterator[Callable[[
 
             yield show
     except KeyboardInterrupt:
-        note(f"Stopped. To go on, run the same command with --out {_quoted(folder)}", "yellow")
+        note(f"Stopped. To go on, run the same command with --out {quoted(folder)}", "yellow")
         raise typer.Exit(130) from None
 
 
@@ -69,7 +69,7 @@ def _trouble(record: GameRecord) -> str | None:
 
 
 def _next_steps(result: StudyResult) -> Iterator[str]:
-    summary, spent, folder = result.summary, result.spent, _quoted(result.out)
+    summary, spent, folder = result.summary, result.spent, quoted(result.out)
     if result.interruption:
         yield (
             f"Stopped early: {result.interruption}. The games that this touched were not scored, "
@@ -146,5 +146,5 @@ def show_estimate(prepared: PreparedStudy, settings: Settings) -> None:
     say("Nothing was sent or stored.")
 
 
-def _quoted(folder: Path | None) -> str:
+def quoted(folder: Path | None) -> str:
     return f'"{folder}"' if " " in str(folder) else str(folder)

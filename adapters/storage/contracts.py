@@ -5,6 +5,8 @@ from importlib.resources.abc import Traversable
 from os import PathLike
 from pathlib import Path
 
+import attrs
+
 from ...domain.advisor.checks import blaming
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
@@ -38,15 +40,14 @@ def _load(given: str | PathLike[str], folder: Path, children: tuple[Path, ...]) 
         return _shipped(given)
     path = folder / user_path(given)
     # With no such file, a bare word is a misspelt name.
-    return _read(
-        path if path.suffix or path.exists() else locate("contract", "contracts", given), children
-    )
+    found = path if path.suffix or path.exists() else locate("contract", "contracts", given)
+    return attrs.evolve(_read(found, children), origin=str(Path(str(found)).resolve()))
 
 
 @cache
 def _shipped(name: str) -> Contract:
     """Read once, since every simulated match asks for one."""
-    return _read(shipped("contracts")[name], ())
+    return attrs.evolve(_read(shipped("contracts")[name], ()), origin=name)
 
 
 def _read(path: Path | Traversable, children: tuple[Path, ...]) -> Contract:

@@ -11,10 +11,10 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, Self, TypeVar
+from typing import Self
 
 import attrs
 
@@ -26,10 +26,9 @@ from ...domain.study.design import Study
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.text import quote
+from .line_files import append, appending, read_lines, writing
 from .locks import is_locked, take_lock
 from .paths import dated_names, no_links
-
-T = TypeVar("T")
 
 FORMAT = "warcoach-study"
 VERSION = 1
@@ -40,7 +39,6 @@ MAX_STUDY_BYTES = 64 * 1024 * 1024
 
 LOCK_FILE = "lock"
 _REPLAYS_A_FOLDER = 1000
-_LONGEST_LINE = 64 * 1024
 
 
 class Results:
@@ -58,7 +56,7 @@ class Results:
         """
         study, to_repeat = self.study, dict[int, GameRecord]()
         self.damaged_lines = 0
-        for line, record in enumerate(_lines(self.folder / GAMES_FILE, GameRecord)):
+        for line, record in enumerate(read_lines(self.folder / GAMES_FILE, GameRecord)):
             if record is None:
                 self.damaged_lines += 1
             elif not 0 <= record.index < study.games or (
@@ -78,7 +76,7 @@ class Results:
 
     def spent(self) -> Spend:
         """All that the budget was charged, over every run, including games that do not count."""
-        total = sum(filter(None, _lines(self.folder / SPENDING_FILE, Spend)), Spend())
+        total = sum(filter(None, read_lines(self.folder / SPENDING_FILE, Spend)), Spend())
         return attrs.evolve(total, cost=max(0.0, round(total.cost, 9)))
 
     def replay_path(self, index: int) -> Path:
@@ -104,7 +102,7 @@ class ResultsWriter(Results):
     def __init__(self, folder: Path, study: Study) -> None:
         self._spending_lock = threading.Lock()
         self._failure: SetupError | None = None
-        with _writing(folder), ExitStack() as opened:
+        with writing(folder), ExitStack() as opened:
             folder.mkdir(parents=True, exist_ok=True)
             opened.enter_context(closing(_lock(folder)))
             if not (folder / STUDY_FILE).exists():
@@ -114,27 +112,27 @@ class ResultsWriter(Results):
                     )
                 _write_study(folder / STUDY_FILE, study, 0)
             super().__init__(folder)
-            self._games = opened.enter_context(_appending(no_links(folder, GAMES_FILE)))
-            self._spending = opened.enter_context(_appending(no_links(folder, SPENDING_FILE)))
+            self._games = opened.enter_context(appending(no_links(folder, GAMES_FILE)))
+            self._spending = opened.enter_context(appending(no_links(folder, SPENDING_FILE)))
             self._opened = opened.pop_all()
 
     def update(self, study: Study, *, drop_advised_games: bool = False) -> None:
         if drop_advised_games:
-            self._outdated_lines = sum(1 for _ in _lines(self.folder / GAMES_FILE, GameRecord))
-        with _writing(self.folder):
+            self._outdated_lines = sum(1 for _ in read_lines(self.folder / GAMES_FILE, GameRecord))
+        with writing(self.folder):
             _write_study(self.folder / STUDY_FILE, study, self._outdated_lines)
         self.study = study
 
     def keep(self, record: GameRecord, replay: bytes) -> None:
         path = self.replay_path(record.index)
-        with _writing(self.folder):
+        with writing(self.folder):
             no_links(self.folder, path.relative_to(self.folder))
             if path.exists():
                 path.replace(path.with_suffix(".earlier"))
             if replay:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(replay)
-            _append(self._games, record)
+            append(self._games, record)
 
     def charge(self, spend: Spend) -> None:
         """Safe from any thread. A request that outlives the run keeps its reservation.
@@ -145,8 +143,8 @@ class ResultsWriter(Results):
         with self._spending_lock:
             try:
                 if not (self._failure or self._spending.closed):
-                    with _writing(self.folder):
-                        _append(self._spending, spend)
+                    with writing(self.folder):
+                        append(self._spending, spend)
             except SetupError as error:
                 self._failure = error
             if self._failure:
@@ -163,23 +161,15 @@ class ResultsWriter(Results):
             raise self._failure
 
 
-def new_folder(parent: Path, study: Study) -> Path:
+def new_folder(parent: Path, study: Study, name: str = "") -> Path:
     """Made here and now, so that two runs that start in the same second each get their own."""
-    names = dated_names(f"{study.kind}-{study.game if study.questions else study.name}")
-    with _writing(parent):
+    names = dated_names(name or f"{study.kind}-{study.game if study.questions else study.name}")
+    with writing(parent):
         parent.mkdir(parents=True, exist_ok=True)
         while True:
             with suppress(FileExistsError):
                 (folder := parent / next(names)).mkdir()
                 return folder
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SetupError(f"{folder}: results cannot be written here: {error.strerror}.") from None
 
 
 def _lock(folder: Path) -> sqlite3.Connection:
@@ -200,6 +190,13 @@ def _write_study(path: Path, study: Study, outdated_lines: int) -> None:
 
 
 def _read_study(path: Path) -> tuple[Study, int]:
+    stored = read_stored(path, FORMAT, VERSION)
+    outdated_lines = structure(stored.get("outdated_lines", 0), int, str(path))
+    return structure(stored.get("study"), Study, str(path)), outdated_lines
+
+
+def read_stored(path: Path, format: str, version: int) -> JsonObject:
+    """The JSON file that says what a folder of results holds."""
     try:
         if path.stat().st_size > MAX_STUDY_BYTES:
             raise SetupError(f"{path}: larger than the limit of 64 MiB.")
@@ -214,46 +211,11 @@ def _read_study(path: Path) -> tuple[Study, int]:
         stored: JsonObject = json.loads(text)
     except (ValueError, RecursionError):
         raise SetupError(f"{path}: is damaged: it is not JSON.") from None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+    if not isinstance(stored, dict) or stored.get("format") != format:
         raise SetupError(f"{path}: is not a warcoach study.")
-    if stored.get("version") != VERSION:
+    if stored.get("version") != version:
         raise SetupError(
             f"{path}: has format {quote(stored.get('version'))}, and this warcoach reads "
-            f"format {VERSION}. Upgrade warcoach."
+            f"format {version}. Upgrade warcoach."
         )
-    outdated_lines = structure(stored.get("outdated_lines", 0), int, str(path))
-    return structure(stored.get("study"), Study, str(path)), outdated_lines
-
-
-def _lines(path: Path, kind: type[T]) -> Iterator[T | None]:
-    try:
-        with path.open("rb") as file:
-            while line := file.readline(_LONGEST_LINE):
-                if line.strip() and (line.endswith(b"\n") or len(line) == _LONGEST_LINE):
-                    yield _parse(line, kind)
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
-
-
-def _parse(line: bytes, kind: type[T]) -> T | None:
-    try:
-        return structure(json.loads(line, parse_constant=str), kind)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _appending(path: Path) -> BinaryIO:
-    """Opens *path* without the unfinished line that a killed run may have left."""
-    file = path.open("a+b")
-    start = file.seek(max(0, path.stat().st_size - _LONGEST_LINE))
-    file.truncate(start + file.read().rfind(b"\n") + 1)
-    return file
-
-
-def _append(file: BinaryIO, value: GameRecord | Spend) -> None:
-    """Defaults are left out, which halves the time that a long list takes to read."""
-    plain = attrs.asdict(value, filter=lambda field, kept: kept != field.default)
-    file.write(json.dumps(plain, separators=(",", ":")).encode() + b"\n")
-    file.flush()
+    return stored

@@ -73,13 +73,14 @@ class UsageCounter(ClientWrapper):
 
 @attrs.frozen(kw_only=True)
 class PlayGame:
-    """The task that plays the game numbered *index*."""
+    """The task that plays the game numbered *index*. Unless it is *recorded*, it has no replay."""
 
     index: int
     setup: Setup
     model_options: ModelOptions
     advisor: str
     game_version: str
+    recorded: bool = True
 
     def __call__(self, context: WorkerContext) -> Finished | Abandoned:
         game = context.game(self.setup.game)
@@ -97,7 +98,7 @@ class PlayGame:
             # A worker's client waits in the study's queue, where the deadline is kept.
             source = BlockingSource(llm, self.model_options.latency, trusted=True) if llm else None
             write = Recorder(sink).write
-            run = MatchRun(game, self.setup, self.model_options, source, write)
+            run = MatchRun(game, self.setup, self.model_options, source, write if self.recorded else None)
             with run:
                 result = run.finish()
             record = GameRecord(
@@ -117,7 +118,7 @@ class PlayGame:
             record = GameRecord(
                 index=self.index, result="crash", error=reason, traceback=_end(text)
             )
-            if run:
+            if run and self.recorded:
                 write(NoticeRecord(tick=run.tick, game_seconds=run.game_seconds, text=text))
         if run and run.first_error:
             text = record.traceback or _end(run.first_error)

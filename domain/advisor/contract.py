@@ -67,6 +67,7 @@ class Contract:
         show_last_plan: Whether the view has the plan in force, and what became of each field.
         watch: Conditions and facts whose change is a reason to ask.
         playbook: Rules that advise or forbid something while their condition holds.
+        origin: The shipped name or the file that it was loaded from.
     """
 
     name: str
@@ -80,6 +81,7 @@ class Contract:
     show_last_plan: bool = False
     watch: Sequence[str] = ()
     playbook: Sequence[Rule] = ()
+    origin: str = attrs.field(default="", eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         check_contract(self)
@@ -222,10 +224,12 @@ class Contract:
         fields = {name: {"kind": one.kind, **unstructure(one)} for name, one in self.fields.items()}
         # A rule keeps the name of its file, but not the folders of this machine.
         rules = [
-            {**unstructure(rule), "where": _FOLDERS.sub("", rule.where)} for rule in self.playbook
+            {**unstructure(rule), "where": _FOLDERS.sub("", rule.where) or f"playbook[{number}]"}
+            for number, rule in enumerate(self.playbook, 1)
         ]
         lists = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}
-        return freeze_object({**attrs.asdict(self, recurse=False), **lists})
+        own = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("origin"))
+        return freeze_object({**own, **lists})
 
     @classmethod
     def from_dict(
@@ -283,6 +287,7 @@ _Declaration: Any = attrs.make_class(
             type=Mapping[str, JsonObject] if field.name == "fields" else field.type,
         )
         for field in attrs.fields(Contract)
+        if field.name != "origin"
     },
     kw_only=True,
 )

@@ -88,6 +88,9 @@ def advised_by(
             usable = [one for one in listed(value) if not is_forbidden(one, banned)]
             if isinstance(field, Choice | Ranking):
                 usable = [one for one in usable if one in field.offered(name, now)]
+            elif isinstance(field, Notes) and field.vetoes in now.options:
+                # The list may be cut short, so those that veto something come first.
+                usable.sort(key=set(now.options[field.vetoes]).__contains__, reverse=True)
             if usable and isinstance(field, Ranking | Notes):
                 joined = dict.fromkeys([*advice.get(name, ()), *usable])
                 advice[name] = list(joined)[: field.at_most]

@@ -1,0 +1,60 @@
+"""Files of results that grow by a line of JSON at a time, and so outlive a killed run."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import attrs
+
+from ...domain.errors import SetupError
+from ...domain.model.budget import Spend
+from ...domain.structuring import structure
+from ...domain.study.records import GameRecord
+
+T = TypeVar("T")
+
+_LONGEST_LINE = 64 * 1024
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SetupError(f"{folder}: results cannot be written here: {error.strerror}.") from None
+
+
+def read_lines(path: Path, kind: type[T]) -> Iterator[T | None]:
+    try:
+        with path.open("rb") as file:
+            while line := file.readline(_LONGEST_LINE):
+                if line.strip() and (line.endswith(b"\n") or len(line) == _LONGEST_LINE):
+                    yield _parse(line, kind)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+def _parse(line: bytes, kind: type[T]) -> T | None:
+    try:
+        return structure(json.loads(line, parse_constant=str), kind)
+    except (ValueError, RecursionError):
+        return None
+
+
+def appending(path: Path) -> BinaryIO:
+    """Opens *path* without the unfinished line that a killed run may have left."""
+    file = path.open("a+b")
+    start = file.seek(max(0, path.stat().st_size - _LONGEST_LINE))
+    file.truncate(start + file.read().rfind(b"\n") + 1)
+    return file
+
+
+def append(file: BinaryIO, value: GameRecord | Spend) -> None:
+    """Defaults are left out, which halves the time that a long list takes to read."""
+    plain = attrs.asdict(value, filter=lambda field, kept: kept != field.default)
+    file.write(json.dumps(plain, separators=(",", ":")).encode() + b"\n")
+    file.flush()
