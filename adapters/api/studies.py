@@ -1,7 +1,7 @@
 """What `compare` and `sweep` share: a checked study, joined to its models, workers and folder."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -88,16 +88,29 @@ def prepare(
         named = study.game.partition(":")[0] if ":" in study.game else type(game).__module__
         fingerprints |= game_fingerprints(game, named if game_is_named else "")
     fingerprints |= check_study(study, game)
-    # After the check, which has let each bot add its folders to sys.path.
-    for role, script in _scripts(study):
-        for name, path in imported_by(script).items():
-            bot_modules[path] = fingerprints[f"the {role}'s module {name}"] = file_hash(path)
+    for name, path in _bot_modules(study, game):
+        bot_modules[path] = fingerprints[name] = file_hash(path)
     study = attrs.evolve(study, fingerprints=fingerprints)
     return PreparedStudy(study, game, models, game_is_named, bot_modules)
 
 
-def _scripts(study: Study) -> Iterator[tuple[str, Path]]:
-    """A setup names code by its path, and holds other files whole."""
-    for role, file in study.setups[0].files.items():
-        if isinstance(file, Mapping) and isinstance(file.get("path"), str):
-            yield role, Path(file["path"])
+def _bot_modules(study: Study, game: GameFacade) -> Iterator[tuple[str, Path]]:
+    """The user's modules that each bot imports, under the names of their fingerprints."""
+    for arm in {arm.bot: arm for arm in study.arms}.values():
+        setup = arm.playing(study.setups[0])
+        # A setup names code by its path, and holds other files whole.
+        scripts = {
+            role: Path(file["path"])
+            for role, file in setup.files.items()
+            if isinstance(file, Mapping) and isinstance(file.get("path"), str)
+        }
+        if not scripts:
+            continue
+        with ExitStack() as opened:
+            # While a match is open, the folders that its bots add are on sys.path.
+            with suppress(Exception):  # The games will show the crash.
+                opened.enter_context(closing(game.start(game.resolve(setup))))
+            for role, script in scripts.items():
+                whose = f" of {arm.bot}" if role in arm.files else ""
+                for name, path in imported_by(script).items():
+                    yield f"the {role}'s module {name}{whose}", path

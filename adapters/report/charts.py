@@ -131,7 +131,7 @@ def _heat_map(summary: Summary) -> Figure | None:
         return None
     cells, width = summary.cells, summary.setups
     head, *labels = formatting.cell_labels(summary)
-    split = sum(name in ("Arm", "Advisor", "Strategy") for name in head)
+    split = sum(name in ("Arm", "Advisor", "Strategy", "Bot", "Contract") for name in head)
     rows = [cells[at : at + width][:MOST_COLUMNS] for at in range(0, len(cells), width)][:MOST_ROWS]
     figure = Figure((_WIDTH, 1.1 + 0.5 * len(rows)), layout="constrained")
     axes = figure.subplots()

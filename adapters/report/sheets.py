@@ -29,7 +29,7 @@ def write_games(path: Path, results: Results) -> None:
 def _games(results: Results) -> Iterator[JsonObject]:
     study = results.study
     for game in results.games():
-        arm, setup = study.cell(study.cell_of(game.index))
+        arm, setup = study.cell(study.cell_of(game.index))[0], study.match(game.index)[0]
         plain = attrs.asdict(game)
         usage = plain.pop("usage")
         del plain["traceback"], plain["server_up"]
@@ -40,6 +40,7 @@ def _games(results: Results) -> Iterator[JsonObject]:
             "map": setup.map,
             "deployment": setup.deployment,
             "opponent": setup.opponent,
+            **{name: setup.options.get(name) for name in study.draws if name != "map"},
             "seed": study.seed_of(game.index),
             "side": study.side_of(game.index),
             **plain,

@@ -24,7 +24,8 @@ def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
     """
     fingerprints, width = dict[str, str](), len(study.setups)
     for cell in [*range(width), *range(width, study.cells, width)]:
-        (arm, setup), first_game = study.cell(cell), study.games_of(cell)[0]
+        first_game = study.games_of(cell)[0]
+        arm, setup = study.cell(cell)[0], study.match(first_game)[0]
         try:
             with MatchRun(game, setup, arm.model_options) as run:
                 match, options = run.match, arm.model_options
@@ -37,11 +38,13 @@ def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
             continue
         if arm.advisor.llm == "heuristic" and not (contract and contract.has_heuristic):
             raise SetupError(
-                f"{study.game} has no heuristic, since no contract gives it a playbook. Name a "
-                "model, as in --llm chat --base-url URL, or use --llm fake for random legal play."
+                f"{arm.contract or arm.bot or study.game} has no heuristic, since no contract "
+                "gives it a playbook. Name a model, as in --llm chat --base-url URL, or use "
+                "--llm fake for random legal play."
             )
         if contract and arm.advisor.llm != "off":
-            fingerprints.setdefault("the contract", digest(contract.to_dict()))
+            whose = f" of {arm.bot}" if arm.bot else ""
+            fingerprints.setdefault(f"the contract{whose}", digest(contract.to_dict()))
         if arm.advisor.is_model and (prompt := _first_prompt(study, game, first_game)):
             # The view's figures are left out, in case the game does not repeat exactly.
             texts = [*(m.content for m in prompt.messages[:-1]), re.sub(r"\d+", "", prompt.view)]

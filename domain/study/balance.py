@@ -23,10 +23,13 @@ _Levels: TypeAlias = Mapping[str, Sequence[int]]
 _FACTORS: Mapping[str, Callable[[Arm, Setup], str]] = {
     "strategy": lambda arm, _: f"strategy {arm.strategy}",
     "adviser": lambda arm, _: arm.advisor.label,
+    "bot": lambda arm, _: f"bot {arm.bot}",
+    "contract": lambda arm, _: f"contract {arm.contract}",
     "map": lambda _, setup: f"play on {setup.map}",
     "deployment": lambda _, setup: f"deployment {setup.deployment}",
     "opponent": lambda _, setup: f"play against {setup.opponent}",
 }
+_ARM_FACTORS = 4  # the first ones
 
 
 @attrs.frozen(kw_only=True)
@@ -67,8 +70,8 @@ class SweepRanking:
     """What a sweep varies, the best first.
 
     Args:
-        factor: What is ranked: "strategy" or "adviser", "arm" if both vary, or else the first of
-            "map", "deployment" and "opponent" that does.
+        factor: What is ranked: "strategy", "adviser", "bot" or "contract", "arm" if several of
+            them vary, or else the first of "map", "deployment" and "opponent" that does.
         leader_shown: Whether the leader is shown to beat the second.
         confidence: The chance that all the sweep's intervals hold at once.
         opponents: Those that the ranked games were played against.
@@ -168,8 +171,8 @@ def _factors(study: Study, cells: Sequence[int]) -> dict[str, _Levels]:
             }
     for cell in cells:
         arms[study.cell(cell)[0].name] += study.games_of(cell)
-    both_vary = all(len({levels[at] for levels in levels_of.values()}) > 1 for at in (0, 1))
-    return {"arm": arms, **factors} if both_vary else factors
+    vary = [len({levels[at] for levels in levels_of.values()}) > 1 for at in range(_ARM_FACTORS)]
+    return {"arm": arms, **factors} if sum(vary) > 1 else factors
 
 
 def _rank(progress: StudyProgress, levels: _Levels, alpha: float) -> list[Place]:

@@ -5,7 +5,9 @@ from typing import Literal
 
 import attrs
 
+from ..draws import drawn
 from ..errors import SetupError
+from ..frozen import JsonObject, freeze_object
 from ..game import Setup
 from ..model.options import ModelOptions
 from ..model.ref import PLACEBO, ModelRef
@@ -14,16 +16,36 @@ from .records import Measure
 
 MAX_GAMES = 2_000_000
 MAX_CELLS = 2_000
+# The options by which a game takes a file for each player, and the name of its own bot.
+BOT, ENEMY_BOT, BUILT_IN_BOT = "bot", "enemy_bot", "built-in"
 
 
 @attrs.frozen(kw_only=True)
 class Arm:
-    """One way to play. *strategy* is the name of the one in *model_options*."""
+    """One way to play.
+
+    Args:
+        strategy: The name of the one in *model_options*.
+        contract: The same for the contract, if arms differ in it.
+        bot: The name of its bot, if arms differ in it.
+        options, files: What that bot adds to each of the study's setups.
+    """
 
     name: str
     advisor: ModelRef = stored_as("adviser")
     strategy: str = "none"
     model_options: ModelOptions = stored_as("coaching", ModelOptions())
+    contract: str | None = None
+    bot: str | None = None
+    options: JsonObject = attrs.field(factory=dict, converter=freeze_object)
+    files: JsonObject = attrs.field(factory=dict, converter=freeze_object)
+
+    def playing(self, setup: Setup) -> Setup:
+        """*setup*, with this arm's bot in it."""
+        if not (self.options or self.files):
+            return setup
+        options, files = {**setup.options, **self.options}, {**setup.files, **self.files}
+        return attrs.evolve(setup, options=options, files=files)
 
 
 @attrs.frozen
@@ -44,7 +66,8 @@ class Study:
     blocks. Games are numbered block by block, so a study that stops early has played every cell
     about as often. *fingerprints* has a digest, by name, of each thing outside the design that
     decides how games go: code, contracts, prompts and models. In a comparison with a *mix* of
-    opponents, they take turns, block by block, in place of the setup's.
+    opponents, they take turns, block by block, in place of the setup's. *draws* has the choices
+    for whatever a setup leaves "random", and *levels* the game's ladder of opponents.
     """
 
     kind: Literal["compare", "sweep"]
@@ -58,6 +81,8 @@ class Study:
     margin: float = 0.1
     measure: Measure = "result"
     mix: Sequence[str] = ()
+    draws: Mapping[str, Sequence[str]] = attrs.field(factory=dict, converter=freeze_object)
+    levels: Sequence[str] = ()
     sides: int = attrs.field(default=2, validator=attrs.validators.in_((1, 2)))
     fingerprints: Mapping[str, str] = attrs.field(factory=dict, hash=False)
 
@@ -105,7 +130,7 @@ class Study:
 
     def cell(self, cell: int) -> tuple[Arm, Setup]:
         arm, setup = divmod(cell, len(self.setups))
-        return self.arms[arm], self.setups[setup]
+        return self.arms[arm], self.arms[arm].playing(self.setups[setup])
 
     def cell_name(self, cell: int) -> str:
         arm, setup = self.cell(cell)
@@ -125,9 +150,8 @@ class Study:
             setup = attrs.evolve(setup, opponent=self.mix[index // self.block_size % len(self.mix)])
         # Arms that share a model share its luck. The placebo has its own.
         sample = f"{PLACEBO}/" * (arm.advisor.name == PLACEBO) + f"{seed}/{side}"
-        return attrs.evolve(setup, seed=seed, side=side), attrs.evolve(
-            arm.model_options, sample=sample
-        )
+        setup = drawn(attrs.evolve(setup, seed=seed, side=side), self.draws)
+        return setup, attrs.evolve(arm.model_options, sample=sample)
 
 
 def spread_seed(seed: int, number: int) -> int:

@@ -93,6 +93,8 @@ def details(summary: Summary) -> Iterator[str]:
             f"Only {summary.games:,} of {summary.planned_games:,} games are played, "
             "so every finding is provisional."
         )
+    if summary.games:
+        yield _conditions(summary)
     if summary.usage.requests:
         yield _bill(summary)
     yield from summary.notes
@@ -117,7 +119,12 @@ def _lead(summary: Summary, ranking: SweepRanking) -> Iterator[str]:
 def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
     if main.cause == "one_sided":
         lead = ", or let --measure score decide" * (summary.measure != "score")
-        yield f"Change the opponent or --minutes until games can go either way{lead}."
+        change = (
+            f"Try --opponent {main.try_opponent}, so that"
+            if main.try_opponent
+            else "Change the opponent or --minutes until"
+        )
+        yield f"{change} games can go either way{lead}."
     if main.reason or not summary.pairs:
         return
     other = MEASURES["lead" if summary.measure == "result" else "result"]
@@ -136,6 +143,14 @@ def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
             f"About {_roughly(main.more_pairs):,} more pairs would settle it, "
             "if they go like these."
         )
+
+
+def _conditions(summary: Summary) -> str:
+    parts = (
+        f"{name.replace('_', ' ')} {', '.join(values)}"
+        for name, values in summary.measured_on.items()
+    )
+    return f"Measured on: {'; '.join(parts)}."
 
 
 def _roughly(count: int) -> int:
@@ -193,7 +208,7 @@ def effects_table(summary: Summary) -> Table:
 
 def cell_labels(summary: Summary) -> Table:
     """A column for each thing that differs between cells, headed by its name."""
-    factors = ("advisor", "strategy", "map", "deployment", "opponent")
+    factors = ("advisor", "strategy", "bot", "contract", "map", "deployment", "opponent")
     varying = [name for name in factors if len({getattr(c, name) for c in summary.cells}) > 1]
     names = ["arm"] if summary.effects or not varying else varying
     rows = ([str(getattr(cell, name)) for name in names] for cell in summary.cells)

@@ -41,14 +41,41 @@ def what_changed(stored: StudyProgress, study: Study) -> str | None:
             options = attrs.evolve(old.model_options, timeout=longer)
             arms[at] = attrs.evolve(old, model_options=options)
     same = attrs.evolve(
-        was, name=study.name, pairs=pairs, arms=arms, fingerprints=study.fingerprints
+        was,
+        name=study.name,
+        pairs=pairs,
+        arms=arms,
+        levels=study.levels,
+        fingerprints=study.fingerprints,
     )
-    if change := _first_change(freeze(unstructure(same)), freeze(unstructure(study)), ""):
+    if change := _edited_file(was, study) or _first_change(
+        freeze(unstructure(same)), freeze(unstructure(study)), ""
+    ):
         return change
     before, now = was.fingerprints, study.fingerprints
     changed = [name for name in {**before, **now} if before.get(name) != now.get(name)]
     if before and changed:
         return f"{' and '.join(changed[:3])} {'have' if changed[1:] else 'has'} changed"
+    return None
+
+
+def _edited_file(was: Study, now: Study) -> str | None:
+    """A bot or a contract that has the same name as before, and other content."""
+    for cell in range(now.cells if was.cells == now.cells else 0):
+        (old_arm, old_setup), (arm, setup) = was.cell(cell), now.cell(cell)
+        before, after = (freeze(unstructure(one.model_options)) for one in (old_arm, arm))
+        if (
+            arm.contract
+            and arm.contract == old_arm.contract
+            and before["contract"] != after["contract"]
+        ):
+            return f"the contract {arm.contract} has changed"
+        for role, file in setup.files.items():
+            old = old_setup.files.get(role)
+            if not (isinstance(old, dict) and isinstance(file, dict)):
+                continue
+            if old.get("path") == file.get("path") and old.get("sha256") != file.get("sha256"):
+                return f"the {role} {file.get('source')} has changed"
     return None
 
 

@@ -8,7 +8,7 @@ import attrs
 from ..errors import SetupError
 from ..frozen import Json, JsonObject
 from ..text import quote
-from .design import check_size
+from .design import BOT, check_size
 
 
 @attrs.frozen(kw_only=True)
@@ -28,13 +28,16 @@ class ModelSpec:
 class SweepSpec:
     """An axis that is left out has one level: the game's default, or the command line's model.
 
-    *strategies* is a list, or a table by name; each is a text or a table of levers.
+    *strategies* is a list, or a table by name; each is a text or a table of levers. *bots* are
+    files, or "built-in". *contracts* are files or shipped names, and *contract* is just one.
     """
 
     game: str
     pairs: int = 10
     seed: int = 1
     strategies: Json = ()
+    bots: Sequence[str] = ()
+    contracts: Sequence[str] = ()
     maps: Sequence[str] = ()
     deployments: Sequence[str] = ()
     opponents: Sequence[str] = ()
@@ -53,8 +56,12 @@ class SweepSpec:
                 'strategies must be a list of texts, as in ["hold", "Attack early."], '
                 "or a [strategies] table of them by name"
             )
+        if self.contract and self.contracts:
+            raise SetupError("give contract or contracts, not both")
+        if self.bots and BOT in self.options:
+            raise SetupError("give options.bot or bots, not both")
         cells = len(self.models) or 1
-        for axis in ("strategies", "maps", "deployments", "opponents"):
+        for axis in ("strategies", "bots", "contracts", "maps", "deployments", "opponents"):
             levels = Counter(list(getattr(self, axis)))
             cells *= len(levels) or 1
             if twice := [level for level, count in levels.items() if count > 1]:

@@ -1,6 +1,6 @@
 """What a study shows so far, as figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import attrs
@@ -10,6 +10,7 @@ from ..model.usage import Usage
 from ..policy.strategy import StrategySpec
 from ..structuring import stored_as, unstructure
 from .balance import BalanceFinding, SweepRanking, balance
+from .conditions import level_to_try, measured_on
 from .design import Question, Study
 from .progress import StudyProgress
 from .statistics import Answer, Interval, anytime_interval, mean, pairs_to_settle, wilson
@@ -32,6 +33,8 @@ class CellSummary:
     advisor: str = stored_as("adviser")
     is_model: bool
     strategy: str
+    bot: str | None
+    contract: str | None
     map: str | None
     deployment: str | None
     opponent: str | None
@@ -67,6 +70,7 @@ class Effect:
         verdict: "helps", "hurts", "equivalent" or "undecided".
         reason: Why these games can give no verdict, if they cannot.
         cause: The same in a word: "crash", "bot_error", "unusable", "no_answers" or "one_sided".
+        try_opponent: After one-sided games, the level at which they may go either way.
         difference: In the study's measure, with its 95% *interval*.
         other_difference: In the other measure, with its *other_interval*.
         more_pairs: About how many more would give a verdict, or None if none would.
@@ -79,6 +83,7 @@ class Effect:
     verdict: Answer
     reason: str | None
     cause: str | None
+    try_opponent: str | None
     difference: float
     interval: Interval
     other_difference: float
@@ -93,6 +98,7 @@ class Summary:
     Args:
         pairs: How many seeds every cell has played.
         setups: How many combinations of map, deployment and opponent there are.
+        measured_on: The bots, opponents, maps and the game's options, such as races, that played.
         warnings: What casts doubt on the figures, and so is shown before them.
         traceback: That of the earliest game in which a bot or the game raised.
         reason: Why there is no verdict or ranking, whatever the figures show.
@@ -112,6 +118,7 @@ class Summary:
     setups: int = stored_as("grounds")
     margin: float
     measure: str
+    measured_on: Mapping[str, Sequence[str]]
     warnings: Sequence[str]
     traceback: str | None
     reason: str | None
@@ -142,6 +149,7 @@ def summarise(progress: StudyProgress) -> Summary:
     found, hopeless = balance(progress), progress.hopeless
     reason = effects[0].reason if effects else hopeless.reason if hopeless else found.reason
     tracebacks = [tally.traceback for tally in progress.tallies if tally.traceback]
+    pairs = sum(1 for _ in progress.whole_blocks())
     return Summary(
         kind=study.kind,
         name=study.name,
@@ -149,10 +157,11 @@ def summarise(progress: StudyProgress) -> Summary:
         finished=progress.finished,
         games=sum(cell.games for cell in cells),
         planned_games=study.games,
-        pairs=sum(1 for _ in progress.whole_blocks()),
+        pairs=pairs,
         setups=len(study.setups),
         margin=study.margin,
         measure=study.measure,
+        measured_on=measured_on(study, pairs),
         warnings=list(_warnings(progress)),
         traceback=min(tracebacks)[1] if tracebacks else None,
         reason=reason,
@@ -178,6 +187,8 @@ def notes(study: Study) -> Iterator[str]:
         not any(strategy.levers()) for strategy in unread
     ):
         yield "Only a model reads a strategy's words. With no model, only its levers change play."
+    if len({arm.contract for arm in study.arms if arm.advisor.llm == "heuristic"}) > 1:
+        yield "Only a model reads a contract's wording. The heuristic plays its playbook alone."
 
 
 def _repeats(progress: StudyProgress) -> Iterator[str]:
@@ -200,6 +211,8 @@ def _cell(progress: StudyProgress, cell: int) -> CellSummary:
         advisor=arm.advisor.label,
         is_model=is_model,
         strategy=arm.strategy,
+        bot=arm.bot,
+        contract=arm.contract,
         map=setup.map,
         deployment=setup.deployment,
         opponent=setup.opponent,
@@ -242,6 +255,7 @@ def _effect(progress: StudyProgress, number: int, question: Question) -> Effect:
         verdict=progress.verdict(question),
         reason=doubt.reason if doubt else None,
         cause=doubt.cause if doubt else None,
+        try_opponent=level_to_try(study, doubt.ending) if doubt else None,
         difference=round(mean(sample), 6),
         interval=_rounded(anytime_interval(sample, alpha)),
         other_difference=round(mean(other), 6),

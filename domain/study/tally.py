@@ -24,11 +24,15 @@ _ENDINGS = {"win": "won", "loss": "lost", "draw": "drawn", "crash": "crashed"}
 
 @attrs.frozen
 class Doubt:
-    """A reason to give no verdict. If it is *final*, more games will not lift it."""
+    """A reason to give no verdict. If it is *final*, more games will not lift it.
+
+    *ending* is how one-sided games ended, such as "won" or "lost by a rout".
+    """
 
     cause: Literal["crash", "bot_error", "unusable", "no_answers", "one_sided"]
     reason: str
     final: bool = True
+    ending: str = ""
 
 
 @attrs.define
@@ -106,7 +110,7 @@ def one_sided(tallies: Sequence[Tally], measure: Measure) -> Doubt | None:
     alike = sum(tally.endings(measure)[ending] for tally in tallies)
     games = sum(tally.games for tally in tallies)
     reason = f"{alike:,} of {games:,} games were {ending}, whoever played, so no gain could show"
-    return Doubt("one_sided", reason, final)
+    return Doubt("one_sided", reason, final, ending)
 
 
 def _earlier(kept: Sighting | None, index: int, text: str | None) -> Sighting | None:
