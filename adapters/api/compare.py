@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import attrs
 
-from ...application.study.compare import Extras, arm_of, design_comparison
+from ...application.study.arms import with_bot, with_contract
+from ...application.study.compare import RULES, Extras, arm_of, design_comparison
 from ...application.study.estimate import Estimate
 from ...application.study.run import StudyResult
 from ...domain.advisor.contract import Contract
@@ -17,6 +18,7 @@ from ...domain.game import Setup
 from ...domain.model.options import HEADLESS_TIMEOUT, ModelOptions
 from ...domain.policy.strategy import StrategySpec
 from ...domain.study import formatting
+from ...domain.study.design import BOT, BUILT_IN_BOT
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import Measure, measure_named
 from ...domain.study.spec import ModelSpec
@@ -47,6 +49,7 @@ class Comparison(StudyResult):
         difference: The gain over the baseline, as a fraction from -1 to 1.
         interval: Its 95% interval.
         pairs: How many seeds were counted.
+        try_opponent: After one-sided games, the level at which they may go either way.
         warnings: What casts doubt on the figures.
         estimate: After a dry run, what the comparison would take at most.
 
@@ -58,6 +61,7 @@ class Comparison(StudyResult):
     difference: float
     interval: Interval
     pairs: int
+    try_opponent: str | None
     warnings: Sequence[str]
     estimate: Estimate | None = None
 
@@ -82,6 +86,8 @@ def compare(
     against_base_url: str | None = None,
     against_model: str | None = None,
     against_strategy: StrategySpec | FilePath | None = None,
+    against_bot: FilePath | None = None,
+    against_contract: Contract | FilePath | None = None,
     seed: int = 1,
     map: FilePath | None = None,
     deployment: str | None = None,
@@ -127,7 +133,10 @@ def compare(
         measure: What decides: the "result", the final "lead", or a graded "score".
         placebo, by_field, latencies: Extra arms.
         against_llm, against_base_url, against_model, against_strategy: How the baseline differs.
-            With none of them it is the rules alone.
+            With no `against_` keyword it is the rules alone.
+        against_bot: The baseline's bot file, or "built-in". Both arms then have the same
+            advisor, which is none unless you name one.
+        against_contract: The baseline's contract. Both arms then have the same advisor.
         seed, map, deployment, opponent, minutes, strategy, contract, every, timeout, latency,
             repairs: As for `play`.
         base_url, model, temperature, profiles, no_cache, cache_only, cache_dir: For a model that
@@ -154,10 +163,17 @@ def compare(
         every=every,
         latency=latency,
         repairs=repairs,
-        contract=None if contract is None else contract_from(contract, Path()),
     )
     prepared = prepare_comparison(
-        opened, setup, pace, given["strategy"], trial, settings, clients, isinstance(game, str)
+        opened,
+        setup,
+        pace,
+        given["strategy"],
+        given["contract"],
+        trial,
+        settings,
+        clients,
+        isinstance(game, str),
     )
     if dry_run:
         result = StudyResult(summary=summarise(StudyProgress(prepared.study)), stopped="dry_run")
@@ -171,6 +187,7 @@ def compare(
         difference=main.difference,
         interval=main.interval,
         pairs=result.summary.pairs,
+        try_opponent=main.try_opponent,
         warnings=result.summary.warnings,
         estimate=prepared.estimate() if dry_run else None,
     )
@@ -208,6 +225,13 @@ class Trial:
     against_base_url: str | None = option(None, "Another server.", "Baseline", "URL")
     against_model: str | None = option(None, "Another model.", "Baseline", "NAME")
     against_strategy: str | None = option(None, "Another strategy.", "Baseline", "TEXT")
+    against_bot: str | None = option(
+        None,
+        "Another bot, or built-in. Neither is advised unless you give --llm.",
+        "Baseline",
+        "FILE",
+    )
+    against_contract: str | None = option(None, "Another contract.", "Baseline", "FILE")
 
     def extras(self) -> Extras:
         given = self.latencies
@@ -227,7 +251,12 @@ class Trial:
         )
         if other != ModelSpec():
             return varied(settings, other)
-        return varied(settings, ModelSpec(llm="off")) if self.against_strategy is None else tested
+        others = (self.against_strategy, self.against_bot, self.against_contract)
+        return _off(settings) if all(one is None for one in others) else tested
+
+
+def _off(settings: Settings) -> Settings:
+    return varied(settings, ModelSpec(llm="off"))
 
 
 def prepare_comparison(
@@ -235,6 +264,7 @@ def prepare_comparison(
     setup: Setup,
     pace: ModelOptions,
     strategy: StrategySpec | str,
+    contract: Contract | str | None,
     trial: Trial,
     settings: Settings,
     clients: Mapping[str, LLMClient] | None = None,
@@ -242,7 +272,9 @@ def prepare_comparison(
 ) -> PreparedStudy:
     """The comparison that these flags ask for. *clients* stand in for "llm" and "against_llm"."""
     given = {key: GivenClient(client, settings) for key, client in (clients or {}).items()}
-    tested = given.get("llm") or settings
+    asks_for_advice = settings.llm or settings.base_url or settings.model or strategy or contract
+    only_bots = trial.against_bot and not (trial.against_strategy or trial.against_contract)
+    tested = given.get("llm") or (_off(settings) if only_bots and not asks_for_advice else settings)
     against = given.get("against_llm") or trial.baseline(tested, settings)
     ours, theirs = advisor_of(tested), advisor_of(against)
     if trial.against_model and not theirs.is_model:
@@ -250,16 +282,32 @@ def prepare_comparison(
     if ours.name == theirs.name and against != tested and ours.is_model:
         theirs = attrs.evolve(theirs, name=f"{theirs.name} at {theirs.server or theirs.llm}")
     label, spec = _strategy(strategy)
-    options = attrs.evolve(pace, strategy=spec, timeout=settings.timeout_or(HEADLESS_TIMEOUT))
-    baseline = arm_of(theirs, options, label)
+    options = attrs.evolve(
+        pace,
+        strategy=spec,
+        contract=None if contract is None else contract_from(contract, Path()),
+        timeout=settings.timeout_or(HEADLESS_TIMEOUT),
+    )
+    arm, baseline = arm_of(ours, options, label), arm_of(theirs, options, label)
     if trial.against_strategy is not None:
         name, other = _strategy(trial.against_strategy)
-        name = f"{name} (2)" if name == label else name
-        baseline = arm_of(theirs, attrs.evolve(options, strategy=other), name)
+        baseline = arm_of(theirs, attrs.evolve(options, strategy=other), _apart(name, label))
+    if trial.against_contract is not None:
+        if RULES in (ours, theirs):
+            raise SetupError("--against-contract needs an advisor in both arms, and one is off.")
+        arm = with_contract(arm, _contract_name(contract), options.contract)
+        name = _apart(_contract_name(trial.against_contract), arm.contract)
+        baseline = with_contract(baseline, name, contract_from(trial.against_contract, Path()))
+    if trial.against_bot is not None:
+        bot = str(setup.options.get(BOT) or BUILT_IN_BOT)
+        setup = attrs.evolve(setup, options={k: v for k, v in setup.options.items() if k != BOT})
+        arm = with_bot(arm, bot, game, setup)
+        baseline = with_bot(baseline, trial.against_bot, game, setup)
+        baseline = attrs.evolve(baseline, bot=_apart(trial.against_bot, bot))
     study = design_comparison(
         game,
         setup,
-        arm_of(ours, options, label),
+        arm,
         baseline,
         pairs=trial.pairs,
         margin=trial.margin,
@@ -267,7 +315,17 @@ def prepare_comparison(
         extras=trial.extras(),
     )
     models = {ours.name: tested, theirs.name: against}
+    if RULES in study.advisors:
+        models.setdefault(RULES.name, _off(settings))
     return prepare(study, game, models, game_is_named=game_is_named)
+
+
+def _apart(name: str, taken: str | None) -> str:
+    return f"{name} (2)" if name == taken else name
+
+
+def _contract_name(given: Contract | str | None) -> str:
+    return given.name if isinstance(given, Contract) else given or "(the bot's own)"
 
 
 def _strategy(given: StrategySpec | str) -> tuple[str, StrategySpec]:

@@ -23,10 +23,14 @@ def compare(
 ) -> None:
     """Does this model help? Plays it against rules alone on the same seeds, until that is clear.
 
+    Or is this bot or contract better than that one? See --against-bot and --against-contract.
+
     Example: warcoach compare --game skirmish --llm fake
     """
     game, pace = open_game(match.game), match.model_options(settings, live=False)
-    prepared = prepare_comparison(game, match.setup(), pace, match.strategy, trial, settings)
+    prepared = prepare_comparison(
+        game, match.setup(), pace, match.strategy, match.contract, trial, settings
+    )
     if dry_run:
         show_estimate(prepared, settings)
     else:
