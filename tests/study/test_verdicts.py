@@ -45,6 +45,7 @@ def test_an_unusable_model_gets_no_verdict_and_is_heard_once_mended(tmp_path):
 def test_a_bot_that_raises_gets_no_verdict_and_its_traceback_is_shown_once(tmp_path, hook):
     (bot := tmp_path / "bot.py").write_text(BOT.format(hook=hook))
     words = ["compare", "--bot", bot, "--minutes", 0.2, "--workers", 1, "--out", tmp_path / "out"]
+    words += ["--llm", "fake"]  # with no playbook, the heuristic would never call on_advice
     result = run_json(*words)
     assert (result["verdict"], result["cause"], result["pairs"]) == ("undecided", "bot_error", 1)
     each = {"on_start": [2, 2], "on_tick": [40, 40], "on_advice": [2, 0], "on_end": [2, 2]}[hook]
