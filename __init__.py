@@ -31,7 +31,7 @@ from warcoach.domain.model.exchange import Completion, Message, Prompt, Reply
 from warcoach.domain.model.status import Status
 from warcoach.domain.observation import Observation
 from warcoach.domain.policy.actions import Action, ActionResult, Offer, Played, Refusal
-from warcoach.domain.policy.rulebook import ActionKind, Manual, Rulebook, Turn
+from warcoach.domain.policy.rulebook import ActionKind, Lever, Manual, Rulebook, Turn
 from warcoach.domain.policy.strategy import StrategySpec
 from warcoach.domain.reading import read_plan
 from warcoach.domain.replay.decisions import Decision
@@ -111,6 +111,7 @@ __all__ = [
     "GameInfo",
     "JsonlSink",
     "LLMClient",
+    "Lever",
     "Manual",
     "MatchResult",
     "Message",

@@ -1,7 +1,8 @@
-"""The way to a game. Play, replay, fork, sweep and console know nothing more of one."""
+"""The port to a game. Play, replay, fork, sweep and console know nothing more of one."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from ..domain.advisor.contract import Contract
 from ..domain.advisor.plan import Plan
@@ -10,9 +11,15 @@ from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
 from ..domain.model.options import ModelOptions
 from ..domain.observation import Observation
 
+M = TypeVar("M")
+
 
 class Match(Protocol):
-    """One match in progress. Reading it never changes how it goes on."""
+    """What every match in progress has. Reading it never changes how it goes on.
+
+    `Reseedable`, `HasScene`, `HasBoard` and `Closable` are optional. The functions at the end of
+    this module use them where a match has them.
+    """
 
     @property
     def game_seconds(self) -> float: ...
@@ -30,22 +37,45 @@ class Match(Protocol):
         """Of the game alone, and the same in any process."""
         ...
 
+
+@runtime_checkable
+class Reseedable(Protocol):
+    """An optional part of a match, which lets a fork play on with other luck."""
+
     def reseed(self, seed: int) -> None:
         """Change all future chance, and nothing of the present."""
         ...
 
-    def board(self) -> Board | None:
-        """The ground, or None for a game that is drawn as text."""
-        ...
+
+@runtime_checkable
+class HasScene(Protocol):
+    """An optional part of a match, which lets the console and the timeline show it."""
 
     def scene(self) -> Scene: ...
+
+
+@runtime_checkable
+class HasBoard(Protocol):
+    """An optional part of a match: the ground on which the pieces of its scenes stand."""
+
+    def board(self) -> Board | None: ...
+
+
+@runtime_checkable
+class Closable(Protocol):
+    """An optional part of a match, for one that holds a process, a file or a connection."""
 
     def close(self) -> None: ...
 
 
 @runtime_checkable
 class CoachedMatch(Match, Protocol):
-    """A match in which rules give every order, and a plan may bias them."""
+    """A match in which rules give every order, and a plan may bias them.
+
+    Any class with these members is one; there is no need to inherit. It needs `contract` and
+    `step`, and `game_seconds`, `outcome`, `observe` and `state_hash`. It may also have `reseed`,
+    `scene`, `board` and `close`.
+    """
 
     @property
     def contract(self) -> Contract | None:
@@ -72,7 +102,11 @@ class BotMatch(Protocol):
 
 
 class GameFacade(Protocol):
-    """A game's fixed rules."""
+    """A game as every command sees it: it checks setups, and starts matches from them.
+
+    Any class with these members is one. Its matches are `CoachedMatch`es or `TurnMatch`es, and
+    `warcoach.testing.check_game` tests it.
+    """
 
     @property
     def info(self) -> GameInfo: ...
@@ -91,3 +125,27 @@ class GameFacade(Protocol):
         there, and run no code that the setup names.
         """
         ...
+
+
+def board_of(match: object) -> Board | None:
+    return match.board() if isinstance(match, HasBoard) else None
+
+
+def scene_of(match: object) -> Scene:
+    return match.scene() if isinstance(match, HasScene) else Scene()
+
+
+def reseed(match: Match, seed: int) -> None:
+    """Does nothing to a match that is not `Reseedable`."""
+    if isinstance(match, Reseedable):
+        match.reseed(seed)
+
+
+@contextmanager
+def opened_match(match: M) -> Iterator[M]:
+    """Closes *match* at the end, if it is `Closable`."""
+    try:
+        yield match
+    finally:
+        if isinstance(match, Closable):
+            match.close()

@@ -1,4 +1,4 @@
-"""The way to a game that is played in turns."""
+"""The port to a game that is played in turns."""
 
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
@@ -11,7 +11,12 @@ from .game import Match
 
 @runtime_checkable
 class TurnMatch(Match, Protocol):
-    """A match in which the served player chooses actions. Each step is one turn, of anybody."""
+    """A match in which the served player chooses actions. Each step is one turn, of anybody.
+
+    Any class with these members is one; there is no need to inherit. It needs those below, and
+    `game_seconds`, `outcome`, `observe` and `state_hash`. It may also have `reseed`, `scene`,
+    `board` and `close`.
+    """
 
     @property
     def rulebook(self) -> Rulebook:

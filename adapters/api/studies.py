@@ -1,7 +1,7 @@
 """What `compare` and `sweep` share: a checked study, joined to its models, workers and folder."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,7 +14,7 @@ from ...domain.errors import SetupError
 from ...domain.study.design import Study
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
-from ...ports.game import GameFacade
+from ...ports.game import GameFacade, opened_match
 from ..llm import FakeClient
 from ..settings import Settings
 from ..storage.code import file_hash, game_fingerprints, imported_by
@@ -109,7 +109,7 @@ def _bot_modules(study: Study, game: GameFacade) -> Iterator[tuple[str, Path]]:
         with ExitStack() as opened:
             # While a match is open, the folders that its bots add are on sys.path.
             with suppress(Exception):  # The games will show the crash.
-                opened.enter_context(closing(game.start(game.resolve(setup))))
+                opened.enter_context(opened_match(game.start(game.resolve(setup))))
             for role, script in scripts.items():
                 whose = f" of {arm.bot}" if role in arm.files else ""
                 for name, path in imported_by(script).items():

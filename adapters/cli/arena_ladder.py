@@ -224,7 +224,9 @@ def _local_ladder(
     )
     store.set_rules(rules)
     advisor = (settings.llm_name, settings.base_url, settings.model, settings.temperature)
-    strategy = unstructure(load_strategy(referee.strategy))
+    # The keys of version 0.1.0, in its order, so that a stored ladder's bots keep their versions.
+    unset = {"text": "", "aggression": None, "target": None, "retreat_below": 0.0}
+    strategy = {**unset, **load_strategy(referee.strategy).to_dict()}
     local = enter_bots(
         store, bots, GAME, digest([advisor, strategy]), describe_llm(settings).digest
     )

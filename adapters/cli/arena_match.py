@@ -126,7 +126,7 @@ def join(
         raise SetupError(f"join needs a bot to run, and {chosen.kind} is none.")
     # How long the host will wait is not known here.
     settings = attrs.evolve(settings, timeout=settings.timeout_or(LIVE_TIMEOUT))
-    model = environment.model_environment(settings, load_strategy(strategy).text, 1)
+    model = environment.model_environment(settings, load_strategy(strategy).text_alone(), 1)
     told = {**os.environ, **environment.PYTHON, **model, environment.URL: url.strip()}
     command = chosen.command(open_backend(GAME).bot_runner, url.strip())
     raise typer.Exit(subprocess.run(command, env=told, check=False).returncode)

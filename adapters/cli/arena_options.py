@@ -61,7 +61,7 @@ class RefereeOptions:
             else LIVE_TIMEOUT
         )
         settings = attrs.evolve(settings, timeout=settings.timeout_or(default))
-        return model_environment(settings, load_strategy(self.strategy).text, processes)
+        return model_environment(settings, load_strategy(self.strategy).text_alone(), processes)
 
 
 def ladder_folder(settings: Settings, *, hosted: bool) -> Path:

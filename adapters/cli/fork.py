@@ -129,6 +129,12 @@ def fork(
         elif forks and forks[0].problem and (forking.ask or replacement is not None):
             raise SetupError(f"the replacement cannot be used: {forks[0].problem}")
         weighed = list(zip(forks, forker.weigh(forks, seeds, forking.seed), strict=True))
+    if any(effect.seeds < seeds for _, effect in weighed):
+        note(
+            "Where every seed gives the same game, it counts once. "
+            "A match needs a reseed() method to play on with other luck.",
+            "yellow",
+        )
     if forking.rank:
         other = labels[ASKED] if forking.ask else "none"
         _show_ranking(weighed, len(numbers), other, labels[THEN], settings)

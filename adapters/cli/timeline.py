@@ -19,6 +19,7 @@ from ...domain.replay.records import (
     TurnRecord,
     VerdictRecord,
 )
+from ...ports.game import scene_of
 from ...ports.turns import TurnMatch
 from .output import clock, plain, say, stdout
 
@@ -53,8 +54,9 @@ class Timeline:
 
     def draw(self, match: TurnMatch) -> None:
         """Show the board once a round, and at the end."""
-        if match.outcome or (match.awaits_actions and self._is_new("round", _round(match))):
-            say(f"\n{match.scene().text}\n")
+        due = match.outcome or (match.awaits_actions and self._is_new("round", _round(match)))
+        if due and (text := scene_of(match).text):
+            say(f"\n{text}\n")
 
     def _lines(self, record: Record) -> Iterator[tuple[str, str]]:
         match record:
@@ -112,7 +114,7 @@ class Timeline:
         return new
 
 
-def _round(match: TurnMatch) -> int:
+def _round(match: TurnMatch) -> int | str:
     return match.rulebook.turn(match.observe(), StrategySpec()).round
 
 

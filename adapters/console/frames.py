@@ -19,6 +19,7 @@ from ...domain.replay.records import (
     TickRecord,
 )
 from ...domain.text import describe_error
+from ...ports.game import board_of, scene_of
 
 MAX_FRAMES = 3_600
 # A reworded view or event is no reason to lose the map.
@@ -65,11 +66,11 @@ class FrameSource:
                 if verifier.matched > matched:
                     yield from unconfirmed
                     unconfirmed, matched = [], verifier.matched
-                if due is None and (board := match.board()):
+                if due is None and (board := board_of(match)):
                     unconfirmed.append(board)
                 if due is None or seconds >= min(due, length):
                     due = seconds + gap - 1e-6
-                    unconfirmed.append((seconds, match.scene()))
+                    unconfirmed.append((seconds, scene_of(match)))
         found = verifier.result()
         if found.verdict == "diverged":
             raise SetupError(f"By tick {found.tick} the match goes another way: {found.detail}.")

@@ -3,7 +3,6 @@
 import json
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 
 import attrs
 
@@ -18,7 +17,7 @@ from ...domain.policy.actions import Action, Offer
 from ...domain.policy.strategy import StrategySpec
 from ...domain.policy.validation import first_refusal
 from ...domain.structuring import structure, unstructure
-from ...ports.game import CoachedMatch, GameFacade, Match
+from ...ports.game import CoachedMatch, GameFacade, Match, board_of, opened_match, reseed, scene_of
 from ...ports.turns import TurnMatch
 from ..arena.backends import open_backend
 from ..llm import FakeClient
@@ -30,7 +29,12 @@ _RESEED_AT_STEP = 3
 def check_game(game: GameFacade, setup: Setup | None = None, *, most_steps: int = 20_000) -> None:
     """Play *game* from both sides, and raise AssertionError at the first rule that it breaks.
 
-    *setup* defaults to a match of one game minute. No model or network is used.
+    No model or network is used.
+
+    Args:
+        game: The game to check.
+        setup: The match to play. By default it lasts one game minute.
+        most_steps: A match that takes more steps than this fails.
     """
     given = setup or Setup(game=game.info.name, seed=1, minutes=1.0)
     for side in (0, 1):
@@ -64,7 +68,7 @@ def _check_resolve(game: GameFacade, setup: Setup) -> Setup:
 def _check_twins(game: GameFacade, setup: Setup, most_steps: int) -> None:
     """Two matches get the same moves, but only one is looked at."""
     chooser = random.Random(setup.seed)
-    with closing(game.start(setup)) as watched, closing(game.start(setup)) as unseen:
+    with opened_match(game.start(setup)) as watched, opened_match(game.start(setup)) as unseen:
         _require(
             isinstance(watched, CoachedMatch | TurnMatch),
             "a match needs every method of either CoachedMatch or TurnMatch",
@@ -75,7 +79,7 @@ def _check_twins(game: GameFacade, setup: Setup, most_steps: int) -> None:
                 break
             if step == _RESEED_AT_STEP:
                 _check_reseed(watched)
-                unseen.reseed(step)
+                reseed(unseen, step)
             if isinstance(watched, TurnMatch) or step % _READ_EVERY_TICKS == 0:
                 _check_reading(watched)
                 _check_same(watched, unseen, step)
@@ -96,13 +100,13 @@ def _check_same(watched: Match, unseen: Match, step: int) -> None:
 
 
 def _check_reseed(match: Match) -> None:
-    before = match.observe(), match.scene()
-    match.reseed(_RESEED_AT_STEP)
-    _require((match.observe(), match.scene()) == before, "reseed() must not change the present")
+    before = match.observe(), scene_of(match)
+    reseed(match, _RESEED_AT_STEP)
+    _require((match.observe(), scene_of(match)) == before, "reseed() must not change the present")
 
 
 def _check_reading(match: Match) -> None:
-    observation, board, scene = match.observe(), match.board(), match.scene()
+    observation, board, scene = match.observe(), board_of(match), scene_of(match)
     _require(isinstance(observation, Observation), "observe() must return an Observation")
     _require(observation == match.observe(), "observe() must give the same twice running")
     if isinstance(match, CoachedMatch) and match.contract is not None:
@@ -179,7 +183,7 @@ def _check_end(match: Match, most_steps: int) -> None:
     _require(-1 <= outcome.margin <= 1, f"the margin must be from -1 to 1, not {outcome.margin}")
     if isinstance(match, TurnMatch):
         _require(not match.awaits_actions, "a match that is over must not await actions")
-    match.scene()
+    scene_of(match)
 
 
 def _check_replay(game: GameFacade, setup: Setup) -> None:

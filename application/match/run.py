@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, Self
 
@@ -29,7 +29,16 @@ from ...domain.replay.records import (
     StateRecord,
 )
 from ...domain.text import describe_error
-from ...ports.game import BotMatch, CoachedMatch, GameFacade, Match
+from ...ports.game import (
+    BotMatch,
+    CoachedMatch,
+    GameFacade,
+    HasScene,
+    Match,
+    board_of,
+    opened_match,
+    scene_of,
+)
 from ...ports.llm import LLMClient
 from ...ports.replay import ReplaySink
 from ...ports.turns import TurnMatch
@@ -117,7 +126,7 @@ class MatchRun:
         self._write = write
         inputs = original.inputs if original and bots == "recorded" else None
         with ExitStack() as opened:
-            self.match = match = opened.enter_context(closing(game.start(setup, inputs)))
+            self.match = match = opened.enter_context(opened_match(game.start(setup, inputs)))
             header = attrs.evolve(
                 header,
                 game_version=game.info.version,
@@ -127,7 +136,8 @@ class MatchRun:
             self.agent, header = self._agent(source, options, header, original)
             opened.callback(self.agent.subject.close)
             self._steps_per_hash = header.steps_per_hash or 1
-            self._frames = _FrameRecorder(match, self._record) if write and frames else None
+            drawn = write and frames and isinstance(match, HasScene)
+            self._frames = _FrameRecorder(match, self._record) if drawn else None
             if write:
                 write(header)
             self._opened = opened.pop_all()
@@ -240,7 +250,7 @@ def options_in(match: CoachedMatch, options: ModelOptions) -> ModelOptions:
 
 def contract_in(game: GameFacade, setup: Setup, options: ModelOptions) -> Contract | None:
     """The contract that a match of the resolved *setup* would have, if it takes advice."""
-    with closing(game.start(setup)) as match:
+    with opened_match(game.start(setup)) as match:
         return options_in(match, options).contract if isinstance(match, CoachedMatch) else None
 
 
@@ -260,8 +270,8 @@ class _FrameRecorder:
             return
         self.due_at, self._count = now + self._gap - 1e-6, self._count + 1
         try:
-            self._packer = self._packer or FramePacker(match.board())
-            self._packer.add(now, match.scene())
+            self._packer = self._packer or FramePacker(board_of(match))
+            self._packer.add(now, scene_of(match))
             if last or self._count % _FRAMES_PER_RECORD == 0:
                 self._write(FramesRecord(game_seconds=now, data=self._packer.take()))
         except Exception as error:

@@ -11,6 +11,7 @@ from ...domain.model.exchange import Reply
 from ...domain.replay.decisions import Decision, decisions_in
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import ForkOrigin, Header, Record
+from ...ports.game import Reseedable, reseed
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
 from ..sources import BlockingSource, Deliver, Request
@@ -37,6 +38,7 @@ class BranchResult:
 
     outcome: Outcome
     state_hash: str
+    can_reseed: bool
     decision: Decision | None = None
     replay: Sequence[Header | Record] = ()
 
@@ -66,7 +68,7 @@ class Branch:
                 game,
                 game.resolve(original.setup),
                 attrs.evolve(original.options, timeout=self.timeout),
-                ForkSource(self, context, lambda seed: run.match.reseed(seed)),
+                ForkSource(self, context, lambda seed: reseed(run.match, seed)),
                 records.append if self.seed is None else None,
                 header=Header(fork=origin),
                 original=original,
@@ -79,6 +81,7 @@ class Branch:
         return BranchResult(
             outcome=result.outcome,
             state_hash=result.state_hash,
+            can_reseed=isinstance(run.match, Reseedable),
             decision=next((one for one in decisions if one.number == self.number), None),
             replay=records,
         )

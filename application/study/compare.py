@@ -1,7 +1,6 @@
 """Design a comparison: its arms, and the questions asked of them."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from typing import Literal
 
 import attrs
@@ -12,7 +11,7 @@ from ...domain.model.options import ModelOptions
 from ...domain.model.ref import PLACEBO, ModelRef
 from ...domain.study.design import Arm, Question, Study
 from ...domain.study.records import Measure
-from ...ports.game import CoachedMatch, GameFacade
+from ...ports.game import CoachedMatch, GameFacade, opened_match
 from ..match.run import options_in
 
 RULES = ModelRef(name="off", llm="off")
@@ -95,7 +94,7 @@ def _varied(arm: Arm, how: str, model_options: ModelOptions | None = None) -> Ar
 
 
 def _advice_fields(game: GameFacade, setup: Setup, tested: Arm, extras: Extras) -> Sequence[str]:
-    with closing(game.start(setup)) as match:
+    with opened_match(game.start(setup)) as match:
         if not isinstance(match, CoachedMatch):
             if extras.by_field or extras.latencies:
                 raise SetupError(

@@ -8,7 +8,6 @@ from pathlib import PurePath
 import attrs
 
 from ...domain.errors import SetupError
-from ...domain.game import Outcome
 from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord, InputsRecord
@@ -103,19 +102,28 @@ class Forker:
         ]
 
     def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> list[ForkEffect]:
-        """One for each fork. Each seed is played both ways, with the replies that `forks` got."""
+        """One for each fork. Each seed is played both ways, with the replies that `forks` got.
+
+        Copies of one game count once: those of a game that cannot reseed, or whose seeds all
+        end in the very same state.
+        """
+        if not all(fork.same_dice.can_reseed for fork in forks):
+            seeds = 1
         branches = [
             self._branch(fork.was.number, change, spread_seed(first_seed, n))
             for fork in forks
             for n in range(seeds)
             for change in (KEEP, Change("replace", fork.now.replies))
         ]
-        outcomes: dict[int, Outcome] = {at: result.outcome for at, result in self._play(branches)}
-        pairs = [(outcomes[at], outcomes[at + 1]) for at in range(0, len(branches), 2)]
-        return [
-            fork_effect(pairs[at : at + seeds], among=len(forks))
-            for at in range(0, len(pairs), seeds)
-        ]
+        ends = {at: (result.state_hash, result.outcome) for at, result in self._play(branches)}
+        pairs = [(ends[at], ends[at + 1]) for at in range(0, len(branches), 2)]
+        effects = []
+        for at in range(0, len(pairs), seeds):
+            played = pairs[at : at + seeds]
+            counted = played if len(set(played)) > 1 else played[:1]
+            outcomes = [(kept, changed) for (_, kept), (_, changed) in counted]
+            effects.append(fork_effect(outcomes, among=len(forks)))
+        return effects
 
     def _branch(self, number: int, change: Change, seed: int | None = None) -> Branch:
         return Branch(

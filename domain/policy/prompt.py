@@ -75,7 +75,7 @@ def _hint(offer: Offer, value: Value) -> str:
 
 def _prefix(manual: Manual, turn: Turn) -> Iterator[Message]:
     strategy = turn.strategy
-    levers = "; ".join(f"{name} {', '.join(words)}" for name, words in strategy.levers())
+    levers = manual.standing_orders(strategy)
     parts = [
         manual.instructions,
         _format(manual, notes=strategy.notes),

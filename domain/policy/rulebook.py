@@ -3,36 +3,114 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import attrs
 
 from ..errors import SetupError, unknown_name
 from ..observation import Observation
+from ..structuring import structure
 from ..text import quote
 from ..view import render_facts
-from .actions import Action, Offer, OfferSequence, Refusal, is_among
-from .strategy import StrategySpec
+from .actions import Action, Offer, OfferSequence, Refusal, compact, is_among
+from .strategy import LeverValue, StrategySpec
 
 
 @attrs.frozen(kw_only=True)
 class ActionKind:
+    """One kind of action, as a `Manual` describes it.
+
+    Args:
+        about: What it does, in a few words for the model.
+        params: The names of the values that it takes.
+    """
+
     about: str = ""
     params: Sequence[str] = ()
 
 
 @attrs.frozen(kw_only=True)
 class WorkedTurn:
+    """An example for the model: a turn's *view*, and good *actions* for it."""
+
     view: str
     actions: Sequence[Action]
 
 
 @attrs.frozen(kw_only=True)
-class Manual:
-    """What a model is told of a game. Raise *version* when the wording changes, and
-    *view_version* when the view or the actions do.
+class Lever:
+    """A setting of a strategy that a game enforces. Its `Turn` reads it with `strategy.get`.
 
-    *levers* names those that the game enforces, each with the words that it takes; an empty
-    list takes any. An observation may pick one of *briefs*.
+    Args:
+        options: The words that it takes. With none, and no range, it takes any value.
+        low: The least number that it takes.
+        high: The greatest.
+        share_of: Makes it a number from 0 to 1, which the model reads as a percentage of this.
+
+    >>> Lever(share_of="health").describe(0.3)
+    '30% health'
+    """
+
+    options: Sequence[str] = ()
+    low: float | None = None
+    high: float | None = None
+    share_of: str = ""
+
+    def __attrs_post_init__(self) -> None:
+        if (self.low is None) != (self.high is None) or (self.low or 0) > (self.high or 0):
+            raise SetupError("a lever's range needs both low and high, with low the smaller")
+        if bool(self.options) + (self.low is not None) + bool(self.share_of) > 1:
+            raise SetupError("a lever takes only one of options, a range and share_of")
+
+    def problem(self, value: LeverValue) -> str | None:
+        """Why the lever cannot be set to *value*."""
+        if self.options and value not in self.options:
+            return unknown_name("value", value, self.options)
+        low, high = (0, 1) if self.share_of else (self.low, self.high)
+        if low is None or high is None:
+            return None
+        if not isinstance(value, str | bool) and low <= value <= high:
+            return None
+        if self.share_of:
+            return f"expected a share of {self.share_of} from 0 to 1, such as 0.3, not {value!r}"
+        return f"expected a number from {low:g} to {high:g}, not {value!r}"
+
+    def describe(self, value: LeverValue) -> str:
+        """*value* as the model reads it."""
+        if self.share_of:
+            return f"{value:.0%} {self.share_of}"
+        return value if isinstance(value, str) else compact(value)
+
+
+def _as_levers(levers: Mapping[str, Lever | Sequence[str]]) -> Mapping[str, Lever]:
+    return {name: _as_lever(name, lever) for name, lever in levers.items()}
+
+
+def _as_lever(name: str, given: object) -> Lever:
+    if isinstance(given, Lever):
+        return given
+    return structure(given if isinstance(given, Mapping) else {"options": given}, Lever, name)
+
+
+@attrs.frozen(kw_only=True)
+class Manual:
+    """What a model is told about a turn-based game, and which levers a strategy may set in it.
+
+    Args:
+        name: The game's name, for replays and errors.
+        actions: Every kind of action, by name.
+        instructions: The rules and the goal, in a few sentences.
+        version: Raise it when the wording changes.
+        view_version: Raise it when the view or the actions change.
+        max_actions: How many actions one turn may hold.
+        max_tokens: The longest reply.
+        levers: The levers that the game enforces, each a `Lever` or a list of the words that it
+            takes. `Turn` itself enforces `forbidden`, which is the only one by default.
+        briefs: Extra instructions by name. An observation picks one with its `brief`.
+        examples: Worked turns, which the model sees before the real one.
+
+    >>> manual = Manual(name="nim", actions={"take": ActionKind()}, levers={"style": ["bold"]})
+    >>> manual.check(StrategySpec(style="bold"))
     """
 
     name: str
@@ -42,7 +120,10 @@ class Manual:
     view_version: int = 1
     max_actions: int = 1
     max_tokens: int = 200
-    levers: Mapping[str, Sequence[str]] = attrs.field(factory=lambda: {"forbidden": ()})
+    # Each is a Lever once it is converted. A file may give a list or a table.
+    levers: Mapping[str, Any] = attrs.field(
+        factory=lambda: {"forbidden": Lever()}, converter=_as_levers
+    )
     briefs: Mapping[str, str] = attrs.field(factory=dict)
     examples: Sequence[WorkedTurn] = ()
 
@@ -51,6 +132,8 @@ class Manual:
             raise SetupError("a manual needs at least one kind of action, such as [actions.move]")
         if self.max_actions < 1 or self.max_tokens < 1:
             raise SetupError("max_actions and max_tokens must be 1 or more")
+        if taken := self.levers.keys() & {"text", "notes"}:
+            raise SetupError(f"levers: every strategy has {min(taken)!r}, so choose another name")
         for number, example in enumerate(self.examples, 1):
             for action in example.actions:
                 kind = self.actions.get(action.kind)
@@ -58,22 +141,38 @@ class Manual:
                     raise SetupError(f"examples[{number}]: {action} fits none of the actions")
 
     def check(self, strategy: StrategySpec) -> None:
-        """Refuse a lever that would bind nothing."""
-        for lever, words in strategy.levers():
-            if lever not in self.levers:
+        """Raise SetupError if *strategy* sets a lever that the game lacks, or to a wrong value."""
+        forbidden = (("forbidden", word) for word in strategy.forbidden)
+        for name, value in (*strategy.values.items(), *forbidden):
+            if name not in self.levers:
                 raise SetupError(
-                    f"the strategy sets {lever}, which {self.name} cannot enforce. "
-                    f"Its levers: {', '.join(self.levers) or 'none'}."
+                    f"the strategy sets {name}, which {self.name} cannot enforce: "
+                    + unknown_name("key", name, ["text", *self.levers, "notes"])
                 )
-            for word in words:
-                if self.levers[lever] and word not in self.levers[lever]:
-                    raise SetupError(f"{lever}: {unknown_name('value', word, self.levers[lever])}")
+            if problem := self.levers[name].problem(value):
+                raise SetupError(f"{name}: {problem}")
+
+    def standing_orders(self, strategy: StrategySpec) -> str:
+        """The levers that *strategy* sets, as the model reads them, in the manual's order."""
+        orders = [
+            f"{name} {lever.describe(strategy.values[name])}"
+            for name, lever in self.levers.items()
+            if name in strategy.values
+        ]
+        if strategy.forbidden:
+            orders.append(f"forbidden {', '.join(strategy.forbidden)}")
+        return "; ".join(orders)
 
 
 class Turn(ABC):
-    """One turn, as it follows from an observation and a strategy and from nothing else.
+    """One turn of a game: what is legal in it, and how the model sees it. Subclass it.
 
-    A game need only say what is legal. The rest suits one whose actions do not affect each other.
+    Only `legal_actions` is required. The other methods suit a game whose actions do not affect
+    each other. Everything must follow from the two arguments alone, so that a replay repeats.
+
+    Args:
+        observation: What the player to move knows.
+        strategy: The player's strategy. Read the game's own levers with `strategy.get(name)`.
     """
 
     def __init__(self, observation: Observation, strategy: StrategySpec) -> None:
@@ -85,11 +184,14 @@ class Turn(ABC):
         """All that may be done next. At the start of a turn there is always something."""
 
     @property
-    def round(self) -> int:
-        return int(self.observation.facts.get("round", 0))
+    def round(self) -> int | str:
+        """The fact `round`, for the replay: a number, or a name such as "flop"."""
+        found = self.observation.facts.get("round") or 0
+        return int(found) if isinstance(found, int | float) else str(found)
 
     @property
     def actor(self) -> str:
+        """The fact `actor`: who moves. Each actor has a note of its own."""
         return str(self.observation.facts.get("actor", ""))
 
     def setting(self) -> str:
@@ -137,7 +239,12 @@ class Turn(ABC):
 
 @attrs.frozen
 class Rulebook:
-    """*turn* is usually a subclass of Turn."""
+    """The rules of one turn-based game, as a `Policy` needs them.
+
+    Args:
+        manual: What the model is told about the game and its actions.
+        turn: Makes a `Turn` from an observation and a strategy. A `Turn` subclass will do.
+    """
 
     manual: Manual
     turn: Callable[[Observation, StrategySpec], Turn]

@@ -46,5 +46,9 @@ def _action(offer: Offer) -> JsonObject:
 def _values(values: Sequence[Value]) -> JsonObject:
     if isinstance(values, range) and len(values) > MAX_CHOICES:
         return {"type": "integer", "minimum": values[0], "maximum": values[-1]}
-    kind = "string" if isinstance(values[0], str) else "integer"
-    return {"type": kind, "enum": list(values[:MAX_CHOICES])}
+    listed = values[:MAX_CHOICES]
+    by_type = {
+        "string": [value for value in listed if isinstance(value, str)],
+        "integer": [value for value in listed if not isinstance(value, str)],
+    }
+    return _any_of([{"type": kind, "enum": enum} for kind, enum in by_type.items() if enum])

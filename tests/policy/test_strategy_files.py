@@ -9,7 +9,7 @@ def test_a_strategy_is_a_sentence_a_name_or_a_file(tmp_path):
     words = "hold the bridge, and shoot their caster first"
     assert load_strategy(words) == StrategySpec(words)
     assert load_strategy("attack") == StrategySpec("attack")
-    assert load_strategy("Hold").aggression == "defensive"
+    assert load_strategy("Hold").get("aggression") == "defensive"
 
     path = tmp_path / "mon plan.toml"
     text = 'text = "Épargne le feu."\nretreat_below = 1\nforbidden = ["fireball"]\n'
@@ -36,10 +36,10 @@ def test_a_slip_is_not_taken_for_plain_language(given, message):
     [
         (
             'agression = "defensive"',
-            "plan.toml: unknown key 'agression'. Did you mean 'aggression'?",
+            "skirmish cannot enforce: unknown key 'agression'. Did you mean 'aggression'?",
         ),
         ("retreat_below = 30", "from 0 to 1, such as 0.3"),
-        ("retreat_below = nan", "from 0 to 1"),
+        ("retreat_below = nan", "plan.toml: retreat_below: expected a word, a number"),
         ('forbidden = "charge"', "expected a list"),
         ('aggression = "agressive"', "Did you mean 'aggressive'?"),
         ('forbidden = ["fire ball"]', "Did you mean 'fireball'?"),
@@ -49,3 +49,10 @@ def test_a_mistake_in_a_file_is_named(tmp_path, text, message):
     (tmp_path / "plan.toml").write_text(text)
     with pytest.raises(SetupError, match=re.escape(message)):
         load_manual("skirmish").check(load_strategy(tmp_path / "plan.toml"))
+
+
+def test_where_only_the_text_is_used_a_file_without_any_is_refused(tmp_path):
+    (tmp_path / "plan.toml").write_text('txet = "Rush."')
+    with pytest.raises(SetupError, match="sets txet and has no text"):
+        load_strategy(tmp_path / "plan.toml").text_alone()
+    assert load_strategy("hold").text_alone().startswith("Hold your ground")

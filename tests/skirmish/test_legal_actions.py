@@ -28,7 +28,7 @@ strategies = st.builds(
     aggression=st.none() | st.sampled_from(AGGRESSIONS),
     target=st.none() | st.sampled_from(TARGETS),
     retreat_below=st.sampled_from([0.0, 0.5, 0.9]),
-    forbidden=st.lists(st.sampled_from(MANUAL.levers["forbidden"]), max_size=3),
+    forbidden=st.lists(st.sampled_from(MANUAL.levers["forbidden"].options), max_size=3),
 )
 
 
@@ -153,5 +153,6 @@ def test_the_view_holds_all_the_ground_and_all_that_can_change(drawn):
 
 def test_the_manual_names_what_the_engine_has():
     assert set(MANUAL.actions) == set(KINDS)
-    assert (MANUAL.levers["aggression"], MANUAL.levers["target"]) == (AGGRESSIONS, TARGETS)
-    assert set(MANUAL.levers["forbidden"]) == {*KINDS, *SPELLS} - {"end_turn"}
+    assert MANUAL.levers["aggression"].options == AGGRESSIONS
+    assert MANUAL.levers["target"].options == TARGETS
+    assert set(MANUAL.levers["forbidden"].options) == {*KINDS, *SPELLS} - {"end_turn"}

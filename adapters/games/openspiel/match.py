@@ -163,14 +163,8 @@ class OpenSpielMatch:
             random.Random(f"{stream} {seed}") for stream in ("chance", "opponent", "defaults")
         )
 
-    def board(self) -> None:
-        return None
-
     def scene(self) -> Scene:
         return Scene(text="\n".join(_lines(self._sight())))
-
-    def close(self) -> None:
-        pass
 
 
 def _whole(stream: random.Random) -> int:

@@ -131,9 +131,6 @@ class SkirmishMatch:
         text = drawing(self.battle.position, self._roster, self._side)
         return Scene(pieces, {"hit points": hit_points}, text)
 
-    def close(self) -> None:
-        pass
-
 
 def _summary(result: Result) -> str:
     outcome = [] if result.reason is Reason.DONE else [result.reason.value]

@@ -44,9 +44,9 @@ def rulebook() -> Rulebook:
 
 def tactics_of(strategy: StrategySpec) -> Tactics:
     return Tactics(
-        aggression=strategy.aggression or "balanced",
-        target=strategy.target,
-        retreat_below=strategy.retreat_below,
+        aggression=strategy.get("aggression", "balanced"),
+        target=strategy.get("target"),
+        retreat_below=strategy.get("retreat_below", 0.0),
         forbidden=strategy.forbidden,
     )
 
