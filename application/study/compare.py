@@ -5,6 +5,7 @@ from typing import Literal
 
 import attrs
 
+from ...domain.draws import asked_for
 from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ...domain.model.options import ModelOptions
@@ -13,6 +14,7 @@ from ...domain.study.design import Arm, Question, Study
 from ...domain.study.records import Measure
 from ...ports.game import CoachedMatch, GameFacade, opened_match
 from ..match.run import options_in
+from .arms import named_by, resolved_for_study
 
 RULES = ModelRef(name="off", llm="off")
 
@@ -48,10 +50,16 @@ def design_comparison(
     extras: Extras = Extras(),
 ) -> Study:
     """The study that holds *tested* against *baseline* in *setup*, for at most *pairs* seeds."""
-    setup = game.resolve(setup)
-    fields = _advice_fields(game, setup, tested, extras)
-    if tested.strategy != baseline.strategy:
-        tested, baseline = (_varied(arm, f"strategy {arm.strategy}") for arm in (tested, baseline))
+    setup = resolved_for_study(game, setup)
+    fields, theirs = (_advice_fields(game, setup, arm, extras) for arm in (tested, baseline))
+    advice_is_idle = theirs is None and tested.advisor != RULES
+    if fields is None and (advice_is_idle or any(attrs.astuple(extras))):
+        raise SetupError("this bot takes no advice, so no advisor can change how it plays.")
+    # Of two bots, one that takes no advice plays alone.
+    tested = _advised_by(RULES, tested) if fields is None and tested.bot else tested
+    baseline = _advised_by(RULES, baseline) if theirs is None and baseline.bot else baseline
+    by_strategy = tested.strategy != baseline.strategy
+    tested, baseline = (named_by(arm, strategy=by_strategy) for arm in (tested, baseline))
     arms, questions = [tested, baseline], [Question("main", 0, 1)]
 
     def add(kind: Literal["placebo", "field", "latency"], arm: Arm) -> None:
@@ -59,12 +67,9 @@ def design_comparison(
         arms.append(arm)
 
     if extras.placebo:
-        add(
-            "placebo",
-            arm_of(ModelRef(name=PLACEBO, llm="fake"), tested.model_options, tested.strategy),
-        )
+        add("placebo", _advised_by(ModelRef(name=PLACEBO, llm="fake"), tested))
         questions.append(Question("placebo", 0, len(arms) - 1))
-    for field in fields if extras.by_field else ():
+    for field in fields if fields and extras.by_field else ():
         add(
             "field",
             _varied(tested, f"only {field}", attrs.evolve(tested.model_options, only=field)),
@@ -83,8 +88,15 @@ def design_comparison(
         questions=tuple(questions),
         margin=margin,
         measure=measure,
+        draws=asked_for(setup, game.info.draws),
+        levels=game.info.levels,
         sides=game.info.sides,
     )
+
+
+def _advised_by(advisor: ModelRef, arm: Arm) -> Arm:
+    options = attrs.evolve(arm.model_options, llm=advisor.llm, model=advisor.model)
+    return attrs.evolve(arm, name=advisor.label, advisor=advisor, model_options=options)
 
 
 def _varied(arm: Arm, how: str, model_options: ModelOptions | None = None) -> Arm:
@@ -93,7 +105,11 @@ def _varied(arm: Arm, how: str, model_options: ModelOptions | None = None) -> Ar
     )
 
 
-def _advice_fields(game: GameFacade, setup: Setup, tested: Arm, extras: Extras) -> Sequence[str]:
+def _advice_fields(
+    game: GameFacade, setup: Setup, arm: Arm, extras: Extras
+) -> Sequence[str] | None:
+    """The fields on which the bot of *arm* takes advice, or None if it takes none."""
+    setup = game.resolve(arm.playing(setup))
     with opened_match(game.start(setup)) as match:
         if not isinstance(match, CoachedMatch):
             if extras.by_field or extras.latencies:
@@ -102,7 +118,5 @@ def _advice_fields(game: GameFacade, setup: Setup, tested: Arm, extras: Extras) 
                     "the model picks actions, and a turn waits for it."
                 )
             return ()
-        contract = options_in(match, tested.model_options).contract
-    if contract is None and tested.advisor != RULES:
-        raise SetupError("this bot takes no advice, so no advisor can change how it plays.")
-    return contract.advice_fields if contract else ()
+        contract = options_in(match, arm.model_options).contract
+    return contract.advice_fields if contract else None
