@@ -1,7 +1,8 @@
 """HTTP under one total deadline.
 
-httpx limits each read but not the whole, and a name lookup not at all. So a request runs on a
-thread of its own, and the caller, who only waits, cuts its socket when time is up.
+httpx limits each read but not the whole, and a name lookup not at all. So a request runs on
+another thread, and the caller, who only waits, cuts its socket when time is up. httpx's own pool
+does not say which socket a request is on, so each connection here is a pool of one.
 """
 
 import copy
@@ -13,17 +14,21 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import attrs
 import httpx
 
-from ...application.threads import after_fork, wait_for
+from ...application.threads import BackgroundThread, after_fork, wait_for
 from ...domain.errors import ProviderError, ProviderTimeout, SetupError
 from .address import Address
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
+# A stream wraps each token in an event of its own.
+MAX_STREAM_BYTES = 8 * 1024 * 1024
+_STREAMS = ("text/event-stream", "application/x-ndjson")
 _MOST_IDLE = 32
 # Servers print these as their address, and Windows cannot connect to them.
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -46,10 +51,11 @@ class Response:
 
 
 class _Connection:
-    """One kept-alive connection, and its socket, so that another thread can cut it."""
+    """One kept-alive connection, the thread that uses it, and its socket, for another to cut."""
 
     def __init__(self, pool: httpx.BaseTransport) -> None:
         self.pool = pool
+        self.thread = BackgroundThread(_THREAD)
         self.is_cut = False
         self._socket: socket.socket | None = None
 
@@ -73,7 +79,6 @@ class _Flight:
     landed: threading.Event = attrs.field(factory=threading.Event)
     outcome: Response | Exception = attrs.field(factory=_closed)
     line: _Connection | None = None
-    thread: threading.Thread | None = None
     abandoned: bool = False
 
     def abandon(self) -> None:
@@ -180,12 +185,12 @@ class Transport:
             self._drop(line)
         if self._given:
             self._given.close()
+        busy = list(filter(None, (flight.line for flight in flights)))
         for flight in flights:
             flight.abandon()
             flight.landed.set()
-        for flight in flights:
-            if flight.thread is not None:
-                flight.thread.join(_JOIN_SECONDS)
+        for line in (*idle, *busy):
+            line.thread.join(_JOIN_SECONDS)
 
     def _url(self, route: str) -> httpx.URL:
         if route not in self._urls:
@@ -199,6 +204,7 @@ class Transport:
         )
 
     def _drop(self, line: _Connection) -> None:
+        line.thread.close()
         if line.pool is not self._given:
             line.pool.close()
 
@@ -213,14 +219,11 @@ class Transport:
             extensions={"timeout": limits},
         )
         flight = _Flight(request)
-        flight.thread = threading.Thread(
-            target=self._fly, args=(flight,), name=_THREAD, daemon=True
-        )
         with self._lock:
             if self._closed.is_set():
                 raise _closed()
             flight.line = self._idle.pop() if self._idle else self._new_line(self._sources[0])
-            flight.thread.start()
+            flight.line.thread.submit(partial(self._fly, flight))
             self._flights.add(flight)
         return flight
 
@@ -275,19 +278,24 @@ def _fetch(flight: _Flight) -> Response:
         raise _closed()
     flight.request.extensions["trace"] = line.trace
     with closing(line.pool.handle_request(flight.request)) as response:
-        _check_size(int(response.headers.get("content-length", 0)))
+        is_stream = response.headers.get("content-type", "").startswith(_STREAMS)
+        most = MAX_STREAM_BYTES if is_stream else MAX_BODY_BYTES
+        _check_size(size := int(response.headers.get("content-length", 0)), most)
+        if size and not response.headers.keys() & {"content-encoding", "transfer-encoding"}:
+            return Response(response.status_code, response.headers, response.read())
         # Mapped, since malloc would keep an oversized body's memory in each thread's arena.
-        with mmap.mmap(-1, MAX_BODY_BYTES) as body:
+        with mmap.mmap(-1, most) as body:
             for chunk in response.iter_bytes():
-                _check_size(body.tell() + len(chunk))
+                _check_size(body.tell() + len(chunk), most)
                 body.write(chunk)
             return Response(response.status_code, response.headers, body[: body.tell()])
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
+def _check_size(size: int, most: int) -> None:
+    if size > most:
         raise ProviderError(
-            "the reply is over the limit of 2 MiB; check that --base-url is a model server"
+            f"the reply is over the limit of {most >> 20} MiB; "
+            "check that --base-url is a model server"
         )
 
 
