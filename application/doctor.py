@@ -41,7 +41,7 @@ class Server(Protocol):
 
     @property
     def thought(self) -> bool:
-        """Whether the last reply came with reasoning outside its text."""
+        """Whether the last call met reasoning that its text does not show."""
         ...
 
     def models(self, timeout: float) -> Sequence[str]: ...
@@ -75,8 +75,8 @@ class Doctor:
     patience: float
 
     def examine(self, contract: Contract, probes: Sequence[Probe], strategy: str = "") -> Checkup:
-        listed, is_model = self._list_models(), describe(self.llm).is_model
-        first = self._first_contact(listed) if is_model else []
+        listed, llm = self._list_models(), describe(self.llm)
+        first = self._first_contact(listed) if llm.is_model else []
         self._report(first)
         if any(finding.verdict == "fail" for finding in first):
             return Checkup(first, listed=listed)
@@ -86,11 +86,11 @@ class Doctor:
         problems = [result.why for result in results if result.plan is None]
         asked = len(results)
         of_a_model = [
-            doctor.judge_thinking(thought, len(seconds), asked),
+            doctor.judge_thinking(thought, len(seconds), asked, wanted=llm.thinking_tokens > 0),
             doctor.judge_latency(timing, self.timeout, self.every),
         ]
         later = [
-            *(of_a_model if is_model else ()),
+            *(of_a_model if llm.is_model else ()),
             doctor.judge_usable(asked - len(problems), asked, "".join(problems[-1:])),
             doctor.judge_score(sum(result.passed for result in results), asked),
         ]
@@ -121,7 +121,7 @@ class Doctor:
                 return [reachable, found, CheckResult("answers", "fail", str(error))]
             schema = CheckResult("schema_honoured", "unknown", str(error))
         else:
-            honoured = self.fits(text, _SCHEMA_TEST.schema or {})
+            honoured = self.fits(speech_in(text).text, _SCHEMA_TEST.schema or {})
             schema = doctor.judge_schema(server is None or server.sends_schema, honoured)
         found = doctor.judge_model(model, listed, answered=True)
         return [reachable, found, schema] if server else [schema]

@@ -34,7 +34,7 @@ from warcoach.domain.advisor.prompt import Prompter
 
 CONTRACT = warcoach.load_contract("warcraft")
 MOMENT = next(one for one in load_probes("warcraft").probes if one.brief == "human").observation
-TARGETS = {"decision": 0.7, "import": 0.5}
+TARGETS = {"decision": 0.6, "import": 0.5}
 
 
 class Workers(pydantic.BaseModel):
@@ -143,6 +143,7 @@ def main():
             decisions = time_decisions(url, prompter, options.rounds, options.calls)
             shares.append(decisions["warcoach"][0] / decisions["instructor"][0])
             print(f"{len(messages_of(prompter))} messages: {shares[-1]:.2f} of instructor's time")
+            print(f"  {decisions['warcoach'][0] / decisions['bare httpx'][0]:.1f} times bare httpx")
             for name, (cpu, wall) in decisions.items():
                 print(f"  {name:<12}{cpu:7.2f} ms CPU{wall:8.2f} ms wall")
     statements = ("from warcoach import Advisor", "import instructor, openai")

@@ -129,6 +129,8 @@ def _settings_to_use(
         "base_url": server.address.shareable if server else None,
         "model": settings.model or (listed[0] if len(listed) == 1 else None),
         "temperature": settings.temperature,
+        "thinking": settings.thinking or None,
+        "thinking_budget": settings.thinking_budget,
         "timeout": None if timeout == HEADLESS_TIMEOUT else timeout,
     }
     return {name: value for name, value in advised.items() if value is not None}

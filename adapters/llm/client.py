@@ -19,34 +19,44 @@ from ...domain.errors import (
 from ...domain.frozen import Json, JsonObject
 from ...domain.model.exchange import Completion, Prompt
 from .address import Address
-from .answers import ReasoningOnlyError, completion_of, has_reasoning
-from .apis import APIS
-from .apis.base import dig
+from .answers import answer_in, check_ending, has_reasoning, is_cut, was_cut_by_thinking
+from .apis import APIS, chatml
+from .apis.base import ProviderReply, dig
 from .apis.ollama import PRELOAD_ROUTE
+from .apis.streams import read_stream
 from .endpoint import Endpoint
-from .failures import ErrorClassifier, is_too_long, parse
+from .failures import ErrorClassifier, is_cap_too_high, is_too_long, parse
 from .keys import SHARED_VARIABLE, key_variable
 from .profile import Profile, overlay
-from .request_options import RequestOptions, nested
+from .request_options import RequestOptions
 from .retry import RetryPolicy
+from .schemas import NO_LIMITS
 from .transport import Transport
 
 log = logging.getLogger("warcoach.llm")
 
 # Ollama unloads a model after five idle minutes.
 _COLD_AFTER = 240.0
+_SHORT_NAME = 4
 _GUESS_EVERY = 60.0
 _LONGEST_TIMEOUT = 86_400.0
 
 
 @attrs.define
 class _Call:
+    """One `complete`, which may take several requests. *replies* has those that were answered."""
+
     prompt: Prompt
     timeout: float
     deadline: float
-    request_options: RequestOptions
-    may_guess: bool = False
-    stepped: bool = False
+    options: RequestOptions
+    may_guess: bool
+    first_options: RequestOptions = attrs.field(
+        default=attrs.Factory(lambda call: call.options, takes_self=True)
+    )
+    replies: list[Completion] = attrs.field(factory=list)
+    # The options rest on a guess, which is no lesson until the server stops refusing.
+    is_guess: bool = False
 
 
 class HttpClient:
@@ -62,7 +72,7 @@ class HttpClient:
         self._profile = profile
         self._api = APIS[profile.api]
         self.model = endpoint.model or profile.model
-        self.meter = meter
+        self._meter, self._wants_thinking = meter, endpoint.thinking
         base_url = endpoint.base_url or profile.base_url
         if base_url is None:
             host = "https://HOST" if profile.key_origins else "http://127.0.0.1:1234"
@@ -81,9 +91,11 @@ class HttpClient:
             key=endpoint.api_key,
         )
         heat = profile.temperature if endpoint.temperature is None else endpoint.temperature
-        switches = {} if heat is None else nested(self._api.temperature_field, float(heat))
         self._is_random = heat != 0
-        self._request_options = self._first_options = RequestOptions.first(profile, switches)
+        self._options = RequestOptions.first(profile, endpoint)
+        # What does not change an answer stays out of a cache key.
+        bare = attrs.evolve(profile, safeguards={}, cache_mark={}, schema_limits=NO_LIMITS)
+        self._key_options = RequestOptions.first(bare, endpoint)
         self.thought = self.has_responded = False
         self._answered_at = self._guessed_at = -math.inf
         self._transport = Transport(
@@ -96,24 +108,28 @@ class HttpClient:
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         now = time.monotonic()
-        call = _Call(prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self._request_options)
+        if self._profile.fixed_schema and prompt.fixed_schema:
+            prompt = attrs.evolve(prompt, schema=prompt.fixed_schema)
         never_answered = self._answered_at == -math.inf
-        call.may_guess = (
-            self._profile.guess and never_answered and now > self._guessed_at + _GUESS_EVERY
+        may_guess = self._profile.guess and never_answered and now > self._guessed_at + _GUESS_EVERY
+        call = _Call(
+            prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self._options, may_guess
         )
+        self.thought = False
         return self._retries.run(lambda: self._negotiate(call), call.deadline)
 
     def fingerprint(self, prompt: Prompt) -> Json:
         """All that can change the reply. What the server has refused follows from the rest."""
-        request = self._body(prompt, self._first_options)
+        profile, options = self._profile, self._key_options
+        request = self._body(self._as_sent(prompt, options), options, prompt.schema is not None)
         route = self.address.url(self._api.route)
         sample = prompt.sample if self._is_random else ""
-        profile = self._profile
-        return [route, request, sample, profile.headers, profile.formats, profile.thinking_tokens]
+        parts = [route, request, sample, profile.headers, profile.formats, profile.thinking_tokens]
+        return [*parts, options.most_room] if self._wants_thinking else parts
 
     @property
     def sends_schema(self) -> bool:
-        return self._request_options.sends_schema
+        return self._options.sends_schema
 
     def models(self, timeout: float) -> list[str]:
         """The names that the server lists."""
@@ -127,72 +143,116 @@ class HttpClient:
         self._transport.close()
 
     def _negotiate(self, call: _Call) -> Completion:
-        """Ask, more plainly each time that a field is refused. Keep only a manner that worked."""
+        """Ask more plainly after each refusal, and with more room after each cut by thinking."""
+        first = call.first_options
         while True:
+            sent = self._as_sent(call.prompt, call.options)
             try:
-                completion = self._charge(call)
+                said = self._ask(sent, call)
             except ProviderError as error:
-                plainer = self._step_down(call, error)
-                if plainer is None:
-                    raise
-                call.request_options = plainer
-                call.stepped = True
-            else:
-                if call.stepped:
-                    self._remember(call.request_options)
-                return completion
+                if plainer := self._step_down(call, error):
+                    self._change(call, plainer)
+                    continue
+                if (
+                    isinstance(error, ProviderTimeout)
+                    and error.billed
+                    and call.options is not first
+                ):
+                    self._remember(call.options)
+                elif (
+                    error.complaint
+                    and not is_too_long(error.complaint)
+                    and self._options is call.options
+                ):
+                    self._options = first  # No step helped, so the fault lies elsewhere.
+                raise
+            call.is_guess = False
+            if sent.schema is not None and not call.options.format_worked:
+                call.options = attrs.evolve(call.options, format_worked=True)
+            if call.options is not first:
+                self._remember(call.options)
+            check_ending(said, sent, self._classifier)
+            needs_room = was_cut_by_thinking(said, sent, wants_json=call.prompt.schema is not None)
+            self.thought |= needs_room or has_reasoning(said)
+            if not (needs_room and (roomier := call.options.with_more_room())):
+                return _total(call.replies, answer_in(said, sent), is_cut(said, sent))
+            self._change(call, roomier)
 
     def _step_down(self, call: _Call, error: ProviderError) -> RequestOptions | None:
-        if isinstance(error, ReasoningOnlyError):
-            return call.request_options.roomier()
-        invalid, said = not isinstance(error, ServerUnavailable), error.complaint
-        if not said or is_too_long(said):
+        said, options = error.complaint, call.options
+        if not said:
             return None
-        if self.model and "think" in self.model.lower():  # Its name is no complaint.
+        if is_too_long(said) or (options.room and is_cap_too_high(said)):
+            call.is_guess = True
+            return options.with_less_room()
+        if self.model and len(self.model) > _SHORT_NAME:  # Its name is no complaint.
             said = said.replace(self.model.lower(), "")
-        if named := call.request_options.after_refusal(said, call.prompt):
+        # A 500 may name a field by chance.
+        may_pass = isinstance(error, ServerUnavailable)
+        if named := options.after_refusal(said, call.prompt.schema):
+            call.is_guess |= may_pass
             return named
-        if not (invalid and call.may_guess):
+        if may_pass or not call.may_guess:
             return None
-        self._guessed_at = time.monotonic()
-        return call.request_options.after_guessing(call.prompt)
+        self._guessed_at, call.is_guess = time.monotonic(), True
+        return options.after_guessing(call.prompt.schema)
 
-    def _remember(self, request_options: RequestOptions) -> None:
-        if self._request_options.sends_schema and not request_options.sends_schema:
+    def _change(self, call: _Call, options: RequestOptions) -> None:
+        call.options = options
+        if not call.is_guess:
+            self._remember(options)
+
+    def _remember(self, options: RequestOptions) -> None:
+        before, self._options = self._options, options
+        if before.sends_schema and (
+            not options.sends_schema or (options.refused_schemas and not before.refused_schemas)
+        ):
             log.warning(
                 "%s refuses a schema, so replies are checked only afterwards. "
                 "Run `warcoach doctor` to see how many are usable.",
                 self.address.base,
             )
-        self._request_options = request_options
 
-    def _charge(self, call: _Call) -> Completion:
-        prompt = call.prompt
-        if call.request_options.room:
-            prompt = attrs.evolve(prompt, max_tokens=prompt.max_tokens + call.request_options.room)
-        return self.meter.charge(prompt, lambda: self._ask(prompt, call), call.deadline)
+    def _as_sent(self, prompt: Prompt, options: RequestOptions) -> Prompt:
+        """With the schema, the cap, the roles and the opening that go to the server."""
+        thinks = self._wants_thinking and self._api.prefills
+        return attrs.evolve(
+            prompt if options.system_role else chatml.without_system_role(prompt),
+            schema=options.schema_to_send(prompt.schema),
+            max_tokens=prompt.max_tokens + options.room,
+            opening=chatml.THINK if thinks else chatml.opening(prompt),
+        )
 
-    def _ask(self, prompt: Prompt, call: _Call) -> Completion:
-        body = _encode(self._body(prompt, call.request_options))
-        self.thought = False
-        cold = time.monotonic() > self._answered_at + _COLD_AFTER
-        linger = self._profile.warm_up if cold else 0.0
-        data = self._send(self._api.route, body, call.timeout, call.deadline, linger)
-        said = self._api.read(data)
-        if said is None:
-            raise ServerBlocked(
-                f"{self.address.base} sent JSON with no reply in it; check that --llm names this "
-                "kind of server, and that --base-url is its API",
-                billed=False,
-            )
-        self._answered_at = time.monotonic()
-        self.thought = has_reasoning(said)
-        return completion_of(said, prompt, self._classifier, prefilled=self._api.prefills)
-
-    def _body(self, prompt: Prompt, request_options: RequestOptions) -> JsonObject:
+    def _body(self, sent: Prompt, options: RequestOptions, wants_json: bool) -> JsonObject:
         named = {} if self.model is None else {"model": self.model}
-        body = overlay({**named, **self._api.write(prompt)}, request_options.fields(prompt))
-        return overlay(body, self._profile.extra)
+        written = chatml.marked(self._api.write(sent), sent, options.cache_mark)
+        fields = options.fields(sent.max_tokens, wants_json, sent.schema)
+        return overlay(overlay({**named, **written}, fields), self._profile.extra)
+
+    def _ask(self, sent: Prompt, call: _Call) -> ProviderReply:
+        """One request. It is charged before it is judged, since a useless reply is billed too."""
+        body = _encode(self._body(sent, call.options, call.prompt.schema is not None))
+        replies: list[ProviderReply] = []
+
+        def request() -> Completion:
+            cold = time.monotonic() > self._answered_at + _COLD_AFTER
+            linger = self._profile.warm_up if cold else 0.0
+            data = self._send(self._api.route, body, call.timeout, call.deadline, linger)
+            if (said := self._api.read(data)) is None:
+                raise ServerBlocked(
+                    f"{self.address.base} sent JSON with no reply in it; check that --llm names "
+                    "this kind of server, and that --base-url is its API",
+                    billed=False,
+                )
+            self._answered_at = time.monotonic()
+            replies.append(said)
+            return said.as_completion()
+
+        call.replies.append(self._meter.charge(sent, request, call.deadline))
+        [said] = replies
+        if self._api.prefills and said.text.strip():
+            return attrs.evolve(said, text=chatml.with_opening(sent, said.text))
+        return said
 
     def _send(
         self, route: str, body: bytes | None, timeout: float, deadline: float, linger: float = 0
@@ -207,9 +267,28 @@ class HttpClient:
             )
             raise
         self.has_responded = True
-        data: JsonObject = parse(response.body)
+        data = parse(response.body)
+        if data is None:
+            data = read_stream(response.body, self._api)
         self._classifier.check(response, data)
-        return data
+        return dict(data)
+
+
+def _total(replies: list[Completion], text: str, truncated: bool) -> Completion:
+    """The answer, with the tokens and the cost of every reply that it took."""
+    if len(replies) == 1 and (text, truncated) == (replies[0].text, False):
+        return replies[0]
+    sums: dict[str, Json] = {}
+    for name in (
+        "input_tokens",
+        "output_tokens",
+        "cost",
+        "cache_read_tokens",
+        "cache_write_tokens",
+    ):
+        known = [value for reply in replies if (value := getattr(reply, name)) is not None]
+        sums[name] = sum(known) if known else None
+    return Completion(text, truncated, **sums)
 
 
 def _encode(body: JsonObject) -> bytes:

@@ -13,7 +13,7 @@ from .registry import Plugin
 # The keys of a profile that can change a reply, beside its address, model and temperature.
 _SHAPES_REPLIES = (
     *("api", "headers", "extra", "formats", "schema_keywords", "fixed_schema"),
-    *("thinking_off", "thinking_tokens"),
+    *("thinking_off", "thinking_on", "thinking_tokens"),
 )
 
 

@@ -37,6 +37,10 @@ _TOO_LONG = re.compile(
     r"|too many (input |prompt )?tokens|token.limit|max(imum)?.(model|seq(uence)?|prompt|input).len"
     r"|reduce the length|inputs` (tokens|must have less)"
 )
+_CAP_TOO_HIGH = re.compile(
+    r"(max.?(completion.|output.|new.)?tokens|num_predict).{0,80}"
+    r"(too (large|high|big)|at most|less than|maximum|exceed|range|greater|between|<=| > )"
+)
 _FILTERED = re.compile(r"content.filter|content.management|moderation|flagged")
 _NO_MODEL = re.compile(
     r"model.not.found|deploymentnotfound|no models? loaded|(invalid|unknown|not a valid) model"
@@ -152,7 +156,7 @@ class ErrorClassifier:
         if status in (401, 403) or _BAD_KEY.search(said):
             cause = "the key was refused" if self.key else "the server wants a key"
             return ServerBlocked, cause, f"set {self.key_variable} to a key that may use this model"
-        if status == 413 or (status <= 500 and is_too_long(said)):
+        if (status == 413 and "schema" not in said) or (status <= 500 and is_too_long(said)):
             return ProviderError, DOES_NOT_FIT, MAKE_IT_FIT
         if status < 500 and _NO_MODEL.search(said):
             cause = f"the server has no model {self.model!r}" if self.model else "no model is named"
@@ -169,6 +173,10 @@ def is_too_long(said: str) -> bool:
     """Whether a server's words say that the context is full, and do not blame the schema."""
     found = _TOO_LONG.search(said)
     return found is not None and "schema" not in said[: found.end()]
+
+
+def is_cap_too_high(said: str) -> bool:
+    return _CAP_TOO_HIGH.search(said[:400]) is not None
 
 
 def _is_spent(status: int, said: str, retry_after: float | None) -> bool:

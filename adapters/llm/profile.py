@@ -15,7 +15,7 @@ from ...domain.structuring import structure
 from ..storage.paths import user_path
 from ..storage.toml_file import read_toml, shipped
 from .address import origin_of
-from .schemas import OPTIONAL_KEYWORDS
+from .schemas import NO_LIMITS, OPTIONAL_KEYWORDS, SchemaLimits
 
 FilePath: TypeAlias = str | PathLike[str]
 
@@ -30,7 +30,7 @@ def _frozen_tables(tables: Sequence[JsonObject]) -> Sequence[JsonObject]:
 
 @attrs.frozen(kw_only=True)
 class Profile:
-    """Each key is described in docs/providers.md."""
+    """How one kind of server wants to be asked. docs/providers.md describes each key."""
 
     extends: str | None = None
     api: Literal["chat", "completions", "ollama", "ollama-raw", "anthropic"] = "chat"
@@ -49,9 +49,17 @@ class Profile:
     length_fields: Sequence[str] = ("max_tokens",)
     formats: Sequence[JsonObject] = attrs.field(default=(), converter=_frozen_tables)
     schema_keywords: Sequence[str] = ()
+    schema_limits: SchemaLimits = NO_LIMITS
     fixed_schema: bool = False
+    cache_mark: JsonObject = attrs.field(factory=dict, converter=freeze_object)
     thinking_off: JsonObject = attrs.field(factory=dict, converter=freeze_object)
+    thinking_on: Sequence[JsonObject] = attrs.field(default=(), converter=_frozen_tables)
     thinking_tokens: int = 0
+    formats_with_thinking: int | None = None
+    safeguards: JsonObject = attrs.field(default={"stream": False}, converter=freeze_object)
+    fallbacks: Mapping[str, Sequence[JsonObject]] = attrs.field(
+        factory=dict, converter=freeze_object
+    )
     extra: JsonObject = attrs.field(factory=dict, converter=freeze_object)
     guess: bool = False
 

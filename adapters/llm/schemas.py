@@ -1,7 +1,9 @@
 """JSON schemas: cut one down to what a server accepts, and check a reply against one."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+
+import attrs
 
 from ...domain.frozen import Json, JsonObject
 
@@ -63,6 +65,85 @@ def _any_of(schemas: list[JsonObject]) -> JsonObject:
     for schema in schemas:
         distinct += [one for one in schema.get("anyOf", [schema]) if one not in distinct]
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+
+
+@attrs.frozen(kw_only=True)
+class SchemaLimits:
+    """What a provider allows in one schema. None is no limit.
+
+    Args:
+        enum_values: The values of all enums together.
+        enum_characters: Their length together.
+        properties: The properties of all objects together.
+        unions: How many `anyOf` there are.
+        depth: How deep objects nest.
+        number_enums: Whether an enum may hold anything but texts.
+        empty_objects: Whether an object may have no properties.
+    """
+
+    enum_values: int | None = None
+    enum_characters: int | None = None
+    properties: int | None = None
+    unions: int | None = None
+    depth: int | None = None
+    number_enums: bool = True
+    empty_objects: bool = True
+
+
+NO_LIMITS = SchemaLimits()
+
+
+def within(schema: JsonObject, limits: SchemaLimits) -> JsonObject | None:
+    """Widen a schema from `narrow`, in place, until it meets *limits*. None if it cannot.
+
+    >>> within({"type": "string", "enum": ["a", "b"]}, SchemaLimits(enum_values=1))
+    {'type': 'string'}
+    """
+    if limits == NO_LIMITS:
+        return schema
+    nodes = list(_nodes(schema, 0))
+    for node, _ in reversed(nodes):
+        if not limits.number_enums and not all(isinstance(v, str) for v in node.get("enum", ())):
+            _drop_enum(node)
+        if not limits.empty_objects and node.get("properties"):
+            kept = {name: one for name, one in node["properties"].items() if not _is_empty(one)}
+            required = [name for name in node.get("required", ()) if name in kept]
+            node.update(properties=kept, required=required)
+    enums = sorted((node for node, _ in nodes if "enum" in node), key=lambda one: len(one["enum"]))
+    while _is_over(sum(len(one["enum"]) for one in enums), limits.enum_values) or _is_over(
+        sum(len(str(value)) for one in enums for value in one["enum"]), limits.enum_characters
+    ):
+        _drop_enum(enums.pop())
+    too_much = (
+        _is_over(sum(len(node.get("properties", ())) for node, _ in nodes), limits.properties)
+        or _is_over(sum("anyOf" in node for node, _ in nodes), limits.unions)
+        or _is_over(max(depth for _, depth in nodes), limits.depth)
+        or (not limits.empty_objects and _is_empty(schema))
+    )
+    return None if too_much else schema
+
+
+def _nodes(schema: Json, depth: int) -> Iterator[tuple[dict[str, Json], int]]:
+    depth += "properties" in schema
+    yield schema, depth
+    named = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+    listed = [*schema.get("anyOf", ()), *schema.get("prefixItems", ())]
+    for inner in (*named, *listed, *([schema["items"]] if "items" in schema else ())):
+        yield from _nodes(inner, depth)
+
+
+def _is_over(amount: int, limit: int | None) -> bool:
+    return limit is not None and amount > max(limit, 0)
+
+
+def _is_empty(schema: JsonObject) -> bool:
+    return schema.get("type") == "object" and not schema.get("properties")
+
+
+def _drop_enum(node: dict[str, Json]) -> None:
+    kinds = sorted({_TYPES.get(type(value), "null") for value in node.pop("enum")})
+    if "type" not in node:
+        node["anyOf"] = [{"type": kind} for kind in kinds]
 
 
 def fits(text: str, schema: JsonObject) -> bool:

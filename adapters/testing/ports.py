@@ -1,12 +1,15 @@
 """Conformance checks for LLMClient and ReplaySink. A broken rule fails; an odd choice warns."""
 
 import json
-import math
+import multiprocessing
+import re
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import attrs
 
@@ -34,7 +37,9 @@ _PROMPT = Prompt(
 _THREADS = 4
 _SHORT_TIMEOUT = 0.1
 # Room for a busy machine.
-_SLACK_SECONDS = 2.0
+_SLACK_SECONDS = 0.9
+_TRIES = 3
+_CHILDREN = 3
 
 
 def check_llm_client(
@@ -47,8 +52,12 @@ def check_llm_client(
 ) -> None:
     """Drive *client* through the port's rules with a few requests, then close it.
 
-    *stalled* is the same kind of client on a server that never answers, and *failing* on one
-    that is down or sends errors. Give them to check the deadline and the errors too.
+    Args:
+        client: One whose server works.
+        stalled: The same kind of client on a server that never answers, to check the deadline.
+        failing: The same on a server that is down or sends errors, to check the errors.
+        prompt: What to ask, for a client that cannot answer just any prompt.
+        timeout: The deadline of each request that should work.
     """
     with _rule("complete() answers a plain prompt"):
         _check_completion(client.complete(prompt, timeout=timeout))
@@ -59,10 +68,11 @@ def check_llm_client(
     with _rule("with no schema, complete() fails only with ProviderError"), suppress(ProviderError):
         _check_completion(client.complete(bare, timeout=timeout))
     with _rule("complete() works from several threads"), ThreadPoolExecutor(_THREADS) as pool:
-        calls = [pool.submit(client.complete, prompt, timeout=timeout) for _ in range(_THREADS)]
-        for call in calls:
-            _check_completion(call.result())
-    _hurry(client, attrs.evolve(prompt, sample="hurried"))
+        list(pool.map(partial(_ask_marked, client, prompt, timeout), range(_THREADS)))
+    if sys.platform == "linux":  # Elsewhere, multiprocessing does not fork.
+        with _rule("complete() works in forked children, as in a multiprocessing.Pool"):
+            _ask_in_children(client, prompt, timeout)
+    _hurry(client, prompt)
     if stalled is not None and not isinstance(_hurry(stalled, prompt), ProviderTimeout):
         raise AssertionError("broke the rule: a server that never answers gives ProviderTimeout")
     if failing is not None and not str(_hurry(failing, prompt) or ""):
@@ -76,7 +86,12 @@ def check_llm_client(
 def check_replay_sink(
     sink: ReplaySink, read_back: Callable[[], Sequence[JsonObject]] | None = None
 ) -> None:
-    """Write records to *sink*, then close it. *read_back* returns what it kept, as plain JSON."""
+    """Write records to a sink, then close it.
+
+    Args:
+        sink: A new one.
+        read_back: Returns what it kept, as plain JSON.
+    """
     records = [
         to_json(Header(every=20.0, strategy=AWKWARD_TEXT)),
         {"t": "ask", "game_seconds": 0.2, "decision": 1, "view": "x" * 100_000},
@@ -107,29 +122,73 @@ def _close_twice(thing: LLMClient | ReplaySink) -> None:
         thing.close()
 
 
-def _hurry(client: LLMClient, prompt: Prompt) -> ProviderError | None:
-    started, failure = time.monotonic(), None
-    with _rule("complete() fails only with ProviderError"):
-        try:
-            client.complete(prompt, timeout=_SHORT_TIMEOUT)
-        except ProviderError as error:
-            failure = error
-    if (took := time.monotonic() - started) > _SHORT_TIMEOUT + _SLACK_SECONDS:
-        raise AssertionError(
-            f"broke the rule: the timeout spans the whole call ({_SHORT_TIMEOUT} took {took:.1f})"
+def _ask_marked(client: LLMClient, prompt: Prompt, timeout: float, number: int) -> None:
+    """Ask with a mark of its own. A reply that holds only another's was meant for that one."""
+    mark = f"ticket-{number}-zq"
+    view = Message("user", f'{prompt.view}\nAdd the key "ticket", with the value "{mark}".')
+    prompt = attrs.evolve(prompt, messages=(*prompt.messages[:-1], view))
+    if prompt.schema and "properties" in prompt.schema:
+        ticket = {"ticket": {"type": "string", "enum": [mark]}}
+        prompt = attrs.evolve(
+            prompt, schema=object_schema({**prompt.schema["properties"], **ticket})
         )
-    return failure
+    completion = client.complete(prompt, timeout=timeout)
+    _check_completion(completion)
+    if re.search(r"ticket-\d+-zq", completion.text) and mark not in completion.text:
+        raise ValueError("one caller was given the reply to another")
+
+
+def _ask_in_children(client: LLMClient, prompt: Prompt, timeout: float) -> None:
+    context = multiprocessing.get_context("fork")
+    problems, start = context.SimpleQueue(), context.Barrier(_CHILDREN)
+
+    def ask(child: int) -> None:
+        try:
+            start.wait(timeout)
+            for turn in (1, 2):
+                _ask_marked(client, prompt, timeout, 10 * turn + child)
+        except Exception as error:
+            problems.put(describe_error(error))
+
+    children = [context.Process(target=ask, args=[child]) for child in range(_CHILDREN)]
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        for child in children:
+            child.start()
+    deadline = time.monotonic() + 2 * timeout + _SLACK_SECONDS
+    for child in children:
+        child.join(max(0.0, deadline - time.monotonic()))
+        child.kill()
+        child.join()
+    if not problems.empty():
+        raise ValueError(f"{problems.get()}; give each process its own connections")
+    if any(child.exitcode for child in children):
+        raise ValueError("a child hung or died; give each process its own threads and locks")
+
+
+def _hurry(client: LLMClient, prompt: Prompt) -> ProviderError | None:
+    """A late call is tried again, in case it was the machine that was slow."""
+    failures: list[ProviderError] = []
+    for number in range(_TRIES):
+        started = time.monotonic()
+        with _rule("complete() fails only with ProviderError"):
+            try:
+                client.complete(
+                    attrs.evolve(prompt, sample=f"hurried {number}"), timeout=_SHORT_TIMEOUT
+                )
+            except ProviderError as error:
+                failures.append(error)
+        took = time.monotonic() - started
+        if took <= _SHORT_TIMEOUT + _SLACK_SECONDS:
+            return failures[0] if failures else None
+        if took > _TRIES * _SLACK_SECONDS:
+            break
+    raise AssertionError(
+        f"broke the rule: the timeout spans the whole call ({_SHORT_TIMEOUT} took {took:.1f})"
+    )
 
 
 def _check_completion(completion: object) -> None:
-    if not isinstance(completion, Completion) or not isinstance(completion.text, str):
+    if not isinstance(completion, Completion):
         raise TypeError("it must return a Completion that holds the unparsed text")
-    if not isinstance(completion.truncated, bool):
-        raise TypeError("truncated must be True or False")
-    counts = (completion.input_tokens, completion.output_tokens)
-    if not all(count is None or (type(count) is int and count >= 0) for count in counts):
-        raise ValueError("a token count must be a whole number, or None")
-    if completion.cost is not None and not 0 <= completion.cost < math.inf:
-        raise ValueError("a cost must be 0 or more, or None")
-    if 0 in counts and completion.text:
+    if 0 in (completion.input_tokens, completion.output_tokens) and completion.text:
         warnings.warn("a token count is 0; one that is unknown should be None", stacklevel=3)

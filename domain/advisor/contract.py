@@ -267,7 +267,8 @@ def _widest(name: str, field: Field) -> JsonObject:
     if isinstance(field, Choice | Ranking):
         schema = {"type": "string", **({"enum": list(field.options)} if field.options else {})}
         if isinstance(field, Ranking):
-            schema = {"type": "array", "items": schema, "maxItems": field.at_most}
+            lengths = {"minItems": field.at_least, "maxItems": field.at_most}
+            schema = {"type": "array", "items": schema, **lengths}
     elif isinstance(field, Allocation):  # A small total wins over the minimums.
         parts = field.parts.items()
         schema = object_schema(

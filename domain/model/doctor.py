@@ -70,9 +70,14 @@ def judge_schema(sent: bool, honoured: bool) -> CheckResult:
     return CheckResult("schema_honoured", "warn", f"{cause}; {remedy}")
 
 
-def judge_thinking(thought: int, answered: int, asked: int) -> CheckResult:
+def judge_thinking(thought: int, answered: int, asked: int, *, wanted: bool) -> CheckResult:
     if not (thought or answered):
-        return CheckResult("thinking_off", "unknown", "no reply came")
+        return CheckResult("thinking_on" if wanted else "thinking_off", "unknown", "no reply came")
+    if wanted and thought:
+        return CheckResult("thinking_on", "ok", f"reasoning in {thought} of {asked} replies")
+    if wanted:
+        remedy = "use its server's profile or --llm chatml, or a model that can think"
+        return CheckResult("thinking_on", "warn", f"no reasoning in {answered} replies; {remedy}")
     if not thought:
         return CheckResult("thinking_off", "ok", f"no reasoning in {answered} replies")
     return CheckResult(

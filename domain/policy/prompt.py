@@ -8,7 +8,7 @@ from ..model.exchange import Message, Prompt
 from ..text import one_line, shorten
 from .actions import Action, Offer, Refusal, Value, compact
 from .rulebook import Manual, Turn
-from .schema import SCHEMA_VERSION, request_schema
+from .schema import SCHEMA_VERSION, fixed_schema, request_schema
 
 # Raise this when the wording here changes.
 LAYOUT_VERSION = 1
@@ -33,6 +33,7 @@ def turn_prompt(manual: Manual, turn: Turn, note: str = "", sample: str = "") ->
     return Prompt(
         messages=(*prefix, Message("user", view)),
         schema=request_schema(manual, turn),
+        fixed_schema=fixed_schema(manual, notes=turn.strategy.notes),
         fixed_messages=len(prefix),
         version=prompt_version(manual),
         opening='{"actions":[{"kind":"',

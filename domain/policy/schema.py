@@ -1,4 +1,4 @@
-"""The schema that a request carries: the actions that are legal at this moment."""
+"""The schemas that a request carries: the actions that are legal now, and those of any turn."""
 
 from collections.abc import Sequence
 
@@ -28,6 +28,27 @@ def request_schema(manual: Manual, turn: Turn) -> JsonObject:
     ]
     note = {"note": {"type": "string"}} if turn.strategy.notes else {}
     return object_schema({"actions": _any_of([alone, *longer]), **note})
+
+
+def fixed_schema(manual: Manual, *, notes: bool) -> JsonObject:
+    """Every action of the manual, with any values, so that it stays the same on every turn."""
+    kinds: dict[tuple[str, ...], list[str]] = {}
+    for name, kind in manual.actions.items():
+        kinds.setdefault(tuple(kind.params), []).append(name)
+    value = {"anyOf": [{"type": "string"}, {"type": "integer"}]}
+    forms = [
+        object_schema(
+            {"kind": _values(names), "params": object_schema(dict.fromkeys(params, value))}
+        )
+        for params, names in kinds.items()
+    ]
+    actions = {
+        "type": "array",
+        "items": _any_of(forms),
+        "minItems": 1,
+        "maxItems": manual.max_actions,
+    }
+    return object_schema({"actions": actions, **({"note": {"type": "string"}} if notes else {})})
 
 
 def _any_of(schemas: Sequence[JsonObject]) -> JsonObject:

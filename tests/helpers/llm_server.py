@@ -52,6 +52,20 @@ def error(status, message, headers=None, **details):
     return Http(status, {"error": {"message": message, **details}}, headers or {})
 
 
+def cap_of(body):
+    """A request's cap on tokens, under any of its names."""
+    names = ("max_tokens", "max_completion_tokens", "num_predict")
+    fields = {**body, **body.get("options", {})}
+    return next((fields[name] for name in names if name in fields), 0)
+
+
+def events(*chunks):
+    """A stream of server-sent events."""
+    lines = (chunk if isinstance(chunk, str) else json.dumps(chunk) for chunk in chunks)
+    body = ": waiting\r\n\r\n" + "".join(f"event: x\r\ndata: {line}\r\n\r\n" for line in lines)
+    return Http(200, body, {"Content-Type": "text/event-stream"})
+
+
 class ModelServer:
     """Answers POSTs from *script* in order, then repeats its last line. Use it in a `with`.
 

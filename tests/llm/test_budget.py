@@ -1,16 +1,22 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import attrs
 import pytest
 
 from warcoach import SetupError
 from warcoach.adapters.llm import Budget, LocalLedger, connect
+from warcoach.adapters.llm.profile import load_profiles
+from warcoach.adapters.llm.schemas import narrow
 from warcoach.domain.errors import BudgetSpent
 from warcoach.domain.model.budget import Spend, estimate_input_tokens
-from warcoach.tests.helpers.llm_server import HANG, chat, error
+from warcoach.tests.helpers.llm_server import HANG, HANG_UP, Http, chat, error
 from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 
-AT_MOST = estimate_input_tokens(PROMPT) + PROMPT.max_tokens
+# As `chat` sends it.
+SENT = attrs.evolve(PROMPT, schema=narrow(PROMPT.schema, load_profiles()["chat"].schema_keywords))
+AT_MOST = estimate_input_tokens(SENT) + PROMPT.max_tokens
 PRICES = {"input_price": 1000, "output_price": 5000}
 
 
@@ -107,3 +113,63 @@ def test_setup_mistakes(options, words):
 def test_a_cap_is_a_plain_number(cap):
     with pytest.raises(SetupError, match="max_cost"):
         Budget(max_cost=cap)
+
+
+@pytest.mark.parametrize(
+    ("reported", "charged"), [(0, 0.2), (0.1, 0.2), (0.25, 0.25), ("0.3", 0.3)]
+)
+def test_the_greater_of_the_report_and_the_prices_is_charged(reported, charged):
+    ledger = LocalLedger(Budget())
+    with served(costing(reported), budget=ledger, **PRICES) as (_, llm):
+        assert [ask(llm).cost, ledger.used.cost] == pytest.approx([charged] * 2)
+
+
+def test_a_reply_that_is_of_no_use_is_still_paid_for():
+    useless = costing(0.1)
+    useless.body["choices"][0]["message"]["refusal"] = "No."
+    with served(useless, name="openrouter", budget=Budget(max_cost=0.3)) as (server, llm):
+        assert isinstance([failure_of(llm) for _ in range(9)][-1], BudgetSpent)
+    assert len(server.requests) == 3
+
+
+def test_requests_in_flight_before_any_cost_is_known_do_not_pass_the_cap():
+    def slow(_):
+        time.sleep(0.05)
+        return costing(0.1)
+
+    with (
+        served(slow, name="openrouter", budget=Budget(max_cost=0.3)) as (_, llm),
+        ThreadPoolExecutor(8) as pool,
+    ):
+        assert sum(pool.map(replies_until_spent, [llm] * 8)) == 3
+
+
+def test_requests_that_break_off_before_any_cost_is_known_are_not_free():
+    ledger = LocalLedger(Budget(max_cost=5))
+    with served(HANG_UP, costing(0.1), name="openrouter", budget=ledger) as (_, llm):
+        ask(llm)
+    assert ledger.used.cost == pytest.approx(0.2)
+    with served(HANG_UP, name="openrouter", budget=Budget(max_cost=5)) as (_, llm):
+        assert isinstance([failure_of(llm), failure_of(llm)][-1], BudgetSpent)
+
+
+def test_thinking_beyond_the_cap_is_reserved_for_once_it_is_seen():
+    ledger, reply = LocalLedger(Budget(max_tokens=12_000)), chat(ANSWER)
+    reply.body["usage"]["total_tokens"] = 5000
+    with served(reply, budget=ledger) as (_, llm):
+        assert replies_until_spent(llm) == 2
+
+
+def test_cached_input_has_its_own_price_and_writing_it_costs_more():
+    usage = {"cache_read_input_tokens": 1000, "cache_creation_input_tokens": 100}
+    blocks = [{"type": "text", "text": ANSWER}]
+    counts = {"input_tokens": 10, "output_tokens": 1, **usage}
+    reply = Http(200, {"content": blocks, "stop_reason": "end_turn", "usage": counts})
+    with served(reply, name="anthropic", cached_input_price=100, **PRICES) as (_, llm):
+        assert ask(llm).cost == pytest.approx(0.1 + 0.125 + 0.01 + 0.005)
+
+
+def test_the_reservation_counts_the_schema():
+    large = attrs.evolve(PROMPT, schema={"enum": list(range(5000))})
+    with served(ANSWER, budget=Budget(max_tokens=2 * AT_MOST)) as (_, llm):
+        assert isinstance(failure_of(llm, large), BudgetSpent)

@@ -8,12 +8,21 @@ from pathlib import Path
 import attrs
 import pytest
 
-from warcoach import Completion, Message, Prompt, SetupError
-from warcoach.adapters.llm import Budget, ScriptedClient, connect
+from warcoach import Advisor, Completion, Message, Policy, Prompt, SetupError
+from warcoach.adapters.llm import Budget, ScriptedClient, cache, connect
 from warcoach.adapters.llm.cache import CachedClient
 from warcoach.testing import check_llm_client
 from warcoach.tests.helpers.llm_server import HANG, ModelServer, chat, error
-from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
+from warcoach.tests.helpers.market import MARKET, market
+from warcoach.tests.helpers.prompts import (
+    ANSWER,
+    CONTRACT,
+    OBSERVATION,
+    PROMPT,
+    ask,
+    failure_of,
+    served,
+)
 
 
 def cached(folder, *script, **options):
@@ -205,3 +214,65 @@ def test_conformance(tmp_path):
     ):
         check_llm_client(llm, stalled=stalled)
     check_llm_client(connect("fake", cache=tmp_path, budget=Budget(max_requests=99)))
+
+
+def advice(llm, seconds=1):
+    with Advisor(llm, CONTRACT, every=1, latency=0) as advisor:
+        return [advisor.tick(second, lambda: OBSERVATION) for second in range(seconds)]
+
+
+def numbered(server):
+    return lambda _: {"why": str(len(server.requests)), "stance": "grow"}
+
+
+@pytest.fixture
+def run_again(monkeypatch):
+    """Forgets what this process has asked, as a new run of a script would."""
+    return lambda: monkeypatch.setattr(cache, "_SAMPLES", cache._Samples())
+
+
+def test_advisors_get_a_sample_each_and_the_run_can_be_repeated(tmp_path, run_again):
+    def whys(llm):
+        return [plan["why"] for _ in range(15) for plan in advice(llm, 2)]
+
+    with served(ANSWER, cache=tmp_path) as (server, llm):
+        server.script = [numbered(server)]
+        first = whys(llm)
+        assert len(set(first)) == 30
+        options = {"base_url": server.url, "model": "m", "cache": tmp_path}
+        with connect("chat", cache_only=True, **options) as offline:
+            assert whys(offline) == first
+        run_again()
+        with connect("chat", **options) as later:
+            assert whys(later) == first
+    assert len(server.requests) == 30
+
+
+def test_at_temperature_zero_one_answer_serves_all(tmp_path):
+    with served(ANSWER, cache=tmp_path, temperature=0) as (server, llm):
+        advice(llm, 3)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("decide", "good"),
+    [
+        (lambda llm: advice(llm)[0] is not None, ANSWER),
+        (
+            lambda llm: Policy(llm, MARKET, repairs=0).decide(market()).source == "model",
+            {"actions": [{"kind": "rest"}]},
+        ),
+    ],
+)
+def test_a_mended_server_is_heard_and_cache_only_repeats_the_last_run(
+    tmp_path, run_again, decide, good
+):
+    def run(**options):
+        run_again()
+        with connect("chat", base_url=server.url, model="m", cache=tmp_path, **options) as llm:
+            return decide(llm)
+
+    with ModelServer("!!!!", good) as server:
+        assert [run(), run(cache_only=True)] == [False, False]
+        assert [run(), run(), run(cache_only=True)] == [True, True, True]
+    assert len(server.requests) == 2

@@ -4,13 +4,19 @@ import subprocess
 import sys
 from contextlib import closing
 
+import httpx
 import pytest
 
 from warcoach import SetupError
-from warcoach.adapters.llm import connect, is_model, provider_names
+from warcoach.adapters.llm import ScriptedClient, connect, is_model, provider_names
+from warcoach.adapters.llm.address import origin_of
 from warcoach.adapters.llm.profile import load_profiles
-from warcoach.tests.helpers.llm_server import Http, ModelServer
-from warcoach.tests.helpers.prompts import ANSWER, ask, install, served
+from warcoach.adapters.settings import Settings
+from warcoach.adapters.wiring import describe_llm, open_llm
+from warcoach.ports.llm import ClientWrapper, describe
+from warcoach.tests.helpers.command import last_json, warcoach
+from warcoach.tests.helpers.llm_server import Http, ModelServer, chat
+from warcoach.tests.helpers.prompts import ANSWER, ask, failure_of, install, served
 from warcoach.tests.helpers.waiting import wait_for
 
 
@@ -114,3 +120,85 @@ def test_a_broken_entry_point_is_a_setup_error(tmp_path, monkeypatch):
     install(tmp_path, monkeypatch, "broken = no_such_module:open")
     with pytest.raises(SetupError, match="cannot be loaded"):
         connect("broken")
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "http://0.0.0.0"])
+def test_an_address_as_a_server_prints_it(host):
+    with ModelServer(ANSWER) as server, connect("chat", base_url=f"{host}:{server.port}/v1") as llm:
+        assert ask(llm).text == ANSWER
+    assert server.requests[0].headers["Host"] != f"0.0.0.0:{server.port}"
+    assert "closed" in str(failure_of(llm))
+
+
+@pytest.mark.parametrize("host", ["model.example", "192.0.2.1:1234", "localhost.example"])
+def test_with_no_scheme_a_key_leaves_this_machine_only_over_tls(host):
+    assert origin_of(f"{host}/v1") == f"https://{host}"
+
+
+def test_an_httpx_transport_takes_the_requests():
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, json=chat("mock").body))
+    with served(ANSWER, transport=transport) as (server, llm):
+        assert ask(llm).text == ask(llm).text == "mock"
+    assert not server.requests
+
+
+def test_settings_describe_the_client_that_they_open(tmp_path):
+    file = tmp_path / "mine.toml"
+    with ModelServer(ANSWER) as server:
+        table = f'[lab]\nbase_url = "{server.url}?key=secret"\noutput_price = 2\nmodel = '
+        file.write_text(f'{table}"one"')
+        settings = Settings(llm="lab", profiles=str(file), input_price=1, no_cache=True)
+        with open_llm(settings) as llm:
+            one = describe(ClientWrapper(llm))
+    assert one == describe_llm(settings) and "secret" not in repr(one)
+    assert (one.model, one.address, one.prices.of(10**6, 10**6)) == ("one", server.url, 3)
+    file.write_text(f'{table}"two"')
+    assert describe_llm(settings).digest != one.digest
+
+
+def test_only_our_stand_ins_are_no_model():
+    class FakeClient:
+        model = "mine"
+
+    stand_ins = [None, connect("fake"), connect("heuristic"), ClientWrapper(ScriptedClient(["x"]))]
+    assert not any(describe(client).is_model for client in stand_ins)
+    assert describe(FakeClient()).is_model and describe(FakeClient()).name == "mine"
+
+
+ONE_FILE = """
+from warcoach import Completion
+
+class Mine:
+    def complete(self, prompt, *, timeout):
+        return Completion('{"posture": "POSTURE"}')
+
+    def close(self):
+        pass
+"""
+
+
+def test_a_client_in_one_file_plays_and_an_edit_to_it_is_heard(tmp_path):
+    words = ("play", "--llm", "mine:Mine", "--minutes", 0.1, "--cache-dir", "cache", "--json")
+    for posture in ("hold", "defend"):
+        (tmp_path / "mine.py").write_text(ONE_FILE.replace("POSTURE", posture))
+        status = last_json(warcoach(*words, cwd=tmp_path))["status"]
+        assert posture in status["last_reply"] and not status["cached"]
+
+
+def test_a_found_settings_file_cannot_name_a_client_in_one_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "found.py").write_text("open('ran', 'w').close()")
+    (tmp_path / "warcoach.toml").write_text('llm = "found:Mine"')
+    for use in (open_llm, describe_llm):
+        with pytest.raises(SetupError, match="may run code"):
+            use(Settings.gather({}))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("qwen3:latest", "--model"), ("mine.py:Mine", "my_client:"), ("json:loads", "cannot start")],
+)
+def test_a_name_that_is_no_factory_gets_a_remedy(name, words):
+    with pytest.raises(SetupError, match=words):
+        connect(name)

@@ -15,8 +15,10 @@ import attrs
 import pytest
 
 from warcoach import (
+    Advisor,
     Completion,
     Message,
+    Observation,
     ProviderError,
     ProviderTimeout,
     ServerBlocked,
@@ -29,6 +31,7 @@ from warcoach.adapters.llm.transport import proxy_for
 from warcoach.tests.helpers.llm_server import DRIP_BODY, DRIP_HEADERS, HANG, ModelServer, error
 from warcoach.tests.helpers.prompts import (
     ANSWER,
+    CONTRACT,
     PATIENT,
     PROMPT,
     ask,
@@ -213,3 +216,13 @@ def test_tls_is_verified_and_a_drip_over_it_is_cut(tmp_path, monkeypatch):
             assert ask(llm).text == ANSWER
             assert isinstance(failure_of(llm, timeout=0.3), ProviderTimeout)
             assert len(server.requests) == 1 or server.hung_up.wait(PATIENT)
+
+
+def test_a_skipped_request_is_counted_apart_with_the_time_of_the_next_try():
+    with served(HANG) as (_, llm), Advisor(llm, CONTRACT, 1, 0.05, latency=0) as advisor:
+        for second in range(300):
+            advisor.tick(second, Observation)
+            if (status := advisor.status()).skipped:
+                break
+    assert (status.skipped, status.timeouts) == (1, status.failed - 1)
+    assert 0 < status.next_try - status.last_failure_at <= 60

@@ -140,3 +140,15 @@ def test_a_timeout_that_is_given_holds_even_if_it_is_the_default(monkeypatch, fl
     monkeypatch.setattr(FakeClient, "complete", noted)
     doctor("--llm", "fake", *flags)
     assert allowed == {seconds}
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"), [(f"<think>Hmm.</think>{HOLD}", "ok"), (HOLD, "warn")]
+)
+def test_thinking_that_was_asked_for_is_checked(line, verdict):
+    with ModelServer(line) as server:
+        result = examine(server, "--thinking-budget", "500")
+    assert (result["checks"]["thinking_on"], result["settings"]["thinking_budget"]) == (
+        verdict,
+        500,
+    )

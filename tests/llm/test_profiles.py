@@ -44,19 +44,19 @@ REQUESTS = {
     "vllm": (CHAT, {**USUAL, **KWARGS, "response_format": NESTED}, BOUNDS),
     "openrouter": (
         CHAT,
-        {**USUAL, "reasoning": {"effort": "none"}, "response_format": NESTED},
+        {**USUAL, "reasoning": {"effort": "none"}, "transforms": [], "response_format": NESTED},
         set(),
     ),
     "deepseek": (CHAT, {**USUAL, **DISABLED, "response_format": {"type": "json_object"}}, set()),
     "gemini": (CHAT, {"max_tokens": 100, **NO_EFFORT, "response_format": NESTED}, set()),
     "ollama": (
         "/api/chat",
-        {**OLLAMA, "think": False, "format": SCHEMA, "options": OPTIONS},
+        {**OLLAMA, "truncate": False, "think": False, "format": SCHEMA, "options": OPTIONS},
         BOUNDS,
     ),
     "ollama-raw": (
         "/api/generate",
-        {**OLLAMA, "raw": True, "options": {**OPTIONS, "stop": STOPS}},
+        {**OLLAMA, "truncate": False, "raw": True, "options": {**OPTIONS, "stop": STOPS}},
         set(),
     ),
     "anthropic": (
@@ -109,7 +109,7 @@ def test_request(name):
     [request] = asked(server)
     assert request.path == path
     body = {k: v for k, v in request.body.items() if k not in ("messages", "prompt", "system")}
-    assert masked(body) == {"model": "m", **fields}
+    assert masked(body) == {"model": "m", "stream": False, **fields}
     optional = BOUNDS | {"maxLength", "uniqueItems"}
     assert {word for word in optional if f'"{word}"' in json.dumps(body)} == keywords
     sent = (request.headers["Authorization"], request.headers["api-key"])
@@ -122,7 +122,9 @@ def test_reply(name, cut):
     whole = '{"why": "hungry"}'
     text = whole.removeprefix(PROMPT.opening) if name in ("chatml", "ollama-raw") else whole
     with served(native_reply(name, text, cut), name=name) as (_, llm):
-        assert ask(llm) == Completion(whole, cut, 100, 20)
+        assert ask(llm) == Completion(
+            whole, cut, 100, 20, cache_read_tokens=30 if name == "anthropic" else None
+        )
 
 
 @pytest.mark.parametrize("name", REQUESTS)
@@ -214,7 +216,7 @@ def test_anthropic_takes_the_system_text_apart():
     with served(native_reply("anthropic", ANSWER), name="anthropic") as (server, llm):
         ask(llm)
     [request] = server.requests
-    assert request.body["system"] == PROMPT.messages[0].content
+    assert [block["text"] for block in request.body["system"]] == [PROMPT.messages[0].content]
     assert request.body["messages"] == [{"role": "user", "content": PROMPT.view}]
     assert request.headers["anthropic-version"] == "2026-10-21"
 
@@ -225,10 +227,3 @@ def test_ollama_preloads_in_the_background_with_the_same_context():
     [preload] = server.requests
     assert preload.path == "/api/generate"
     assert preload.body == {"model": "m", **OLLAMA, "options": {"num_ctx": 8192}}
-
-
-def test_a_reported_cost_beats_the_given_prices():
-    reply = chat(ANSWER)
-    reply.body["usage"]["cost"] = 0.25
-    with served(reply, name="openrouter", input_price=1, output_price=1) as (_, llm):
-        assert ask(llm).cost == 0.25

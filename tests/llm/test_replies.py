@@ -1,17 +1,19 @@
 """Odd bodies, reasoning and prefills."""
 
 import gzip
+import json
+from decimal import Decimal
 
 import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warcoach import Completion, Message, Prompt
+from warcoach import Advisor, Completion, Message, Observation, Prompt
 from warcoach.adapters.llm.apis import APIS, chatml
-from warcoach.testing import json_values
+from warcoach.testing import ScriptedClient, json_values
 from warcoach.tests.helpers.llm_server import HANG_UP, Http, Raw, chat, error
-from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
+from warcoach.tests.helpers.prompts import ANSWER, CONTRACT, PROMPT, ask, failure_of, served
 
 
 @pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
@@ -114,6 +116,7 @@ def test_no_shape_of_body_breaks_a_reader(data):
     for wire in APIS.values():
         said = wire.read(data)
         assert said is None or isinstance(said.text, str)
+        assert isinstance(wire.join([data, data]), dict | None)
 
 
 def test_chatml_ends_in_an_empty_think_block_and_the_opening():
@@ -151,3 +154,20 @@ def test_game_text_cannot_add_a_control_token(text):
     sent = chatml.transcript(prompt)
     assert (sent.count("<|"), sent.count("<think>"), sent.count("</think>")) == (3, 1, 1)
     assert b"<|" not in chatml.messages(prompt)[0]["content"].encode()
+
+
+def test_a_completion_converts_any_kind_of_number():
+    numpy = pytest.importorskip("numpy")
+    odd = Completion("x", numpy.True_, "12", numpy.int64(3), Decimal("0.5"), seconds=numpy.half(2))
+    assert json.dumps(attrs.astuple(odd)[:7]) == '["x", true, 12, 3, 0.5, false, 2.0]'
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [{"text": None}, {"truncated": "no"}, {"input_tokens": 1.5}, {"cost": "nan"}, {"seconds": -1}],
+)
+def test_nonsense_in_a_completion_is_a_failed_request(odd):
+    llm = ScriptedClient([lambda _: Completion(**{"text": ANSWER, **odd})])
+    with Advisor(llm, CONTRACT, latency=0) as advisor:
+        advisor.tick(0, Observation)
+    assert advisor.status().state == "down" and "a Completion's" in advisor.status().last_failure

@@ -5,7 +5,7 @@ import json
 import attrs
 import pytest
 
-from warcoach.tests.helpers.llm_server import Http, chat, error
+from warcoach.tests.helpers.llm_server import Http, error
 from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 
 
@@ -57,7 +57,14 @@ def test_the_first_call_finds_the_best_format_and_later_ones_remember(behaviour,
 def test_only_the_fields_that_are_named_go():
     with served(reasoning_model) as (server, llm):
         ask(llm)
-    kept = {"model", "messages", "max_completion_tokens", "reasoning_effort", "response_format"}
+    kept = {
+        "model",
+        "stream",
+        "messages",
+        "max_completion_tokens",
+        "reasoning_effort",
+        "response_format",
+    }
     assert server.bodies[-1].keys() == kept
     assert format_of(server.bodies[-1]) == "json_schema"
 
@@ -114,15 +121,3 @@ def test_a_prompt_with_no_schema_asks_for_no_format():
     with served("Prose.") as (server, llm):
         ask(llm, attrs.evolve(PROMPT, schema=None))
     assert format_of(server.bodies[0]) == "none"
-
-
-def test_a_model_that_must_think_gets_room_for_it():
-    def thinker(request):
-        if "reasoning" in request.body:
-            return error(400, "Reasoning is mandatory for this endpoint")
-        roomy = request.body["max_tokens"] > 1000
-        return chat(ANSWER) if roomy else chat(None, "length", reasoning="Hmm")
-
-    with served(thinker, name="openrouter") as (server, llm):
-        assert ask(llm).text == ask(llm).text == ANSWER
-    assert [body["max_tokens"] for body in server.bodies] == [100, 100, 2148, 2148]

@@ -6,7 +6,7 @@ from contextlib import closing
 import attrs
 import pytest
 
-from warcoach import Budget, connect
+from warcoach import Budget, Completion, connect
 from warcoach.adapters.llm import provider_names
 from warcoach.adapters.llm.profile import Profile, load_profiles
 from warcoach.tests.helpers.llm_server import ModelServer
@@ -29,7 +29,10 @@ def test_the_profile_in_add_a_provider(tmp_path, monkeypatch):
 
 
 def test_the_client_in_add_a_provider(tmp_path, monkeypatch):
-    client, check = blocks("add-a-provider.md", "python")
+    client, check, on_an_sdk = blocks("add-a-provider.md", "python")
+    assert on_an_sdk == (EXAMPLE / "sdk_provider.py").read_text("utf-8")
+    page = (ROOT / "docs" / "add-a-provider.md").read_text("utf-8")
+    assert all(f"`{name}`" in page for name in attrs.fields_dict(Completion))
     registration = blocks("add-a-provider.md", "toml")[1]
     assert client == (EXAMPLE / "command_provider.py").read_text("utf-8")
     assert registration in (EXAMPLE / "pyproject.toml").read_text("utf-8")

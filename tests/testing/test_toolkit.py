@@ -120,8 +120,9 @@ class ClosesOnce(ScriptedClient):
 @pytest.mark.parametrize(
     ("client", "others", "words"),
     [
-        (ScriptedClient([Completion({"parsed": 1})]), {}, "unparsed text"),
-        (ScriptedClient([Completion("x", input_tokens="3")]), {}, "whole number"),
+        (ScriptedClient([lambda _: Completion({"parsed": 1})]), {}, "must be a str"),
+        (ScriptedClient([lambda _: Completion("x", input_tokens="3.5")]), {}, "whole number"),
+        (ScriptedClient(["x", "x", "x", "ticket-0-zq"]), {}, "the reply to another"),
         (ScriptedClient([lambda p: p.view.encode("ascii").decode()]), {}, "any text"),
         (ScriptedClient([lambda p: p.schema["properties"]]), {}, "with no schema"),
         (ClosesOnce(["x"]), {}, "twice"),

@@ -1,13 +1,26 @@
 """Anthropic's Messages API."""
 
-from ....domain.frozen import JsonObject
+from collections.abc import Sequence
+
+from ....domain.frozen import Json, JsonObject
 from ....domain.model.exchange import Prompt
 from . import chatml
-from .base import Api, FinishReason, ProviderReply, count, dig, text_of
+from .base import (
+    Api,
+    FinishReason,
+    ProviderReply,
+    count,
+    dig,
+    has_thinking_block,
+    joined,
+    last,
+    text_of,
+)
 
 _ENDINGS = {
     "end_turn": FinishReason.FINISHED,
     "stop_sequence": FinishReason.FINISHED,
+    "model_context_window_exceeded": FinishReason.CONTEXT_FULL,
     "refusal": FinishReason.REFUSED,
     "schema_enforcement_failed": FinishReason.FAILED,
 }
@@ -28,13 +41,26 @@ def _read(data: JsonObject) -> ProviderReply | None:
     inputs = [count(dig(data, "usage", name)) for name in _INPUTS]
     return ProviderReply(
         text=text_of(blocks),
-        # Any other reason, such as max_tokens or a full context, leaves the text unfinished.
+        # Any other reason, such as max_tokens, leaves the text unfinished.
         ending=_ENDINGS.get(text_of(data.get("stop_reason")), FinishReason.CUT),
-        # A thinking block is never the answer, so only its presence is passed on.
-        thought_unseen=any("thinking" in str(dig(block, "type")) for block in blocks),
+        thought_unseen=has_thinking_block(blocks),
         input_tokens=None if inputs[0] is None else sum(filter(None, inputs)),
         output_tokens=count(dig(data, "usage", "output_tokens")),
+        cache_write_tokens=inputs[1],
+        cache_read_tokens=inputs[2],
     )
 
 
-MESSAGES = Api(route="/messages", write=_write, read=_read)
+def _join(events: Sequence[Json]) -> JsonObject | None:
+    if not (ending := last(events, "delta", "stop_reason")):
+        return None
+    kinds = [{"type": dig(event, "content_block", "type")} for event in events]
+    usages = (last(events, "message", "usage"), last(events, "usage"))
+    return {
+        "content": [*kinds, {"type": "text", "text": joined(events, "delta", "text")}],
+        "stop_reason": ending,
+        "usage": {name: last(usages, name) for name in (*_INPUTS, "output_tokens")},
+    }
+
+
+MESSAGES = Api(route="/messages", write=_write, read=_read, join=_join)

@@ -1,17 +1,19 @@
 """What every API has in common."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 import attrs
 
 from ....domain.frozen import Json, JsonObject
-from ....domain.model.exchange import Prompt
+from ....domain.model.exchange import Completion, Prompt
 
 
 class FinishReason(Enum):
     FINISHED = auto()
     CUT = auto()
+    CONTEXT_FULL = auto()
     REFUSED = auto()
     FAILED = auto()
     UNSTATED = auto()
@@ -30,16 +32,32 @@ class ProviderReply:
     thought_unseen: bool = False
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
     cost: float | None = None
+
+    def as_completion(self) -> Completion:
+        return Completion(
+            self.text,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            cost=self.cost,
+            cache_read_tokens=self.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens,
+        )
 
 
 @attrs.frozen(kw_only=True)
 class Api:
-    """One API. *read* gives None for a body of another API's shape."""
+    """One API. *read* gives None for a body of another API's shape.
+
+    *join* makes one body of a stream's events, or gives None if the stream did not end.
+    """
 
     route: str
     write: Callable[[Prompt], JsonObject]
     read: Callable[[JsonObject], ProviderReply | None]
+    join: Callable[[Sequence[Json]], JsonObject | None]
     models_route: str = "/models"
     temperature_field: str = "temperature"
     prefills: bool = False
@@ -57,12 +75,26 @@ def dig(data: Json, *path: str | int) -> Json:
     return data
 
 
-def text_of(content: Json, kind: str = "text") -> str:
-    """A plain text, or the blocks of one *kind* from a list."""
+def text_of(content: Json) -> str:
+    """A plain text, or the text blocks of a list."""
     if isinstance(content, list):
-        blocks = [block.get(kind) for block in content if dig(block, "type") == kind]
+        blocks = [block.get("text") for block in content if dig(block, "type") == "text"]
         return "".join(block for block in blocks if isinstance(block, str))
-    return content if isinstance(content, str) and kind == "text" else ""
+    return content if isinstance(content, str) else ""
+
+
+def has_thinking_block(content: Json) -> bool:
+    """Such a block is never the answer, so only its presence counts."""
+    kinds = (str(dig(block, "type")) for block in content) if isinstance(content, list) else ()
+    return any(word in kind for kind in kinds for word in ("think", "thought", "reason"))
+
+
+def joined(events: Sequence[Json], *path: str | int) -> str:
+    return "".join(text_of(dig(event, *path)) for event in events)
+
+
+def last(events: Sequence[Json], *path: str | int) -> Json:
+    return next(filter(None, (dig(event, *path) for event in reversed(events))), None)
 
 
 def count(value: Json) -> int | None:
@@ -70,4 +102,10 @@ def count(value: Json) -> int | None:
 
 
 def amount(value: Json) -> float | None:
+    if isinstance(value, str):
+        value = (
+            float(value)
+            if re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,30})?([eE]-[0-9]{1,2})?", value)
+            else None
+        )
     return float(value) if type(value) in (int, float) and 0 <= value < 1e9 else None

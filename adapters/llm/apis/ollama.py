@@ -1,11 +1,13 @@
 """Ollama's native API. Unlike its /v1, it can set the context size and skip the template."""
 
+from collections.abc import Sequence
+
 import attrs
 
-from ....domain.frozen import JsonObject
+from ....domain.frozen import Json, JsonObject
 from ....domain.model.exchange import Prompt
 from . import chatml
-from .base import Api, FinishReason, ProviderReply, count, dig, text_of
+from .base import Api, FinishReason, ProviderReply, count, dig, joined, text_of
 
 PRELOAD_ROUTE = "/api/generate"
 
@@ -34,10 +36,21 @@ def _read(data: JsonObject) -> ProviderReply | None:
     )
 
 
+def _join(events: Sequence[Json]) -> JsonObject | None:
+    if dig(events[-1], "done") is not True:
+        return None
+    message = {
+        "content": joined(events, "message", "content") or joined(events, "response"),
+        "thinking": joined(events, "message", "thinking") or joined(events, "thinking"),
+    }
+    return {**events[-1], "message": message}
+
+
 OLLAMA_CHAT = Api(
     route="/api/chat",
     write=_write_chat,
     read=_read,
+    join=_join,
     models_route="/api/tags",
     temperature_field="options.temperature",
 )
