@@ -75,12 +75,12 @@ class Contract:
     instructions: str = ""
     version: int = 1
     briefs: Mapping[str, str] = attrs.field(factory=dict)
-    examples: Sequence[Example] = ()
-    view_order: Sequence[str] = ()
+    examples: Sequence[Example] = attrs.field(default=(), eq=tuple)
+    view_order: Sequence[str] = attrs.field(default=(), eq=tuple)
     max_tokens: int = 400
     show_last_plan: bool = False
-    watch: Sequence[str] = ()
-    playbook: Sequence[Rule] = ()
+    watch: Sequence[str] = attrs.field(default=(), eq=tuple)
+    playbook: Sequence[Rule] = attrs.field(default=(), eq=tuple)
     origin: str = attrs.field(default="", eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:

@@ -20,7 +20,7 @@ class RuleEffect:
     """What `learn` measured of a rule: its *gain* in score, with a 95% *interval*, over *games*."""
 
     gain: float
-    interval: Sequence[float]
+    interval: Sequence[float] = attrs.field(eq=tuple)
     games: int
 
 
@@ -89,8 +89,9 @@ def advised_by(
             if isinstance(field, Choice | Ranking):
                 usable = [one for one in usable if one in field.offered(name, now)]
             elif isinstance(field, Notes) and field.vetoes in now.options:
-                # The list may be cut short, so those that veto something come first.
-                usable.sort(key=set(now.options[field.vetoes]).__contains__, reverse=True)
+                # The list may be cut short, so keep those that veto something.
+                offered = now.options[str(field.vetoes)]
+                usable = [one for one in usable if one in offered] or usable
             if usable and isinstance(field, Ranking | Notes):
                 joined = dict.fromkeys([*advice.get(name, ()), *usable])
                 advice[name] = list(joined)[: field.at_most]

@@ -166,6 +166,9 @@ class Coached(_Host):
             if self._coach_wants:
                 verdicts.append(apply_priority(g, observer, self._coach_wants, own))
         adopted = {verdict.field for verdict in verdicts if verdict.adopted}
+        saving_for = observer.saving_for if self._coach_wants else None
+        if saving_for and observer.sightings(own).raiders:
+            saving_for = None  # Soldiers come first.
         idle = {worker.handle for worker in own.workers if not worker.order}
         observer.builders = {
             handle: sent
@@ -178,6 +181,7 @@ class Coached(_Host):
                 gathering="workers" in adopted,
                 builders=tuple(observer.builders),
                 avoided=tuple(avoided),
+                saving_for=saving_for,
             )
         )
         return [verdict for verdict in verdicts if verdict.field in plan]

@@ -76,7 +76,7 @@ def apply_priority(
 
     It buys nothing further down while it is short of gold or lumber for one.
     """
-    own = own or Holdings(g)
+    own, observer.saving_for = own or Holdings(g), None
     if own.race is None or not own.buildings:
         return Verdict("priority", False, "we have no base")
     for code in wanted:
@@ -87,6 +87,8 @@ def apply_priority(
             started = _train(g, own, code)
         if started:
             wanted.remove(code)
+        elif started is None and (own.stock.get("gold") or 0) < _most_gold(code):
+            observer.saving_for = code
         if started is not False:
             return Verdict("priority", True)
     return Verdict("priority", False, "none of these can be started now")
@@ -126,6 +128,12 @@ def sift_avoided(own: Holdings, notes: Sequence[str]) -> tuple[list[str], Verdic
     )
     kept, told = vetoes.sift("making no {}", codes, fault_in)
     return kept, Verdict("avoid", bool(kept), told)
+
+
+def _most_gold(code: str) -> int:
+    return (
+        UNITS[code].gold if code in UNITS else max(RESEARCH[code].gold) if code in RESEARCH else 0
+    )
 
 
 def _home(own: Holdings) -> Unit:

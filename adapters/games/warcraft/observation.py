@@ -37,6 +37,7 @@ class Observer:
         self._camps: dict[tuple[float, float], bool] | None = None  # whether a creep died there
         # When each worker was last sent to build by `apply_priority`.
         self.builders: dict[Handle, float] = {}
+        self.saving_for: str | None = None  # what `apply_priority` last lacked the gold for
         self._workforce = Workforce(g)
         self._mines = MineMemory(g)
         self._real_offers = RealGameOffers(g)

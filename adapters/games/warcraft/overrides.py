@@ -12,11 +12,12 @@ from typing import Any
 import attrs
 
 from ....games.rts import Game, Unit
-from .unit_types import is_soldier
+from .unit_types import is_soldier, role
 from .workforce import Handle
 
 _UNIT_ORDERS = ("move", "attack_move", "attack", "patrol", "stop", "hold", "gather", "repair")
 _PURCHASES = ("train", "research", "upgrade", "build", "build_near")
+_ESSENTIAL = {"food", "worker", "hero", "altar"}
 _FIGHTING_RANGE = 900
 
 
@@ -29,12 +30,14 @@ class Overrides:
         gathering: Whether the adopted split says who gathers what.
         builders: Workers that are on their way to build for the coach.
         avoided: Codes that may not be bought.
+        saving_for: The code for which gold is kept. Only what no bot can do without is bought.
     """
 
     posture: str | None = None
     gathering: bool = False
     builders: Collection[Handle] = ()
     avoided: Collection[str] = ()
+    saving_for: str | None = None
 
 
 class CommandFilter:
@@ -68,7 +71,10 @@ class CommandFilter:
     def _purchase(self, name: str, command: Callable[..., Any], *given: Any, **named: Any) -> Any:
         maker = given[0] if given else named.get("worker", named.get("building"))
         code = given[1] if len(given) > 1 else named.get("code")
-        if code in self._overrides.avoided or self._handle(maker) in self._overrides.builders:
+        overrides = self._overrides
+        if code in overrides.avoided or self._handle(maker) in overrides.builders:
+            return None
+        if overrides.saving_for not in (None, code) and role(str(code)) not in _ESSENTIAL:
             return None
         return command(*given, **named)
 
