@@ -45,6 +45,7 @@ from warcoach.ports.turns import TurnMatch
 if TYPE_CHECKING:
     from warcoach import testing as testing
     from warcoach.adapters.api.compare import Comparison, compare
+    from warcoach.adapters.api.learn import Learned, learn
     from warcoach.adapters.api.play import play
     from warcoach.adapters.games.warcraft.coached import (
         Coached,
@@ -62,6 +63,7 @@ else:
     # A bot that only takes advice should not wait for these to load.
     _LAZY = {
         "adapters.api.compare": ["Comparison", "compare"],
+        "adapters.api.learn": ["Learned", "learn"],
         "adapters.api.play": ["play"],
         "adapters.games.warcraft.coached": [
             *("Coached", "Observer", "apply_posture", "apply_priority", "apply_workers")
@@ -111,6 +113,7 @@ __all__ = [
     "GameInfo",
     "JsonlSink",
     "LLMClient",
+    "Learned",
     "Lever",
     "Manual",
     "MatchResult",
@@ -157,6 +160,7 @@ __all__ = [
     "clamp",
     "compare",
     "connect",
+    "learn",
     "load_contract",
     "load_manual",
     "load_strategy",

@@ -179,6 +179,10 @@ def compare(
         result = StudyResult(summary=summarise(StudyProgress(prepared.study)), stopped="dry_run")
     else:
         result = prepared.run(settings, scale)
+    return comparison_of(result, prepared.estimate() if dry_run else None)
+
+
+def comparison_of(result: StudyResult, estimate: Estimate | None = None) -> Comparison:
     main = result.summary.effects[0]
     return Comparison(
         **attrs.asdict(result, recurse=False),
@@ -189,7 +193,7 @@ def compare(
         pairs=result.summary.pairs,
         try_opponent=main.try_opponent,
         warnings=result.summary.warnings,
-        estimate=prepared.estimate() if dry_run else None,
+        estimate=estimate,
     )
 
 

@@ -16,6 +16,7 @@ from .console import console
 from .doctor import doctor
 from .export import export
 from .fork import fork
+from .learn import learn
 from .options import expand_groups
 from .output import complain, prepare_streams, show_log
 from .play import play
@@ -33,7 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (play, doctor, replay, fork, compare, sweep, report, export, console):
+for command in (play, doctor, replay, fork, compare, learn, sweep, report, export, console):
     app.command()(expand_groups(command))
 app.add_typer(arena, name="arena")
 

@@ -8,6 +8,8 @@ import attrs
 import typer
 
 from ...application.study.commentary import comment
+from ...domain.errors import SetupError
+from ...domain.learn.formatting import rule_sentence
 from ...domain.model.options import HEADLESS_TIMEOUT
 from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
@@ -15,6 +17,7 @@ from ...domain.study.summary import Summary, summarise
 from ..extras import require_extra
 from ..llm import is_model
 from ..settings import Settings
+from ..storage.learning import LEARNING_FILE, TEST_FOLDER, read_learning
 from ..storage.paths import no_links
 from ..storage.results import GAMES_FILE, Results
 from ..wiring import open_llm
@@ -24,7 +27,7 @@ from .studies import show_verdict
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(help="The --out folder of a sweep or comparison.")],
+    folder: Annotated[Path, typer.Argument(help="The --out folder of sweep, compare or learn.")],
     settings: Settings,
     language: Annotated[
         str, typer.Option(help="Of the commentary that --llm adds: en, fr, or any by its name.")
@@ -35,8 +38,13 @@ def report(
     Example: warcoach report first-sweep
     """
     require_extra("report", "warcoach report", "matplotlib", "jinja2")
-    results = Results(folder)
+    learning = read_learning(folder) if (folder / LEARNING_FILE).exists() else None
+    if learning and learning.stage not in ("test", "done"):
+        raise SetupError(f"{folder}: its search is not over. Run `learn` again with this --out.")
+    results = Results(folder / TEST_FOLDER if learning else folder)
     summary = summarise(results.progress())
+    if learning:
+        summary = attrs.evolve(summary, notes=[*summary.notes, *map(rule_sentence, learning.rules)])
     if results.damaged_lines:
         damage = f"{GAMES_FILE} has {formatting.counted(results.damaged_lines, 'damaged line')}."
         summary = attrs.evolve(summary, notes=[*summary.notes, damage])

@@ -1,0 +1,89 @@
+"""The folder of a run of `learn`.
+
+learn.json    the format's version and the Learning, rewritten after each round of the search
+survey/       a sweep: the bot alone. Its lock and its spending are the whole run's
+search.jsonl  a GameRecord for each game of the search
+test/         a comparison: the learned playbook against the bot as it was
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from ...domain.errors import SetupError
+from ...domain.learn.records import Learning
+from ...domain.replay.recording import Recording
+from ...domain.structuring import structure, unstructure
+from ...domain.study.design import Study
+from ...domain.study.records import GameRecord
+from .line_files import append, appending, read_lines, writing
+from .paths import no_links
+from .replay_file import read_replay
+from .results import STUDY_FILE, ResultsWriter, read_stored
+
+FORMAT = "warcoach-learning"
+VERSION = 1
+LEARNING_FILE = "learn.json"
+SEARCH_FILE = "search.jsonl"
+SURVEY_FOLDER, TEST_FOLDER = "survey", "test"
+
+
+def read_learning(folder: Path) -> Learning:
+    path = folder / LEARNING_FILE
+    return structure(read_stored(path, FORMAT, VERSION).get("learning"), Learning, str(path))
+
+
+def search_games(folder: Path) -> Iterator[GameRecord]:
+    return filter(None, read_lines(folder / SEARCH_FILE, GameRecord))
+
+
+class LearningWriter:
+    """The `LearningStore` in *folder*, which begins *learning* if the folder holds none yet."""
+
+    def __init__(self, folder: Path, learning: Learning, survey: Study) -> None:
+        self.folder = folder
+        if (folder / STUDY_FILE).exists():
+            raise SetupError(f"{folder} holds a sweep or a comparison. Give another --out.")
+        with writing(folder), ExitStack() as opened:
+            self.survey = ResultsWriter(no_links(folder, SURVEY_FOLDER), survey)
+            opened.enter_context(self.survey)
+            if not (folder / LEARNING_FILE).exists():
+                self.save(learning)
+            self.learning = stored = read_learning(folder)
+            if (stored.games, [*stored.sources]) != (learning.games, [*learning.sources]):
+                raise SetupError(
+                    f"{folder} holds a search of {stored.games:,} games, with suggestions from "
+                    f"{', '.join(stored.sources) or 'nothing'}. Give another --out, or go back to "
+                    "those flags to resume it."
+                )
+            self._games = opened.enter_context(appending(no_links(folder, SEARCH_FILE)))
+            self._opened = opened.pop_all()
+
+    def survey_replay(self, index: int) -> Recording:
+        return read_replay(self.survey.replay_path(index))
+
+    def save(self, learning: Learning) -> None:
+        stored = {"format": FORMAT, "version": VERSION, "learning": unstructure(learning)}
+        with writing(self.folder):
+            draft = no_links(self.folder, "learn.part")
+            draft.write_text(json.dumps(stored) + "\n", encoding="utf-8")
+            draft.replace(self.folder / LEARNING_FILE)
+        self.learning = learning
+
+    def games(self) -> Iterator[GameRecord]:
+        return search_games(self.folder)
+
+    def keep(self, record: GameRecord) -> None:
+        with writing(self.folder):
+            append(self._games, record)
+
+    def open_test(self, study: Study) -> ResultsWriter:
+        return ResultsWriter(no_links(self.folder, TEST_FOLDER), study)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()

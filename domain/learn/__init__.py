@@ -1,0 +1,1 @@
+"""Find the advice that wins: the candidates for a playbook, and the search among them."""

@@ -1,0 +1,162 @@
+"""The conditions and pieces of advice worth trying, from a contract and from what a bot saw."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
+
+from ..advisor.conditions import MAX_CHARS, FactPath, fact_paths, parse_condition, spell
+from ..advisor.contract import LAST_PLAN, Contract
+from ..advisor.fields import Allocation, Choice, Notes, Number, Ranking
+from ..advisor.playbook import listed
+from ..frozen import Json, JsonObject
+from ..observation import Observation
+
+ALWAYS = ""
+MOST_CONDITIONS = 24
+_MOST_OPTIONS = 20
+_MOST_FACTS = 80
+_MOST_WORDS = 12
+_CONDITIONS_A_FACT = 3
+_PRICE = re.compile(r" [\d/]+$")
+_RAREST, _COMMONEST = 0.015, 0.95
+
+
+def moments_of(condition: str, views: Sequence[Observation]) -> int:
+    """The views in which it holds, as the bits of a number."""
+    holds = parse_condition(condition).holds
+    return sum(1 << at for at, view in enumerate(views) if holds(view))
+
+
+def overlap(first: int, second: int) -> float:
+    """How alike two sets of moments are, from 0 to 1: the cosine between them."""
+    return (first & second).bit_count() / math.sqrt(first.bit_count() * second.bit_count() or 1)
+
+
+def pick_conditions(contract: Contract, games: Sequence[Sequence[Observation]]) -> list[str]:
+    """A few conditions that tell the moments of these games apart, each in a way of its own.
+
+    It prefers facts that the contract watches, that are seldom unknown and that stand at the top
+    of the view. It prefers conditions that change within a game, that last, and that are not rare.
+    """
+    views = [view for game in games for view in game]
+    watched = {path for text in contract.watch for path in parse_condition(text).facts}
+    spans, at = list[int](), 0
+    for game in games:
+        spans.append((1 << len(game)) - 1 << at)
+        at += len(game)
+    moments, worth = dict[str, int](), dict[str, float]()
+    for text, known in all_conditions(contract, views).items():
+        held, facts = moments_of(text, views), parse_condition(text).facts
+        if _RAREST <= held.bit_count() / len(views) <= _COMMONEST:
+            changing = sum(0 < held & span < span for span in spans) / len(spans)
+            lasting, share = overlap(held, held << 1), held.bit_count() / len(views)
+            is_watched = bool(watched & {*facts})
+            prominence = 1.5 if is_watched else min(1, 4 * share) / max(map(len, facts), default=1)
+            moments[text], worth[text] = held, known**2 * (0.4 + changing) * lasting * prominence
+    likeness = {text: overlap(held, (1 << len(views)) - 1) for text, held in moments.items()}
+    picked, uses = [ALWAYS], Counter[tuple[FactPath, ...]]()
+    while likeness and len(picked) < MOST_CONDITIONS:
+        best = max(likeness, key=lambda text: worth[text] * (1 - likeness[text] ** 2))
+        facts = parse_condition(best).facts
+        if likeness.pop(best) < 0.97 and uses[facts] < _CONDITIONS_A_FACT:
+            picked.append(best)
+            uses[facts] += 1
+            for text in likeness:
+                likeness[text] = max(likeness[text], overlap(moments[text], moments[best]))
+    return picked
+
+
+def all_conditions(contract: Contract, views: Sequence[Observation]) -> Mapping[str, float]:
+    """Every simple condition on these views, with the share of them in which it is known."""
+    everywhere = {*views[0].facts}.intersection(*(view.facts for view in views))
+    usable = (everywhere | {*contract.view_order, "brief"}) - {LAST_PLAN}
+    seen = defaultdict[str, list[Json]](list)
+    for view in views:
+        for path, value in fact_paths({"brief": view.brief, **view.facts}):
+            if value is not None and path[0] in usable:
+                seen[spell(path)].append(value)
+    facts = dict(sorted(seen.items(), key=lambda fact: -len(fact[1]))[:_MOST_FACTS])
+    known = {name: len(values) / len(views) for name, values in facts.items()}
+    found = {text: known[name] for name in facts for text in _conditions_on(name, facts[name])}
+    numbers = [name for name in facts if known[name] > 0.8 and all(map(_is_number, facts[name]))]
+    for first, second in permutations(numbers, 2):
+        # A shared word, as in army_food and enemy_food, hints at a shared unit.
+        if _last_word(first) == _last_word(second):
+            for text in (f"{first} > {second}", f"{first} > 1.5 * {second}"):
+                found[text] = known[first] * known[second]
+    return {text: share for text, share in found.items() if len(text) <= MAX_CHARS}
+
+
+def _conditions_on(name: str, values: Sequence[Json]) -> Iterator[str]:
+    if all(isinstance(value, bool) for value in values):
+        yield from (name, f"not {name}")
+    elif all(map(_is_number, values)):
+        least = min(values)
+        above = sorted(value for value in values if value > least)
+        steps = (above[len(above) * quarter // 4] for quarter in range(4 * bool(above)))
+        for step in dict.fromkeys(f"{float(f'{step:.2g}'):g}" for step in steps):
+            yield from (f"{name} >= {step}", f"{name} < {step}")
+    else:
+        texts = Counter(value for value in values if isinstance(value, str))
+        for text, _ in texts.most_common(_MOST_WORDS):
+            yield from (f"{name} == {text!r}", f"{name} != {text!r}")
+        lists = (value for value in values if isinstance(value, list))
+        items = Counter(item for one in lists for item in one if isinstance(item, str))
+        yield from (f"{item!r} in {name}" for item, _ in items.most_common(_MOST_WORDS))
+
+
+def _is_number(value: Json) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
+def _last_word(name: str) -> str:
+    return str(re.split(r"[\W_]+", name.strip("']"))[-1])
+
+
+def pick_advice(contract: Contract, views: Sequence[Observation]) -> list[JsonObject]:
+    """A few values for each field of advice."""
+    return [
+        {name: value} for name in contract.advice_fields for value in _values(contract, name, views)
+    ]
+
+
+def _values(contract: Contract, name: str, views: Sequence[Observation]) -> Sequence[Json]:
+    match field := contract.fields[name]:
+        case Choice() | Ranking():
+            known = contract.known_options(name)
+            offers = Counter(one for view in views for one in field.offered(name, view))
+            options = [one for one, _ in offers.most_common() if known is None or one in known]
+            if isinstance(field, Choice):
+                return options[:_MOST_OPTIONS]
+            # Options with one label, but for a price, are one thing: say each faction's worker.
+            alike = defaultdict[str, list[str]](list)
+            for one in options:
+                alike[_PRICE.sub("", field.labels.get(one, "")) or one].append(one)
+            groups = sorted(alike.values(), key=lambda group: -sum(offers[one] for one in group))
+            return groups[:_MOST_OPTIONS]
+        case Notes(vetoes=str() as vetoed):
+            return [listed(one) for one in _values(contract, vetoed, views)]
+        case Number(range=(low, high), whole=whole):
+            steps = (low + (high - low) * quarter / 4 for quarter in range(5))
+            return list(dict.fromkeys(round(step) if whole else step for step in steps))
+        case Allocation():
+            totals = sorted(view.totals[name] for view in views if name in view.totals)
+            most = sum(high for _, high in field.parts.values()) // 2
+            return _splits(field, totals[len(totals) * 3 // 4] if totals else most)
+    return []
+
+
+def _splits(field: Allocation, total: int) -> Sequence[Json]:
+    """Equal shares, and for each part three quarters and all."""
+    count, splits = len(field.parts), list[Json]()
+    for favoured in field.parts:
+        for share in (1 / count, 0.75, 1.0):
+            rest = (1 - share) / (count - 1 or 1)
+            split = {
+                part: max(low, min(high, round(total * (share if part == favoured else rest))))
+                for part, (low, high) in field.parts.items()
+            }
+            splits += [split] * (split not in splits)
+    return splits[:_MOST_OPTIONS]

@@ -1,0 +1,154 @@
+"""`warcoach learn`, from the command line and from Python."""
+
+import json
+import shutil
+
+import pytest
+
+import warcoach
+from warcoach import Observation, SetupError, load_contract
+from warcoach.adapters.llm.scripted import ScriptedClient
+from warcoach.adapters.storage.learning import read_learning
+from warcoach.adapters.storage.results import Results
+from warcoach.tests.helpers.learning_games import DEAF, RAIDS
+from warcoach.tests.helpers.study_games import run, run_json
+
+pytest.importorskip("numpy", reason="learn needs its extra")
+
+FLAGS = ["--game", RAIDS, "--games", "120", "--workers", "1"]
+NEAR, FAR = (
+    Observation({"stored": 80, "raiders": where}, totals={"crew": 6}) for where in ("near", "far")
+)
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("learned")
+    return folder, run_json("learn", *FLAGS, "--out", folder / "run", "--to", folder / "new.toml")
+
+
+def test_it_finds_the_rule_about_raiders_and_writes_it_with_its_effect(learned):
+    folder, result = learned
+    assert (result["verdict"], result["games"]) == ("helps", 120)
+    assert 0 < result["interval"][0] < result["difference"]
+    contract = load_contract(folder / "new.toml")
+    assert len(contract.playbook) == result["rules"] > 0
+    assert all(rule.effect.games for rule in contract.playbook)
+    guards = [contract.advised(now).get("crew", {"guard": 2})["guard"] for now in (NEAR, FAR)]
+    assert guards[0] > guards[1]
+
+
+def test_the_file_is_the_contract_that_was_tested(learned):
+    folder, _ = learned
+    tested = Results(folder / "run/test").study.arms[0].model_options.contract
+    assert load_contract(folder / "new.toml") == tested
+
+
+def test_it_picks_the_levels_of_the_bots_size_and_tests_on_fresh_seeds(learned):
+    folder, result = learned
+    survey, test = (Results(folder / "run" / name).study for name in ("survey", "test"))
+    assert result["opponents"] == list(test.mix) == ["some", "many"]
+    assert [test.match(n)[0].opponent for n in (0, test.block_size)] == ["some", "many"]
+    seeds = [{study.seed_of(n) for n in range(study.games)} for study in (survey, test)]
+    assert not seeds[0] & seeds[1]
+
+
+def test_a_run_that_was_killed_goes_on_to_the_same_rules(learned, tmp_path):
+    folder, result = learned
+    out = shutil.copytree(folder / "run", tmp_path / "run", ignore=shutil.ignore_patterns("test"))
+    stored = json.loads((out / "learn.json").read_text("utf-8"))
+    stored["learning"] |= {"stage": "search", "file": None}
+    del stored["learning"]["playbooks"][48:]
+    (out / "learn.json").write_text(json.dumps(stored), "utf-8")
+    kept = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)[:40]
+    (out / "search.jsonl").write_text("".join(kept) + '{"index":4', "utf-8")
+
+    again = run_json("learn", *FLAGS, "--out", out, "--to", tmp_path / "again.toml")
+
+    assert again["tried"] == result["tried"]
+    lines = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)
+    assert lines[:40] == kept and len(lines) == len(read_learning(out).playbooks)
+
+
+def test_it_overwrites_nothing_and_refuses_another_runs_folder(learned, tmp_path):
+    folder, _ = learned
+    with pytest.raises(SetupError, match="overwrites nothing"):
+        run("learn", *FLAGS, "--out", tmp_path / "run", "--to", folder / "new.toml")
+    assert not (tmp_path / "run").exists()
+    with pytest.raises(SetupError, match="different spec"):
+        run("learn", *FLAGS, "--out", folder / "run", "--minutes", "2")
+    assert "new.toml" in run("learn", *FLAGS, "--out", folder / "run")
+    assert [path.name for path in folder.glob("*.toml")] == ["new.toml"]
+
+
+def test_the_report_has_the_rules(learned):
+    pytest.importorskip("matplotlib", reason="reports need their extra")
+    notes = run_json("report", learned[0] / "run")["notes"]
+    assert any("advise crew" in note for note in notes)
+
+
+def test_a_game_that_ignores_advice_gets_none(tmp_path):
+    result = warcoach.learn(
+        DEAF, games=40, pairs=20, workers=1, out=tmp_path / "run", to=tmp_path / "new.toml"
+    )
+    assert result.test.verdict != "helps" and result.tried
+    assert (result.rules, result.contract, result.file) == ([], None, None)
+    assert "no advice was written" in str(result)
+    assert not (tmp_path / "new.toml").exists()
+
+
+def test_it_extends_the_users_file_and_tries_what_a_model_said_and_proposed(tmp_path):
+    (tmp_path / "mine.toml").write_text(
+        'name = "mine"\n[fields.crew]\nkind = "allocation"\noptional = true\n'
+        "parts = { farm = [1, 6], guard = [0, 5] }\n",
+        "utf-8",
+    )
+
+    class Watchful:
+        def complete(self, prompt, *, timeout):
+            near = "near" in prompt.view
+            return warcoach.Completion(
+                json.dumps({"crew": {"farm": 2, "guard": 3} if near else None})
+            )
+
+    mine = {"contract": tmp_path / "mine.toml"}
+    warcoach.play(RAIDS, Watchful(), every=5, opponent="many", out=tmp_path / "paid", **mine)
+    rules = [
+        {"when": "raiders == 'far'", "advise": {"crew": {"farm": 5, "guard": 0}}},
+        {"when": "raidres == 'far'", "advise": {"crew": {"farm": 1, "guard": 1}}},
+        {"when": "__import__('os')", "advise": {"crew": {"farm": 1, "guard": 1}}},
+    ]
+    llm = ScriptedClient([{"rules": rules}] * 30)
+    (tmp_path / "sub").mkdir()
+    result = warcoach.learn(
+        *(RAIDS, llm),
+        replays=[tmp_path / "paid"],
+        **{"games": 100, "workers": 1, "out": tmp_path / "run", "to": tmp_path / "sub/new.toml"},
+        **mine,
+    )
+    learning = read_learning(tmp_path / "run")
+    distilled, proposed = map(learning.rule, learning.suggested)
+    assert distilled.advise == {"crew": {"farm": 2, "guard": 3}}
+    assert distilled.holds(NEAR) and not distilled.holds(FAR)
+    assert proposed.advise == rules[0]["advise"]
+    assert all(any(one in book for book in learning.playbooks) for one in learning.suggested)
+    assert 0 < len(llm.prompts) <= 24
+    assert 'extends = "../mine.toml"' in result.file.read_text("utf-8")
+    assert load_contract(result.file) == result.contract
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--game", "skirmish"], "take advice"),
+        ([*FLAGS, "--games", "3"], "--games must be"),
+        ([*FLAGS, "--pairs", "0"], "pairs must be"),
+        ([*FLAGS, "--measure", "scor"], "Did you mean 'score'"),
+        ([*FLAGS, "--to", "nowhere/new.toml"], "no folder"),
+        ([*FLAGS, "missing.jsonl"], "cannot be read"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_game(tmp_path, flags, words):
+    with pytest.raises(SetupError, match=words):
+        run("learn", *flags, "--out", tmp_path / "run")
+    assert not (tmp_path / "run").exists()
