@@ -50,5 +50,8 @@ def run_probes(
         seconds = time.perf_counter() - started
         reading = read_plan(completion.text, contract, observation, truncated=completion.truncated)
         plan = reading.plan
-        why = f"no plan: {reading.corrections[-1]}" if plan is None else probe.fault(plan)
+        if plan is None:
+            why = f"no plan: {reading.corrections[-1]}"
+        else:
+            why = probe.fault(contract.advice_in(plan))
         yield ProbeResult(probe, why, seconds, plan, completion)

@@ -1,56 +1,31 @@
-"""Does advice win matches? Each arm plays the same matches against the mixed opponents.
+"""Does advice win matches? An arm plays a fixed number of matches, as do the rules alone.
 
-python benchmarks/rts_advice.py --pairs 864 --other-pairs 216
+    python benchmarks/rts_advice.py --matches 864
+    python benchmarks/rts_advice.py --matches 144 --llm fake
+    python benchmarks/rts_advice.py --bot my_bot.py --contract learned.toml --opponent level-2
+
+Unlike `warcoach compare` it never stops early, so its interval is narrower, and its estimate is
+not flattered by stopping at a lucky moment. It also shows how soon each measure finds the gain.
 """
 
-import json
+import random
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean, median
 
+import attrs
 from rts_matches import Matches, arguments, nth_setup, rate
 
 from warcoach.adapters.games.rts.setups import style_of
-from warcoach.adapters.llm.fake import FakeClient
-from warcoach.adapters.llm.heuristic import HeuristicClient
 from warcoach.domain.frozen import JsonObject
-from warcoach.domain.model.exchange import Completion, Prompt
-from warcoach.domain.study.statistics import fixed_interval
-from warcoach.games.rts import UNITS
-from warcoach.ports.llm import LLMClient
+from warcoach.domain.study.records import SCORES, GameRecord
+from warcoach.domain.study.statistics import answer, fixed_interval
+
+Pairs = Sequence[tuple[JsonObject, JsonObject]]
+MOST_PAIRS = 3000
 
 
-class HarmfulClient:
-    """Valid plans that are meant to lose: no gold, no soldiers, and the worst posture."""
-
-    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
-        assert prompt.observation is not None
-        seen = prompt.observation
-        roles = {code: UNITS[code].role for code in seen.options["priority"] if code in UNITS}
-        outnumbered = seen.facts["army_food"] < seen.facts["enemy_food"] + 10
-        plan = {
-            "workers": {"gold": 2, "lumber": max(1, seen.totals["workers"] - 2)},
-            "priority": [c for c, role in roles.items() if role in ("food", "barracks", "worker")],
-            "posture": "attack" if outnumbered else "recover",
-            "avoid": [c for c, role in roles.items() if role in ("melee", "ranged")][:2],
-        }
-        return Completion(json.dumps(plan))
-
-    def close(self) -> None:
-        pass
-
-
-ARMS: dict[str, tuple[LLMClient | None, dict[str, bool]]] = {
-    "heuristic": (HeuristicClient(), {}),
-    "placebo": (FakeClient(), {}),
-    "harmful": (HarmfulClient(), {}),
-    "harmful, vetoes off": (HarmfulClient(), {"vetoes": False}),
-    "placebo, vetoes off": (FakeClient(), {"vetoes": False}),
-    "rules with full sight": (None, {"full_sight": True}),
-    "heuristic, vetoes off": (HeuristicClient(), {"vetoes": False}),
-}
-
-
-def report(name: str, pairs: Sequence[tuple[JsonObject, JsonObject]]) -> None:
+def report(name: str, pairs: Pairs) -> None:
     """A draw counts as no win. Intervals are 95%."""
     wins = [(rules["result"] == "win", arm["result"] == "win") for rules, arm in pairs]
     alone, advised = (sum(column) for column in zip(*wins, strict=True))
@@ -63,31 +38,49 @@ def report(name: str, pairs: Sequence[tuple[JsonObject, JsonObject]]) -> None:
     )
 
 
-def report_speed(rows: Sequence[JsonObject]) -> None:
-    whole = sum(row["game_seconds"] for row in rows) / sum(row["cpu_seconds"] for row in rows)
-    slowest = min(row["game_seconds"] / row["cpu_seconds"] for row in rows)
-    print(f"  speed: {whole:.0f} times real time in all, and {slowest:.0f} in the slowest match")
+def graded(row: JsonObject) -> float:
+    kept = {"result": row["result"], "lead": row["margin"], "game_seconds": row["game_seconds"]}
+    return (1 + GameRecord(index=0, **kept).score(30)) / 2
+
+
+def pairs_to_find(differences: Sequence[float], runs: int = 60) -> float:
+    """The median length of a comparison whose games are drawn from these, two to a pair."""
+    chance, lengths = random.Random(0), []
+    for _ in range(runs):
+        sample = Counter()
+        while sample.total() < MOST_PAIRS and answer(sample, margin=1e-6) == "undecided":
+            for _ in range(1 + sample.total() // 30):
+                sample[round(fmean(chance.choices(differences, k=2)), 2)] += 1
+        lengths.append(sample.total())
+    return median(lengths)
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--pairs", type=int, default=864, help="for the heuristic")
-    parser.add_argument("--other-pairs", type=int, default=216, help="for each other arm")
+    parser.add_argument("--matches", type=int, default=864)
+    parser.add_argument("--seed", type=int, default=130_000)
+    parser.add_argument("--llm", default="heuristic", choices=["heuristic", "fake"])
+    parser.add_argument("--contract")
+    parser.add_argument("--opponent", nargs="+", default=["mixed"], help="they take turns")
+    parser.add_argument("--bot", help="a file; it plays one matchup on the first map")
+    parser.add_argument("--races", nargs=2, default=["human", "orc"], help="with --bot")
     args = parser.parse_args()
+    setups = []
+    for n in range(args.matches):
+        setup = nth_setup(n, args.opponent[n % len(args.opponent)], args.seed)
+        own = {"bot": args.bot, "race": args.races[0], "enemy_race": args.races[1]}
+        setups.append(attrs.evolve(setup, map=None, options=own) if args.bot else setup)
     matches = Matches(args.results)
-    for name, (llm, options) in ARMS.items():
-        numbers = range(args.pairs if name == "heuristic" else args.other_pairs)
-        setups = [nth_setup(n, "mixed") for n in numbers]
-        advised = matches.play([nth_setup(n, "mixed", **options) for n in numbers], llm)
-        pairs = list(zip(matches.play(setups), advised, strict=True))
-        if pairs:
-            report(name, pairs)
-        if pairs and name == "heuristic":
-            styles = [style_of(setup) for setup in setups]
-            for style in sorted(set(styles)):
-                against = [pair for pair, each in zip(pairs, styles, strict=True) if each == style]
-                report(f"  against {style}", against)
-            report_speed(advised)
+    advised = matches.play(setups, args.llm, args.contract)
+    pairs = list(zip(matches.play(setups), advised, strict=True))
+    report(args.llm, pairs)
+    styles = [style_of(setup) for setup in setups if setup.opponent == "mixed"]
+    for style in sorted(set(styles)) if len(styles) == len(pairs) else ():
+        against = [pair for pair, each in zip(pairs, styles, strict=True) if each == style]
+        report(f"  against {style}", against)
+    for name, measure in (("result", lambda row: SCORES[row["result"]]), ("score", graded)):
+        needed = pairs_to_find([measure(arm) - measure(rules) for rules, arm in pairs])
+        print(f"  --measure {name} finds it in about {needed:.0f} pairs")
 
 
 if __name__ == "__main__":

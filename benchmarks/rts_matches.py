@@ -11,24 +11,24 @@ from pathlib import Path
 
 import attrs
 
+from warcoach import connect, load_contract
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.application.match.run import play
 from warcoach.domain.frozen import JsonObject, digest
 from warcoach.domain.game import Setup
+from warcoach.domain.model.options import ModelOptions
 from warcoach.domain.study.statistics import wilson
 from warcoach.games.rts import MAP_NAMES, RACES
-from warcoach.ports.llm import LLMClient
 
 MATCHUPS = [(ours, theirs) for ours in RACES for theirs in RACES]
-FIRST_SEED = 3000  # the bot and the heuristic were tuned on seeds from 100,000 up
 
 
-def nth_setup(n: int, opponent: str, **options: bool) -> Setup:
+def nth_setup(n: int, opponent: str, first_seed: int = 3000, **options: bool) -> Setup:
     """Any 144 in a row hold each matchup on each map against each mixed opponent once."""
     race, enemy_race = MATCHUPS[n % 16]
     return Setup(
         game="rts",
-        seed=FIRST_SEED + n,
+        seed=first_seed + n,
         side=n // 16 % 2,
         map=MAP_NAMES[n // 3 % 3],
         opponent=opponent,
@@ -36,10 +36,13 @@ def nth_setup(n: int, opponent: str, **options: bool) -> Setup:
     )
 
 
-def timed_match(setup: Setup, llm: LLMClient | None) -> JsonObject:
+def timed_match(setup: Setup, llm: str, contract: str | None) -> JsonObject:
     logging.disable(logging.WARNING)  # bad advisors are meant to be bad
     started = time.process_time()
-    result = play(RtsGame(), setup, llm)
+    options = ModelOptions(
+        llm=llm, sample=f"{setup.seed}/{setup.side}", contract=contract and load_contract(contract)
+    )
+    result = play(RtsGame(), setup, connect(llm), options)
     return {
         **attrs.asdict(result.outcome),
         "game_seconds": result.game_seconds,
@@ -53,14 +56,16 @@ class Matches:
         lines = file.read_text(encoding="utf-8").splitlines() if file and file.exists() else []
         self._played = {row["key"]: row for row in map(json.loads, lines)}
 
-    def play(self, setups: Sequence[Setup], llm: LLMClient | None = None) -> list[JsonObject]:
+    def play(
+        self, setups: Sequence[Setup], llm: str = "off", contract: str | None = None
+    ) -> list[JsonObject]:
         """On every core, with each match on one."""
-        keys = [digest([attrs.asdict(setup), type(llm).__name__]) for setup in setups]
+        keys = [digest([attrs.asdict(setup), llm, contract]) for setup in setups]
         new = {
             key: setup for key, setup in zip(keys, setups, strict=True) if key not in self._played
         }
         with ProcessPoolExecutor() as pool:
-            rows = pool.map(timed_match, new.values(), repeat(llm))
+            rows = pool.map(timed_match, new.values(), repeat(llm), repeat(contract))
             for key, row in zip(new, rows, strict=True):
                 self._played[key] = row
                 if self._file:

@@ -1,11 +1,13 @@
 """Probe sets in TOML files."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
 import attrs
 
-from ...domain.advisor.probes import ProbeSet
+from ...domain.advisor.contract import Contract
+from ...domain.advisor.probes import Probe, ProbeSet, probe_of
 from ...domain.errors import SetupError
 from ...domain.structuring import structure
 from .contracts import load_contract
@@ -33,3 +35,29 @@ def load_probes(name_or_path: str | PathLike[str]) -> ProbeSet:
         except SetupError as error:
             raise SetupError(f"{path}: probes[{number}]: {error}") from None
     return found
+
+
+def probes_and_contract(
+    probes: str | None, contract: str | None
+) -> tuple[Contract, Sequence[Probe]]:
+    """What `doctor` asks. With a *contract* and no *probes*, its own playbook says what is right.
+
+    It is then asked about the shipped situations if it has their fields, or else its own examples.
+    """
+    found = load_probes(probes or "warcraft")
+    theirs = load_contract(found.contract)
+    own = load_contract(contract) if contract else theirs
+    if probes or not contract:
+        for probe in found.probes:
+            probe.check(own)
+        return own, found.probes
+    if own.fields.keys() >= theirs.fields.keys():
+        cases = [(p.observation, own.advised(p.observation), p.name, p.kind) for p in found.probes]
+    else:
+        cases = [
+            (example.observation, own.advice_in(example.plan), f"example {number}", "example")
+            for number, example in enumerate(own.examples, 1)
+        ]
+    if made := list(filter(None, (probe_of(own, *case) for case in cases))):
+        return own, made
+    raise SetupError(f"{contract} has no examples to ask about. Add some, or give --probes FILE.")

@@ -12,6 +12,7 @@ from ..observation import Observation
 from ..text import quote
 from .contract import Contract
 from .fields import Allocation, Choice, Number, Ranking
+from .playbook import listed
 
 FORMAT = 1
 
@@ -22,8 +23,8 @@ class Probe:
 
     *accept* gives the right values of a choice, or of a ranking's first item. *within* gives
     the right range of a number, or of an allocation's part, written as "crew.farm".
-    *unknown* names the facts that are None, which TOML cannot write. *raw* is the same moment
-    as the game's own state, for comparing a view against.
+    With *silent*, the right answer is no advice. *unknown* names the facts that are None, which
+    TOML cannot write.
     """
 
     name: str
@@ -36,11 +37,13 @@ class Probe:
     totals: Mapping[str, int] = attrs.field(factory=dict)
     accept: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
     within: Mapping[str, Sequence[int | float]] = attrs.field(factory=dict)
-    raw: str = ""
+    silent: bool = False
 
     def __attrs_post_init__(self) -> None:
-        if not self.accept and not self.within:
-            raise SetupError("a probe needs accept or within, or any answer would pass")
+        if not (self.accept or self.within or self.silent):
+            raise SetupError("a probe needs accept, within or silent, or any answer would pass")
+        if self.silent and (self.accept or self.within):
+            raise SetupError("a silent probe has no accept or within")
         for path, ends in self.within.items():
             if len(ends) != 2 or ends[0] > ends[1]:
                 raise SetupError(f"within.{path} must be [low, high], not {list(ends)}")
@@ -54,6 +57,8 @@ class Probe:
         """Refuse a condition that no plan could meet: it would be blamed on the model."""
         observation = self.observation
         contract.check(observation)
+        if self.silent and not contract.allows_silence:
+            raise SetupError("silent needs a contract in which every field of advice is optional")
         picks = {
             name: field.offered(name, observation)
             for name, field in contract.fields.items()
@@ -73,7 +78,9 @@ class Probe:
                 raise SetupError(unknown_name("number in within", path, numbers))
 
     def fault(self, plan: JsonObject) -> str:
-        """Why *plan* is not acceptable, or "" if it is."""
+        """Why the advice in *plan* is not acceptable, or "" if it is."""
+        if self.silent and plan:
+            return f"it set {' and '.join(plan)}, where the bot needs no advice"
         for name, right in self.accept.items():
             given = plan.get(name)
             if isinstance(given, list):
@@ -99,6 +106,35 @@ class ProbeSet:
     def _check_format(self, _: object, format: int) -> None:
         if format != FORMAT:
             raise SetupError(f"format is {format}, and this release reads format {FORMAT}")
+
+
+def probe_of(
+    contract: Contract, view: Observation, advice: JsonObject, name: str, kind: str
+) -> Probe | None:
+    """The probe whose right answer is *advice*, or silence. None if that cannot be judged."""
+    accept, within = dict[str, Sequence[str]](), dict[str, Sequence[int | float]]()
+    for field, value in advice.items():
+        match contract.fields[field]:
+            case Choice() | Ranking():
+                accept[field] = listed(value)
+            case Number():
+                within[field] = [value, value]
+            case Allocation():
+                within |= {f"{field}.{part}": [share, share] for part, share in value.items()}
+    if not (accept or within or (contract.allows_silence and not advice)):
+        return None
+    return Probe(
+        name=name,
+        kind=kind,
+        brief=view.brief,
+        facts={fact: value for fact, value in view.facts.items() if value is not None},
+        unknown=[fact for fact, value in view.facts.items() if value is None],
+        options=view.options,
+        totals=view.totals,
+        accept=accept,
+        within=within,
+        silent=not advice,
+    )
 
 
 def sample(probes: Sequence[Probe], count: int) -> list[Probe]:

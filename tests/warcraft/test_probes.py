@@ -1,16 +1,11 @@
-import json
 import re
-from collections import Counter
 
 import pytest
 
 from warcoach import ProviderError, SetupError, load_contract
-from warcoach.adapters.games.warcraft.describe import describe
-from warcoach.adapters.games.warcraft.survey import Survey
 from warcoach.adapters.llm.scripted import ScriptedClient
-from warcoach.adapters.storage.probes import load_probes
+from warcoach.adapters.storage.probes import load_probes, probes_and_contract
 from warcoach.application.probes import run_probes
-from warcoach.benchmarks.probes import arms, best_constant, random_score
 from warcoach.domain.advisor.probes import sample
 from warcoach.domain.advisor.prompt import Prompter
 
@@ -43,33 +38,30 @@ def load(tmp_path):
     return load
 
 
-def test_the_shipped_set_is_large_varied_and_apart_from_the_examples():
-    assert len(PROBES) >= 30
-    assert len({probe.source for probe in PROBES}) == len(PROBES)
-    assert {probe.brief for probe in PROBES} == set(CONTRACT.briefs)
-    assert max(Counter(probe.kind for probe in PROBES).values()) <= 4
-    for probe in PROBES:
-        for example in CONTRACT.examples:
-            assert any(probe.observation.facts[key] != fact for key, fact in example.facts.items())
-
-
-def test_the_shipped_probes_show_todays_view():
+def test_half_of_the_shipped_probes_want_silence_and_all_agree_with_the_playbook():
     """If this fails, run benchmarks/harvest_probes.py."""
+    reference = load_contract("warcraft-reference")
+    assert 2 * sum(probe.silent for probe in PROBES) == len(PROBES) >= 20
+    assert {probe.brief for probe in PROBES} == set(CONTRACT.briefs)
     for probe in PROBES:
-        assert describe(Survey(**json.loads(probe.raw))) == probe.observation
+        assert set(probe.observation.facts) == set(reference.view_order)
+        assert probe.fault(reference.advised(probe.observation)) == ""
 
 
-def test_answers_that_read_nothing_score_low():
-    assert random_score(PROBES, draws=20) < 0.2 * len(PROBES)
-    assert best_constant(PROBES) < 0.4 * len(PROBES)
+@pytest.mark.parametrize(("reply", "share"), [({"posture": None}, 0.5), ({"posture": "hold"}, 0)])
+def test_an_answer_that_reads_nothing_gets_half_at_most(reply, share):
+    llm = ScriptedClient([reply] * len(PROBES))
+    results = run_probes(llm, Prompter(CONTRACT).prompt, CONTRACT, PROBES)
+    assert sum(result.passed for result in results) == share * len(PROBES)
 
 
-def test_the_raw_arm_has_the_state_and_the_schema_but_no_example():
-    probe, asked = PROBES[0], arms(PROBES)
-    raw = asked["raw"](probe.observation)
-    assert [message.content for message in raw.messages[1:]] == [probe.raw]
-    assert raw.schema == asked["view"](probe.observation).schema
-    assert not any("alert" in m.content for m in asked["no-alerts"](probe.observation).messages)
+def test_with_your_own_contract_its_playbook_says_what_is_right(tmp_path):
+    text = 'extends = "warcraft"\n[[playbook]]\nadvise = { posture = "hold" }\n'
+    (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
+    contract, probes = probes_and_contract(None, str(tmp_path / "mine.toml"))
+    assert len(contract.playbook) == 1 and len(probes) == len(PROBES)
+    assert {probe.fault({"posture": "hold"}) for probe in probes} == {""}
+    assert all(probe.silent for probe in probes_and_contract(None, "0ad")[1])
 
 
 @pytest.mark.parametrize(
@@ -122,7 +114,7 @@ def test_a_contract_file_is_found_beside_its_probes(load, tmp_path):
     assert [bool(found.probes[0].fault({"heat": heat})) for heat in (5, 6)] == [True, False]
 
 
-def test_a_sample_has_different_kinds_of_one_race():
+def test_a_sample_has_different_kinds():
     few = sample(PROBES, 5)
-    assert (len({p.kind for p in few}), len({p.brief for p in few})) == (5, 1)
+    assert len({p.kind for p in few}) == 5
     assert sorted(p.name for p in sample(PROBES, 1000)) == sorted(p.name for p in PROBES)

@@ -1,0 +1,110 @@
+"""How much prompt text a match sends, and how soon a raid is put to the model.
+
+    python benchmarks/rts_prompts.py [PEER]
+
+A loopback server gives the advice of the lessons that apply, and is otherwise silent. PEER is a
+checkout of another version, named warcoach, which plays the same setups against that server.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from rts_matches import nth_setup
+
+import warcoach
+from warcoach.adapters.games.rts import RtsGame
+from warcoach.application.match.run import start_match
+from warcoach.application.recorder import MemorySink, Recorder
+from warcoach.domain.game import Setup
+from warcoach.domain.model.options import ModelOptions
+
+SILENCE = dict.fromkeys(["workers", "priority", "posture", "avoid"])
+sizes: list[int] = []
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+        sizes.append(sum(len(message["content"]) for message in messages))
+        lessons = re.search("lessons that apply now say: (.*)", messages[-1]["content"])
+        plan = {"diagnosis": "Scripted.", **SILENCE, **json.loads(lessons[1] if lessons else "{}")}
+        choice = {"message": {"content": json.dumps(plan)}, "finish_reason": "stop"}
+        data = json.dumps({"choices": [choice]}).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def text_sent(package: Path, setups: list[Setup], url: str) -> int:
+    sizes.clear()
+    for setup in setups:
+        flags = {"seed": setup.seed, "map": setup.map, "opponent": setup.opponent, **setup.options}
+        flags |= {"llm": "chat", "base_url": url, "model": "scripted", "timeout": 60}
+        words = [f"--{key.replace('_', '-')}={value}" for key, value in flags.items()]
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(
+                [sys.executable, "-m", "warcoach", "play", "--no-cache", *words],
+                cwd=folder,
+                env={**os.environ, "PYTHONPATH": str(package.resolve().parent)},
+                capture_output=True,
+                check=True,
+            )
+    count = len(setups)
+    print(f"{len(sizes) / count:.0f} requests and {sum(sizes) / count:,.0f} characters a match")
+    return sum(sizes)
+
+
+def raid_delays(setup: Setup) -> list[float]:
+    """For each raid that lasts 5 s, the game seconds until a request shows it."""
+    game, sink, raids, began = RtsGame(), MemorySink(), [], None
+    llm, options = warcoach.connect("heuristic"), ModelOptions(llm="heuristic")
+    calm_since = 0.0
+    with start_match(
+        game, game.resolve(setup), llm, options, Recorder(sink).write, live=False
+    ) as run:
+        while run.match.outcome is None:
+            run.step()
+            if run.tick % 5 == 0:
+                now, raided = run.match.game_seconds, run.match.observe().facts["raiders"] >= 4
+                if not raided:
+                    began, calm_since = None, now if began is not None else calm_since
+                elif began is None:
+                    began = now
+                elif round(now - began) == 5 and began - calm_since >= 30:
+                    raids.append(began)
+    decisions = sink.recording().decisions()
+    asked = [one.asked_at for one in decisions if one.observation.facts["raiders"] >= 4]
+    return [max(0, min([at - raid for at in asked if at > raid - 1] or [999])) for raid in raids]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", type=Path, nargs="?")
+    parser.add_argument("--matches", type=int, default=12)
+    args = parser.parse_args()
+    setups = [nth_setup(7 * n, "mixed", 140_000) for n in range(args.matches)]
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/v1"
+    sent = text_sent(Path(warcoach.__file__).parent, setups, url)
+    if args.peer:
+        print(f"{sent / text_sent(args.peer, setups, url):.0%} of the peer's text")
+    delays = [delay for setup in setups for delay in raid_delays(setup)]
+    soon = sum(delay <= 5 for delay in delays)
+    print(f"{soon} of {len(delays)} raids within 5 s; the latest after {max(delays):.0f} s")
+
+
+if __name__ == "__main__":
+    main()
