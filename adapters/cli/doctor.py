@@ -16,9 +16,8 @@ from ...domain.model.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, ModelOptions
 from ..llm import is_model
 from ..llm.schemas import fits
 from ..settings import Settings
-from ..storage.contracts import load_contract
 from ..storage.paths import user_path
-from ..storage.probes import load_probes
+from ..storage.probes import probes_and_contract
 from ..storage.strategies import load_strategy
 from ..wiring import open_llm, settings_file_for
 from .output import emit, say
@@ -32,8 +31,11 @@ _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red", "unknown": "dim"
 def doctor(
     settings: Settings,
     probes: Annotated[
-        str, typer.Option(metavar="NAME", help="A shipped probe set, or a TOML file.")
-    ] = "warcraft",
+        str | None, typer.Option(metavar="NAME", help="A TOML file of probes. Default: warcraft.")
+    ] = None,
+    contract: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Ask with this contract, not the probes'.")
+    ] = None,
     count: Annotated[int, typer.Option(min=0, help="How many probes to ask; 0 for all.")] = 10,
     every: Annotated[
         float, typer.Option(metavar="SECONDS", help="The interval that you mean to play with.")
@@ -51,9 +53,8 @@ def doctor(
     model_options = ModelOptions(
         every=every, timeout=settings.timeout_or(LIVE_TIMEOUT), strategy=load_strategy(strategy)
     )
-    probe_set = load_probes(probes)
-    contract = load_contract(probe_set.contract)
-    chosen = sample(probe_set.probes, count or len(probe_set.probes))
+    in_use, situations = probes_and_contract(probes, contract)
+    chosen = sample(situations, count or len(situations))
     llm = open_llm(attrs.evolve(settings, no_cache=True))
     if llm is None:
         raise SetupError("--llm off leaves nothing to try. Give a provider, such as --llm ollama.")
@@ -69,7 +70,7 @@ def doctor(
             timeout=model_options.timeout,
             every=every,
             patience=settings.timeout_or(HEADLESS_TIMEOUT),
-        ).examine(contract, chosen, model_options.strategy.text)
+        ).examine(in_use, chosen, model_options.strategy.text_alone())
     advised = _settings_to_use(settings, server, checkup)
     interval = checkup.timing.interval(every) if checkup.timing else every
     if settings.json:
