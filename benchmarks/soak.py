@@ -95,6 +95,7 @@ def main():
         for bot in bots:
             status = bot.advisor.status().to_dict()
             totals.update({key: status[key] for key in ("asked", "ok", "failed", "timeouts")})
+            bot.advisor.close()
             bot.llm.close()
         time.sleep(0.2)
         left = [after - before for after, before in zip(usage()[2:], at_rest, strict=True)]
@@ -103,9 +104,10 @@ def main():
     print(f"exceptions: {len(strays)} {strays[:3]}")
     print(f"memory since the second stage: {growth:+.1f} MiB")
     print(f"left after close: {left[0]} threads, {left[1]} files and sockets")
-    # A bot has its own thread and a socket, and may be holding one request open for a cold model.
+    # A bot has its own thread, its advisor's and its connection's. A request that is held open
+    # for a cold model has two more.
     crowded = any(
-        now > rest + 3 * len(bots)
+        now > rest + 5 * len(bots)
         for row in rows
         for now, rest in zip(row[2:], at_rest, strict=True)
     )
