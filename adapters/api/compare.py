@@ -102,6 +102,8 @@ def compare(
     base_url: str | None = None,
     model: str | None = None,
     temperature: float | None = None,
+    thinking: bool = False,
+    thinking_budget: int | None = None,
     profiles: FilePath | None = None,
     no_cache: bool = False,
     cache_only: bool = False,
@@ -111,6 +113,7 @@ def compare(
     max_cost: float | None = None,
     input_price: float | None = None,
     output_price: float | None = None,
+    cached_input_price: float | None = None,
     workers: int | None = None,
     in_flight: int = 1,
     max_wait: float = 600.0,
@@ -139,10 +142,10 @@ def compare(
         against_contract: The baseline's contract. Both arms then have the same advisor.
         seed, map, deployment, opponent, minutes, strategy, contract, every, timeout, latency,
             repairs: As for `play`.
-        base_url, model, temperature, profiles, no_cache, cache_only, cache_dir: For a model that
-            is given by name.
+        base_url, model, temperature, thinking, thinking_budget, profiles, no_cache, cache_only,
+            cache_dir: For a model that is given by name.
         max_requests, max_tokens, max_cost: Caps on all runs in one folder.
-        input_price, output_price: Money for a million tokens.
+        input_price, output_price, cached_input_price: Money for a million tokens.
         workers, in_flight, cluster: Where games are played, and how many requests go at once.
         max_wait: Seconds for which an outage is waited out.
         out: The folder of the results, from which the same call resumes. With None it is a new

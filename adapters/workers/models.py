@@ -64,4 +64,6 @@ def varied(settings: Settings, model: ModelSpec) -> Settings:
     if model.llm or model.base_url:
         own = ("llm", "base_url", "model", *PRICE_KEYS)
         given = {**dict.fromkeys(own), **given}
+    if model.thinking is False:  # A budget would turn it on again.
+        given["thinking_budget"] = None
     return settings.overridden(given)

@@ -19,9 +19,12 @@ class ModelSpec:
     base_url: str | None = None
     model: str | None = None
     temperature: float | None = None
+    thinking: bool | None = None
+    thinking_budget: int | None = None
     timeout: float | None = None
     input_price: float | None = None
     output_price: float | None = None
+    cached_input_price: float | None = None
 
 
 @attrs.frozen(kw_only=True)

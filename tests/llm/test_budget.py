@@ -5,13 +5,13 @@ from contextlib import suppress
 import attrs
 import pytest
 
-from warcoach import SetupError
+from warcoach import SetupError, compare
 from warcoach.adapters.llm import Budget, LocalLedger, connect
 from warcoach.adapters.llm.profile import load_profiles
 from warcoach.adapters.llm.schemas import narrow
 from warcoach.domain.errors import BudgetSpent
 from warcoach.domain.model.budget import Spend, estimate_input_tokens
-from warcoach.tests.helpers.llm_server import HANG, HANG_UP, Http, chat, error
+from warcoach.tests.helpers.llm_server import HANG, HANG_UP, Http, ModelServer, chat, error
 from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 
 # As `chat` sends it.
@@ -173,3 +173,15 @@ def test_the_reservation_counts_the_schema():
     large = attrs.evolve(PROMPT, schema={"enum": list(range(5000))})
     with served(ANSWER, budget=Budget(max_tokens=2 * AT_MOST)) as (_, llm):
         assert isinstance(failure_of(llm, large), BudgetSpent)
+
+
+def test_a_dry_run_prices_the_thinking_and_the_cache_writes_that_the_run_reserves():
+    with ModelServer(ANSWER) as server:
+        match = {"minutes": 0.2, "pairs": 2, "base_url": server.url, "model": "m", **PRICES}
+        plain, thinking = (
+            compare("rts", "anthropic", dry_run=True, thinking_budget=budget, **match).estimate
+            for budget in (None, 500)
+        )
+    assert thinking.output_tokens == plain.output_tokens + 500 * plain.requests
+    assert plain.cost == pytest.approx(plain.input_tokens * 1.25e-3 + plain.output_tokens * 5e-3)
+    assert plain.requests and not server.requests
