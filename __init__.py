@@ -37,6 +37,7 @@ from warcoach.domain.reading import read_plan
 from warcoach.domain.replay.decisions import Decision
 from warcoach.domain.replay.recording import Recording
 from warcoach.domain.replay.records import Attempt, TurnRecord
+from warcoach.domain.review import Finding, Review
 from warcoach.ports.game import CoachedMatch, GameFacade
 from warcoach.ports.llm import LLMClient
 from warcoach.ports.replay import ReplaySink
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from warcoach.adapters.api.compare import Comparison, compare
     from warcoach.adapters.api.learn import Learned, learn
     from warcoach.adapters.api.play import play
+    from warcoach.adapters.api.review import review
     from warcoach.adapters.games.warcraft.coached import (
         Coached,
         Observer,
@@ -65,6 +67,7 @@ else:
         "adapters.api.compare": ["Comparison", "compare"],
         "adapters.api.learn": ["Learned", "learn"],
         "adapters.api.play": ["play"],
+        "adapters.api.review": ["review"],
         "adapters.games.warcraft.coached": [
             *("Coached", "Observer", "apply_posture", "apply_priority", "apply_workers")
         ],
@@ -109,6 +112,7 @@ __all__ = [
     "Estimate",
     "Example",
     "Fault",
+    "Finding",
     "GameFacade",
     "GameInfo",
     "JsonlSink",
@@ -138,6 +142,7 @@ __all__ = [
     "Refusal",
     "ReplaySink",
     "Reply",
+    "Review",
     "Rule",
     "Rulebook",
     "Scene",
@@ -168,4 +173,5 @@ __all__ = [
     "publish",
     "read_plan",
     "read_replay",
+    "review",
 ]

@@ -14,6 +14,10 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def clock(game_seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(int(game_seconds), 60))
+
+
 def quote(value: object) -> str:
     """A short mention of any value, for a reason or an error."""
     if isinstance(value, str):

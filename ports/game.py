@@ -1,6 +1,6 @@
 """The port to a game. Play, replay, fork, sweep and console know nothing more of one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
@@ -10,6 +10,7 @@ from ..domain.frozen import Json
 from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
 from ..domain.model.options import ModelOptions
 from ..domain.observation import Observation
+from ..domain.review import Finding
 
 M = TypeVar("M")
 
@@ -17,8 +18,8 @@ M = TypeVar("M")
 class Match(Protocol):
     """What every match in progress has. Reading it never changes how it goes on.
 
-    `Reseedable`, `HasScene`, `HasBoard` and `Closable` are optional. The functions at the end of
-    this module use them where a match has them.
+    `Reseedable`, `HasScene`, `HasBoard`, `Reviewable` and `Closable` are optional. The functions at
+    the end of this module use them where a match has them.
     """
 
     @property
@@ -61,6 +62,29 @@ class HasBoard(Protocol):
     def board(self) -> Board | None: ...
 
 
+class Reviewer(Protocol):
+    """Follows one match as it is played again, for `warcoach review`. It only reads."""
+
+    def watch(self) -> None:
+        """Called once a game second or once a turn, from the start to the end."""
+        ...
+
+    def lead(self) -> float:
+        """How far the served player is ahead now, from -1 to 1."""
+        ...
+
+    def findings(self) -> Iterable[Finding]:
+        """Called once, at the end."""
+        ...
+
+
+@runtime_checkable
+class Reviewable(Protocol):
+    """An optional part of a match, which adds the game's own findings to a review."""
+
+    def reviewer(self) -> Reviewer: ...
+
+
 @runtime_checkable
 class Closable(Protocol):
     """An optional part of a match, for one that holds a process, a file or a connection."""
@@ -74,7 +98,7 @@ class CoachedMatch(Match, Protocol):
 
     Any class with these members is one; there is no need to inherit. It needs `contract` and
     `step`, and `game_seconds`, `outcome`, `observe` and `state_hash`. It may also have `reseed`,
-    `scene`, `board` and `close`.
+    `scene`, `board`, `reviewer` and `close`.
     """
 
     @property

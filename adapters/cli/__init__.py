@@ -22,6 +22,7 @@ from .output import complain, prepare_streams, show_log
 from .play import play
 from .replay import replay
 from .report import report
+from .review import review
 from .sweep import sweep
 
 app = typer.Typer(
@@ -34,7 +35,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (play, doctor, replay, fork, compare, learn, sweep, report, export, console):
+_COMMANDS = play, doctor, review, replay, fork, compare, learn, sweep, report, export, console
+for command in _COMMANDS:
     app.command()(expand_groups(command))
 app.add_typer(arena, name="arena")
 

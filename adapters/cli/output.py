@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ...domain.frozen import JsonObject
+from ...domain.text import clock as clock
 from ...domain.text import one_line
 
 stdout = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
@@ -97,10 +98,6 @@ def _descriptor(stream: TextIO) -> int | None:
         return stream.fileno()
     except (AttributeError, OSError):
         return None
-
-
-def clock(game_seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(int(game_seconds), 60))
 
 
 class _LogLines(logging.Handler):

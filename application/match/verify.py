@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from typing import TypeAlias
 
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import Record
+from ...domain.replay.records import ArenaEndRecord, EndRecord, Record, StateRecord, TickRecord
 from ...domain.replay.verifier import Verification, Verifier
 from ...ports.arena import ArenaBackend, Field
 from ...ports.game import GameFacade, Match
@@ -15,6 +15,8 @@ from .run import MatchRun
 OpenGame: TypeAlias = Callable[[str], GameFacade]
 OpenBackend: TypeAlias = Callable[[str], ArenaBackend]
 Moments: TypeAlias = Generator[tuple[float, Match | Field], None, None]
+# What shows that the game itself repeats. A reworded view or event does not touch these.
+GAME_RECORDS = (StateRecord, EndRecord, TickRecord, ArenaEndRecord)
 
 
 def verify(recording: Recording, open_game: OpenGame, open_backend: OpenBackend) -> Verification:

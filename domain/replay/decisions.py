@@ -75,6 +75,12 @@ class Decision:
             return "failed"
         return "corrected" if self.corrections or len(self.attempts) > 1 else "clean"
 
+    def in_force_at(self, seconds: float) -> bool:
+        """Whether its plan was the one in force at this game time."""
+        if self.plan is None or self.landed_at is None:
+            return False
+        return self.landed_at <= seconds and (self.ended_at is None or seconds < self.ended_at)
+
     @property
     def usable(self) -> bool:
         """Whether a reply gave the plan or the actions."""

@@ -37,3 +37,9 @@ def test_export_gives_the_prompts_as_they_were_sent(folder):
         answer = chat["messages"][-1]
         answer["content"] = re.sub(r',"note":".*"\}$', "}", answer["content"])
     assert again == released != []
+
+
+@pytest.mark.parametrize("name", ["rts-live", "rts-bot-file"])
+def test_a_replay_can_be_reviewed(folder, name):
+    review = run(folder, f"review replays/{name}.jsonl")
+    assert review["caveat"] is None and review["result"] and review["game_seconds"]

@@ -15,7 +15,7 @@ from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject, freeze_object
 from ....domain.model.options import ModelOptions
 from ....domain.text import describe_error, shorten
-from ....games.rts import BotFileError, BotRunner, Desk, Game, load_bot
+from ....games.rts import BotFileError, BotRunner, Command, Desk, Game, Receipt, load_bot
 from ...storage.contracts import contract_from
 from ..warcraft.coached import Coached, verdicts_in
 from .players import QUIET, TickResult, take_turn
@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 MOST_TRACEBACKS = 5  # different ones; the rest are counted
 MOST_PRINTS = 200
+MOST_REFUSALS = 20  # different ones, between two records
+TICKS_PER_REFUSALS = 50  # A bot may be refused on every tick, so refusals are recorded in bulk.
 
 
 class BotFile:
@@ -40,7 +42,9 @@ class BotFile:
         self._tracebacks: list[str] = []
         self._notices: list[str] = []
         self._new_errors: list[str] = []
-        self._prints = self.errors = 0
+        self._refused: dict[str, list[int]] = {}  # the first tick and the count, by reason
+        self._tick = self._prints = self.errors = 0
+        desk.on_refusal = self._note_refusal
         try:
             bot_class = load_bot(path, self._print)
         except BotFileError as error:
@@ -89,7 +93,7 @@ class BotFile:
 
     @running_bot()
     def play(self, tick: int, plan: Plan | None) -> TickResult:
-        runner = self._runner
+        runner, self._tick = self._runner, tick
         if runner.reason is not None:
             return QUIET
         if plan is not self._plan and runner.ticks and self._takes_advice:
@@ -102,6 +106,8 @@ class BotFile:
         self._collect_messages()
         if runner.reason is not None:
             self._notices.append(f"{self._label} has stopped: {runner.reason}")
+        if self._refused and (tick % TICKS_PER_REFUSALS == 0 or runner.reason is not None):
+            self._unrecorded["refused"], self._refused = self._refused, {}
         if not (self._desk.accepted or self._unrecorded or self._notices or self._new_errors):
             return QUIET
         # Handing the commands in again makes a live turn and its replay one and the same path.
@@ -130,6 +136,12 @@ class BotFile:
 
     def _note_verdict(self, verdict: Verdict) -> None:
         self._unrecorded.setdefault("verdicts", []).append(list(attrs.astuple(verdict)))
+
+    def _note_refusal(self, command: Command, receipt: Receipt) -> None:
+        code = f" {command.code}" if isinstance(command.code, str) else ""
+        what = shorten(f"{command.do}{code} ({receipt.note or receipt.reason})", 120)
+        if what in self._refused or len(self._refused) < MOST_REFUSALS:
+            self._refused.setdefault(what, [self._tick, 0])[1] += 1
 
     def _guarded(self, call: Callable[[], T]) -> T | None:
         try:

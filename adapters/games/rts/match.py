@@ -22,6 +22,7 @@ from .bot_imports import undoing_imports
 from .levels import LEVELS, HandicappedBot
 from .players import QUIET, Player, Recorded, Rules
 from .render import Painter, board_of
+from .review import RtsReviewer
 from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
 from .timeline import Highlights
 
@@ -82,6 +83,7 @@ class RtsMatch:
             full_sight=(options.full_sight, False),
         )
         self._limit = 60 * (setup.minutes or DEFAULT_MINUTES)
+        self._inputs = inputs or {}
         self._painter = Painter(match, game_map.size)
         self._game = ObservedGame(match.desk(0))
         with ExitStack() as opened:
@@ -171,6 +173,9 @@ class RtsMatch:
 
     def scene(self) -> Scene:
         return self._painter.scene()
+
+    def reviewer(self) -> RtsReviewer:
+        return RtsReviewer(self._match, self._inputs)
 
     def close(self) -> None:
         self._opened.close()

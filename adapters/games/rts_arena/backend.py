@@ -17,6 +17,7 @@ from ....games.rts.sim.snapshots import foreign_unit, own_unit
 from ....games.rts.tables import BUILDINGS, CREEP_PLAYER, NEUTRAL_PLAYER
 from ..rts import RtsGame
 from ..rts.render import Painter, board_of
+from ..rts.review import RtsReviewer
 from ..rts.setups import map_of, options_of, resolve
 from . import actions, wire
 
@@ -178,6 +179,9 @@ class RtsField:
 
     def state_hash(self) -> str:
         return self.match.state_hash()
+
+    def reviewer(self) -> RtsReviewer:
+        return RtsReviewer(self.match, {})
 
     def board(self) -> Board:
         return board_of(self.match)

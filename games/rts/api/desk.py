@@ -1,5 +1,6 @@
 """Where a side hands in commands: each is judged at once, and kept for the next tick."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 from ..tables import UNITS
@@ -30,10 +31,13 @@ class Desk:
     def __init__(self, know: Knowledge) -> None:
         self.pending = PendingOrders(know)
         self.accepted: list[Command] = []  # in order, since the last `take`
+        self.on_refusal: Callable[[Command, Receipt], None] | None = None
 
     def submit(self, command: Command) -> list[Receipt]:
         """One receipt for each of the command's units, whatever its fields hold."""
         if (refused := _malformed(command)) is not None:
+            if self.on_refusal:
+                self.on_refusal(command, refused)
             return [refused] * len(command.units)
         pending = self.pending
         find, player = pending.know.find, pending.know.player
@@ -57,6 +61,8 @@ class Desk:
         if obeying:
             everyone = len(obeying) == len(receipts)
             self.accepted.append(command if everyone else command._replace(units=tuple(obeying)))
+        elif receipts and self.on_refusal:
+            self.on_refusal(command, receipts[0])
         return receipts
 
     def take(self) -> list[Command]:
