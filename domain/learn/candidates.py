@@ -54,7 +54,7 @@ def pick_conditions(contract: Contract, games: Sequence[Sequence[Observation]]) 
             lasting, share = overlap(held, held << 1), held.bit_count() / len(views)
             is_watched = bool(watched & {*facts})
             prominence = 1.5 if is_watched else min(1, 4 * share) / max(map(len, facts), default=1)
-            moments[text], worth[text] = held, known**2 * (0.4 + changing) * lasting * prominence
+            moments[text], worth[text] = held, known * (0.4 + changing) * lasting * prominence
     likeness = {text: overlap(held, (1 << len(views)) - 1) for text, held in moments.items()}
     picked, uses = [ALWAYS], Counter[tuple[FactPath, ...]]()
     while likeness and len(picked) < MOST_CONDITIONS:

@@ -15,6 +15,7 @@ READS = sorted(
 _FOR_ACTING = {
     *("nearest", "trees", "queue", "can_afford", "current_target", "map", "idle_workers"),
     *("gather", "stop", "move", "attack_move", "train", "revive", "build", "build_near"),
+    *("enemies", "creeps", "attack"),
     *("listen", "events", "result"),  # for the runner
 }
 

@@ -117,14 +117,27 @@ def test_a_posture_moves_the_army(posture, place):
     assert all(scene.g.dist(soldier, place) < 900 for soldier in soldiers)
 
 
-def test_creeping_goes_to_a_camp_that_has_been_seen_and_then_to_a_free_mine():
-    scene = Scene()
+def test_creeping_clears_our_half_and_then_brings_the_army_home():
+    scene, to_mine = Scene(), []
     army(scene)
-    gnoll = scene.put("ngno", 700, -500, player=2)
-    loop(scene, 20, lambda g, observer: apply_posture(g, observer, "creep"))
-    assert not gnoll.alive
-    loop(scene, 20, lambda g, observer: apply_posture(g, observer, "creep"))
-    assert scene.g.dist(scene.g.my_army()[0], SPARE_MINE) < 900
+    gnoll = scene.put("ngno", 300, -900, player=2)
+
+    def creep(g, observer):
+        to_mine.append(g.dist(g.my_army()[0], SPARE_MINE))
+        return apply_posture(g, observer, "creep")
+
+    verdict = loop(scene, 60, creep)
+    assert not gnoll.alive and min(to_mine) < 900
+    assert "no camp" in verdict.reason
+    assert scene.g.dist(scene.g.my_army()[0], HOME) < 900
+
+
+def test_an_attack_searches_for_the_last_building():
+    scene = Scene()
+    army(scene, 16)
+    scene.put("otrb", -2560, 2700, player=1)
+    loop(scene, 240, lambda g, observer: apply_posture(g, observer, "attack"))
+    assert scene.match.outcome.winner == 0
 
 
 @pytest.mark.parametrize(
@@ -227,3 +240,17 @@ def test_the_example_marches_only_when_coached(race):
     play(coached, headless(ScriptedClient([{"posture": "attack"}]), load_bot(EXAMPLE)), 540)
     assert alone.match.outcome is None
     assert coached.match.outcome.winner == 0
+
+
+def test_the_bot_does_not_spend_the_gold_that_the_coach_is_saving():
+    class Spender(Miner):
+        def on_tick(self, g):
+            g.build_near(g.my_workers()[-1], "hwtw", *HOME)
+            self.bought = g.train(g.my_buildings(["htow"])[0], "hpea")
+
+    scene = Scene()
+    scene.world.players[0].gold = 100
+    bot = play(scene, headless(ScriptedClient([{"priority": ["hbar"]}]), Spender), 5).bot
+    assert bot.observer.saving_for == "hbar"
+    assert scene.g.build_near(scene.g.my_workers()[0], "hwtw", *HOME) is None
+    assert bot.bought is not None

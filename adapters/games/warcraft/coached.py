@@ -156,7 +156,8 @@ class Coached(_Host):
         observer, own, verdicts, avoided = self.observer, Holdings(g), [], list[str]()
         with self._coach_filter.lifted():
             if "posture" in followed:
-                verdicts.append(apply_posture(g, observer, followed["posture"], own))
+                aim = not self._coach_filter.bot_aims
+                verdicts.append(apply_posture(g, observer, followed["posture"], own, aim=aim))
             if "workers" in followed:
                 verdicts.append(apply_workers(g, observer, followed["workers"], own))
             if "avoid" in followed:

@@ -3,6 +3,7 @@
 Rules that run together can share one `Holdings`, as *own*, up to and including `apply_priority`.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -11,6 +12,7 @@ from ....domain.advisor.plan import Verdict
 from ....games.rts import RESEARCH, UNITS, Game, Unit
 from . import vetoes
 from .holdings import Holdings, strength
+from .marching import Point, centre_of, flee, march, ring_around
 from .observation import Observer
 from .offers import expansion_code
 from .sightings import Sightings
@@ -18,13 +20,11 @@ from .unit_types import role, sdk_table
 from .workforce import MINE_PLACES, soldiers
 
 LEAST_CREEPING_FOOD = 9
-_ARRIVED = 400
+_OUTINGS = ("attack", "creep", "expand")
 _CAMP_RANGE = 800
 _HALL_CLEARANCE = 750
 _SHORT_OF_RESOURCES = (8, 9)  # verdicts
 _NOT_OFFERED = 221
-
-_Point = tuple[float, float]
 
 
 def apply_workers(
@@ -95,22 +95,28 @@ def apply_priority(
 
 
 def apply_posture(
-    g: Game, observer: Observer, posture: str, own: Holdings | None = None
+    g: Game, observer: Observer, posture: str, own: Holdings | None = None, *, aim: bool = True
 ) -> Verdict:
-    """Send the army where *posture* says, unless that would throw it or the base away."""
+    """Send the army where *posture* says, unless that would throw it or the base away.
+
+    It keeps together, and in a fight focuses its fire. Without *aim*, targets are left to you.
+    An army that is out when its posture comes to be vetoed is sent home.
+    """
     own = own or Holdings(g)
     army = soldiers(own)
     if not army or not own.buildings:
         return Verdict("posture", False, vetoes.NO_ARMY if own.buildings else "we have no base")
-    goal = _goal(g, own, observer.sightings(own), army, posture)
+    goal = _goal(g, observer, own, army, posture)
+    was_out, observer.army_is_out = observer.army_is_out, False
     if isinstance(goal, str):
+        if was_out:  # Left to its last order, it would walk on into what the veto is about.
+            flee(g, army, _place(_home(own)))
         return Verdict("posture", False, goal)
-    far = [unit for unit in army if g.dist(unit, goal) > _ARRIVED]
+    observer.army_is_out = posture in _OUTINGS
     if posture == "recover":
-        if far:
-            g.move(far, *goal)
-    elif free := [unit for unit in far if g.current_target(unit) is None]:
-        g.attack_move(free, *goal)
+        flee(g, army, goal)
+    else:
+        march(g, army, goal, _place(_home(own)), aim=aim)
     return Verdict("posture", True)
 
 
@@ -196,30 +202,70 @@ def _expand(g: Game, observer: Observer, own: Holdings, builder: Unit, code: str
     return g.build_near(builder, code, mine.x, mine.y, min_r=_HALL_CLEARANCE) is not None
 
 
-def _goal(g: Game, own: Holdings, seen: Sightings, army: list[Unit], posture: str) -> _Point | str:
+def _place(unit: Unit) -> Point:
+    return unit.x, unit.y
+
+
+def _goal(
+    g: Game, observer: Observer, own: Holdings, army: list[Unit], posture: str
+) -> Point | str:
     """Where the army should go, or why it should not."""
-    home, ours = _home(own), strength(army)
+    home, ours, seen = _home(own), strength(army), observer.sightings(own)
     raided = vetoes.is_raid(strength(seen.raiders), ours, attacking=posture == "attack")
     if raided and (fault := vetoes.while_raided(posture)):
         return fault
     if posture in ("defend", "hold", "recover"):
-        place = (posture == "defend" and g.nearest(seen.raiders, home)) or home
-        return place.x, place.y
-    if posture == "attack":
-        if fault := vetoes.against_attack(ours, vetoes.is_outgunned(ours, strength(seen.army))):
-            return fault
-    elif ours < LEAST_CREEPING_FOOD:
-        return "the army is too small"
-    if posture == "attack":
-        places = seen.buildings
-    elif posture == "creep":
-        places = seen.creeps or seen.free_mines  # most mines are guarded
-    elif posture == "expand":
-        places = seen.free_mines
-    else:
+        return _place((posture == "defend" and g.nearest(seen.raiders, home)) or home)
+    if posture not in _OUTINGS:
         return f"{posture!r} is not a posture"
-    if target := g.nearest(places, army[0] if posture == "attack" else home):
-        return target.x, target.y
-    if posture == "attack" and (terrain := g.map()) is not None:
-        return max(terrain.starts, key=lambda start: g.dist(start, home))
-    return vetoes.NO_FREE_MINE if posture == "expand" else f"we know of nowhere to {posture}"
+    terrain = g.map()
+    theirs = max(terrain.starts, key=lambda start: g.dist(start, home)) if terrain else None
+    if posture == "attack":
+        outgunned = vetoes.is_outgunned(ours, strength(seen.army))
+        return vetoes.against_attack(ours, outgunned) or _target(g, observer, seen, army, theirs)
+    if ours < LEAST_CREEPING_FOOD:
+        return "the army is too small"
+    if posture == "expand":
+        mine = g.nearest(seen.free_mines, home)
+        return _place(mine) if mine else vetoes.NO_FREE_MINE
+    return _camp(g, observer, seen, army, _place(home), theirs)
+
+
+def _target(
+    g: Game, observer: Observer, seen: Sightings, army: list[Unit], theirs: Point | None
+) -> Point | str:
+    """The nearest enemy building. If none is known, its start, and then where one may hide."""
+    if building := g.nearest(seen.buildings, centre_of(army)):
+        return _place(building)
+    if theirs is None:
+        return "we know of nowhere to attack"
+    tour, start = observer.tours["attack"], (theirs[0], theirs[1])
+    hideouts = [*ring_around(start, 1300), *map(_place, seen.free_mines)]
+    if not (goal := tour.next_of([start], army) or tour.next_of(hideouts, army)):
+        tour.forget()
+    return goal or start
+
+
+def _camp(
+    g: Game,
+    observer: Observer,
+    seen: Sightings,
+    army: list[Unit],
+    home: Point,
+    theirs: Point | None,
+) -> Point | str:
+    """Creeps on our half that the army can beat, or else a mine there, since most are guarded."""
+
+    def on_our_half(units: Sequence[Unit]) -> list[Unit]:
+        return [unit for unit in units if not theirs or g.dist(unit, home) < g.dist(unit, theirs)]
+
+    def is_beatable(place: Unit) -> bool:
+        camp = (creep.hp for creep in seen.creeps if g.dist(creep, place) <= _CAMP_RANGE)
+        return math.fsum(camp) <= 0.7 * math.fsum(unit.hp for unit in army)
+
+    if creep := g.nearest(
+        list(filter(is_beatable, on_our_half(g.creeps() or ()))), centre_of(army)
+    ):
+        return _place(creep)
+    places = filter(is_beatable, on_our_half([*seen.creeps, *seen.free_mines]))
+    return observer.tours["creep"].next_of(list(map(_place, places)), army) or vetoes.NO_CAMP

@@ -8,6 +8,7 @@ from ....domain.observation import Observation
 from ....games.rts import RESEARCH, UNITS, Event, Game, Unit
 from .describe import describe
 from .holdings import Holdings, any_within, beside_any, strength
+from .marching import Tour
 from .news import CREEPS, EVENT_KINDS, News
 from .offers import RealGameOffers, expansion_code, on_offer
 from .sightings import MineMemory, Sightings
@@ -38,6 +39,8 @@ class Observer:
         # When each worker was last sent to build by `apply_priority`.
         self.builders: dict[Handle, float] = {}
         self.saving_for: str | None = None  # what `apply_priority` last lacked the gold for
+        self.tours = {"attack": Tour(g), "creep": Tour(g)}  # of `apply_posture`
+        self.army_is_out = False  # whether that has it away from home
         self._workforce = Workforce(g)
         self._mines = MineMemory(g)
         self._real_offers = RealGameOffers(g)

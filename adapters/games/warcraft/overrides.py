@@ -46,6 +46,7 @@ class CommandFilter:
     def __init__(self, g: Game) -> None:
         self._g = g
         self._overrides = Overrides()
+        self.bot_aims = False  # whether the bot has been seen to choose its soldiers' targets
 
     def set(self, overrides: Overrides) -> None:
         was_on, self._overrides = self._overrides != Overrides(), overrides
@@ -103,7 +104,9 @@ class CommandFilter:
             return False
         # Choosing a target in a fight is the bot's own skill, and takes nobody off the posture.
         foe = self._unit(target) if order == "attack" and overrides.posture != "recover" else None
-        return foe is None or self._g.dist(unit, foe) > _FIGHTING_RANGE
+        aims = foe is not None and self._g.dist(unit, foe) <= _FIGHTING_RANGE
+        self.bot_aims |= aims
+        return not aims
 
     def _unit(self, reference: Any) -> Unit | None:
         return reference if hasattr(reference, "handle") else self._g.unit(reference)

@@ -11,6 +11,7 @@ SMALLEST_ATTACK = 12  # food
 NO_ARMY = "there is no army"
 NO_MINE = "there is no mine to work"
 NO_FREE_MINE = "no free mine is known"
+NO_CAMP = "no camp nearby can be beaten"
 NO_CODE = "it names no code, and the rules cannot read prose"
 
 

@@ -112,7 +112,7 @@ class Review:
         if posture is Posture.EXPAND and not (self.strategy.next_mine or self.base.mines_coming):
             return vetoes.NO_FREE_MINE
         if posture is Posture.CREEP and not self.strategy.camp_to_clear():
-            return "no camp nearby can be beaten"
+            return vetoes.NO_CAMP
         return None
 
     def _reckless(self, posture: Posture) -> str | None:
