@@ -26,13 +26,13 @@ from ...domain.model.options import ModelOptions
 from ...domain.model.ref import ModelRef
 from ...domain.observation import Observation
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import EventRecord
 from ...domain.study.design import Study, spread_seed
 from ...domain.study.records import SCORES, GameRecord, Measure
 from ...ports.game import GameFacade
 from ...ports.learning import LearningStore
 from ...ports.results import ResultsStore
 from ...ports.runner import Runner
+from ..match.review import review_of
 from ..match.run import contract_in
 from ..sources import BlockingSource, Request
 from .arms import resolved_for_study
@@ -179,7 +179,7 @@ class Learner:
         contract, seen = self.contract_with([]), list[Rule]()
         for index in _spaced(lost, _MOST_REVIEWS) if self.model else ():
             assert self.model is not None
-            review = "\n".join(one.text for one in store.survey_replay(index).of_type(EventRecord))
+            review = str(review_of(self.game, store.survey_replay(index)))
             prompt = proposal_prompt(contract, view, example, review)
             reply = self.model.ask(Request(prompt, self.options.timeout))
             if reply.completion is None:
