@@ -6,7 +6,7 @@ Which thread owns what:
   lands replies and makes every record.
 - A source's thread, in live play, calls only `_receive`, which reads the reply and leaves it in
   the state as an arrival.
-- Any thread may call `status`.
+- Any thread may call `status`, and one may call `has_ticked`.
 
 They share one frozen `AdvisorState`, which `_change` replaces under a lock. An idle `tick`
 takes no lock: it compares the time with `_quiet_until`, which every change brings up to date.
@@ -132,6 +132,7 @@ class Advisor:
         self.contract = contract = contract.with_strategy(options.strategy.text)
         self.closed = False
         self.on_verdict: Callable[[Verdict], None] | None = None
+        self.on_close: Callable[[], None] | None = None
         self.llm, self._recorder = None, Recorder(None)
         self._source, self.options, self._write = source, options, write
         self._prompter = Prompter(contract, options.strategy.text)
@@ -141,7 +142,7 @@ class Advisor:
         self._state = AdvisorState(schedule=Schedule(every=every), activity=Activity(status))
         self._facts_checked = 0 if contract.playbook or contract.watch else _FACT_CHECKS
         self._plan: Plan | None = None
-        self._now = -math.inf
+        self._now, self._ticked = -math.inf, False
         self._quiet_until = -math.inf if source else math.inf
         after_fork(self, Advisor._forget_request)
 
@@ -162,9 +163,10 @@ class Advisor:
                 self._now = game_seconds
                 return self._plan
         except TypeError:
-            if game_seconds is None:
-                return self._plan
-            raise
+            if game_seconds is not None:
+                raise
+            game_seconds = math.nan
+        self._ticked = True
         if self._source is not None and math.isfinite(game_seconds):
             self._advance(self._source, float(game_seconds), observe)
         return self._plan
@@ -200,6 +202,15 @@ class Advisor:
         """As `status`, but its plan is what the last reply came to, in force or not."""
         return self._state.activity.status
 
+    def has_ticked(self) -> bool:
+        """Whether `tick` was called since this was last asked. It makes one tick a slow one.
+
+        A headless tick waits for its reply, so a request that is still out counts as one.
+        """
+        ticked, self._ticked, state = self._ticked, False, self._state
+        self._quiet_until = -math.inf
+        return ticked or (state.in_flight and state.arrival is None)
+
     def close(self) -> None:
         """Stop at once. A request in flight is abandoned. The client and the sink stay open."""
         if self._source is not None:
@@ -207,6 +218,8 @@ class Advisor:
         self._source, self.closed = None, True
         self._change(AdvisorState.expired)
         self._recorder.close()
+        if self.on_close:
+            self.on_close()
 
     def __enter__(self) -> Self:
         return self

@@ -84,6 +84,8 @@ class Policy:
         self.rulebook, self.strategy = rulebook, options.strategy
         self.closed = False
         self.llm = None
+        self.on_close: Callable[[], None] | None = None
+        self.last_turn: TurnRecord | None = None  # of those put to the model
         self._source, self._options, self._write = source, options, write
         self._reader = ActionReader(rulebook.manual)
         counters = dict.fromkeys(_COUNTERS, 0)
@@ -128,6 +130,8 @@ class Policy:
             actions=chosen.actions if chosen else fallback(turn),
             attempts=attempts,
         )
+        if attempts:
+            self.last_turn = record
         self._write(record)
         return record
 
@@ -140,6 +144,8 @@ class Policy:
         if self._source is not None:
             self._source.close()
         self._source, self.closed = None, True
+        if self.on_close:
+            self.on_close()
 
     def __enter__(self) -> Self:
         return self

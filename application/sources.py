@@ -220,6 +220,10 @@ def running_bot() -> Iterator[None]:
         _IN_BOT.reset(token)
 
 
+def in_running_bot() -> bool:
+    return _IN_BOT.get()
+
+
 def admit(llm: LLMClient) -> None:
     """Let the running bot ask *llm*, which the command named, as an Arena bot's policy does."""
     if _IN_BOT.get():

@@ -148,7 +148,9 @@ def _errors(recording: Recording) -> Iterator[Finding]:
 
 
 def _failed_requests(decisions: Sequence[Decision]) -> Iterator[Finding]:
-    asked = [decision for decision in decisions if decision.attempts]
+    asked = [
+        decision for decision in decisions if decision.outcome not in ("unasked", "unanswered")
+    ]
     if failed := [decision for decision in asked if not decision.usable]:
         first = failed[0]
         last = first.attempts[-1]

@@ -1,5 +1,7 @@
 """`warcoach play`"""
 
+import signal
+import threading
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -79,10 +81,9 @@ class _Screen:
         llm = describe_llm(in_effect)
         real, advisor = llm.is_model, llm.name
         name = f"play {setup.game}, seed {setup.seed}"
-        self._opened.enter_context(
-            Publication(run.agent.subject, name=name, advisor=advisor, is_model=real)
-        )
         subject = run.agent.subject
+        publication = Publication(subject, name=name, advisor=advisor, is_model=real)
+        _close_when_told_to_stop(self._opened.enter_context(publication), self._opened)
         if settings.llm_name not in ("off", "heuristic") and not takes_advice:
             warn("this bot takes no advice, so the model is unused. See warcoach.Coached.")
         elif (
@@ -100,6 +101,22 @@ class _Screen:
     def draw(self) -> None:
         if self._timeline and self._turns:
             self._timeline.draw(self._turns)
+
+
+def _close_when_told_to_stop(publication: Publication, opened: ExitStack) -> None:
+    """`kill`, or closing the terminal, is no crash. The process still ends of the signal."""
+
+    def stop(number: int, frame: object) -> None:
+        publication.close()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    if threading.current_thread() is not threading.main_thread():
+        return
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, stop)
+            opened.callback(signal.signal, number, signal.SIG_DFL)
 
 
 def _introduce(setup: Setup, settings: Settings, could_add: bool) -> None:

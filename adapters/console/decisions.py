@@ -1,9 +1,15 @@
 """What a model was shown and said at each decision of a replay, as the page needs it."""
 
+import re
+from collections.abc import Iterator
 from itertools import islice
 
+import attrs
+
+from ...domain.advisor.plan import advice_words
 from ...domain.frozen import JsonObject
-from ...domain.replay.decisions import Decision
+from ...domain.learn.formatting import rule_sentence
+from ...domain.replay.decisions import NO_REPLY_IN_FORK, Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import (
     EventRecord,
@@ -38,8 +44,68 @@ class DecisionViews:
             for decision in self._by_number.values()
         ]
 
+    def counts(self) -> JsonObject:
+        """A fork's failures, which in format 1 its status overstates."""
+        replies = [reply for one in self._by_number.values() for reply in one.replies]
+        if not any(reply.failure == NO_REPLY_IN_FORK for reply in replies):
+            return {}
+        outcomes = [one.outcome for one in self._by_number.values() if one.outcome != "unasked"]
+        return {"is_fork": True, "asked": len(outcomes), "failed": outcomes.count("failed")}
+
     def events(self) -> list[JsonObject]:
-        return list(islice(filter(None, map(_event, self._recording.records)), MAX_EVENTS))
+        recorded = filter(None, map(_event, self._recording.records))
+        found = [*islice(recorded, MAX_EVENTS), *islice(self._advice_events(), MAX_EVENTS)]
+        return sorted(found, key=lambda event: event["t"])
+
+    def _advice_events(self) -> Iterator[JsonObject]:
+        """Each change of advice, and each new reason for a veto."""
+        before: JsonObject = {}
+        ended_at, vetoes = None, set[tuple[str, str]]()
+        for decision in self._planned():
+            advice = self._advice(decision)
+            if ended_at is not None and ended_at != decision.landed_at:
+                before = {}  # It ran out.
+            if advice != before:
+                said = "; ".join(f"{name} {advice_words(value)}" for name, value in advice.items())
+                text = shorten(said, 300) or "none, so the rules decide again"
+                yield {"t": decision.landed_at, "kind": "advice", "text": text}
+                vetoes.clear()
+            for one in decision.verdicts:
+                if not one.adopted and (one.field, one.reason) not in vetoes:
+                    vetoes.add((one.field, one.reason))
+                    text = f"{one.field}: {one.reason}"
+                    yield {"t": one.game_seconds, "kind": "veto", "text": text}
+            before, ended_at = advice, decision.ended_at
+
+    def plans(self) -> list[JsonObject]:
+        """Each plan that came into force, from *t* and *until* when. Silence is an empty one."""
+        return [
+            {
+                "number": decision.number,
+                "t": decision.landed_at,
+                "until": decision.ended_at,
+                "advice": self._advice(decision),
+                "verdicts": unstructure(decision.verdicts),
+                "rules": self._rules(decision, forbids=False),
+                "author": decision.replies[-1].author if decision.replies else None,
+            }
+            for decision in self._planned()
+        ]
+
+    def _planned(self) -> list[Decision]:
+        return [decision for decision in self._by_number.values() if decision.plan is not None]
+
+    def _advice(self, decision: Decision) -> JsonObject:
+        contract = self._recording.contract
+        return contract.advice_in(decision.plan or {}) if contract else {}
+
+    def _rules(self, decision: Decision, *, forbids: bool) -> list[str]:
+        """Those of the playbook that held for the decision's view."""
+        contract, view = self._recording.contract, decision.observation
+        if not (contract and view):
+            return []
+        rules = contract.playbook if forbids else contract.lessons
+        return [rule_sentence(attrs.evolve(r, effect=None)) for r in rules if r.holds(view)]
 
     def detail(self, number: int) -> JsonObject:
         if (decision := self._by_number.get(number)) is None:
@@ -55,10 +121,13 @@ class DecisionViews:
             "source": turn and turn.source,
             "results": turn and unstructure(turn.results),
             "prefix": unstructure(self._recording.prefix(decision) or ()),
-            "attempts": unstructure(decision.attempts),
+            "attempts": unstructure(decision.attempts) if decision.outcome != "unasked" else [],
             "plan": {"actions": decision.choice} if turn else decision.plan,
             "corrections": unstructure(decision.corrections),
             "verdicts": unstructure(decision.verdicts),
+            "rules": self._rules(decision, forbids=True),
+            # Without a reply that steered the match, leaving it out would change nothing.
+            "steered": turn.source == "model" if turn else bool(self._advice(decision)),
             "no_fork": self._why_no_fork(decision),
             "runs_bots": bool(self._recording.of_type(InputsRecord)),
         }
@@ -84,5 +153,6 @@ def _event(record: Record) -> JsonObject | None:
             text = "the last plan is too old, so the rules play alone"
         case _:
             return None
-    trouble = not isinstance(record, EventRecord)
-    return {"t": record.game_seconds, "text": shorten(text, 2000), "trouble": trouble}
+    said = isinstance(record, NoticeRecord) and re.match(r"[^\n:]* (prints|says): ", text)
+    kind = "game" if isinstance(record, EventRecord) else "bot" if said else "trouble"
+    return {"t": record.game_seconds, "kind": kind, "text": shorten(text, 2000)}

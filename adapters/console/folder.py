@@ -11,6 +11,7 @@ import attrs
 
 from ...domain.text import quote
 from ..storage.ladder import LADDER_FILE
+from ..storage.learning import LEARNING_FILE, SEARCH_FILE, SURVEY_FOLDER, TEST_FOLDER
 from ..storage.results import GAMES_FILE, SPENDING_FILE, STUDY_FILE
 
 MAX_DEPTH = 6
@@ -29,6 +30,7 @@ class Contents:
     replays: list[tuple[float, str]] = attrs.field(factory=list)
     studies: list[tuple[float, str]] = attrs.field(factory=list)
     ladders: list[tuple[float, str]] = attrs.field(factory=list)
+    learnings: list[tuple[float, str]] = attrs.field(factory=list)
     cut: bool = False
 
 
@@ -82,18 +84,23 @@ class Folder:
                 break
             with suppress(OSError):
                 pending += self._search(prefix, found)
-        for names in (found.replays, found.studies, found.ladders):
+        for names in (found.replays, found.studies, found.ladders, found.learnings):
             names.sort(reverse=True)
         return found
 
     def _search(self, prefix: str, found: Contents) -> list[str]:
         with os.scandir(self.root / prefix) as listing:
             entries = {entry.name: entry for entry in listing if not entry.is_symlink()}
-        marks = [(STUDY_FILE, found.studies), (LADDER_FILE, found.ladders)]
+        marks = [
+            (STUDY_FILE, found.studies),
+            (LADDER_FILE, found.ladders),
+            (LEARNING_FILE, found.learnings),
+        ]
         marks = [(mark, names) for mark, names in marks if mark in entries]
         for mark, names in marks:
             names.append((entries[mark].stat().st_mtime, prefix.rstrip("/") or "."))
-        own = ("replays", GAMES_FILE, SPENDING_FILE, "report") if marks else ()
+        own: tuple[str, ...] = ("replays", GAMES_FILE, SPENDING_FILE, "report") if marks else ()
+        own += (SEARCH_FILE, SURVEY_FOLDER, TEST_FOLDER) if LEARNING_FILE in entries else ()
         below = []
         for name, entry in entries.items():
             if name.startswith(".") or name in own or name in _SKIPPED:

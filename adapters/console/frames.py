@@ -6,24 +6,17 @@ from typing import TypeAlias
 
 import attrs
 
-from ...application.match.verify import OpenBackend, OpenGame, rerun
+from ...application.match.review import ReviewBuilder
+from ...application.match.verify import GAME_RECORDS, OpenBackend, OpenGame, rerun
 from ...domain.errors import SetupError
 from ...domain.game import Board, Scene
 from ...domain.replay.frames import unpack_frames
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import (
-    ArenaEndRecord,
-    EndRecord,
-    FramesRecord,
-    StateRecord,
-    TickRecord,
-)
+from ...domain.replay.records import FramesRecord
 from ...domain.text import describe_error
 from ...ports.game import board_of, scene_of
 
 MAX_FRAMES = 3_600
-# A reworded view or event is no reason to lose the map.
-_HOLD_THE_GAME = (StateRecord, EndRecord, TickRecord, ArenaEndRecord)
 
 # The board, a game time with its scene, or the reason why the scenes are coarse from here on.
 Pictures: TypeAlias = Generator[Board | tuple[float, Scene] | str, None, None]
@@ -36,11 +29,11 @@ class FrameSource:
     open_game: OpenGame
     open_backend: OpenBackend
 
-    def pictures(self, recording: Recording) -> Pictures:
-        """Raises SetupError once it can go no further."""
+    def pictures(self, recording: Recording, reviewing: ReviewBuilder) -> Pictures:
+        """*reviewing* sees the same run. Raises SetupError once it can go no further."""
         shown, has_board = -1.0, False
         try:
-            with closing(self._played_again(recording)) as played:
+            with closing(self._played_again(recording, reviewing)) as played:
                 for picture in played:
                     yield picture
                     has_board = has_board or isinstance(picture, Board)
@@ -54,15 +47,16 @@ class FrameSource:
                 if not has_board if isinstance(kept, Board) else kept[0] > shown:
                     yield kept
 
-    def _played_again(self, recording: Recording) -> Pictures:
+    def _played_again(self, recording: Recording, reviewing: ReviewBuilder) -> Pictures:
         """A scene is held back until the next hash shows that it happened."""
-        verifier, moments = rerun(recording, self.open_game, self.open_backend, _HOLD_THE_GAME)
+        verifier, moments = rerun(recording, self.open_game, self.open_backend, GAME_RECORDS)
         length = recording.records[-1].game_seconds if recording.records else 0.0
         gap = 0.0 if recording.header.manual else max(1.0, length / MAX_FRAMES)
         unconfirmed: list[Board | tuple[float, Scene]] = []
         due, matched = None, 0
         with closing(moments):
             for seconds, match in moments:
+                reviewing.watch(seconds, match)
                 if verifier.matched > matched:
                     yield from unconfirmed
                     unconfirmed, matched = [], verifier.matched

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, TypeVar
 
+from ...domain.advisor.playbook import listed
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
 from ...domain.replay.codec import parse_header, parse_record
+from ...domain.replay.decisions import NO_REPLY_IN_FORK
 from ...domain.replay.records import ArenaEndRecord, EndRecord, Header, Record
-from ...domain.text import quote
+from ...domain.study.design import BOT, ENEMY_BOT
+from ...domain.text import quote, shorten
 from ..llm import is_model
 from ..storage.replay_file import MAX_BYTES
 from .folder import Folder
@@ -39,7 +42,7 @@ def replays(folder: Folder, search: str, page: int) -> JsonObject:
         **page_of(found, page, row),
         "folder": str(folder),
         "stored": len(contents.replays),
-        "collections": len(contents.studies) + len(contents.ladders),
+        "collections": len(contents.studies) + len(contents.ladders) + len(contents.learnings),
         "cut": contents.cut,
     }
 
@@ -64,13 +67,52 @@ def describe(header: Header, last: Record | None) -> JsonObject:
         "ended_by": last.ended_by if isinstance(last, EndRecord | ArenaEndRecord) else None,
         "asked": end and end.status.get("asked"),
         "failed": end and end.status.get("failed"),
+        "is_fork": bool(header.fork),
+        "bot": _file_name(setup.options.get(BOT)) if setup else None,
     }
+    if end and NO_REPLY_IN_FORK in str(end.status.get("last_failure")):
+        told |= {"is_fork": True, "failed": None}
     # A file may hold anything in these places, and the page expects no list or table there.
     told = {key: quote(v) if isinstance(v, dict | list) else v for key, v in told.items()}
     if header.arena and len(bots := list(header.arena.bots)) == 2:
         result = winner_of(bots, last.winner) if isinstance(last, ArenaEndRecord) else None
-        told |= {"bots": bots, "result": result}
+        told |= {"bots": bots, "result": result, "errors": _arena_errors(last)}
     return told
+
+
+def _arena_errors(last: Record | None) -> list[int]:
+    """How many exceptions each slot's bot raised."""
+    stats = last.status if isinstance(last, ArenaEndRecord) else None
+    counts = [one.get("errors") for one in listed(stats) if isinstance(one, dict)]
+    return [count if isinstance(count, int) else 0 for count in counts[:2]]
+
+
+def conditions(header: Header) -> list[tuple[str, str]]:
+    """What was played, and by whom, as names and values."""
+    setup, options = header.setup, header.options
+    strategy = options.strategy if options else None
+    told: dict[str, object] = {}
+    if setup:
+        own = {key: value for key, value in setup.options.items() if value is not False}
+        bots = {key: _file_name(own.pop(key, None)) for key in (BOT, ENEMY_BOT)}
+        told = {"map": setup.map, "deployment": setup.deployment, "seed": setup.seed}
+        told |= {"side": setup.side, **bots}
+        told |= {key: own[key] for key in own if key not in ("race", "enemy_race")}
+    told["contract"] = (header.contract or {}).get("name")
+    told["strategy"] = strategy.text if strategy else header.strategy
+    told |= {name: ", ".join(words) for name, words in (strategy.levers() if strategy else ())}
+    told["only"] = options and options.only
+    told["pace"] = "real time" if header.live else None
+    return [
+        (name.replace("_", " "), "yes" if value is True else shorten(str(value), 2000))
+        for name, value in told.items()
+        if isinstance(value, str | int | float) and value != ""
+    ]
+
+
+def _file_name(path: object) -> str | None:
+    """Of a path from any system."""
+    return PureWindowsPath(path).name if isinstance(path, str) else None
 
 
 def winner_of(bots: Sequence[str], winner: int | None) -> str:
@@ -86,6 +128,8 @@ def _peek(path: Path) -> JsonObject:
     line = json_or_none(first)
     if line is None and not first.endswith(b"\n"):
         return {"unreadable": "half-written: it stops within its header"}
+    if isinstance(line, dict) and list(line) == ["messages"]:
+        return {"kind": "export"}
     try:
         header = parse_header(line, path.name)
     except SetupError as error:

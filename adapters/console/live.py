@@ -4,18 +4,16 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import get_args
 
-import attrs
-
-from ...domain.frozen import JsonObject
+from ...domain.frozen import Json, JsonObject
+from ...domain.model.condition import ALARMS, WORST_FIRST, State
 from ...domain.model.status import Status
 from ...domain.structuring import unstructure
 from ...domain.text import one_line
-from ..storage.live import Sighting, State
+from ..storage.live import Sighting
 
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-_WORST_FIRST = ("down", "silent", "gone", "damaged", "off", "waiting", "ok", "ended")
-_RUNNING = ("off", "waiting", "ok", "down")
+_RUNNING = ("off", "waiting", "ok", "down", "broken", "stalled")
 
 _Samples = Sequence[tuple[Mapping[str, str], float | None]]
 
@@ -25,12 +23,15 @@ def live_json(found: Sequence[Sighting]) -> JsonObject:
 
 
 def _rank(sighting: Sighting) -> tuple[int, float]:
-    return _WORST_FIRST.index(sighting.state), -(sighting.entry.started if sighting.entry else 0)
+    worst = WORST_FIRST.index(sighting.condition.label)
+    return worst, -(sighting.entry.started if sighting.entry else 0)
 
 
 def _plain(sighting: Sighting) -> JsonObject:
-    told = attrs.asdict(sighting, recurse=False)
-    if entry := told.pop("entry"):
+    told: dict[str, Json] = {"id": sighting.id, "heard": sighting.heard, "damage": sighting.damage}
+    told |= unstructure(sighting.condition)
+    told |= {"alarm": sighting.state in ALARMS, "running": sighting.state in _RUNNING}
+    if entry := sighting.entry:
         told |= unstructure(entry)
         told |= {"status": entry.status.to_dict()}
         del told["ended"]
@@ -58,6 +59,7 @@ _METRICS: Sequence[tuple[str, str, Callable[[Status], _Samples]]] = (
     ("usable_total", "Replies that gave a plan or actions.", lambda s: _one(s.ok)),
     ("failures_total", "Failed requests and unusable replies.", lambda s: _one(s.failed)),
     ("timeouts_total", "Requests that ran out of time.", lambda s: _one(s.timeouts)),
+    ("skipped_total", "Requests held back after failures.", lambda s: _one(s.skipped)),
     ("cached_total", "Replies from the cache.", lambda s: _one(s.cached)),
     ("clamped_total", "Values moved within their limits.", lambda s: _one(s.clamped)),
     ("dropped_total", "Values thrown away.", lambda s: _one(s.dropped)),
@@ -91,7 +93,7 @@ def metrics(found: Sequence[Sighting]) -> str:
     lines = [
         *_family(
             "up",
-            "1 if the process runs and a model answers it.",
+            "1 if the bot runs and a model answers it.",
             [(one, _one(int(_is_up(one)))) for one in shown],
         ),
         *_family(

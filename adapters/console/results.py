@@ -1,11 +1,11 @@
-"""Sweeps, comparisons and ladders, read again only when their files have changed."""
+"""Studies, runs of `learn` and ladders, read again only when their files have changed."""
 
 import os
 import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
 import attrs
@@ -13,6 +13,7 @@ import attrs
 from ...domain.arena.ladder import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
+from ...domain.learn.formatting import rule_sentence
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress
@@ -20,6 +21,14 @@ from ...domain.study.records import GameRecord
 from ...domain.study.summary import summarise
 from ..extras import require_extra
 from ..storage.ladder import LADDER_FILE, LadderStore
+from ..storage.learning import (
+    LEARNING_FILE,
+    SEARCH_FILE,
+    SURVEY_FOLDER,
+    TEST_FOLDER,
+    read_learning,
+    search_games,
+)
 from ..storage.results import GAMES_FILE, LOCK_FILE, STUDY_FILE, Results
 from .folder import Folder, NotFound
 from .listing import page_of, winner_of
@@ -29,6 +38,7 @@ T = TypeVar("T")
 # A growing folder is read again only after this many times what its last reading took.
 _REST = 4
 _MOST_FINDINGS = 12
+_TABLES = "ranking", "ranking_table", "effects", "balance", "labels", "cells", "results", "usage"
 
 
 class StudyView:
@@ -54,6 +64,7 @@ class StudyView:
             "warnings": [*summary.warnings, *(skipped if damaged else ())],
             "headline": formatting.headline(summary),
             "ranking": summary.ranking and attrs.asdict(summary.ranking),
+            "ranking_table": formatting.ranking_table(summary),
             "reason": summary.reason,
             "traceback": summary.traceback,
             "details": list(formatting.details(summary)),
@@ -85,11 +96,35 @@ class StudyView:
             "path": inside if replay.is_file() else None,
             "cell": study.cell_of(game.index),
             "seed": study.seed_of(game.index),
-            "side": game.index % 2,
+            "side": study.side_of(game.index),
             "result": game.result,
             "lead": game.lead,
             "seconds": game.game_seconds,
-            "problem": game.error or game.failure,
+            "problem": game.error or game.failure or _bot_errors(game),
+        }
+
+
+def _bot_errors(game: GameRecord) -> str | None:
+    errors = formatting.counted(game.bot_errors, "exception")
+    return f"a bot raised {errors}" if game.bot_errors else None
+
+
+class LearningView:
+    def __init__(self, path: Path, name: str) -> None:
+        learning = read_learning(path)
+        self.searched = sum(1 for _ in search_games(path)) if (path / SEARCH_FILE).exists() else 0
+        self.summary: JsonObject = {
+            "stage": learning.stage,
+            "planned": learning.games,
+            "opponents": learning.opponents,
+            "file": learning.file,
+            "rules": [
+                {
+                    "text": rule_sentence(attrs.evolve(rule, effect=None)),
+                    "effect": rule.effect and attrs.asdict(rule.effect),
+                }
+                for rule in learning.rules
+            ],
         }
 
 
@@ -166,6 +201,7 @@ class StoredResults:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self.studies = _Cache(folder, StudyView, STUDY_FILE, GAMES_FILE, LOCK_FILE)
+        self.learnings = _Cache(folder, LearningView, LEARNING_FILE, SEARCH_FILE)
         self.ladders = _Cache(folder, LadderView, LADDER_FILE)
 
     def overview(self) -> JsonObject:
@@ -174,6 +210,7 @@ class StoredResults:
             "folder": str(self._folder),
             "cut": contents.cut,
             "studies": [self._card(self._study_card, *study) for study in contents.studies],
+            "learnings": [self._card(self.learning, *one) for one in contents.learnings],
             "ladders": [self._card(self._ladder_card, *ladder) for ladder in contents.ladders],
         }
 
@@ -181,12 +218,28 @@ class StoredResults:
         view = self.studies.get(name)
         return {**view.summary, "running": view.results.is_running()}
 
+    def learning(self, name: str) -> JsonObject:
+        view = self.learnings.get(name)
+        survey, test = (
+            PurePosixPath(name, part).as_posix() for part in (SURVEY_FOLDER, TEST_FOLDER)
+        )
+        surveyed = self._study_card(survey)
+        tested = (self._folder.find(name) / TEST_FOLDER / STUDY_FILE).exists()
+        return {
+            **view.summary,
+            "game": surveyed["game"],
+            "running": surveyed["running"],
+            "finished": view.summary["stage"] == "done",
+            "stored": surveyed["stored"] + view.searched,
+            "survey": survey,
+            "test": {**self.study(test), "path": test} if tested else None,
+        }
+
     def ladder(self, name: str) -> JsonObject:
         return {**self.ladders.get(name).standings, **self._ladder_card(name)}
 
     def _study_card(self, name: str) -> JsonObject:
-        tables = ("ranking", "effects", "balance", "labels", "cells", "results", "usage")
-        return {key: value for key, value in self.study(name).items() if key not in tables}
+        return {key: value for key, value in self.study(name).items() if key not in _TABLES}
 
     def _ladder_card(self, name: str) -> JsonObject:
         view = self.ladders.get(name)

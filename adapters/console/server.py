@@ -25,8 +25,9 @@ from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound
 from .frames import FrameSource
+from .origin import origin_of
 from .results import StoredResults
-from .sessions import ReplaySessions
+from .sessions import ReplaySession, ReplaySessions
 
 log = logging.getLogger("warcoach")
 
@@ -76,15 +77,14 @@ class _ConsoleApi:
             "live": lambda _: live.live_json(sightings(self._live_folder)),
             "replays": lambda q: listing.replays(folder, q["search"], q.number("page")),
             "replay": self._replay,
-            "frames": lambda q: self._sessions.get(q["session"]).frames(q.number("from")),
-            "decision": lambda q: self._sessions.get(q["session"]).decisions.detail(
-                q.number("number")
-            ),
+            "frames": lambda q: self._session(q).frames(q.number("from")),
+            "decision": lambda q: self._session(q).decisions.detail(q.number("number")),
             "results": lambda _: stored.overview(),
             "study": lambda q: stored.study(q["path"]),
             "study/matches": lambda q: stored.studies.get(q["path"]).matches(
                 q.number("cell") if q["cell"] else None, q["result"], q.number("page")
             ),
+            "learning": lambda q: stored.learning(q["path"]),
             "ladder": lambda q: stored.ladder(q["path"]),
             "ladder/matches": lambda q: stored.ladders.get(q["path"]).matches(
                 q["bot"], q["rival"], q.number("page")
@@ -96,11 +96,20 @@ class _ConsoleApi:
     def _metrics(self, request: Request) -> Response:
         return Response(live.metrics(sightings(self._live_folder)), media_type=live.METRICS_TYPE)
 
+    def _session(self, query: _Query) -> ReplaySession:
+        known = self._sessions.get(query["session"])
+        return known or self._sessions.open(self._folder.find_replay(query["path"]))
+
     def _replay(self, query: _Query) -> JsonObject:
         session = self._sessions.open(self._folder.find_replay(query["path"]))
         recording, decisions = session.recording, session.decisions
         return {
             **listing.describe(recording.header, next(reversed(recording.records), None)),
+            **decisions.counts(),
+            "conditions": listing.conditions(recording.header),
+            "origin": origin_of(self._folder, query["path"], recording),
+            "advice_fields": recording.contract and recording.contract.advice_fields,
+            "plans": decisions.plans(),
             "session": session.id,
             "argument": self._folder.argument(query["path"]),
             "damage": recording.damage,

@@ -6,6 +6,7 @@ import time
 import uuid
 from pathlib import Path
 
+from ...application.match.review import ReviewBuilder
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Board, Piece, Scene
@@ -14,7 +15,6 @@ from ...domain.replay.records import Header
 from ...domain.text import describe_error
 from ..storage.replay_file import read_replay
 from .decisions import DecisionViews
-from .folder import NotFound
 from .frames import FrameSource
 
 MOST_OPEN = 6
@@ -66,7 +66,8 @@ class ReplaySession:
         self.decisions = DecisionViews(recording)
         self.used = time.monotonic()
         self.done = recording.header.setup is None
-        self._pictures = frame_source.pictures(recording)
+        self._reviewing = ReviewBuilder(recording)
+        self._pictures = frame_source.pictures(recording, self._reviewing)
         self._writer = FrameWriter()
         self._board: Board | None = None
         self._frames: list[str] = []
@@ -82,9 +83,11 @@ class ReplaySession:
                 while self._play_on() and (start >= len(self._frames) or time.monotonic() < until):
                     pass
             ready = self._frames[start : start + _MOST_FRAMES_A_REPLY]
+            done = self.done and start + len(ready) >= len(self._frames)
             state = {
                 "board": list(self._board.rows) if self._board and start == 0 else None,
-                "done": self.done and start + len(ready) >= len(self._frames),
+                "done": done,
+                "findings": self._findings() if done else None,
                 "problem": self._problem,
                 "coarse_because": self._coarse_because,
             }
@@ -95,6 +98,9 @@ class ReplaySession:
             if not self.done:
                 self.done, self._problem = True, "The replay was closed. Reload the page."
             self._pictures.close()
+
+    def _findings(self) -> Json:
+        return self._reviewing.review(self._problem or self._coarse_because).to_dict()["findings"]
 
     def _play_on(self) -> bool:
         try:
@@ -137,13 +143,14 @@ class ReplaySessions:
                 self._open.pop(min(self._open, key=lambda one: self._open[one].used)).close()
             return session
 
-    def get(self, name: str) -> ReplaySession:
+    def get(self, name: str) -> ReplaySession | None:
+        """None once it has been closed, or the console restarted."""
         with self._lock:
             for session in self._open.values():
                 if session.id == name:
                     session.used = time.monotonic()
                     return session
-        raise NotFound("This replay is no longer open. Reload the page.")
+        return None
 
     def close_abandoned(self, idle_seconds: float = IDLE_SECONDS) -> None:
         """A match that was left halfway may hold a game's process."""

@@ -20,6 +20,7 @@ from platformdirs import user_state_path
 
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
+from ...domain.model.condition import Condition, Signs, State, condition_of
 from ...domain.model.status import Status
 from ...domain.structuring import stored_as, structure, unstructure
 from .locks import is_locked, take_lock
@@ -29,18 +30,22 @@ FORMAT = "warcoach-live"
 VERSION = 1
 FOLDER_VARIABLE = "WARCOACH_LIVE_DIR"
 MAX_BYTES = 4 * 1024 * 1024
-SILENT_SECONDS = 15.0
 KEEP_SECONDS = {"ended": 3600.0, "gone": 86_400.0, "damaged": 86_400.0}
 MOST_KEPT = 30
 
 _ENTRY_FILE = re.compile(r"live-[0-9a-f]{12}\.json")
 
-State = Literal["off", "waiting", "ok", "down", "silent", "gone", "ended", "damaged"]
-
 
 @attrs.frozen(kw_only=True)
 class Entry:
-    """*last_plan* is what the status's last reply came to. *started* is Unix time."""
+    """What a publisher writes. Its times are Unix times.
+
+    Attributes:
+        crash: The exception that ended it.
+        last_tick: Set only while an advisor's ticks have stopped.
+        last_plan: What the status's last reply came to.
+        last_turn: A policy's last turn that was put to the model, with every attempt.
+    """
 
     name: str
     kind: Literal["advisor", "policy"]
@@ -49,8 +54,11 @@ class Entry:
     pid: int
     started: float
     ended: bool = False
+    crash: str | None = None
+    last_tick: float | None = None
     status: Status = Status()
     last_plan: Json = None
+    last_turn: Json = None
 
 
 @attrs.frozen(kw_only=True)
@@ -58,10 +66,14 @@ class Sighting:
     """What became of an entry. *heard* is Unix time, and *damage* says why there is no *entry*."""
 
     id: str
-    state: State
+    condition: Condition
     heard: float
     entry: Entry | None = None
     damage: str | None = None
+
+    @property
+    def state(self) -> State:
+        return self.condition.state
 
 
 def live_folder() -> Path:
@@ -141,13 +153,19 @@ def _sight(path: Path) -> Sighting | None:
     try:
         entry = _read(path)
     except SetupError as error:
-        return Sighting(id=name, state="damaged", heard=heard, damage=str(error))
-    state: State = entry.status.state
-    if entry.ended or not alive:
-        state = "ended" if entry.ended else "gone"
-    elif time.time() - heard > SILENT_SECONDS:
-        state = "silent"
-    return Sighting(id=name, state=state, heard=heard, entry=entry)
+        return Sighting(id=name, condition=Condition("damaged"), heard=heard, damage=str(error))
+    now = time.time()
+    signs = Signs(
+        status=entry.status,
+        is_model=entry.is_model,
+        alive=alive,
+        closed=entry.ended,
+        crash=entry.crash,
+        unheard=now - heard,
+        unticked=heard - (entry.last_tick or heard),
+        unanswered=now - (entry.status.last_success or now),
+    )
+    return Sighting(id=name, condition=condition_of(signs), heard=heard, entry=entry)
 
 
 def _read(path: Path) -> Entry:

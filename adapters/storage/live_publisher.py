@@ -2,7 +2,9 @@
 
 import atexit
 import logging
+import multiprocessing.util
 import os
+import re
 import sqlite3
 import sys
 import threading
@@ -14,8 +16,13 @@ from typing import Protocol, Self
 
 import attrs
 
+from ...application.advisor import Advisor
+from ...application.sources import in_running_bot
 from ...domain.errors import SetupError
+from ...domain.frozen import Json
 from ...domain.model.status import Status
+from ...domain.replay.records import TurnRecord
+from ...domain.structuring import unstructure
 from ...domain.text import describe_error, one_line, shorten
 from ...ports.llm import describe
 from .live import Entry, EntryFile, clear_expired, live_folder
@@ -27,6 +34,8 @@ MAX_TEXT = 50_000
 _MOST_CORRECTIONS = 200
 # On Windows a write fails while the console reads the file, so one failure means nothing.
 _TRIES = 4
+# The flags that a remedy may name, but not those within another program's `command`.
+_FLAG = re.compile(r"`[^`]*`|--(base-url|model|timeout|every|thinking-budget|cache-only)\b")
 
 
 class Subject(Protocol):
@@ -39,7 +48,11 @@ _PUBLISHED: "weakref.WeakKeyDictionary[Subject, Publication]" = weakref.WeakKeyD
 def publish(subject: Subject, name: str | None = None) -> "Publication":
     """Show an Advisor or a Policy in `warcoach console`, until it is closed or thrown away.
 
-    *name* tells bots apart; the default is the script's. A disk that fails is logged once.
+    A disk that fails is logged once.
+
+    Args:
+        subject: The advisor or the policy.
+        name: Tells bots apart. The default is the script's.
     """
     if isinstance(subject, type) or not callable(getattr(subject, "status", None)):
         raise SetupError(f"publish takes an Advisor or a Policy, not a {type(subject).__name__}")
@@ -52,16 +65,32 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
         name=name or (sys.argv and Path(sys.argv[0]).name) or "python",
         advisor=llm.name,
         is_model=llm.is_model,
+        from_script=True,
+        # A study's worker would show each game's advisor, and none of them as it is.
+        shown=not (in_running_bot() and llm.provider == "off"),
     )
 
 
 class Publication:
-    """Closing it marks the entry as ended. It holds *subject* weakly, so it keeps nothing alive."""
+    """An entry in the console, which ends when it is closed. It holds its subject weakly.
 
-    def __init__(self, subject: Subject, *, name: str, advisor: str, is_model: bool) -> None:
+    Closed while an exception is on its way, or is being handled, it is shown as a crash.
+    """
+
+    def __init__(
+        self,
+        subject: Subject,
+        *,
+        name: str,
+        advisor: str,
+        is_model: bool,
+        from_script: bool = False,
+        shown: bool = True,
+    ) -> None:
         self._subject = weakref.ref(subject)
         self._folder = live_folder()
         self._name = shorten(one_line(str(name)), 120)
+        self._from_script = from_script
         self._entry = Entry(
             name=self._name,
             kind="policy" if subject.status().counters else "advisor",
@@ -71,13 +100,24 @@ class Publication:
             started=time.time(),
         )
         self._stopping = threading.Event()
-        self._crashed = False
+        self._crash: str | None = None
+        self._ticked_at: float | None = None
+        self._at_worker_exit: multiprocessing.util.Finalize | None = None
         self._failures = 0
         self._warned = False
         self._thread = threading.Thread(target=self._run, name="warcoach-publish", daemon=True)
-        atexit.register(self._at_exit)
+        if not shown or getattr(subject, "closed", False):
+            return
         self._thread.start()
         _PUBLISHED[subject] = self
+        # The last word is written at once, since a process may end without waiting for threads.
+        if hasattr(subject, "on_close"):
+            subject.on_close = self.close
+        weakref.finalize(subject, self._end, None).atexit = False
+        atexit.register(self._at_exit)
+        # A forked worker runs these as it ends, but not atexit's.
+        if multiprocessing.parent_process():
+            self._at_worker_exit = multiprocessing.util.Finalize(None, self.close, exitpriority=0)
 
     @property
     def is_open(self) -> bool:
@@ -87,21 +127,28 @@ class Publication:
         self._name = shorten(one_line(str(name)), 120) if name else self._name
 
     def close(self) -> None:
-        self._stopping.set()
-        self._thread.join(2.0)
+        self._end(sys.exception())
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._crashed = isinstance(error, Exception)
+    def __exit__(self, *exception: object) -> None:
         self.close()
 
     def _at_exit(self) -> None:
-        # Python leaves an uncaught exception here. A bot that died of one is gone, not ended.
-        uncaught = isinstance(getattr(sys, "last_value", None), Exception)
-        self._crashed = uncaught and not hasattr(sys, "ps1")
-        self.close()
+        # Python leaves an uncaught exception here, and so does a mistake at its prompt.
+        self._end(None if hasattr(sys, "ps1") else getattr(sys, "last_value", None))
+
+    def _end(self, error: BaseException | None) -> None:
+        if not self.is_open:
+            return
+        if isinstance(error, SystemExit) and error.code:
+            # Logged, and then `sys.exit(1)`. A reader that has left is no fault of the bot's.
+            error = None if isinstance(error.__context__, BrokenPipeError) else error.__context__
+        self._crash = describe_error(error) if isinstance(error, Exception) else None
+        self._stopping.set()
+        if threading.current_thread() is not self._thread:
+            self._thread.join(2.0)
 
     def _run(self) -> None:
         with closing(EntryFile(self._folder)) as file:
@@ -111,30 +158,66 @@ class Publication:
             while not self._stopping.wait(POLL_SECONDS) and self._look():
                 self._write(file)
             self._look()
-            self._entry = attrs.evolve(self._entry, ended=not self._crashed)
+            self._entry = attrs.evolve(self._entry, ended=True, crash=self._crash)
             for _ in range(_TRIES):
                 if self._write(file):
                     break
                 time.sleep(0.02)
         atexit.unregister(self._at_exit)
+        if self._at_worker_exit:
+            self._at_worker_exit.cancel()
 
     def _look(self) -> bool:
-        """Take the subject's status. False once it has no more to give."""
+        """Take the subject's status. False once it has been thrown away."""
         if (subject := self._subject()) is None:
             return False
         status = subject.status()
         # An advisor's plan in force may be older than its last reply. A policy's never is.
-        last: Status = getattr(subject, "last_exchange", subject.status)()
+        last = subject.last_exchange() if isinstance(subject, Advisor) else status
         shown = attrs.evolve(
             last,
             plan=status.plan,
             plan_age=status.plan_age,
             last_input=last.last_input and shorten(last.last_input, MAX_TEXT),
-            last_reply=last.last_reply and shorten(last.last_reply, MAX_TEXT),
+            last_reply=last.last_reply and _both_ends(last.last_reply),
+            last_failure=last.last_failure and self._reworded(last.last_failure),
             last_corrections=last.last_corrections[-_MOST_CORRECTIONS:],
         )
-        self._entry = attrs.evolve(self._entry, name=self._name, status=shown, last_plan=last.plan)
-        return not getattr(subject, "closed", False)
+        self._entry = attrs.evolve(
+            self._entry,
+            name=self._name,
+            status=shown,
+            last_tick=self._last_tick(subject),
+            last_plan=last.plan,
+            last_turn=self._turn(getattr(subject, "last_turn", None)),
+        )
+        return True
+
+    def _last_tick(self, subject: Subject) -> float | None:
+        """None while ticks come. A policy has none: it may wait for its opponent at any length."""
+        if isinstance(subject, Advisor) and subject.has_ticked():
+            self._ticked_at = time.time()
+            return None
+        return self._ticked_at
+
+    def _turn(self, turn: TurnRecord | None) -> Json:
+        if turn is None:
+            return None
+        attempts = unstructure(turn.attempts)
+        for reply in (attempt["reply"] for attempt in attempts):
+            if reply.get("completion"):
+                reply["completion"]["text"] = _both_ends(reply["completion"]["text"])
+            elif reply.get("failure"):
+                reply["failure"] = self._reworded(reply["failure"])
+        actions = [action.to_dict() for action in turn.actions]
+        view = shorten(turn.view, MAX_TEXT)
+        return {"view": view, "attempts": attempts, "source": turn.source, "actions": actions}
+
+    def _reworded(self, failure: str) -> str:
+        """A script has arguments where the command line has flags."""
+        if not self._from_script:
+            return failure
+        return _FLAG.sub(lambda m: f"{m[1].replace('-', '_')}=" if m[1] else m[0], failure)
 
     def _write(self, file: EntryFile) -> bool:
         try:
@@ -150,3 +233,10 @@ class Publication:
             return False
         self._failures = 0
         return True
+
+
+def _both_ends(text: str) -> str:
+    """A model that thinks aloud gives its answer last."""
+    if (extra := len(text) - MAX_TEXT) <= 0:
+        return text
+    return f"{text[: MAX_TEXT // 2]}\n[{extra:,} characters left out]\n{text[-MAX_TEXT // 2 :]}"

@@ -11,8 +11,11 @@ import warcoach
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.adapters.wiring import open_game
+from warcoach.domain.model import condition
 from warcoach.domain.study.records import GameRecord
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
+from warcoach.tests.helpers.command import last_json
+from warcoach.tests.helpers.command import warcoach as command
 from warcoach.tests.helpers.console import (
     CHROMIUM,
     COLONY_GAME,
@@ -21,6 +24,7 @@ from warcoach.tests.helpers.console import (
     chromium,
     fill_ladder,
     record,
+    record_arena,
     rewrite,
     sweep_of,
     wait_for,
@@ -148,7 +152,8 @@ def test_a_policy_and_an_advisors_record_from_someone_elses_bot(page, folder):
         expect(page.locator(".kept")).to_contain_text("end_turn")
         policy.act(match.observe())
         expect(page.locator(".said")).to_contain_text(f"{SCRIPT}Rejected.")
-        expect(page.locator(".kept")).not_to_contain_text("end_turn")
+        expect(page.locator(".attempt")).to_have_count(3)
+        expect(page.locator(".kept")).to_contain_text(re.compile("by the game's own rules.+"))
         expect(page.locator("#alarm")).to_contain_text("DOWN")
     assert_inert(page)
 
@@ -204,7 +209,7 @@ def test_a_decision_opens_with_its_prompt_reply_corrections_vetoes_and_fork(page
     expect(decision.locator(".said pre")).to_have_text(json.dumps(ADVICE))
     expect(decision.locator(".kept")).to_contain_text(SCRIPT)
     expect(decision.locator(".kept .clamped")).to_contain_text("lumber 40 is outside")
-    expect(decision.locator(".field", has_text="Veto:").first).to_be_visible()
+    expect(decision.locator(".field", has_text="vetoed at 0:0").first).to_be_visible()
     expect(decision.locator(".command code")).to_have_text(
         re.compile(r"^warcoach fork .*rts\.jsonl. --decision 1$")
     )
@@ -223,6 +228,8 @@ def test_turns_are_drawn_and_a_game_with_no_board_is_text(page, folder):
     record(folder / "text.jsonl", COLONY_GAME)
     open_loaded(page, "turns.jsonl")
     expect(page.get_by_label("The map, with 8 pieces in view")).to_be_visible()
+    expect(page.locator(".conditions")).to_contain_text(re.compile("deployment lines.*side 0"))
+    expect(page.locator(".fog")).to_be_hidden()
     page.keyboard.press("]")
     expect(page.locator(".attempt")).to_contain_text([SCRIPT, "Repair 1"])
     expect(page.locator(".kept")).to_contain_text("end_turn")
@@ -275,6 +282,8 @@ def test_a_sweep_grows_on_the_page_and_leads_to_its_matches(page, folder, rts_by
     expect(page.locator("#matches tbody .pill")).to_have_text(["loss", "win"])
     page.get_by_role("link", name="Game 1").click()
     expect(page.locator(".map canvas")).to_be_visible()
+    page.get_by_role("link", name="Game 1 of the study sweep, as off").click()
+    expect(page.locator("h1")).to_contain_text("Sweep")
 
 
 def test_the_ladder_leads_to_an_arena_match(page, folder):
@@ -291,3 +300,114 @@ def test_the_ladder_leads_to_an_arena_match(page, folder):
     start = picture(page)
     page.get_by_role("button", name="zed@1").click()
     wait_for(lambda: picture(page) != start)
+
+
+def test_the_plan_in_force_follows_the_playhead_beside_the_map(page, folder, tmp_path):
+    (tmp_path / "mine.toml").write_text(
+        'extends = "warcraft"\n[[playbook]]\nwhen = "minute == 1"\n'
+        'advise = { posture = "attack", workers = { gold = 5, lumber = 1 } }\n'
+    )
+    contract = tmp_path / "mine.toml"
+    played = warcoach.play(llm="heuristic", contract=contract, minutes=4.5, out=folder)
+    plan = page.locator(".in-force")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    open_loaded(page, played.replay.name)
+    expect(plan).to_contain_text(re.compile("None.*posture.*left to the rules"))
+    page.locator(".events .is-veto button").first.click()
+    expect(plan.locator(".field", has_text="posture")).to_contain_text("vetoed since 1:0")
+    expect(plan).to_contain_text(re.compile("playbook .no model.*fired.*When minute == 1, advise"))
+    page.keyboard.press("ArrowRight")
+    expect(plan.locator(".field", has_text="workers")).to_contain_text("followed since 1:0")
+    expect(plan.locator(".field", has_text="left to the rules")).to_contain_text("priority")
+
+    number, moment = plan.get_by_role("button").inner_text(), page.locator(".time").inner_text()
+    page.keyboard.press("[")
+    expect(page.locator(".decision h2")).to_have_text(number)
+    expect(page.locator(".time")).to_have_text(moment)
+    for part in (".map canvas", ".kept h3", ".said", ".timeline"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    page.locator(".events .is-advice button", has_text="none, so the rules").first.click()
+    expect(plan).to_contain_text("It gave no advice.")
+
+    worst = warcoach.review(played.replay).findings[0]
+    page.get_by_role("button", name="Review, worst first").click()
+    page.locator(".events button").first.click()
+    expect(page.locator(".events button").first).to_contain_text(worst.text)
+    expect(page.locator(".time")).to_contain_text("{}:{:02} /".format(*divmod(int(worst.at), 60)))
+
+
+def test_a_fork_says_whose_change_it_is_and_leads_to_its_original(page, folder, rts):
+    change = ["--decision", "3", "--with", '{"posture": "defend"}', "--seeds", "1"]
+    forked = command("fork", rts, *change, "--workers", "1", "--out", ".", "--json", cwd=folder)
+    page.goto(f"/#/replay?decision=3&path={last_json(forked)['replay']}")
+    expect(page.locator("h1")).to_contain_text("Fork")
+    expect(page.locator(".said")).to_have_text('Your change{"posture": "defend"}')
+    expect(page.locator(".notes")).to_contain_text(re.compile("^1 of .* failed"))  # Decision 2.
+    page.get_by_role("link", name="A fork of rts.jsonl at decision 3").click()
+    expect(page.locator(".said")).to_contain_text(re.compile("from fake .no model.*creep"))
+
+
+def test_alarms_name_their_cause_and_the_worst_comes_first(page, monkeypatch):
+    monkeypatch.setattr(condition, "PATIENCE_SECONDS", 3)
+    reply = '{"stance": "sleep", "crew": {"farm": 1, "mine": 1}} Then the stance: calm.'
+    idle, stuck, faulty = (warcoach.Advisor(Answers(reply), COLONY, latency=0) for _ in range(3))
+    with idle, stuck, faulty:
+        for advisor in (stuck, faulty, idle):
+            warcoach.publish(advisor, "bot.py")
+        stuck.tick(0, warcoach.Observation)
+        page.goto("/")
+
+        def states():
+            faulty.tick(0, lambda: 1 / 0)
+            return page.locator(".roster .pill").all_text_contents()
+
+        wait_for(lambda: states()[:2] == ["stalled", "broken"])
+        monkeypatch.setattr(condition, "PATIENCE_SECONDS", 300)
+        expect(page.locator("#alarm")).to_contain_text(re.compile("BROKEN.*ZeroDivisionError"))
+        names = page.locator(".roster a")
+        assert len(set(names.all_inner_texts())) == 3
+        names.first.click()
+        expect(page.locator(".subject")).to_contain_text("The bot's own code fails")
+        page.locator(".roster tr", has_text="1 of 1").click()
+        expect(page.locator(".said mark")).to_have_text('"stance": "sleep"')
+        page.goto("/#/live?id=000000000000")
+        expect(page.locator("main")).to_contain_text("no longer kept")
+        expect(page.locator(".subject")).to_be_hidden()
+
+
+def test_an_arena_bots_errors_are_shown(page, folder):
+    record_arena(folder / "arena.jsonl", ["ann", "bob"])
+    stats = [{"errors": 0}, {"errors": 20}]
+    rewrite(folder / "arena.jsonl", lambda records: records[-1].update(status=stats))
+    page.goto("/#/replays")
+    page.locator("tbody tr", has_text="bob raised 20 exceptions").click()
+    expect(page.locator(".notes")).to_have_text("bob raised 20 exceptions.")
+
+
+def test_learn_has_a_page_that_leads_to_the_matches_of_its_test(page, folder, tmp_path):
+    pytest.importorskip("numpy")
+    game = ["--game", "warcoach.tests.helpers.learning_games:Raids", "--games", "120"]
+    places = ["--out", folder / "run", "--to", tmp_path / "learned.toml", "--workers", "1"]
+    learned = last_json(command("learn", *game, *places, "--json", cwd=tmp_path))
+    page.goto("/#/results")
+    expect(page.locator(".tile")).to_have_count(1)
+    page.locator(".tile").click()
+    expect(page.locator(".headline")).to_contain_text(learned["verdict"].capitalize())
+    rules = page.locator(".card", has_text="search's own estimate").locator("tbody tr")
+    expect(rules).to_have_count(learned["rules"])
+    expect(rules.first).to_contain_text(re.compile(r"advise .*\d to [+\u2212]\d"))
+    assert_fits_a_phone(page)
+    page.locator("#matches tbody a").first.click()
+    page.get_by_role("link", name="The run of learn run").click()
+    expect(page.locator("h1")).to_contain_text("Learning")
+
+
+def test_a_sweep_opens_with_its_ranking(page, folder):
+    with ResultsWriter(folder / "sweep", sweep_of(6)) as results:
+        for index in range(24):
+            results.keep(GameRecord(index=index, result="win" if index % 8 < 3 else "loss"), b"")
+    page.goto("/#/study?path=sweep")
+    expect(page.locator(".headline")).to_contain_text("leads, but is not shown to beat")
+    expect(page.locator(".card").first).to_contain_text(re.compile("95% interval.*'rules'"))
+    expect(page.locator(".card").nth(1)).to_contain_text(re.compile("^Ranking.*50.0%.*25.0%.*no$"))

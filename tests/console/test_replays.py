@@ -10,7 +10,6 @@ import pytest
 
 from warcoach import Advisor, JsonlSink, Observation, Setup
 from warcoach.adapters.console import sessions
-from warcoach.adapters.console.folder import NotFound
 from warcoach.adapters.console.frames import FrameSource
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.wiring import open_game
@@ -184,5 +183,37 @@ def test_a_match_that_is_left_halfway_is_closed(folder, monkeypatch):
     assert not closed
     stored.close_abandoned(idle_seconds=0)
     assert closed == [1]
-    with pytest.raises(NotFound):
-        stored.get(session.id)
+    assert stored.get(session.id) is None
+
+
+def test_a_replay_stays_open_across_a_restart(folder, rts):
+    with Console(folder) as first:
+        session = first.get("replay", path=rts.name)["session"]
+    with Console(folder) as second:
+        assert second.get("decision", session=session, path=rts.name, number=2)["fate"] == "failed"
+        assert second.get("frames", session=session, path=rts.name, **{"from": 5})["frames"]
+
+
+def test_a_fork_of_format_1_reports_no_failure_that_never_was(console, rts):
+    def as_released(records):
+        for line in records:
+            if line["t"] == "reply" and line["decision"] > 3:
+                line.update(reply={"failure": "no reply in this fork"}, plan=None)
+        records[-1]["status"].update(failed=4, last_failure="no reply in this fork")
+
+    rewrite(rts, as_released)
+    match = console.get("replay", path=rts.name)
+    assert (match["is_fork"], match["failed"], match["asked"]) == (True, 1, 3)
+    assert console.get("replays")["rows"][0]["failed"] is None
+
+
+def test_an_exported_file_is_no_damaged_match(console, folder):
+    (folder / "chats.jsonl").write_text('{"messages": []}\n')
+    (row,) = console.get("replays")["rows"]
+    assert row["kind"] == "export" and "unreadable" not in row
+
+
+def test_chess_is_drawn_as_a_board():
+    pytest.importorskip("pyspiel")
+    match = (game := open_game("openspiel:chess")).start(game.resolve(Setup(game=game.info.name)))
+    assert match.scene().text.splitlines()[6:8] == ["2  P P P P P P P P", "1  R N B Q K B N R"]

@@ -95,7 +95,7 @@ def chromium():
 
 def record(path, game, llm=None, **setup):
     """Play a match into *path*. Any client is labelled as the stand-in that it is."""
-    options = ModelOptions(llm="fake" if llm else "off")
+    options = ModelOptions(llm="fake" if llm else "off", every=20)
     with JsonlSink(path) as sink:
         return play(open_game(game), Setup(game=game, **setup), llm, options, sink)
 

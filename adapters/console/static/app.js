@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { ladderPage } from "./ladder.js";
+import { learningPage } from "./learning.js";
 import { livePage } from "./live.js";
 import { failure } from "./parts.js";
 import { setTitle, startPulse } from "./pulse.js";
@@ -16,6 +17,7 @@ const PAGES = new Map([
   ["replay", [replayPage, "Replay", "replays"]],
   ["results", [resultsPage, "Results", "results"]],
   ["study", [studyPage, "Study", "results"]],
+  ["learning", [learningPage, "Learning", "results"]],
   ["ladder", [ladderPage, "Ladder", "results"]],
 ]);
 

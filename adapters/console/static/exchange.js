@@ -1,7 +1,7 @@
 // One request side by side: what the model saw, what it said, and what was kept of it.
 
 import { attrs, h } from "./dom.js";
-import { count, counted, joined, plain, seconds, words } from "./format.js";
+import { clock, count, counted, joined, plain, seconds, words } from "./format.js";
 import { muted, note, pill } from "./parts.js";
 
 const CLAMPS = new Set(["out_of_range", "over_total", "too_long", "reformatted"]);
@@ -23,6 +23,8 @@ export function exchange({
   verdicts = [],
   results,
   planTitle,
+  footnote,
+  replyTitle = "Raw reply",
 }) {
   return h(
     ".exchange",
@@ -34,7 +36,7 @@ export function exchange({
     ),
     h(
       "section.said",
-      h("h3", "Raw reply"),
+      h("h3", replyTitle),
       attempts.length
         ? attempts.map((one, index) => attempt(one, index, attempts.length, corrections))
         : absent(silence),
@@ -42,7 +44,10 @@ export function exchange({
     h(
       "section.kept",
       h("h3", planTitle ?? (results ? "Actions" : "Clamped plan")),
-      results && plan ? actions(plan.actions, results) : fields(plan, corrections, verdicts),
+      results && plan
+        ? actions(plan.actions, results)
+        : attempts.length > 0 && fields(plan, corrections, verdicts),
+      footnote,
     ),
   );
 }
@@ -103,13 +108,16 @@ function marked(text, corrections) {
   return [...parts, text.slice(shown)];
 }
 
-// The last mention, since a model that thinks aloud gives its answer last.
+// The last that looks like a key, since a model that thinks aloud gives its answer last.
+// Prose may name a field too, so a key in quotes, or else one in an object, comes first.
 function keyAt(text, field) {
   const name = String(field).replace(
     /[^\w]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
-  return [...text.matchAll(new RegExp(`(["']?)\\b${name}\\1\\s*:`, "gi"))].at(-1)?.index ?? -1;
+  const keys = [`(["'])${name}\\1`, `(?<=[{,]\\s{0,40})${name}`, `\\b${name}`];
+  const found = keys.map((key) => [...text.matchAll(new RegExp(`${key}\\s*:`, "gi"))].at(-1));
+  return found.find(Boolean)?.index ?? -1;
 }
 
 function valueEnd(text, start) {
@@ -134,11 +142,7 @@ export function fields(plan, corrections = [], verdicts = []) {
     const judged = verdicts.filter(({ field }) => field === name);
     return h(
       made.length ? `.field.${toneOf(made)}` : ".field",
-      h(
-        "dt",
-        name === WHOLE_REPLY ? "whole reply" : name,
-        judged.map(({ adopted }) => (adopted ? pill("good", "adopted") : pill("veto", "vetoed"))),
-      ),
+      h("dt", name === WHOLE_REPLY ? "whole reply" : name),
       kept.has(name)
         ? h("dd", plain(kept.get(name)))
         : name !== WHOLE_REPLY && h("dd", muted("left out")),
@@ -153,18 +157,21 @@ export function fields(plan, corrections = [], verdicts = []) {
           reason,
         ),
       ),
-      judged.map(
-        ({ adopted, reason }) => !adopted && reason && h("dd.reason", h("b", "Veto: "), reason),
+      judged.map(({ adopted, reason, game_seconds: at }) =>
+        h(
+          "dd.reason",
+          pill(adopted ? "good" : "veto", `${adopted ? "followed" : "vetoed"} at ${clock(at)}`),
+          !adopted && ` ${reason}`,
+        ),
       ),
     );
   };
   return [
     !plan && absent("Nothing usable came of this request."),
+    plan && !names.size && absent("No advice, so the rules decide."),
     names.size > 0 && h("dl.fields", [...names].map(row)),
   ];
 }
-
-export const actionWords = ({ kind, params }) => `${kind} ${plain(params ?? {})}`.trim();
 
 function actions(list, results) {
   return h(

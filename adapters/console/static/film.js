@@ -8,6 +8,7 @@ export class Film {
   done = false;
   problem = null;
   coarseBecause = null;
+  findings = [];
   hasFog = false;
   #looks = [];
   #pieces = new Map();
@@ -16,12 +17,14 @@ export class Film {
     return this.frames.at(-1)?.t ?? 0;
   }
 
-  async load(session, signal, onProgress) {
+  /** *replay* has the session, and the path by which a restarted console opens it again. */
+  async load(replay, signal, onProgress) {
     while (!this.done) {
       try {
-        const batch = await get("frames", { session, from: this.frames.length }, signal);
+        const batch = await get("frames", { ...replay, from: this.frames.length }, signal);
         this.board ??= batch.board;
         batch.frames.forEach((frame) => this.#add(frame));
+        this.findings = batch.findings ?? [];
         ({ done: this.done, problem: this.problem, coarse_because: this.coarseBecause } = batch);
       } catch (error) {
         if (signal.aborted) return;

@@ -1,6 +1,6 @@
 import { link } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
-import { actionWords, exchange, fields, isClamp } from "./exchange.js";
+import { exchange, fields, isClamp } from "./exchange.js";
 import {
   UNKNOWN,
   capitalised,
@@ -12,20 +12,10 @@ import {
   span,
   words,
 } from "./format.js";
-import { adviser, anchor, card, empty, heading, muted, note, pill, table } from "./parts.js";
-import { dismiss, isDismissed, isRunning, listen, trouble } from "./pulse.js";
+import { advisorName, anchor, card, empty, heading, muted, note, pill, table } from "./parts.js";
+import { dismiss, isDismissed, listen } from "./pulse.js";
 
-const IDLE_SECONDS = 300;
-const TONES = {
-  ok: "good",
-  waiting: "info",
-  off: "warn",
-  ended: "quiet",
-  damaged: "warn",
-  down: "alarm",
-  silent: "alarm",
-  gone: "alarm",
-};
+const TONES = { ok: "good", waiting: "info", ended: "quiet", unknown: "quiet" };
 
 export function livePage(root, parameters, signal) {
   let chosen = parameters.id;
@@ -36,10 +26,11 @@ export function livePage(root, parameters, signal) {
   listen(({ entries, now, lost }) => {
     // Unless it was picked by hand, one that has ended makes way for one that runs.
     const stays = ({ id, state }) => id === chosen && (state !== "ended" || id === parameters.id);
-    const entry = entries.find(stays) ?? entries[0];
-    chosen = entry?.id;
+    const entry = entries.find(stays) ?? (parameters.id ? null : entries[0]);
+    chosen = entry?.id ?? parameters.id;
     root.classList.toggle("lost", Boolean(lost));
-    const shown = (one) => (lost ? { ...one, state: "unknown" } : one);
+    const shown = (one) =>
+      lost ? { ...one, state: "unknown", label: "unknown", alarm: false } : one;
     patch(
       root,
       heading(
@@ -48,9 +39,10 @@ export function livePage(root, parameters, signal) {
         h("a.button", attrs({ href: "/api/live" }), "JSON"),
         h("a.button", attrs({ href: "/metrics" }), "Prometheus"),
       ),
+      entries.length > 0 && roster(entries.map(shown), entry?.id, now),
       entry
-        ? [roster(entries.map(shown), entry.id, now), detail(shown(entry), now)]
-        : !lost && welcome(),
+        ? detail(shown(entry), now)
+        : !lost && (parameters.id ? note("quiet", "That entry is no longer kept.") : welcome()),
     );
   }, signal);
 }
@@ -71,23 +63,16 @@ function welcome() {
 }
 
 function summary(entries) {
-  const running = entries.filter(isRunning);
+  const running = entries.filter((entry) => entry.running);
   const served = running.filter((entry) => entry.state === "ok" && entry.is_model);
   return running.length
     ? `${count(running.length)} running, ${count(served.length)} with a model that answers.`
     : "Advisors and policies on this machine.";
 }
 
-const isIdle = ({ state, status }, now) =>
-  state === "ok" && now - status.last_success > IDLE_SECONDS;
-
-function state(entry, now) {
-  if (["ok", "off", "waiting"].includes(entry.state) && !entry.is_model)
-    return pill("warn", "no model");
-  if (isIdle(entry, now)) return pill("warn", "idle");
-  if (entry.state === "ok" && Object.keys(entry.status.flags).length)
-    return pill("warn", "flagged");
-  return pill(isDismissed(entry) ? "quiet" : (TONES[entry.state] ?? "quiet"), entry.state);
+function state(entry) {
+  const tone = entry.alarm ? "alarm" : (TONES[entry.label] ?? "warn");
+  return pill(isDismissed(entry) ? "quiet" : tone, entry.label);
 }
 
 const ago = (then, now) => (then == null ? "never" : `${span(now - then)} ago`);
@@ -98,18 +83,22 @@ function roster(entries, chosen, now) {
     "section.card.flush.roster",
     table(
       [
-        ["State", (entry) => state(entry, now), "tight"],
+        ["State", (entry) => state(entry), "tight"],
         [
           "Name",
-          (entry) => anchor(link("live", { id: entry.id }), entry.name ?? "Unreadable status"),
+          (entry) => anchor(link("live", { id: entry.id }), entry.title ?? "Unreadable status"),
         ],
-        ["Advisor", adviser, "wide"],
+        ["Advisor", advisorName, "wide"],
         ["Last success", of((status) => ago(status.last_success, now)), "number"],
         ["Usable", of((status) => `${count(status.ok)} of ${count(status.asked)}`), "number.wide"],
         ["Latency", of((status) => seconds(status.latency.last)), "number.wide"],
         [
-          "Last failure",
-          (entry) => h("span.clipped", entry.damage ?? entry.status.last_failure ?? muted("none")),
+          "Trouble",
+          (entry) =>
+            h(
+              "span.clipped",
+              entry.damage ?? entry.reason ?? entry.status.last_failure ?? muted("none"),
+            ),
           "wide.fills",
         ],
       ],
@@ -122,7 +111,7 @@ function roster(entries, chosen, now) {
 function detail(entry, now) {
   if (!entry.status) return card("Unreadable status", note("warn", entry.damage));
   const { status } = entry;
-  const when = isRunning(entry)
+  const when = entry.running
     ? `started ${ago(entry.started, now)}`
     : `last heard ${ago(entry.heard, now)}`;
   return [
@@ -130,15 +119,15 @@ function detail(entry, now) {
       "section.card.subject",
       h(
         ".title",
-        h("h2", entry.name),
-        state(entry, now),
-        h("span", adviser(entry)),
+        h("h2", entry.title),
+        state(entry),
+        h("span", advisorName(entry)),
         muted(joined(entry.kind, `process ${entry.pid}`, when)),
       ),
       h(
         ".notes",
-        notices(entry),
-        isIdle(entry, now) &&
+        notices(entry, now),
+        entry.label === "idle" &&
           note(
             "warn",
             h("b", "The server has not answered lately. "),
@@ -151,13 +140,13 @@ function detail(entry, now) {
       "div",
       status.asked + status.failed > 0 && [
         lastExchange(entry),
-        h(".pair", planInForce(entry), byField(entry)),
+        entry.kind === "policy" ? byField(entry) : h(".pair", planInForce(entry), byField(entry)),
       ],
     ),
   ];
 }
 
-function notices(entry) {
+function notices(entry, now) {
   const { status, state: is } = entry;
   const dismissal =
     is === "gone" &&
@@ -165,14 +154,23 @@ function notices(entry) {
     h("button", attrs({ type: "button", "data-dismiss": entry.id }), "Dismiss the alarm");
   return [
     is === "down" &&
-      note("bad", h("b", "The model is down, and the rules play on. "), trouble(entry)),
+      note(
+        "bad",
+        h("b", `${entry.is_model ? "The model is down" : "Replies fail"}, and the rules play on. `),
+        entry.reason,
+        status.next_try > now && h("b", ` The next try is in ${span(status.next_try - now)}.`),
+      ),
+    is === "broken" &&
+      note("bad", h("b", "The bot's own code fails, and the rules play on. "), entry.reason),
+    is === "stalled" &&
+      note("bad", h("b", entry.reason), ` Its last tick was ${ago(entry.last_tick, now)}.`),
     (is === "gone" || is === "silent") &&
-      note("bad", h("b", trouble(entry)), " These are its last figures. ", dismissal),
+      note("bad", h("b", entry.reason), h("br"), "These are its last figures. ", dismissal),
     is === "ended" &&
       note(
         "quiet",
         status.state === "down"
-          ? "It has ended, and its model was down at the end."
+          ? "It has ended, and had no advice at the end."
           : "It has ended. These are its last figures.",
       ),
     !entry.is_model &&
@@ -181,7 +179,9 @@ function notices(entry) {
         h("b", "No model is connected. "),
         entry.adviser === "off"
           ? "The rules play alone."
-          : `Replies come from the ${entry.adviser} client, which is a stand-in.`,
+          : entry.adviser === "heuristic"
+            ? "Advice comes from the contract's playbook."
+            : `Replies come from the ${entry.adviser} client, which is a stand-in.`,
       ),
     is === "waiting" &&
       entry.is_model &&
@@ -194,9 +194,16 @@ function notices(entry) {
     Object.entries(status.flags).map(([flag, message]) =>
       note("warn", h("b", `Advice is ${words(flag)}. `), `${capitalised(message)}.`),
     ),
-    is !== "down" &&
-      status.last_failure &&
-      note("quiet", h("b", "Last failure. "), status.last_failure),
+    status.last_failure &&
+      status.last_failure !== entry.reason &&
+      note(
+        "quiet",
+        h(
+          "b",
+          `Last failure${status.last_failure_at ? `, ${ago(status.last_failure_at, now)}` : ""}. `,
+        ),
+        status.last_failure,
+      ),
   ];
 }
 
@@ -212,7 +219,15 @@ function figures({ status, kind, is_model: isModel }, now) {
       ago(status.last_success, now),
       `${count(status.ok)} usable of ${count(status.asked)}`,
     ),
-    figure("Failures", count(status.failed), `${count(status.timeouts)} timed out`),
+    figure(
+      "Failures",
+      count(status.failed),
+      joined(
+        `${count(status.timeouts)} timed out`,
+        status.skipped > 0 && `${count(status.skipped)} skipped`,
+        status.last_failure_at && `last ${ago(status.last_failure_at, now)}`,
+      ),
+    ),
     figure(
       "Latency",
       seconds(latency.last),
@@ -237,18 +252,20 @@ function figures({ status, kind, is_model: isModel }, now) {
   );
 }
 
-function lastExchange({ status, last_plan: plan, kind }) {
-  if (!status.ok && !status.failed)
+function lastExchange({ status, last_plan: plan, last_turn: turn, kind }) {
+  if (turn) {
+    const planTitle = turn.source === "model" ? null : "Actions, by the game's own rules";
+    return card("Last exchange", exchange({ ...turn, plan: turn, results: [], planTitle }));
+  }
+  if (kind === "policy" || !(status.ok + status.failed))
     return card("Last exchange", h("p.absent", "The first request is on its way."));
   const completion = status.last_reply === null ? null : { text: status.last_reply };
-  const refusal = completion && !plan && kind === "policy" ? { reason: status.last_failure } : null;
   return card(
     "Last exchange",
     exchange({
       view: status.last_input,
-      attempts: [{ reply: { completion, failure: status.last_failure }, refusal }],
+      attempts: [{ reply: { completion, failure: status.last_failure } }],
       corrections: status.last_corrections,
-      results: kind === "policy" ? [] : null,
       plan,
     }),
   );
@@ -256,20 +273,9 @@ function lastExchange({ status, last_plan: plan, kind }) {
 
 function planInForce(entry) {
   const { plan, plan_age: age } = entry.status;
-  if (entry.kind === "policy") {
-    return card(
-      "Last turn",
-      plan
-        ? h(
-            "ol",
-            plan.actions.map((action) => h("li", actionWords(action))),
-          )
-        : h("p.absent", "The model gave no legal action."),
-    );
-  }
   return card(
     ["Plan in force", plan && muted(` ${count(age)} game seconds old`)],
-    plan ? fields(plan) : h("p.absent", isRunning(entry) ? "None. The rules play alone." : "None."),
+    plan ? fields(plan) : h("p.absent", entry.running ? "None. The rules play alone." : "None."),
   );
 }
 

@@ -47,8 +47,10 @@ export class MapView {
     context.drawImage(this.#ground, 0, 0, width, height);
     if (viewer !== null) context.drawImage(this.#fogOf(viewer), 0, 0, width, height);
     for (const piece of this.#shown) this.#drawPiece(context, piece);
-    if (this.#cell >= NAMED_FROM_CELL)
+    if (this.#cell >= NAMED_FROM_CELL) {
+      this.#drawCoordinates(context);
       for (const piece of this.#shown) this.#drawName(context, piece, width, height);
+    }
     this.#canvas.setAttribute("aria-label", `The map, with ${this.#shown.length} pieces in view`);
     this.#point(this.#pointer);
   }
@@ -147,6 +149,17 @@ export class MapView {
     context.fillRect(x - half, y - radius - thickness - 1, 2 * half, thickness);
     context.fillStyle = health > 0.5 ? "#6fdc8c" : health > 0.25 ? RESOURCE : "#ff5c5c";
     context.fillRect(x - half, y - radius - thickness - 1, 2 * half * health, thickness);
+  }
+
+  /** Letters across and numbers down, as a game on squares names them. */
+  #drawCoordinates(context) {
+    if (this.#columns > 26) return;
+    Object.assign(context, { font: "10px system-ui, sans-serif", fillStyle: "#dfe5da" });
+    Object.assign(context, { textAlign: "center", textBaseline: "top" });
+    for (let x = 0; x < this.#columns; x += 1)
+      context.fillText(String.fromCharCode(65 + x), (x + 0.5) * this.#cell, 2);
+    Object.assign(context, { textAlign: "left", textBaseline: "middle" });
+    this.#rows.forEach((_, y) => context.fillText(y + 1, 2, (y + 0.5) * this.#cell));
   }
 
   #drawName(context, { x, y, look }, width, height) {

@@ -94,9 +94,28 @@ export function empty(title, ...steps) {
 }
 
 /** A stand-in never passes for a model. */
-export function adviser({ adviser: name, is_model: isModel }) {
+export function advisorName({ adviser: name, is_model: isModel }) {
   if (!name) return muted(UNKNOWN);
   return isModel ? name : [name === "off" ? "rules alone" : name, " ", h("span.tag", "no model")];
+}
+
+/** Who gave a reply. In a fork, *author* names whoever stood in for the match's advisor. */
+export function authorOf(author, { adviser: name, is_model: isModel }) {
+  if (author) return author;
+  if (name === "heuristic") return "the playbook (no model)";
+  return !name ? "the advisor" : isModel ? name : `${name} (no model)`;
+}
+
+/** The playbook's rules that held. Where the playbook is the advisor, they *fired*. */
+export function rulesThatHeld(rules, fired) {
+  return (
+    rules.length > 0 &&
+    h(
+      ".rules",
+      h("h4", fired ? "Playbook rule that fired" : "Playbook rules that held"),
+      rules.map((rule) => h("p", rule)),
+    )
+  );
 }
 
 const RESULT_TONES = new Map([

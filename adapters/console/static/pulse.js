@@ -3,8 +3,6 @@
 import { get, link, repeat } from "./api.js";
 import { h, patch } from "./dom.js";
 
-const FAILING = { down: "DOWN", silent: "SILENT", gone: "GONE" };
-const RUNNING = new Set(["off", "waiting", "ok", "down"]);
 const DISMISSED = "warcoach-dismissed";
 const PATIENCE_MS = 8000;
 
@@ -12,7 +10,6 @@ const listeners = new Set();
 let latest = null;
 let pageTitle = "";
 
-export const isRunning = (entry) => RUNNING.has(entry.state);
 export const isDismissed = ({ id, state }) => state === "gone" && dismissed().includes(id);
 const dismissed = () => (localStorage.getItem(DISMISSED) ?? "").split(" ");
 
@@ -39,26 +36,32 @@ export function startPulse() {
   repeat(1, null, beat, () => announce({ entries: [], ...latest, lost: true }));
 }
 
-function announce(live) {
-  latest = live;
+/** The server's order, but for dismissed alarms, and with namesakes told apart. */
+function arranged(entries) {
+  const namesakes = Map.groupBy(entries, ({ name }) => name);
+  const titled = entries.map((entry) => {
+    const same = namesakes.get(entry.name);
+    const sharesProcess = same.filter(({ pid }) => pid === entry.pid).length > 1;
+    const mark = sharesProcess ? entry.id.slice(0, 4) : `process ${entry.pid}`;
+    return {
+      ...entry,
+      title: entry.name && same.length > 1 ? `${entry.name} (${mark})` : entry.name,
+    };
+  });
+  return titled.sort((a, b) => isDismissed(a) - isDismissed(b));
+}
+
+function announce(heard) {
+  const live = (latest = { ...heard, entries: arranged(heard.entries) });
   showAlarm();
   // Apart from the poll, so that a page that fails cannot silence the alarm.
   for (const listener of listeners) queueMicrotask(() => listener(live));
 }
 
-export function trouble({ state, status, pid }) {
-  if (state === "gone") return `Process ${pid} died without closing.`;
-  return state === "silent"
-    ? `Process ${pid} is frozen or suspended: it has stopped reporting.`
-    : status.last_failure;
-}
-
 function showAlarm() {
   const { entries = [], lost = false } = latest ?? {};
-  const [worst, ...others] = entries.filter(
-    (entry) => entry.state in FAILING && !isDismissed(entry),
-  );
-  const word = lost ? "NO CONTACT" : FAILING[worst?.state];
+  const [worst, ...others] = entries.filter((entry) => entry.alarm && !isDismissed(entry));
+  const word = lost ? "NO CONTACT" : worst?.state.toUpperCase();
   const alarm = document.getElementById("alarm");
   alarm.hidden = !word;
   alarm.href = link("live", { id: worst?.id });
@@ -75,12 +78,12 @@ function showAlarm() {
     patch(
       alarm,
       h("b", word),
-      h("span", `${worst.name}: ${trouble(worst)}`),
+      h("span", `${worst.title}: ${worst.reason}`),
       others.length > 0 && h("em", `and ${others.length} more`),
     );
 
   const running = document.getElementById("running");
-  running.textContent = entries.filter(isRunning).length;
+  running.textContent = entries.filter((entry) => entry.running).length;
   running.hidden = lost || running.textContent === "0";
   document.title = `${word ? `${word} · ` : ""}${pageTitle} · warcoach`;
   const icon = document.querySelector("link[rel=icon]");

@@ -1,13 +1,15 @@
 import { get, link } from "./api.js";
-import { attrs, h, patch } from "./dom.js";
-import { exchange } from "./exchange.js";
+import { DecisionPanel } from "./decision.js";
+import { attrs, h } from "./dom.js";
+import { EventList } from "./events.js";
 import { Film } from "./film.js";
-import { clock, counted, joined } from "./format.js";
-import { adviser, command, failure, heading, muted, note, pill, result } from "./parts.js";
+import { capitalised, clock, counted } from "./format.js";
+import { advisorName, anchor, heading, note, result } from "./parts.js";
+import { PlanPanel } from "./plan.js";
 import { Player } from "./player.js";
-import { matchTitle } from "./replays.js";
+import { botErrors, matchTitle } from "./replays.js";
 import { Stage } from "./stage.js";
-import { FATES, Transport } from "./transport.js";
+import { Transport } from "./transport.js";
 
 export async function replayPage(root, { path, decision }, signal) {
   const match = await get("replay", { path }, signal);
@@ -17,43 +19,44 @@ export async function replayPage(root, { path, decision }, signal) {
     Number(match.seconds) || 0,
   );
   const film = new Film();
-  const player = new Player(
-    film,
-    length,
-    () => [stage, transport].forEach((view) => view.paint()),
-    signal,
-  );
-  const panel = new DecisionPanel(
-    match,
-    path,
-    signal,
-    (mark) => {
-      transport.select(mark?.number);
-      if (mark) player.pauseAt(mark.t);
-    },
-    () => player.time,
+  const paint = () => {
+    stage.paint();
+    transport.paint();
+    plan.show(player.time);
+    events.follow(player.time);
+  };
+  const player = new Player(film, length, paint, signal);
+  const plan = new PlanPanel(match, (number) => panel.open(number, { seek: false }));
+  const events = new EventList(match.events, player);
+  const panel = new DecisionPanel({ match, path, signal, player, plan }, (number) =>
+    transport.select(number),
   );
   const sides = match.bots ?? ["Our side", "Opponent"];
-  const stage = new Stage(player, sides, match.events, signal);
+  const panels = { story: [plan.node, events.node], decision: panel.node };
+  const stage = new Stage(player, sides, panels, signal);
   const transport = new Transport(player, match.decisions, panel, signal);
   const notes = h(".notes", warnings(match));
   root.append(
     heading(
       matchTitle(match),
-      joined(match.map && `Map ${match.map}`, match.seed != null && `seed ${match.seed}`, path),
-      match.adviser && h("span", adviser(match)),
+      provenance(match, path),
+      match.adviser && h("span", advisorName(match)),
       hasMatch && h("span", result(match)),
     ),
     notes,
     h(hasMatch ? "section.card.theatre" : "section.card.theatre.bare", stage.node, transport.node),
-    panel.node,
   );
   player.repaint();
   panel.open(hasMatch || decision ? Number(decision) : match.decisions[0]?.number);
-  await film.load(match.session, signal, () => {
+  await film.load({ session: match.session, path }, signal, () => {
     stage.grow();
     player.repaint();
   });
+  // The bot's errors are among the events already.
+  events.addFindings(film.findings.filter(({ kind }) => kind !== "error"));
+  const error = film.findings.find(({ kind }) => kind === "error");
+  if (error && !match.bots) notes.append(note("bad", `At ${clock(error.at)}: ${error.text}`));
+  player.repaint();
   if (film.coarseBecause)
     notes.append(
       note(
@@ -77,8 +80,22 @@ export async function replayPage(root, { path, decision }, signal) {
     );
 }
 
+function provenance({ conditions, origin }, path) {
+  const from = origin.map(({ page, text, ...target }) =>
+    target.path ? anchor(link(page, target), capitalised(text)) : capitalised(text),
+  );
+  const told = conditions.map(([name, value]) =>
+    h("span", attrs({ title: value }), `${name} `, h("b", value)),
+  );
+  return h(
+    "span.conditions",
+    [...from, ...told, path].map((part) => h("span", part)),
+  );
+}
+
 function warnings(match) {
   return [
+    botErrors(match).map((text) => note("bad", text)),
     match.damage &&
       note(
         "warn",
@@ -100,98 +117,4 @@ function warnings(match) {
         "An advisor wrote this record from inside a bot. It holds the decisions, but no match to draw.",
       ),
   ];
-}
-
-class DecisionPanel {
-  node = h("div");
-  #chosen = null;
-
-  constructor(match, path, signal, onChoice, now) {
-    Object.assign(this, { match, path, signal, onChoice, now });
-  }
-
-  /** The neighbour of the open decision, or else of the moment that is shown. */
-  next(way) {
-    const marks = this.match.decisions;
-    const now = this.now();
-    const nearest = way > 0 ? marks.find(({ t }) => t >= now) : marks.findLast(({ t }) => t <= now);
-    const mark = this.#chosen?.t === now ? marks[marks.indexOf(this.#chosen) + way] : nearest;
-    if (mark) this.open(mark.number, false);
-  }
-
-  async open(number, reveal = true) {
-    const { match, path, signal } = this;
-    const mark = (this.#chosen =
-      match.decisions.find((decision) => decision.number === number) ?? null);
-    history.replaceState(null, "", link("replay", { path, decision: mark?.number }));
-    this.onChoice(mark);
-    if (!mark) {
-      this.node.replaceChildren(
-        match.decisions.length
-          ? h("p.hint", "Click a mark on the timeline to see what the model saw, said and changed.")
-          : "",
-      );
-      return;
-    }
-    const shown = await get("decision", { session: match.session, number }, signal)
-      .then((found) => this.#card(found))
-      .catch(failure);
-    if (this.#chosen !== mark || signal.aborted) return;
-    if (!this.node.querySelector(".decision")) this.node.replaceChildren();
-    patch(this.node, shown);
-    if (reveal) this.node.scrollIntoView({ block: "nearest" });
-  }
-
-  #card(decision) {
-    const [tone, fate] = FATES[decision.fate];
-    const button = (text, onclick) => h("button", attrs({ type: "button", onclick }), text);
-    const landed =
-      decision.landed_at != null && !decision.source && `landed at ${clock(decision.landed_at)}`;
-    const silences = {
-      rules: "No model was asked: the rules moved.",
-      forced: "No model was asked: there was only one legal action.",
-    };
-    return h(
-      "section.card.decision",
-      h(
-        ".title",
-        h("h2", `Decision ${decision.number}`),
-        pill(tone, fate),
-        muted(joined(decision.actor, `at ${clock(decision.asked_at)}`, landed)),
-        h(
-          ".beside",
-          button("Previous", () => this.next(-1)),
-          button("Next", () => this.next(1)),
-          button("Close", () => this.open(null)),
-        ),
-      ),
-      exchange({
-        ...decision,
-        silence: silences[decision.source] ?? "No reply had landed when the record ends.",
-        planTitle:
-          decision.source && decision.source !== "model"
-            ? "Actions, by the game's own rules"
-            : null,
-      }),
-      h(".fork", h("h3", "Fork here"), this.#fork(decision)),
-    );
-  }
-
-  #fork({ number, no_fork: noFork, runs_bots: runsBots }) {
-    if (noFork) return h("p.muted", noFork);
-    return [
-      command(`warcoach fork ${this.match.argument} --decision ${number}`),
-      h(
-        "p.muted",
-        "It plays on over many seeds, with this decision and without it. Add ",
-        h("code", "--with JSON"),
-        " to try your own.",
-        runsBots && [
-          " This match had a bot file: if you trust it, add ",
-          h("code", "--run-bots"),
-          ".",
-        ],
-      ),
-    ];
-  }
 }

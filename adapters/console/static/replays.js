@@ -1,8 +1,8 @@
 import { get, link, repeat } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
-import { UNKNOWN, clock, count, date, joined } from "./format.js";
+import { UNKNOWN, clock, count, counted, date, joined } from "./format.js";
 import {
-  adviser,
+  advisorName,
   anchor,
   empty,
   failure,
@@ -15,14 +15,23 @@ import {
   table,
 } from "./parts.js";
 
-export function matchTitle({ kind, game, bots, opponent, race, enemy_race: enemyRace }) {
+export function matchTitle(match) {
+  const { kind, game, bot, bots, opponent, race, enemy_race: enemyRace } = match;
   if (bots) return `Arena: ${bots.join(" against ")}`;
   if (kind === "advisor") return `${game}: an advisor's record`;
   return joined(
+    match.is_fork && "Fork",
     opponent ? `${game} against ${opponent}` : game,
+    bot,
     race && enemyRace && `${race} v ${enemyRace}`,
   );
 }
+
+/** A sentence for each Arena bot that raised. */
+export const botErrors = ({ bots, errors = [] }) =>
+  errors.flatMap((number, slot) =>
+    number ? [`${bots[slot]} raised ${counted(number, "exception")}.`] : [],
+  );
 
 export function replaysPage(root, parameters, signal) {
   let { search = "", page } = parameters;
@@ -92,20 +101,23 @@ function welcome() {
   );
 }
 
+const opens = (match) => !match.unreadable && match.kind !== "export";
+
 function rows(matches) {
   const name = (match) => [
-    match.unreadable
-      ? muted(match.unreadable)
+    !opens(match)
+      ? muted(match.unreadable ?? "Fine-tuning examples, from warcoach export")
       : anchor(link("replay", { path: match.path }), matchTitle(match)),
     h("small", match.path),
   ];
   const outcome = (match) => {
     if (match.unreadable) return pill("bad", "unreadable");
     if (match.damage) return h("span", attrs({ title: match.damage }), pill("bad", "cut short"));
-    return match.kind === "advisor" ? muted(UNKNOWN) : result(match);
+    if (["advisor", "export"].includes(match.kind)) return muted(UNKNOWN);
+    return [result(match), botErrors(match).map((text) => h("small.failing", text))];
   };
   const advice = (match) => [
-    adviser(match),
+    advisorName(match),
     match.failed > 0 &&
       h("small.failing", `${count(match.failed)} of ${count(match.asked)} requests failed`),
   ];
@@ -119,6 +131,6 @@ function rows(matches) {
       ["Saved", (match) => muted(date(match.saved)), "number.wide"],
     ],
     matches,
-    (match) => ({ class: !match.unreadable && "linked" }),
+    (match) => ({ class: opens(match) && "linked" }),
   );
 }

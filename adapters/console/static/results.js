@@ -29,15 +29,19 @@ export function resultsPage(root, parameters, signal) {
     2,
     signal,
     async () => {
-      const { folder, cut, studies, ladders } = await get("results", {}, signal);
+      const { folder, cut, studies, learnings, ladders } = await get("results", {}, signal);
       patch(
         root,
         heading("Results", `In the folder ${folder}.`),
         cut && searchCut(),
-        ladders.length + studies.length === 0 && welcome(),
+        ladders.length + studies.length + learnings.length === 0 && welcome(),
         studies.length > 0 && [
           h("h2.group", "Sweeps and comparisons"),
           h(".tiles", studies.map(tile("study", studyTile))),
+        ],
+        learnings.length > 0 && [
+          h("h2.group", "Learning"),
+          h(".tiles", learnings.map(tile("learning", learningTile))),
         ],
         ladders.length > 0 && [
           h("h2.group", "Ladders"),
@@ -82,6 +86,21 @@ function studyTile(study) {
     h("p.verdict", study.headline),
     h("p.muted", `With ${study.advisers.join(", ")}.`),
     progress(study),
+  ];
+}
+
+export function learningHeadline({ stage, rules, test }) {
+  if (stage === "survey") return "Surveying how the bot plays alone.";
+  if (stage === "search") return "Searching for rules.";
+  if (stage === "test") return `Testing ${counted(rules.length, "rule")} on fresh seeds.`;
+  return test?.headline ?? "No rule was found that is worth testing.";
+}
+
+function learningTile(run) {
+  return [
+    h(".title", h("h3", `Learning in ${run.game}`), studyState(run)),
+    h("p.verdict", learningHeadline(run)),
+    progress({ ...run, finished: run.finished || Boolean(run.test) }),
   ];
 }
 

@@ -1,7 +1,6 @@
-// The match itself: the map or the text view, the charts beside it, and what has happened.
+// The match itself: the map or the text view, with the charts and *panels* beside it.
 
 import { attrs, h } from "./dom.js";
-import { lastAtOrBefore } from "./film.js";
 import { clock } from "./format.js";
 import { Gauge } from "./gauges.js";
 import { MapView } from "./map.js";
@@ -24,14 +23,11 @@ export class Stage {
   );
   #gauges = null;
   #map = null;
-  #latest = -1;
   #player;
   #views;
-  #events;
-  #lines;
 
-  constructor(player, sides, events, signal) {
-    [this.#player, this.#events] = [player, events];
+  constructor(player, sides, panels, signal) {
+    this.#player = player;
     this.#views = h(
       ".views",
       attrs({ role: "group", "aria-label": "Fog of war", hidden: true }),
@@ -41,17 +37,6 @@ export class Stage {
           "button",
           attrs({ type: "button", onclick: () => player.lookAs(viewer) }),
           viewer === null ? "All" : sides[viewer],
-        ),
-      ),
-    );
-    this.#lines = events.map(({ t, text, trouble }) =>
-      h(
-        trouble ? "li.trouble" : "li",
-        h(
-          "button",
-          attrs({ type: "button", tabindex: -1, onclick: () => player.seek(t) }),
-          h("time", clock(t)),
-          h("span", text),
         ),
       ),
     );
@@ -71,11 +56,8 @@ export class Stage {
         ),
         this.#screen,
       ),
-      h(
-        "aside",
-        this.#charts,
-        events.length > 0 && h(".happenings", h("h3", "Events"), h("ol.events", this.#lines)),
-      ),
+      h("aside", h(".story", panels.story), this.#charts),
+      panels.decision,
     );
     const resizing = new ResizeObserver(() => player.repaint());
     resizing.observe(this.#screen);
@@ -124,20 +106,9 @@ export class Stage {
       .forEach((button, index) =>
         button.setAttribute("aria-pressed", index - 1 === (viewer ?? -1)),
       );
-    this.#followEvents(time);
     if (!frame) return;
     this.#map?.draw(film.piecesAt(time), viewer);
     if (this.#text.textContent !== frame.text) this.#text.textContent = frame.text;
     for (const gauge of this.#gauges) gauge.show(time, frame);
-  }
-
-  #followEvents(time) {
-    const latest = lastAtOrBefore(this.#events, time);
-    if (latest === this.#latest) return;
-    this.#latest = latest;
-    this.#lines.forEach((line, index) => line.classList.toggle("past", index <= latest));
-    const line = this.#lines[Math.max(0, latest)];
-    line.parentNode.scrollTop =
-      line.offsetTop + line.offsetHeight - 0.7 * line.parentNode.clientHeight;
   }
 }

@@ -17,7 +17,7 @@ import {
 import { progress, studyState, studyTitle } from "./results.js";
 
 const VERDICT_TONES = { helps: "good", hurts: "bad", equivalent: "info", undecided: "quiet" };
-const range = ([low, high]) => `${points(low)} to ${points(high)}`;
+export const range = ([low, high]) => `${points(low)} to ${points(high)}`;
 
 export function studyPage(root, parameters, signal, shown) {
   const { path } = parameters;
@@ -43,6 +43,8 @@ export function studyPage(root, parameters, signal, shown) {
           study.details.map((sentence) => h("p.muted", sentence)),
           progress(study),
         ),
+        h("div", study.ranking && ranking(study)),
+        h("div", study.traceback && card("The first exception", h("pre", study.traceback))),
         h("div", study.effects.length > 0 && effects(study)),
         cells(study, to, parameters.cell),
         h(
@@ -58,8 +60,19 @@ export function studyPage(root, parameters, signal, shown) {
   );
 }
 
+function ranking({ ranking_table: [head, ...rows] }) {
+  const classes = ["tight", "", "number", "number.wide", "number.wide", "number"];
+  return card(
+    "Ranking",
+    table(
+      head.map((title, column) => [title, (row) => row[column], classes[column]]),
+      rows,
+    ),
+  );
+}
+
 /** A scale that holds every interval, with no difference in its middle. */
-function around(items, least) {
+export function around(items, least) {
   const reach = Math.min(
     1,
     1.1 * Math.max(least, ...items.flatMap(({ interval }) => interval.map(Math.abs))),
@@ -67,7 +80,7 @@ function around(items, least) {
   return { low: -reach, high: reach, mark: 0 };
 }
 
-function effects({ effects: found, margin, measure }) {
+export function effects({ effects: found, margin, measure }) {
   const scale = { ...around(found, margin), band: margin };
   return card(
     `Effect on ${measure}`,
@@ -178,7 +191,7 @@ function usage({ usage: [head, ...rows], labels: [names] }) {
   );
 }
 
-function games({ labels: [, ...labels] }, matches, { cell, result: wanted = "" }, to) {
+export function games({ labels: [, ...labels] }, matches, { cell, result: wanted = "" }, to) {
   const chip = (outcome) =>
     h(
       "a.button",

@@ -9,7 +9,7 @@ export const FATES = {
   corrected: ["warn", "corrected"],
   failed: ["bad", "failed"],
   unanswered: ["quiet", "unanswered"],
-  unasked: ["quiet", "not put to a model"],
+  unasked: ["quiet", "nobody asked"],
 };
 const PLAY = "M5 3l12 7-12 7z";
 const PAUSE = "M4 3h4.5v14H4zm7.5 0H16v14h-4.5z";
@@ -93,7 +93,7 @@ export class Transport {
             ([, keys, what]) =>
               what &&
               h(
-                "span",
+                keys === "F" ? "span.fog" : "span",
                 keys.split(" ").map((key) => h("kbd", key)),
                 ` ${what}`,
               ),
@@ -101,6 +101,8 @@ export class Transport {
         ),
       ),
     );
+    // Many marks are drawn thinner, so that they do not merge.
+    this.node.style.setProperty("--mark", `${60 / (decisions.length || 1)}%`);
     addEventListener("keydown", (event) => onKey(event, bindings), { signal });
   }
 
@@ -136,6 +138,7 @@ export class Transport {
     this.#scrubber.value = time;
     this.#scrubber.setAttribute("aria-valuetext", clock(time));
     this.#loaded.style.width = this.#share(film.loadedTo);
+    this.node.querySelector(".fog").hidden = !film.hasFog;
     this.#played.style.width = this.#share(time);
   }
 }

@@ -164,7 +164,17 @@ class OpenSpielMatch:
         )
 
     def scene(self) -> Scene:
-        return Scene(text="\n".join(_lines(self._sight())))
+        sight = self._sight()
+        return Scene(text=_chess_board(sight) or "\n".join(_lines(sight)))
+
+
+def _chess_board(sight: str) -> str | None:
+    """A position in FEN, drawn as a board. None for any other text."""
+    if not re.match(r"([1-8a-zA-Z]{1,8}/){7}[1-8a-zA-Z]{1,8} [wb] ", sight):
+        return None
+    ranks = re.sub(r"\d", lambda empty: "." * int(empty[0]), sight.split()[0]).split("/")
+    rows = [f"{8 - number}  {' '.join(rank)}" for number, rank in enumerate(ranks)]
+    return "\n".join([*rows, "   a b c d e f g h"])
 
 
 def _whole(stream: random.Random) -> int:

@@ -8,7 +8,7 @@ import attrs
 from ....domain.frozen import Json
 from ....domain.review import Finding
 from ....domain.text import clock
-from ....games.rts import UNITS, Match
+from ....games.rts import UNITS, Match, UnitType
 from ....games.rts.ground import distance
 from ....games.rts.sim.entity import Entity, Side
 from ....games.rts.sim.report import total_value
@@ -156,7 +156,7 @@ class RtsReviewer:
                 continue
             what = f"{ours:,} in gold and lumber{_names(fight.lost[0])}"
             if fight.with_enemy:
-                armies = "Our army had {} food, theirs {}.".format(*fight.armies)
+                armies = "The whole armies had {} and {} food.".format(*fight.armies)
                 until = f" until {clock(fight.end)}" * (fight.end > fight.start)
                 text = f"A fight{until} cost us {what}, and them {theirs:,}. {armies}"
             else:
@@ -193,11 +193,17 @@ def _was_killed(entity: Entity) -> bool:
 
 
 def _price(entity: Entity) -> int:
-    return entity.kind.total_gold + entity.kind.total_lumber
+    kind = _priced_as(entity)
+    return kind.total_gold + kind.total_lumber
+
+
+def _priced_as(entity: Entity) -> UnitType:
+    """Militia cost nothing themselves, but each is a peasant."""
+    return UNITS["hpea"] if entity.kind.code == "hmil" else entity.kind
 
 
 def _army_food(entities: list[Entity]) -> int:
-    return sum(one.kind.food for one in entities if not one.kind.is_worker)
+    return sum(one.kind.food for one in entities if not _priced_as(one).is_worker)
 
 
 def _names(lost: list[Entity]) -> str:

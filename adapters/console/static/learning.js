@@ -1,0 +1,81 @@
+// A run of `learn`: how far it has come, its rules, and the test that decides whether they count.
+
+import { get, link, repeat } from "./api.js";
+import { h, patch } from "./dom.js";
+import { count, joined, points } from "./format.js";
+import { anchor, card, failure, heading, intervalBar, note, table } from "./parts.js";
+import { learningHeadline, progress, studyState } from "./results.js";
+import { around, effects, games, range } from "./study.js";
+
+export function learningPage(root, { path }, signal) {
+  repeat(
+    2,
+    signal,
+    async () => {
+      const run = await get("learning", { path }, signal);
+      const { test } = run;
+      const matches = test && (await get("study/matches", { path: test.path }, signal));
+      const opponents = run.opponents.length > 0 && `against ${run.opponents.join(", ")}`;
+      patch(
+        root,
+        heading(`Learning in ${run.game}`, joined(opponents, path), studyState(run)),
+        h(
+          ".notes",
+          test?.warnings.map((warning) => note("warn", warning)),
+        ),
+        card(
+          null,
+          h("p.headline", learningHeadline(run)),
+          run.file && h("p.muted", "The contract was written to ", h("code", run.file), "."),
+          h("p.muted", anchor(link("study", { path: run.survey }), "The survey of the bot alone")),
+          progress({ ...run, finished: run.finished || Boolean(test) }),
+        ),
+        h("div", run.rules.length > 0 && rules(run)),
+        h("div", test && finalTest(test, matches)),
+      );
+    },
+    (error) => patch(root, failure(error)),
+  );
+}
+
+function rules({ rules: found, test }) {
+  const scale = around(found.map(({ effect }) => effect).filter(Boolean), 0.05);
+  return card(
+    test ? "Rules" : "The best rules so far",
+    table(
+      [
+        ["Rule", ({ text }) => text],
+        [
+          "Points",
+          ({ effect }) => effect && [points(effect.gain), h("small", range(effect.interval))],
+          "number",
+        ],
+        ["Games", ({ effect }) => effect && count(effect.games), "number.wide"],
+        [
+          h(".ends", h("span", "worse"), h("span", "better")),
+          ({ effect }) => effect && intervalBar(effect.gain, effect.interval, scale),
+          "graph.wide",
+        ],
+      ],
+      found,
+    ),
+    h(
+      "p.muted",
+      "Each figure is the search's own estimate of giving that advice, in graded score, with a 95% interval. ",
+      "The rules were picked for these figures, so only the test on fresh seeds is evidence.",
+    ),
+  );
+}
+
+function finalTest(test, matches) {
+  const to = (change) => link("study", { path: test.path, ...change });
+  return [
+    card(
+      anchor(to({}), "The final test"),
+      test.details.map((sentence) => h("p.muted", sentence)),
+      progress(test),
+    ),
+    test.effects.length > 0 && effects(test),
+    games(test, matches, {}, to),
+  ];
+}

@@ -1,0 +1,156 @@
+"""An alarm means what it says."""
+
+import multiprocessing
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+import warcoach
+from warcoach import Advisor, Observation, ProviderError, Status
+from warcoach.adapters.storage import live_publisher
+from warcoach.adapters.storage.live import live_folder, sightings
+from warcoach.domain.model.condition import Signs, condition_of
+from warcoach.tests.helpers.colony import COLONY, GROW, Answers
+from warcoach.tests.helpers.command import warcoach as command
+from warcoach.tests.helpers.console import wait_for
+
+OK, DOWN = Status(state="ok"), Status(state="down", last_input="day: 1", last_failure="refused")
+FLAGGED = Status(state="ok", flags={"constant": "the same"})
+posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs fork or signals")
+
+
+@pytest.mark.parametrize(
+    ("status", "signs", "state", "label"),
+    [
+        (OK, {}, "ok", "ok"),
+        (OK, {"unheard": 14, "unticked": 14, "unanswered": 299}, "ok", "ok"),
+        (OK, {"closed": True, "crash": "KeyError"}, "gone", "gone"),
+        (OK, {"alive": False}, "gone", "gone"),
+        (DOWN, {"alive": False, "closed": True, "unheard": 99}, "ended", "ended"),
+        (DOWN, {"unheard": 16, "unticked": 16}, "silent", "silent"),
+        (DOWN, {"unticked": 16}, "stalled", "stalled"),
+        (OK, {"unticked": 16, "is_model": False}, "stalled", "stalled"),
+        (DOWN, {}, "down", "down"),
+        (Status(state="down", last_failure="observe() failed"), {}, "broken", "broken"),
+        (FLAGGED, {}, "ok", "flagged"),
+        (FLAGGED, {"is_model": False}, "ok", "no model"),
+        (Status(), {}, "off", "no model"),
+        (OK, {"unanswered": 301}, "ok", "idle"),
+        (Status(state="waiting"), {}, "waiting", "waiting"),
+    ],
+)
+def test_the_state_follows_from_the_process_the_ticks_and_the_model(status, signs, state, label):
+    found = condition_of(Signs(status=status, **signs))
+    assert (found.state, found.label) == (state, label)
+    assert bool(found.reason) == (state in ("gone", "silent", "stalled", "broken", "down"))
+
+
+def only():
+    (sighting,) = sightings(live_folder())
+    return sighting
+
+
+def in_a_with():
+    with Advisor(None, COLONY) as advisor:
+        warcoach.publish(advisor)
+        raise KeyError("a bug")
+
+
+def with_a_logged_exit():
+    advisor = Advisor(None, COLONY)
+    warcoach.publish(advisor)
+    try:
+        raise KeyError("a bug")
+    except KeyError:
+        sys.exit(1)
+    finally:
+        advisor.close()
+
+
+def cleanly():
+    warcoach.publish(Advisor(None, COLONY))
+
+
+def cleanly_and_still_in_use(kept=[]):  # noqa: B006
+    kept.append(Advisor(None, COLONY))
+    warcoach.publish(kept[0])
+
+
+@pytest.mark.parametrize("bot", [in_a_with, with_a_logged_exit])
+def test_a_crash_is_gone_though_the_process_lives_on(bot):
+    with pytest.raises((KeyError, SystemExit)):
+        bot()
+    assert only().state == "gone" and "KeyError: 'a bug'" in only().condition.reason
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@posix
+@pytest.mark.parametrize(
+    ("bot", "state"), [(cleanly, "ended"), (cleanly_and_still_in_use, "ended"), (in_a_with, "gone")]
+)
+def test_a_forked_worker_says_how_it_ended(bot, state):
+    worker = multiprocessing.get_context("fork").Process(target=bot)
+    worker.start()
+    worker.join()
+    assert only().state == state
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_match_that_is_told_to_stop_has_ended(tmp_path, name):
+    number = getattr(signal, name)
+    play = [sys.executable, "-m", "warcoach", "play", "--realtime", "--json"]
+    with subprocess.Popen(
+        play, cwd=tmp_path, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    ) as match:
+        try:
+            wait_for(lambda: any(one.entry.status.ok for one in sightings(live_folder())))
+        finally:
+            match.send_signal(number)
+    assert (match.returncode, only().state) == (-number, "ended")
+
+
+def test_a_paused_clock_and_a_slow_reply_are_still_ticks():
+    release = threading.Event()
+    with Advisor(Answers(GROW, lambda: release.wait() and GROW), COLONY, latency=0) as advisor:
+        advisor.tick(0, Observation)
+        assert advisor.has_ticked() and not advisor.has_ticked()
+        for paused in (0, None):
+            advisor.tick(paused, Observation)
+            assert advisor.has_ticked()
+        waiting = threading.Thread(target=advisor.tick, args=(20, Observation))
+        waiting.start()
+        wait_for(lambda: advisor.status().asked == 2)
+        during = [advisor.has_ticked(), advisor.has_ticked()]
+        release.set()
+        waiting.join()
+    assert during == [True, True]
+
+
+def test_a_coached_bot_that_publishes_is_one_entry_and_in_a_study_none(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "import warcoach\nfrom openwar3 import Bot\n"
+        "class Mine(warcoach.Coached, Bot):\n"
+        "    def on_start(self, g):\n"
+        "        super().on_start(g)\n"
+        "        warcoach.publish(self.advisor, 'mine')\n"
+    )
+    warcoach.play(llm="fake", bot=str(tmp_path / "bot.py"), minutes=0.1)
+    assert not sightings(live_folder())
+    command("play", "--bot", "bot.py", "--llm", "fake", "--minutes", "0.1", cwd=tmp_path)
+    assert (only().entry.name, only().entry.advisor, only().state) == ("mine", "fake", "ended")
+
+
+def test_a_script_is_told_of_arguments_and_a_long_reply_keeps_its_end():
+    failure = ProviderError("run `serve --model M`, or correct --base-url")
+    long = "x" * live_publisher.MAX_TEXT + GROW
+    with Advisor(Answers(failure, long), COLONY, latency=0) as advisor:
+        warcoach.publish(advisor)
+        advisor.tick(0, Observation)
+        advisor.tick(20, Observation)
+    status = only().entry.status
+    assert status.last_failure.endswith("run `serve --model M`, or correct base_url=")
+    assert status.last_reply.endswith(GROW) and "characters left out" in status.last_reply
