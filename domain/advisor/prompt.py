@@ -10,7 +10,7 @@ from ..model.exchange import Message, Prompt
 from ..observation import Observation
 from ..text import one_line, shorten
 from ..view import render_facts
-from .contract import Contract
+from .contract import Contract, Example
 from .fields import Allocation, Choice, Ranking, Text
 from .playbook import Forbidden
 
@@ -102,10 +102,25 @@ class Prompter:
             f"The player's strategy, to follow: {self.strategy}" if self.strategy.strip() else "",
         ]
         yield Message("system", "\n\n".join(part.strip() for part in parts if part.strip()))
+        for example, advised in self._examples(brief):
+            yield Message("user", self._view(example.observation, {}, advised))
+            yield Message("assistant", self._reply(example.plan, contract.fields))
+
+    def _examples(self, brief: str | None) -> list[tuple[Example, JsonObject]]:
+        """Each with what the lessons say of it. None goes against them, and one follows them."""
+        contract, shown = self.contract, []
         for example in contract.examples:
-            if example.brief in (None, brief):
-                yield Message("user", self._view(example.observation, {}, {}))
-                yield Message("assistant", self._reply(example.plan, contract.fields))
+            advised = contract.advised(example.observation)
+            if example.brief in (None, brief) and advised.items() <= example.plan.items():
+                shown.append((example, advised))
+        if contract.lessons and contract.allows_silence and not any(one for _, one in shown):
+            lesson = contract.lessons[-1].advise
+            advised = {
+                key: one[:1] if isinstance(one, list) else one for key, one in lesson.items()
+            }
+            remarks = dict.fromkeys(contract.fields_of(Text), "A lesson applies.")
+            shown.insert(-1, (Example(facts={}, plan={**remarks, **advised}), advised))
+        return shown
 
     def _reply(self, plan: JsonObject, names: Iterable[str]) -> str:
         """*plan* as a schema makes a model write it: in order, and with null where it is silent."""

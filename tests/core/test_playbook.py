@@ -249,3 +249,12 @@ def test_a_whole_allocation_can_be_forbidden():
     assert "crew" not in contract.schema(Observation())["properties"]
     asked = {"stance": "grow", "crew": {"farm": 1, "mine": 0}}
     assert clamp(asked, contract, Observation()).plan == {"stance": "grow"}
+
+
+def test_no_example_goes_against_a_lesson_and_one_follows_it():
+    rule = Rule(when="minute >= 5", advise={"posture": "hold"})
+    contract = attrs.evolve(load_contract("warcraft"), playbook=[rule])
+    _, *examples, _ = Prompter(contract).prompt(Observation({"minute": 1})).messages
+    views, replies = ([one.content for one in examples[at::2]] for at in (0, 1))
+    assert ["lessons that apply" in view for view in views] == [True, False]
+    assert ['"posture": "hold"' in reply for reply in replies] == [True, False]
