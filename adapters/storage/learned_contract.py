@@ -26,6 +26,7 @@ def contract_text(contract: Contract, parent: Contract, folder: Path, notes: Seq
     else:
         own, rules = {**whole, "playbook": None}, whole["playbook"]
     document.update({key: _plain(value) for key, value in own.items() if value})
+    document.add(tomlkit.nl())
     document["playbook"] = tomlkit.aot()
     for rule in rules:
         keys = {key: inline(value) for key, value in rule.items() if value and key != "where"}
