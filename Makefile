@@ -14,7 +14,7 @@ test: .venv/dev
 test-model: .venv/runtime
 	$(BIN)/python benchmarks/real_model.py $(if $(URL),--base-url "$(URL)") $(ARGS)
 
-# Needs 0 A.D. installed; see docs/0ad.md.
+# Needs 0 A.D. installed; see docs/games.md#0-ad.
 test-0ad: .venv/dev
 	$(BIN)/pytest tests/zeroad/real_engine.py $(ARGS)
 

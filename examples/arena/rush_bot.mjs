@@ -1,5 +1,5 @@
 // Mines, builds a barracks, and attacks with every six soldiers. It plays Human and Orc, and knows
-// nothing but docs/arena-protocol.md. It needs no package; from Node 22 the flag can be left out.
+// nothing but docs/arena.md#the-protocol. It needs no package; from Node 22 the flag can be left out.
 //
 //   warcoach arena match "cmd:node --experimental-websocket examples/arena/rush_bot.mjs" idle --lockstep
 
