@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from rich.text import Text
 
 from ...domain.advisor.contract import Contract
+from ...domain.advisor.fields import Notes, Ranking
 from ...domain.advisor.plan import advice_words
+from ...domain.frozen import Json, JsonObject
 from ...domain.model.status import Status
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import (
@@ -37,11 +39,13 @@ _STYLES = {
 
 
 class Timeline:
-    """Prints what is new: advice, a failure or a veto that only repeats is left out."""
+    """Prints what is new: a field of advice, a failure or a veto that only repeats is left out."""
 
     def __init__(self) -> None:
         self._contract: Contract | None = None
         self._latest: dict[str, object] = {}
+        self._advice: JsonObject = {}
+        self._vetoed: set[str] = set()
 
     def show(self, record: Header | Record) -> None:
         if isinstance(record, Header):
@@ -62,11 +66,14 @@ class Timeline:
         match record:
             case ReplyRecord():
                 yield from self._reply(record)
+            case VerdictRecord(field=field, adopted=True):
+                self._vetoed.discard(field)
             case VerdictRecord(field=field, reason=reason):
-                if self._is_new(f"verdict {field}", reason) and not record.adopted:
+                self._vetoed.add(field)
+                if self._is_new(f"veto {field}: {reason}", [self._advice.get(field)]):
                     yield "veto", f"{field}: {reason}"
             case StaleRecord():
-                self._latest.clear()
+                self._latest, self._advice = {}, {}
                 yield "failed", "the last plan is too old, so the rules play alone"
             case SkippedRecord(reason=reason) if self._is_new("reply", reason):
                 yield "failed", reason
@@ -78,25 +85,24 @@ class Timeline:
                 yield "bot", text
 
     def _reply(self, record: ReplyRecord) -> Iterator[tuple[str, str]]:
-        plan, failure = record.plan or {}, record.reply and record.reply.failure
-        advice = self._contract.advice_in(plan) if self._contract else {}
-        withdraws = record.plan is not None and not advice and self._latest.get("advice")
-        if record.plan is not None:
-            self._latest["advice"] = advice
-        if self._is_new("reply", failure or advice):
-            if advice:
-                said = (f"{name} {advice_words(value)}" for name, value in advice.items())
-                yield "advice", " | ".join(said)
-                remarks = (text for name, text in plan.items() if name not in advice)
-                yield from (("", f'"{text}"') for text in remarks if text)
-            elif withdraws:
-                yield "advice", "none, so the rules decide again"
-            elif failure:
-                yield "failed", failure
+        failure = record.reply and record.reply.failure
+        if self._is_new("reply", failure) and failure:
+            yield "failed", failure
+        if self._contract and record.plan is not None:
+            yield from self._plan(self._contract, record.plan)
         for correction in record.corrections[:_MOST_CORRECTIONS]:
             yield "dropped" if correction.dropped else "clamped", str(correction)
         if (more := len(record.corrections) - _MOST_CORRECTIONS) > 0:
             yield "", f"and {more} more corrections"
+
+    def _plan(self, contract: Contract, plan: JsonObject) -> Iterator[tuple[str, str]]:
+        before, self._advice = self._advice, contract.advice_in(plan)
+        if changed := [name for name, value in self._advice.items() if before.get(name) != value]:
+            yield "advice", " | ".join(_explained(contract, name, plan[name]) for name in changed)
+            remarks = (text for name, text in plan.items() if name not in self._advice)
+            yield from (("", f'"{text}"') for text in remarks if text)
+        elif not self._advice and before.keys() - self._vetoed:
+            yield "advice", "none, so the rules decide again"
 
     def _turn(self, record: TurnRecord) -> Iterator[tuple[str, str]]:
         for attempt in record.attempts:
@@ -112,6 +118,16 @@ class Timeline:
         new = self._latest.get(topic) != value
         self._latest[topic] = value
         return new
+
+
+def _explained(contract: Contract, name: str, value: Json) -> str:
+    """A field's advice, with what each code in a list stands for."""
+    field = contract.fields[name]
+    if isinstance(field, Notes) and field.vetoes:
+        field = contract.fields[field.vetoes]
+    if isinstance(field, Ranking) and isinstance(value, list):
+        value = [f"{one} ({field.labels[one]})" if one in field.labels else one for one in value]
+    return f"{name} {advice_words(value)}"
 
 
 def _round(match: TurnMatch) -> int | str:
