@@ -6,6 +6,8 @@ from ..domain.frozen import JsonObject
 
 
 class ReplaySink(Protocol):
+    """Takes the records of one match or advisor, such as a `JsonlSink` does for a file."""
+
     def write(self, record: JsonObject) -> None:
         """Keep one record, in order. Its "t" names its type, and the first is the "header".
 

@@ -56,6 +56,8 @@ def export(
         raise SetupError(
             f"no usable reply in a match with outcome {outcome}"
             f"{f' and advisor {advisor}' if advisor else ''}, so nothing was written."
+            + " To take every match, add --outcome any."
+            * (outcome != "any")
         )
     if settings.json:
         emit({"examples": authors.total(), "sources": authors, "file": str(to)})
