@@ -300,7 +300,8 @@ class Advisor:
         completion = reply.completion if reply else None
         reading = self._read(completion, observation) if completion else Reading(None)
         advice = self.contract.advice_in(reading.plan or {})
-        arrival = Arrival(prompt.view, reply, reading, advice, lands_at)
+        taught = advice == self.contract.advised(observation)
+        arrival = Arrival(prompt.view, reply, reading, advice, lands_at, taught)
         self._change(AdvisorState.arrived, arrival, time.time())
 
     def _land(self, now: float) -> None:

@@ -88,10 +88,11 @@ def advised_by(
             usable = [one for one in listed(value) if not is_forbidden(one, banned)]
             if isinstance(field, Choice | Ranking):
                 usable = [one for one in usable if one in field.offered(name, now)]
-            elif isinstance(field, Notes) and field.vetoes in now.options:
-                # The list may be cut short, so keep those that veto something.
-                offered = now.options[str(field.vetoes)]
-                usable = [one for one in usable if one in offered] or usable
+            elif isinstance(field, Notes) and isinstance(
+                vetoed := fields.get(target := field.vetoes or ""), Choice | Ranking
+            ):
+                idle = {*vetoed.options, *vetoed.labels} - {*vetoed.offered(target, now)}
+                usable = [one for one in usable if one not in idle]
             if usable and isinstance(field, Ranking | Notes):
                 joined = dict.fromkeys([*advice.get(name, ()), *usable])
                 advice[name] = list(joined)[: field.at_most]

@@ -38,7 +38,7 @@ class Arrival:
     """A reply that has been read, and the game time from which it may land.
 
     *advice* is the part of its plan that rules can act on. With no *reply*, nobody was there to
-    ask, as in a fork.
+    ask, as in a fork. It is *taught* if that is just what the playbook advises.
     """
 
     view: str
@@ -46,6 +46,7 @@ class Arrival:
     reading: Reading
     advice: JsonObject
     lands_at: float
+    taught: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -224,4 +225,5 @@ def _outcome(arrival: Arrival, contract: Contract, late: bool) -> RequestOutcome
             if correction.field in fields and correction.kind is not Fault.REFORMATTED
         ),
         late=late,
+        taught=arrival.taught,
     )

@@ -18,7 +18,7 @@ _LATE_REQUESTS = 3
 class RequestOutcome:
     """One request. *advice* is None if it failed, and empty for silence.
 
-    *corrected* names the fields that were changed.
+    *corrected* names the fields that were changed. *taught* advice is just what the playbook gives.
     """
 
     view: str
@@ -26,6 +26,7 @@ class RequestOutcome:
     corrected: frozenset[str] = frozenset()
     late: bool = False
     adopted: bool = False
+    taught: bool = False
 
 
 def health_flags(history: Sequence[RequestOutcome]) -> dict[str, str]:
@@ -46,8 +47,8 @@ def _constant(plans: Sequence[RequestOutcome]) -> str | None:
     if len(plans) < _CONSTANT_PLANS or len({outcome.view for outcome in plans}) == 1:
         return None
     remedy = "while the game changed; try a larger model or worked examples"
-    if not (latest := plans[-1].advice):
-        return None  # Silence is never a fault.
+    if not (latest := plans[-1].advice) or plans[-1].taught:
+        return None  # Silence is never a fault, and nor is following a lesson.
     if all(outcome.advice == latest for outcome in plans):
         return f"the last {len(plans)} plans were the same {remedy}"
     for field, value in latest.items():

@@ -258,3 +258,20 @@ def test_no_example_goes_against_a_lesson_and_one_follows_it():
     views, replies = ([one.content for one in examples[at::2]] for at in (0, 1))
     assert ["lessons that apply" in view for view in views] == [True, False]
     assert ['"posture": "hold"' in reply for reply in replies] == [True, False]
+
+
+def test_a_rule_avoids_only_what_is_on_offer():
+    rule = Rule(advise={"avoid": ["ostr", "unp1", "hkee"]})
+    contract = attrs.evolve(load_contract("warcraft"), playbook=[rule])
+    offers = [Observation(options={"priority": [code]}) for code in ("hkee", "hfoo")]
+    assert [contract.advised(now) for now in offers] == [{"avoid": ["hkee"]}, {}]
+
+
+@pytest.mark.parametrize(("stance", "flags"), [("grow", set()), ("fortify", {"constant"})])
+def test_following_a_lesson_is_not_flagged_as_constant(stance, flags):
+    contract = attrs.evolve(QUIET_COLONY, playbook=[Rule(advise={"stance": "grow"})])
+    with Advisor(Answers(json.dumps({"stance": stance})), contract, 1, latency=0) as advisor:
+        for second in range(20):
+            advisor.tick(second, lambda second=second: Observation({"food": second}))
+            advisor.adopt("stance")
+        assert set(advisor.status().flags) == flags
