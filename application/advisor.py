@@ -30,7 +30,7 @@ from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
 from ..domain.advisor.state import AdvisorState, Arrival
 from ..domain.errors import SetupError, unknown_name
 from ..domain.model.activity import Activity
-from ..domain.model.exchange import Completion, Prompt, Reply
+from ..domain.model.exchange import USER, Completion, Prompt, Reply
 from ..domain.model.options import ModelOptions, default_timeout
 from ..domain.model.status import Status
 from ..domain.observation import Observation
@@ -259,7 +259,8 @@ class Advisor:
     def _ask_if_due(self, source: ReplySource, now: float, observation: Observation) -> None:
         contract, state = self.contract, self._state
         watched = contract.watched(observation)
-        outdated = state.plan is not None and contract.forbids(state.plan, observation)
+        plan = None if state.from_user else state.plan
+        outdated = plan is not None and contract.forbids(plan, observation)
         if not state.schedule.is_due(now, watched, outdated):
             self._change(AdvisorState.looked, now)
             return
@@ -290,15 +291,19 @@ class Advisor:
         )
         source.send(request, partial(self._receive, prompt, observation))
 
-    def _read(self, completion: Completion, observation: Observation) -> Reading:
-        return read_plan(completion.text, self.contract, observation, completion.truncated)
+    def _read(
+        self, completion: Completion, observation: Observation, author: str | None = None
+    ) -> Reading:
+        contract = self.contract.without_forbids() if author == USER else self.contract
+        return read_plan(completion.text, contract, observation, completion.truncated)
 
     def _receive(
         self, prompt: Prompt, observation: Observation, reply: Reply | None, lands_at: float
     ) -> None:
         """In live play this is on the source's thread, so a long reply costs the game nothing."""
-        completion = reply.completion if reply else None
-        reading = self._read(completion, observation) if completion else Reading(None)
+        reading = Reading(None)
+        if reply and reply.completion:
+            reading = self._read(reply.completion, observation, reply.author)
         advice = self.contract.advice_in(reading.plan or {})
         taught = advice == self.contract.advised(observation)
         arrival = Arrival(prompt.view, reply, reading, advice, lands_at, taught)

@@ -20,7 +20,7 @@ COMPARE = ("compare", "--game", "skirmish", "--llm", "fake", "--minutes", 0.1, "
 
 @pytest.fixture
 def server():
-    with ModelServer({"posture": "defend"}) as running:
+    with ModelServer({"posture": "attack"}) as running:
         yield running
 
 

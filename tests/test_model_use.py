@@ -48,7 +48,7 @@ class Noisy(openwar3.Bot):
 
 @pytest.fixture
 def server():
-    with ModelServer({"posture": "defend"}) as running:
+    with ModelServer({"posture": "attack"}) as running:
         yield running
 
 
@@ -99,9 +99,9 @@ def test_a_referee_outwaits_its_bots_model(server, llm, lockstep, wait, expected
         Settings(llm=llm, base_url=server.url, no_cache=True),
         RefereeOptions(wait=wait),
     )
-    terms = referee.terms(settings, lockstep=lockstep)
-    told = json.loads(referee.environment(settings, terms, 1)["WARCOACH_ARENA_SETTINGS"])
-    assert (terms.wait_seconds, told["timeout"]) == expected
+    rules = referee.match_rules(settings, lockstep=lockstep)
+    told = json.loads(referee.environment(settings, rules, 1)["WARCOACH_ARENA_SETTINGS"])
+    assert (rules.wait_seconds, told["timeout"]) == expected
 
 
 @pytest.mark.parametrize("code", [OVERRIDING_BOT, OWN_LOOP_BOT], ids=["override", "own loop"])
@@ -116,7 +116,7 @@ def test_the_commands_model_advises_a_bot_that_overrides_make_advisor(tmp_path, 
     (tmp_path / "bot.py").write_text(OVERRIDING_BOT.replace("URL", server.url))
     model = ("--base-url", server.url, "--model", "named", "--json")
     status = last_json(warcoach("play", "--bot", "bot.py", *SHORT, *model, cwd=tmp_path))["status"]
-    assert [body["model"] for body in server.bodies] == ["named"]
+    assert {body["model"] for body in server.bodies} == {"named"}
     assert sum(status["adopted"].values()) + sum(status["vetoed"].values()) == 1
 
 

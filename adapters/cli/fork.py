@@ -12,7 +12,7 @@ from ...application.study.branch import ASKED, THEN, Change
 from ...application.study.fork import KEEP, Fork, Forker, end_of, forkable
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.exchange import Completion, Reply
+from ...domain.model.exchange import USER, Completion, Reply
 from ...domain.model.options import HEADLESS_TIMEOUT
 from ...domain.replay.codec import to_json
 from ...domain.replay.decisions import Decision
@@ -66,7 +66,7 @@ class Forking:
         if text is not None and self.decision is None:
             raise SetupError("--with needs --decision N.")
         if text is not None:
-            return Change("replace", [Reply(completion=Completion(text), author="you")])
+            return Change("replace", [Reply(completion=Completion(text), author=USER)])
         return KEEP if self.keep else Change("ask" if self.ask else "replace")
 
     def advisors(self, original: Recording, settings: Settings) -> dict[str, Settings]:
@@ -102,7 +102,7 @@ def fork(
         ),
     ] = None,
 ) -> None:
-    """Change one decision of a match, play on over many seeds, and see what it was effect.
+    """Change one decision of a match, play on over many seeds, and see what it was worth.
 
     Example: warcoach fork match.jsonl --decision 7 --with '{"posture": "attack"}'
     """

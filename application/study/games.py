@@ -98,7 +98,9 @@ class PlayGame:
             # A worker's client waits in the study's queue, where the deadline is kept.
             source = BlockingSource(llm, self.model_options.latency, trusted=True) if llm else None
             write = Recorder(sink).write
-            run = MatchRun(game, self.setup, self.model_options, source, write if self.recorded else None)
+            run = MatchRun(
+                game, self.setup, self.model_options, source, write if self.recorded else None
+            )
             with run:
                 result = run.finish()
             record = GameRecord(

@@ -17,7 +17,7 @@ import attrs
 
 from ..frozen import Json, JsonObject
 from ..model.activity import Activity
-from ..model.exchange import Reply
+from ..model.exchange import USER, Reply
 from ..model.health import RequestOutcome
 from ..model.status import Status
 from .contract import Contract
@@ -62,6 +62,7 @@ class AdvisorState:
         in_flight: Whether that request has yet to land.
         arrival: Its reply, once that has come.
         plan: The plan in force.
+        from_user: Whether the user wrote that plan for a fork, so that no forbid binds it.
         observed_at: When the observation behind that plan was taken.
         verdicts: By field, what the rules now do with that plan.
         counted: Each field that has been counted as adopted (True) or vetoed (False) under it.
@@ -75,6 +76,7 @@ class AdvisorState:
     in_flight: bool = False
     arrival: Arrival | None = None
     plan: Plan | None = None
+    from_user: bool = False
     observed_at: float = -math.inf
     verdicts: Mapping[str, Verdict] = attrs.field(factory=dict)
     counted: frozenset[tuple[str, bool]] = frozenset()
@@ -183,6 +185,7 @@ class AdvisorState:
             activity=activity,
             schedule=schedule.answered("plan" if arrival.advice else "silence"),
             plan=plan if arrival.advice else None,
+            from_user=arrival.reply.author == USER,
             observed_at=asked_at,
             verdicts={},
             counted=frozenset(),

@@ -126,6 +126,10 @@ class Completion:
     cache_write_tokens: int | None = attrs.field(default=None, converter=_count)
 
 
+# The author of a reply that the user wrote for a fork.
+USER = "you"
+
+
 @attrs.frozen(kw_only=True)
 class Reply:
     """How one request ended: with a completion, or with the reason why there is none.

@@ -92,7 +92,7 @@ def test_a_match_whose_model_server_is_stopped_midway_and_whose_process_then_die
     page.goto("/")
     with ModelServer(ADVICE) as server:
         flags = ["--base-url", server.url, "--model", "stub", "--no-cache", "--timeout", "120"]
-        pace = ["--realtime", "--every", "1", "--out", folder]
+        pace = ["--realtime", "--every", "1", "--contract", "warcraft", "--out", folder]
         match = subprocess.Popen([sys.executable, "-m", "warcoach", "play", *flags, *pace])
         try:
             expect(state).to_have_text(re.compile("ok|flagged"))

@@ -8,7 +8,7 @@ from functools import partial
 
 import httpx
 
-from warcoach import JsonlSink, Setup
+from warcoach import JsonlSink, Setup, load_contract
 from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.console.frames import FrameSource
 from warcoach.adapters.console.server import console_server, loopback_socket
@@ -95,7 +95,9 @@ def chromium():
 
 def record(path, game, llm=None, **setup):
     """Play a match into *path*. Any client is labelled as the stand-in that it is."""
-    options = ModelOptions(llm="fake" if llm else "off", every=20)
+    # The reference bot's own contract would forbid much of what the tests advise.
+    contract = load_contract("warcraft") if game == "rts" else None
+    options = ModelOptions(llm="fake" if llm else "off", every=20, contract=contract)
     with JsonlSink(path) as sink:
         return play(open_game(game), Setup(game=game, **setup), llm, options, sink)
 

@@ -118,3 +118,15 @@ def test_a_forks_replay_shows_nothing_that_did_not_happen(match, tmp_path):
     assert changed.replies[0].author == "you"
     assert {one.outcome for one in later} <= {"unasked", "unanswered"}
     assert (saved.end.status["failed"], saved.end.status["asked"]) == (0, 1)
+
+
+def test_the_users_own_plan_is_not_bound_by_the_playbooks_forbids(tmp_path):
+    played = run_json("play", "--minutes", 1, "--out", tmp_path)["replay"]
+    change = ("--decision", 1, "--with", '{"posture": "defend"}', "--seeds", 1, "--workers", 1)
+    found = run_json("fork", played, *change, "--out", tmp_path)
+    assert (found["now"], found["corrections"]) == ({"posture": "defend"}, [])
+    forked = read_replay(found["replay"])
+    first, *later = forked.decisions()
+    assert forked.contract.forbids(first.choice, first.observation)
+    assert all(one.asked_at > 15 for one in later)  # Nor is it replaced at the next look.
+    assert run_json("replay", found["replay"])["identical"]

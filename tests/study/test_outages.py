@@ -143,9 +143,12 @@ def test_a_released_study_plays_its_models_games_again_under_a_new_prompt(tmp_pa
         asked, replay = len(server.requests), Results(tmp_path).replay_path(0)
         earlier = replay.read_text().replace('"prompt_version":"', '"prompt_version":"old ')
         replay.write_text(earlier)
+        assert figures(run_json(*words)) == figures(first)  # It was over, so its verdict stands.
+        assert len(server.requests) == asked
         for _ in range(2):
-            assert figures(run_json(*words)) == figures(first)
-            assert len(server.requests) == 2 * asked
+            longer = run_json(*words, "--pairs", 2)
+            needed = sum(game.usage.requests for game in Results(tmp_path).games())
+            assert (longer["pairs"], len(server.requests)) == (2, asked + needed)
     assert replay.with_suffix(".earlier").read_text() == earlier
 
 
@@ -155,10 +158,10 @@ def test_a_full_disk_gives_a_message(tmp_path, monkeypatch, file):
         pytest.skip("there is no /dev/full")
     from warcoach.adapters.storage import results
 
-    def appending(path, usual=results._appending):
+    def appending(path, usual=results.appending):
         return Path("/dev/full").open("wb") if path.name == file else usual(path)
 
-    monkeypatch.setattr(results, "_appending", appending)
+    monkeypatch.setattr(results, "appending", appending)
     with ModelServer(GROW) as server, pytest.raises(SetupError, match="No space left"):
         run(*flags(server, tmp_path))
     assert not any(game.usage.unanswered for game in Results(tmp_path).games())

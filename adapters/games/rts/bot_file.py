@@ -29,10 +29,15 @@ TICKS_PER_REFUSALS = 50  # A bot may be refused on every tick, so refusals are r
 
 
 class BotFile:
-    """A bot with an `on_advice` method takes advice, and may have the `coach_` attributes."""
+    """A bot with an `on_advice` method takes advice, and may have the `coach_` attributes.
+
+    With *own_output*, as in a process that has its own log, the bot's `print` is left alone.
+    """
 
     @running_bot()
-    def __init__(self, path: str, label: str, game: Game, desk: Desk) -> None:
+    def __init__(
+        self, path: str, label: str, game: Game, desk: Desk, *, own_output: bool = False
+    ) -> None:
         self._label, self._game, self._desk = label, game, desk
         self._folder = Path(path).parent
         self._advisor: Advisor | None = None
@@ -46,7 +51,7 @@ class BotFile:
         self._tick = self._prints = self.errors = 0
         desk.on_refusal = self._note_refusal
         try:
-            bot_class = load_bot(path, self._print)
+            bot_class = load_bot(path, print if own_output else self._print)
         except BotFileError as error:
             raise SetupError(str(error)) from None
         try:

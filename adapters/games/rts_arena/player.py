@@ -75,7 +75,7 @@ def _player(bot: str, game: ArenaGame) -> Player:
     if bot == "rules":
         return Rules(ReferenceBot(), game)
     try:
-        return BotFile(bot, "the bot", game, game.desk)
+        return BotFile(bot, "the bot", game, game.desk, own_output=True)
     except SetupError as error:
         if raised := error.__context__:
             traceback.print_exception(raised.__cause__ or raised)
