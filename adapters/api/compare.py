@@ -1,42 +1,30 @@
 """`warcoach.compare`"""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike, fspath
-from pathlib import Path
 from typing import Any, TypeVar
 
 import attrs
 
-from ...application.study.arms import with_bot, with_contract
-from ...application.study.compare import RULES, Extras, arm_of, design_comparison
 from ...application.study.estimate import Estimate
 from ...application.study.run import StudyResult
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.game import Setup
-from ...domain.model.options import HEADLESS_TIMEOUT, ModelOptions
+from ...domain.model.options import ModelOptions
 from ...domain.policy.strategy import StrategySpec
 from ...domain.study import formatting
-from ...domain.study.design import BOT, BUILT_IN_BOT
 from ...domain.study.progress import StudyProgress
-from ...domain.study.records import Measure, measure_named
-from ...domain.study.spec import ModelSpec
+from ...domain.study.records import Measure
 from ...domain.study.statistics import Answer, Interval
 from ...domain.study.summary import summarise
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
-from ..settings import Settings, option
-from ..storage.contracts import contract_from
-from ..storage.specs import strategy_label
-from ..storage.strategies import load_strategy
-from ..wiring import open_game
-from ..workers.models import GivenClient, ModelChoice, advisor_of, varied
+from ..settings import Settings
 from ..workers.runners import Scale
-from .studies import PreparedStudy, prepare
+from .arguments import FilePath, game_and_setup, plain
+from .comparison_design import CompareFlags, prepare_comparison
 
 T = TypeVar("T")
-FilePath = str | PathLike[str]
 
 
 @attrs.frozen(kw_only=True)
@@ -153,27 +141,24 @@ def compare(
         dry_run: Ask no model and store nothing, and only fill in the result's `estimate`.
         options: The game's own, such as `race="orc"` or `bot="my_bot.py"`.
     """
-    given = {key: _plain(value) for key, value in locals().items()}
+    given = {key: plain(value) for key, value in locals().items()}
     clients = {key: given.pop(key) for key in ("llm", "against_llm") if _is_client(given[key])}
-    settings, trial = _picked(Settings, given), _picked(Trial, given)
-    scale, opened = _picked(Scale, given), open_game(game) if isinstance(game, str) else game
-    setup = Setup(
-        game=game if isinstance(game, str) else opened.info.name,
-        options={key: _plain(value) for key, value in options.items()},
-        **{key: given[key] for key in ("seed", "map", "deployment", "opponent", "minutes")},
+    settings, flags, scale = (
+        _picked(Settings, given),
+        _picked(CompareFlags, given),
+        _picked(Scale, given),
     )
-    pace = ModelOptions(
-        every=every,
-        latency=latency,
-        repairs=repairs,
+    opened, setup = game_and_setup(
+        game, options, seed=seed, map=map, deployment=deployment, opponent=opponent, minutes=minutes
     )
+    pace = ModelOptions(every=every, latency=latency, repairs=repairs)
     prepared = prepare_comparison(
         opened,
         setup,
         pace,
         given["strategy"],
         given["contract"],
-        trial,
+        flags,
         settings,
         clients,
         isinstance(game, str),
@@ -200,10 +185,6 @@ def comparison_of(result: StudyResult, estimate: Estimate | None = None) -> Comp
     )
 
 
-def _plain(value: Any) -> Any:
-    return fspath(value) if isinstance(value, PathLike) else value
-
-
 def _is_client(llm: object) -> bool:
     if llm is None or isinstance(llm, str):
         return False
@@ -214,128 +195,3 @@ def _is_client(llm: object) -> bool:
 
 def _picked(group: type[T], given: Mapping[str, Any]) -> T:
     return group(**{key: given[key] for key in attrs.fields_dict(group) if key in given})  # type: ignore[arg-type]
-
-
-@attrs.frozen(kw_only=True)
-class Trial:
-    """The flags that only a comparison has."""
-
-    pairs: int = option(200, "The most pairs to play. It stops sooner if it can.", "Comparison")
-    margin: float = option(0.1, "A difference below this counts as none.", "Comparison")
-    measure: str = option(
-        "result", "What decides: result, the final lead, or a graded score.", "Comparison", "NAME"
-    )
-    placebo: bool = option(False, "Add an arm of valid replies drawn at random.", "Comparison")
-    by_field: bool = option(False, "Add an arm for each plan field alone.", "Comparison")
-    latencies: str = option("", "Add an arm for each, as in 10,30,60.", "Comparison", "SECONDS")
-    against_llm: str | None = option(None, "Default: rules alone.", "Baseline", "NAME")
-    against_base_url: str | None = option(None, "Another server.", "Baseline", "URL")
-    against_model: str | None = option(None, "Another model.", "Baseline", "NAME")
-    against_strategy: str | None = option(None, "Another strategy.", "Baseline", "TEXT")
-    against_bot: str | None = option(
-        None,
-        "Another bot, or built-in. Neither is advised unless you give --llm.",
-        "Baseline",
-        "FILE",
-    )
-    against_contract: str | None = option(None, "Another contract.", "Baseline", "FILE")
-
-    def extras(self) -> Extras:
-        given = self.latencies
-        try:
-            words = given.replace(",", " ").split() if isinstance(given, str) else given
-            seconds = [float(word) for word in words]
-        except (ValueError, TypeError):
-            raise SetupError(
-                f"--latencies takes game seconds, as in 10,30,60, not {self.latencies!r}."
-            ) from None
-        return Extras(placebo=self.placebo, by_field=self.by_field, latencies=seconds)
-
-    def baseline(self, tested: ModelChoice, settings: Settings) -> ModelChoice:
-        """What is not named stays the same. With nothing named, the baseline is rules alone."""
-        other = ModelSpec(
-            llm=self.against_llm, base_url=self.against_base_url, model=self.against_model
-        )
-        if other != ModelSpec():
-            return varied(settings, other)
-        others = (self.against_strategy, self.against_bot, self.against_contract)
-        return _off(settings) if all(one is None for one in others) else tested
-
-
-def _off(settings: Settings) -> Settings:
-    return varied(settings, ModelSpec(llm="off"))
-
-
-def prepare_comparison(
-    game: GameFacade,
-    setup: Setup,
-    pace: ModelOptions,
-    strategy: StrategySpec | str,
-    contract: Contract | str | None,
-    trial: Trial,
-    settings: Settings,
-    clients: Mapping[str, LLMClient] | None = None,
-    game_is_named: bool = True,
-) -> PreparedStudy:
-    """The comparison that these flags ask for. *clients* stand in for "llm" and "against_llm"."""
-    given = {key: GivenClient(client, settings) for key, client in (clients or {}).items()}
-    asks_for_advice = settings.llm or settings.base_url or settings.model or strategy or contract
-    only_bots = trial.against_bot and not (trial.against_strategy or trial.against_contract)
-    tested = given.get("llm") or (_off(settings) if only_bots and not asks_for_advice else settings)
-    against = given.get("against_llm") or trial.baseline(tested, settings)
-    ours, theirs = advisor_of(tested), advisor_of(against)
-    if trial.against_model and not theirs.is_model:
-        raise SetupError("--against-model needs a server: give --llm, or --against-llm.")
-    if ours.name == theirs.name and against != tested and ours.is_model:
-        theirs = attrs.evolve(theirs, name=f"{theirs.name} at {theirs.server or theirs.llm}")
-    label, spec = _strategy(strategy)
-    options = attrs.evolve(
-        pace,
-        strategy=spec,
-        contract=None if contract is None else contract_from(contract, Path()),
-        timeout=settings.timeout_or(HEADLESS_TIMEOUT),
-    )
-    arm, baseline = arm_of(ours, options, label), arm_of(theirs, options, label)
-    if trial.against_strategy is not None:
-        name, other = _strategy(trial.against_strategy)
-        baseline = arm_of(theirs, attrs.evolve(options, strategy=other), _apart(name, label))
-    if trial.against_contract is not None:
-        if RULES in (ours, theirs):
-            raise SetupError("--against-contract needs an advisor in both arms, and one is off.")
-        arm = with_contract(arm, _contract_name(contract), options.contract)
-        name = _apart(_contract_name(trial.against_contract), arm.contract)
-        baseline = with_contract(baseline, name, contract_from(trial.against_contract, Path()))
-    if trial.against_bot is not None:
-        bot = str(setup.options.get(BOT) or BUILT_IN_BOT)
-        setup = attrs.evolve(setup, options={k: v for k, v in setup.options.items() if k != BOT})
-        arm = with_bot(arm, bot, game, setup)
-        baseline = with_bot(baseline, trial.against_bot, game, setup)
-        baseline = attrs.evolve(baseline, bot=_apart(trial.against_bot, bot))
-    study = design_comparison(
-        game,
-        setup,
-        arm,
-        baseline,
-        pairs=trial.pairs,
-        margin=trial.margin,
-        measure=measure_named(trial.measure),
-        extras=trial.extras(),
-    )
-    models = {ours.name: tested, theirs.name: against}
-    if RULES in study.advisors:
-        models.setdefault(RULES.name, _off(settings))
-    return prepare(study, game, models, game_is_named=game_is_named)
-
-
-def _apart(name: str, taken: str | None) -> str:
-    return f"{name} (2)" if name == taken else name
-
-
-def _contract_name(given: Contract | str | None) -> str:
-    return given.name if isinstance(given, Contract) else given or "(the bot's own)"
-
-
-def _strategy(given: StrategySpec | str) -> tuple[str, StrategySpec]:
-    if isinstance(given, StrategySpec):
-        return strategy_label(given.text), given
-    return strategy_label(given), load_strategy(given)

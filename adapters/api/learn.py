@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from itertools import count
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,21 +25,22 @@ from ...ports.llm import LLMClient
 from ..extras import require_extra
 from ..settings import Settings, option
 from ..storage.contracts import contract_from
-from ..storage.learning import LEARNING_FILE, LearningWriter, read_learning
+from ..storage.learning import LearningWriter
 from ..storage.paths import user_path
 from ..storage.replay_file import read_replay
 from ..storage.results import new_folder
-from ..wiring import open_game, open_llm
+from ..wiring import open_llm
 from ..workers.broker import StoredLedger
 from ..workers.models import advisor_of
 from ..workers.runners import Scale, open_runner
+from .arguments import FilePath, game_and_setup, plain
 from .compare import Comparison, comparison_of
 from .studies import prepare
 
 if TYPE_CHECKING:
     from ...application.study.learn import Progress
 
-FilePath = str | PathLike[str]
+_MOST_REPLAYS = 200  # of one folder
 
 
 @attrs.frozen(kw_only=True)
@@ -128,7 +127,7 @@ def learn(
     margin: float = 0.1,
     measure: Measure = "result",
     seed: int = 1,
-    map: str | None = None,
+    map: FilePath | None = None,
     deployment: str | None = None,
     opponent: str | None = None,
     minutes: float | None = None,
@@ -156,29 +155,18 @@ def learn(
         workers, cluster, out: As for `compare`.
         options: The game's own, such as `race="orc"` or `bot="my_bot.py"`.
     """
-    opened = open_game(game) if isinstance(game, str) else game
-    setup = Setup(
-        game=game if isinstance(game, str) else opened.info.name,
-        seed=seed,
-        map=map,
-        deployment=deployment,
-        opponent=opponent,
-        minutes=minutes,
-        options={
-            key: str(one) if isinstance(one, PathLike) else one for key, one in options.items()
-        },
+    opened, setup = game_and_setup(
+        game, options, seed=seed, map=map, deployment=deployment, opponent=opponent, minutes=minutes
     )
     given = None if contract is None else contract_from(contract, Path())
-    flags = LearnFlags(
-        to=(to and str(to)) or None, games=games, pairs=pairs, margin=margin, measure=measure
-    )
+    flags = LearnFlags(to=plain(to), games=games, pairs=pairs, margin=margin, measure=measure)
     return run_learning(
         opened,
         setup,
         ModelOptions(every=every, latency=latency, contract=given),
         flags,
         [str(path) for path in replays],
-        Settings(timeout=timeout, out=(out and str(out)) or None),
+        Settings(timeout=timeout, out=plain(out)),
         Scale(workers=workers, cluster=cluster),
         llm=llm,
         game_is_named=isinstance(game, str),
@@ -201,12 +189,12 @@ def run_learning(
     """The run that these flags ask for. *watch* is told the results' folder when games begin."""
     require_extra("learn", "warcoach learn", "numpy", "tomlkit")
     from ...application.study import learn as use_case
-    from ..storage.learned_contract import contract_text
+    from ..storage.learned_contract import check_target, contract_text, is_written, write_new
 
     advisor, files = advisor_of(settings), list(_replay_files(replays))
     model_name = ["a given model"] if llm else [advisor.name] * advisor.is_model
     learning = Learning(games=flags.games, sources=[*model_name, *replays])
-    _check_target(flags.to, settings)
+    check_target(flags.to, settings.out_folder)
     setups, are_levels = use_case.setups_to_learn_on(game, setup)
     pace = attrs.evolve(pace, timeout=settings.timeout_or(HEADLESS_TIMEOUT))
     learner = use_case.Learner(
@@ -246,11 +234,11 @@ def run_learning(
         )
         rules = learning.rules if test.verdict == "helps" else []
         contract, file = learner.contract_with(rules) if rules else None, None
-        if contract and learning.file and _is_written(learning.file, flags.to):
+        if contract and learning.file and is_written(learning.file, flags.to):
             file = Path(learning.file)
         elif contract:
             notes = _notes(learning, test)
-            file = _write_new(
+            file = write_new(
                 flags.to, lambda at: contract_text(contract, learner.contract, at, notes)
             )
         store.save(attrs.evolve(learning, stage="done", file=str(file.resolve()) if file else None))
@@ -285,7 +273,7 @@ def _replay_files(given: Sequence[str]) -> Iterator[Path]:
         if not path.is_dir():
             yield path
         elif files := sorted(path.glob("replays/*/*.jsonl")) or sorted(path.glob("*.jsonl")):
-            yield from files[:200]
+            yield from files[:_MOST_REPLAYS]
         else:
             raise SetupError(f"{path}: holds no replay.")
 
@@ -299,34 +287,3 @@ def _notes(learning: Learning, test: Comparison) -> list[str]:
         f"(95% interval {formatting.span(test.interval)}, {test.pairs} pairs).",
         "Each effect is the search's own estimate of giving that advice, in graded score.",
     ]
-
-
-def _is_written(file: str, to: str | None) -> bool:
-    return Path(file).exists() and (to is None or user_path(to).resolve() == Path(file))
-
-
-def _check_target(to: str | None, settings: Settings) -> None:
-    """Refuse now what could not be written at the end."""
-    if to is None:
-        return
-    folder, target = settings.out_folder, user_path(to)
-    written = read_learning(folder).file if (folder / LEARNING_FILE).exists() else None
-    if (target.exists() or target.is_symlink()) and not (written and _is_written(written, to)):
-        raise SetupError(f"{to} exists, and learn overwrites nothing. Give another --to.")
-    if not target.parent.is_dir():
-        raise SetupError(f"--to {to}: there is no folder {target.parent}.")
-
-
-def _write_new(to: str | None, text_for: Callable[[Path], str]) -> Path:
-    """Under the next free name, if the one that was asked for has been taken meanwhile."""
-    wanted = user_path(to or "learned.toml")
-    text = text_for(wanted.parent)
-    for number in count(1):
-        path = wanted.with_stem(f"{wanted.stem}-{number}") if number > 1 else wanted
-        try:
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text)
-            return path
-        except FileExistsError:
-            continue
-    raise AssertionError("unreachable")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
@@ -25,7 +24,7 @@ from ..storage.contracts import contract_from
 from ..storage.paths import user_path
 from ..storage.replay_file import JsonlSink
 from ..storage.strategies import load_strategy
-from ..wiring import open_game
+from .arguments import FilePath, game_and_setup
 
 
 class Spectator(Protocol):
@@ -46,18 +45,18 @@ def play(
     *,
     seed: int = 1,
     side: int = 0,
-    map: str | None = None,
+    map: FilePath | None = None,
     deployment: str | None = None,
     opponent: str | None = None,
     minutes: float | None = None,
     strategy: StrategySpec | str = "",
-    contract: Contract | str | PathLike[str] | None = None,
+    contract: Contract | FilePath | None = None,
     every: float | None = None,
     timeout: float | None = None,
     latency: float = 2.0,
     repairs: int = 2,
     speed: float | None = None,
-    out: str | PathLike[str] | None = None,
+    out: FilePath | None = None,
     **options: Json,
 ) -> MatchResult:
     """Play one match, as `warcoach play` does, and return how it went. It prints nothing.
@@ -85,16 +84,15 @@ def play(
     >>> result.outcome.result, result.status.failed
     ('loss', 0)
     """
-    opened = open_game(game) if isinstance(game, str) else game
-    setup = Setup(
-        game=game if isinstance(game, str) else opened.info.name,
+    opened, setup = game_and_setup(
+        game,
+        options,
         seed=seed,
         side=side,
         map=map,
         deployment=deployment,
         opponent=opponent,
         minutes=minutes,
-        options={key: _plain(value) for key, value in options.items()},
     )
     described = ClientDescription(provider=llm) if isinstance(llm, str) else describe(llm)
     model_options = ModelOptions(
@@ -114,10 +112,6 @@ def play(
         return play_setup(opened, setup, client, model_options, speed=speed, out=out)
 
 
-def _plain(value: Json) -> Json:
-    return str(value) if isinstance(value, PathLike) else value
-
-
 def play_setup(
     game: GameFacade,
     setup: Setup,
@@ -125,7 +119,7 @@ def play_setup(
     options: ModelOptions,
     *,
     speed: float | None = None,
-    out: str | PathLike[str] | None = None,
+    out: FilePath | None = None,
     spectator: Spectator | None = None,
 ) -> MatchResult:
     """`play`, for a caller that has its setup and options already."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..api.compare import Trial, prepare_comparison
+from ..api.comparison_design import CompareFlags, prepare_comparison
 from ..settings import Settings
 from ..wiring import open_game
 from ..workers.runners import Scale
@@ -14,7 +14,7 @@ from .studies import run_and_show, show_estimate
 
 def compare(
     match: MatchOptions,
-    trial: Trial,
+    flags: CompareFlags,
     settings: Settings,
     scale: Scale,
     dry_run: Annotated[
@@ -29,7 +29,7 @@ def compare(
     """
     game, pace = open_game(match.game), match.model_options(settings, live=False)
     prepared = prepare_comparison(
-        game, match.setup(), pace, match.strategy, match.contract, trial, settings
+        game, match.setup(), pace, match.strategy, match.contract, flags, settings
     )
     if dry_run:
         show_estimate(prepared, settings)

@@ -1,8 +1,9 @@
-"""Write a contract with a learned playbook, as a person would."""
+"""Write a contract with a learned playbook, as a person would, and never over another file."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import tomlkit
@@ -12,6 +13,8 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.text import one_line
 from .contracts import contract_from
+from .learning import LEARNING_FILE, read_learning
+from .paths import user_path
 
 
 def contract_text(contract: Contract, parent: Contract, folder: Path, notes: Sequence[str]) -> str:
@@ -60,3 +63,35 @@ def inline(value: Json) -> Json:
     table = tomlkit.inline_table()
     table.update({key: inline(item) for key, item in value.items()})
     return table
+
+
+def is_written(file: str, to: str | None) -> bool:
+    """Whether the *file* that a run wrote is still there, and is the one that *to* asks for."""
+    return Path(file).exists() and (to is None or user_path(to).resolve() == Path(file))
+
+
+def check_target(to: str | None, folder: Path) -> None:
+    """Refuse now what could not be written at the end of the run in *folder*."""
+    if to is None:
+        return
+    target = user_path(to)
+    written = read_learning(folder).file if (folder / LEARNING_FILE).exists() else None
+    if (target.exists() or target.is_symlink()) and not (written and is_written(written, to)):
+        raise SetupError(f"{to} exists, and learn overwrites nothing. Give another --to.")
+    if not target.parent.is_dir():
+        raise SetupError(f"--to {to}: there is no folder {target.parent}.")
+
+
+def write_new(to: str | None, text_for: Callable[[Path], str]) -> Path:
+    """Under the next free name, if the one that was asked for has been taken meanwhile."""
+    wanted = user_path(to or "learned.toml")
+    text = text_for(wanted.parent)
+    for number in count(1):
+        path = wanted.with_stem(f"{wanted.stem}-{number}") if number > 1 else wanted
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+            return path
+        except FileExistsError:
+            continue
+    raise AssertionError("unreachable")
