@@ -16,7 +16,7 @@ _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = ctypes.c_void_p
 
 
-class Job:
+class WindowsJob:
     """Takes in the suspended process *pid*, and lets it run. Raises OSError.
 
     Windows ends the whole job when it is closed, or when our own process dies.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import get_args
 
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.condition import ALARMS, WORST_FIRST, State
+from ...domain.model.alarms import ALARMS, WORST_FIRST, State
 from ...domain.model.status import Status
 from ...domain.structuring import unstructure
 from ...domain.text import one_line

@@ -20,7 +20,7 @@ from platformdirs import user_state_path
 
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.model.condition import Condition, Signs, State, condition_of
+from ...domain.model.alarms import BotCondition, Signs, State, condition_of
 from ...domain.model.status import Status
 from ...domain.structuring import stored_as, structure, unstructure
 from .locks import is_locked, take_lock
@@ -66,7 +66,7 @@ class Sighting:
     """What became of an entry. *heard* is Unix time, and *damage* says why there is no *entry*."""
 
     id: str
-    condition: Condition
+    condition: BotCondition
     heard: float
     entry: Entry | None = None
     damage: str | None = None
@@ -153,7 +153,7 @@ def _sight(path: Path) -> Sighting | None:
     try:
         entry = _read(path)
     except SetupError as error:
-        return Sighting(id=name, condition=Condition("damaged"), heard=heard, damage=str(error))
+        return Sighting(id=name, condition=BotCondition("damaged"), heard=heard, damage=str(error))
     now = time.time()
     signs = Signs(
         status=entry.status,

@@ -25,7 +25,7 @@ from ...domain.errors import (
 from ...domain.model.budget import Budget, Spend
 from ...domain.model.exchange import Completion, Message, Prompt
 from ...ports.llm import ClientWrapper, LLMClient
-from .worker import RelayedReply, Request
+from .worker import RelayedReply, RelayedRequest
 
 log = logging.getLogger("warcoach")
 
@@ -53,7 +53,7 @@ class RequestBroker:
         self._stop: ServerBlocked | None = None
         self._closed = threading.Event()
 
-    def ask(self, request: Request, deliver: Callable[[RelayedReply], None]) -> None:
+    def ask(self, request: RelayedRequest, deliver: Callable[[RelayedReply], None]) -> None:
         """Returns at once. The request's timeout starts when its turn comes."""
 
         def serve() -> None:
@@ -70,7 +70,7 @@ class RequestBroker:
         self._stop = ServerBlocked("the run is over")
         self._closed.set()
 
-    def _answer(self, request: Request) -> RelayedReply:
+    def _answer(self, request: RelayedRequest) -> RelayedReply:
         answer = self._call(request)
         # A timeout is the model's own only if its server is there.
         if isinstance(answer, ProviderTimeout) and (trouble := self._ping(request)):
@@ -82,7 +82,9 @@ class RequestBroker:
         with self._waiting:
             return _plain(self._wait_out(request, answer, failed_at))
 
-    def _wait_out(self, request: Request, answer: RelayedReply, failed_at: float) -> RelayedReply:
+    def _wait_out(
+        self, request: RelayedRequest, answer: RelayedReply, failed_at: float
+    ) -> RelayedReply:
         """Ask again, ever less often. A server that hangs is pinged first, which costs less."""
         started, pause, timed_out = time.monotonic(), _FIRST_PAUSE, False
         hangs = isinstance(answer, ProviderTimeout)
@@ -107,14 +109,16 @@ class RequestBroker:
             failed_at = time.monotonic()
         return self._stop if self._stop and not isinstance(answer, Completion) else answer
 
-    def _ping(self, request: Request) -> ProviderError | None:
+    def _ping(self, request: RelayedRequest) -> ProviderError | None:
         """What keeps the server from answering a tiny request that no cache can have."""
         prompt = Prompt(messages=(Message("user", f"Say OK. {uuid.uuid4()}"),), max_tokens=1)
-        answer = self._call(Request(request.advisor, prompt, min(request.timeout, _PING_TIMEOUT)))
+        answer = self._call(
+            RelayedRequest(request.advisor, prompt, min(request.timeout, _PING_TIMEOUT))
+        )
         trouble = (ServerUnavailable, ProviderTimeout, ServerBlocked, BudgetSpent)
         return answer if isinstance(answer, trouble) else None
 
-    def _call(self, request: Request) -> RelayedReply:
+    def _call(self, request: RelayedRequest) -> RelayedReply:
         if self._stop:
             return self._stop
         client = _ErrorKeeper(self.clients[request.advisor])

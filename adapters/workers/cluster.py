@@ -21,7 +21,7 @@ from ...domain.errors import SetupError
 from ...domain.text import describe_error
 from ...ports.runner import Task, TaskFailure
 from .broker import RequestBroker
-from .worker import PendingTask, RelayedReply, Request, WorkerConfig, perform
+from .worker import PendingTask, RelayedReply, RelayedRequest, WorkerConfig, perform
 
 T = TypeVar("T")
 log = logging.getLogger("warcoach")
@@ -159,7 +159,7 @@ def _perform(config: WorkerConfig, requests: str, wanted_version: str, task: byt
     worker = dask.get_worker()
     key, queues = worker.get_current_task(), list[Any]()
 
-    def relay(request: Request) -> RelayedReply:
+    def relay(request: RelayedRequest) -> RelayedReply:
         if not queues:
             names = (requests, f"{requests}-{uuid.uuid4().hex}")
             queues.extend(dask.Queue(name, client=dask.get_client()) for name in names)

@@ -23,7 +23,7 @@ from ...domain.errors import SetupError
 from ...ports.runner import Task, TaskFailure
 from ..spawning import spawn_context
 from .broker import RequestBroker
-from .worker import PendingTask, RelayedReply, Request, WorkerConfig, perform
+from .worker import PendingTask, RelayedReply, RelayedRequest, WorkerConfig, perform
 
 T = TypeVar("T")
 
@@ -137,7 +137,7 @@ class WorkerPool:
                 continue
             if not worker.ready:
                 worker.ready = True
-            elif isinstance(message, Request):
+            elif isinstance(message, RelayedRequest):
                 self._broker.ask(message, partial(worker.pipe.send, number))
             elif isinstance(message, SetupError):
                 raise message
@@ -192,7 +192,7 @@ def _serve(connection: Any, config: WorkerConfig) -> None:
     inboxes: dict[int, SimpleQueue[RelayedReply]] = {}
 
     def work(number: int, task: Task[Any]) -> None:
-        def relay(request: Request) -> RelayedReply:
+        def relay(request: RelayedRequest) -> RelayedReply:
             pipe.send(number, request)
             return inboxes[number].get()
 

@@ -29,7 +29,7 @@ _RUNNING_GAME = threading.Lock()
 
 
 @attrs.frozen
-class Request:
+class RelayedRequest:
     """A worker's question for the model of the named *advisor*."""
 
     advisor: str
@@ -38,7 +38,7 @@ class Request:
 
 
 RelayedReply: TypeAlias = Completion | ProviderError
-Relay: TypeAlias = Callable[[Request], RelayedReply]
+Relay: TypeAlias = Callable[[RelayedRequest], RelayedReply]
 
 
 @attrs.frozen
@@ -125,7 +125,7 @@ class _Relayed:
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         with _others_may_play():
-            answer = self.relay(Request(self.advisor, prompt, timeout))
+            answer = self.relay(RelayedRequest(self.advisor, prompt, timeout))
         if isinstance(answer, ProviderError):
             raise answer
         return answer

@@ -11,7 +11,7 @@ import warcoach
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.adapters.wiring import open_game
-from warcoach.domain.model import condition
+from warcoach.domain.model import alarms
 from warcoach.domain.study.records import GameRecord
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
 from warcoach.tests.helpers.command import last_json
@@ -349,7 +349,7 @@ def test_a_fork_says_whose_change_it_is_and_leads_to_its_original(page, folder, 
 
 
 def test_alarms_name_their_cause_and_the_worst_comes_first(page, monkeypatch):
-    monkeypatch.setattr(condition, "PATIENCE_SECONDS", 3)
+    monkeypatch.setattr(alarms, "PATIENCE_SECONDS", 3)
     reply = '{"stance": "sleep", "crew": {"farm": 1, "mine": 1}} Then the stance: calm.'
     idle, stuck, faulty = (warcoach.Advisor(Answers(reply), COLONY, latency=0) for _ in range(3))
     with idle, stuck, faulty:
@@ -363,7 +363,7 @@ def test_alarms_name_their_cause_and_the_worst_comes_first(page, monkeypatch):
             return page.locator(".roster .pill").all_text_contents()
 
         wait_for(lambda: states()[:2] == ["stalled", "broken"])
-        monkeypatch.setattr(condition, "PATIENCE_SECONDS", 300)
+        monkeypatch.setattr(alarms, "PATIENCE_SECONDS", 300)
         expect(page.locator("#alarm")).to_contain_text(re.compile("BROKEN.*ZeroDivisionError"))
         names = page.locator(".roster a")
         assert len(set(names.all_inner_texts())) == 3

@@ -41,7 +41,7 @@ class Biases:
 
 
 @attrs.frozen
-class Review:
+class PlanJudge:
     """With *vetoes* off, only the impossible is refused, however foolish the rest is."""
 
     base: Base

@@ -6,7 +6,7 @@ from .....domain.advisor.plan import Verdict
 from .....domain.frozen import Json
 from .....games.rts import UNITS, Bot, Event, Game
 from ..catalog import NAME
-from .advice import Biases, Review
+from .advice import Biases, PlanJudge
 from .alarm import Alarm
 from .army import Army
 from .base import MINE_PLACES, Base
@@ -83,7 +83,7 @@ class ReferenceBot(Bot):
         self._alarm = Alarm(g, base, intel, army)
         self._scouting = Scouting(g, base, intel, economy, roster)
         self._reflexes = Reflexes(g, base, army, roster)
-        self._review = Review(base, intel, army, economy, planner, battle, strategy, self._vetoes)
+        self._judge = PlanJudge(base, intel, army, economy, planner, battle, strategy, self._vetoes)
 
     def on_event(self, g: Game, ev: Event) -> None:
         if ev.owner != g.me() or ev.handle is None:
@@ -121,7 +121,7 @@ class ReferenceBot(Bot):
     def _consider_plan(self) -> None:
         if self._plan is None:
             return
-        self._biases, verdicts = self._review.of(self._plan)
+        self._biases, verdicts = self._judge.of(self._plan)
         for verdict in verdicts:
             if self._adopted.get(verdict.field) != verdict.adopted:
                 self._adopted[verdict.field] = verdict.adopted

@@ -41,7 +41,7 @@ class Signs:
 
 
 @attrs.frozen
-class Condition:
+class BotCondition:
     """A *state* for programs, a *label* for people that may say more, and any alarm's *reason*."""
 
     state: State
@@ -49,27 +49,27 @@ class Condition:
     reason: str | None = None
 
 
-def condition_of(signs: Signs) -> Condition:
+def condition_of(signs: Signs) -> BotCondition:
     """The first that holds. What is wrong with the process hides what is wrong with its model."""
     status = signs.status
     if signs.crash:
-        return Condition("gone", reason=f"It stopped on an exception: {signs.crash}")
+        return BotCondition("gone", reason=f"It stopped on an exception: {signs.crash}")
     if signs.closed:
-        return Condition("ended")
+        return BotCondition("ended")
     if not signs.alive:
-        return Condition("gone", reason="Its process died without closing.")
+        return BotCondition("gone", reason="Its process died without closing.")
     if signs.unheard > PATIENCE_SECONDS:
-        return Condition("silent", reason="Its process is frozen or suspended.")
+        return BotCondition("silent", reason="Its process is frozen or suspended.")
     if signs.unticked > PATIENCE_SECONDS:
         reason = "It has stopped ticking: the bot is stuck, or the game has stopped calling it."
-        return Condition("stalled", reason=reason)
+        return BotCondition("stalled", reason=reason)
     if status.state == "down":
         # With no input, nothing was sent, so the fault is the bot's own.
-        return Condition("down" if status.last_input else "broken", reason=status.last_failure)
+        return BotCondition("down" if status.last_input else "broken", reason=status.last_failure)
     if not signs.is_model or status.state == "off":
-        return Condition(status.state, "no model")
+        return BotCondition(status.state, "no model")
     if status.flags:
-        return Condition(status.state, "flagged")
+        return BotCondition(status.state, "flagged")
     if status.state == "ok" and signs.unanswered > _IDLE_SECONDS:
-        return Condition("ok", "idle")
-    return Condition(status.state)
+        return BotCondition("ok", "idle")
+    return BotCondition(status.state)
