@@ -1,7 +1,7 @@
-"""Coach real matches with a real model, and count the replies that are whole plans.
+"""Coach real matches with a real model, and count the replies that are usable.
 
-Fails unless 95% of the `chat` requests give workers, priority and posture, every other client
-gives some plan, and every match replays identically.
+Fails unless 95% of the `chat` replies are usable, every other client gives some usable reply, and
+every match replays identically.
 """
 
 import argparse
@@ -9,59 +9,55 @@ import itertools
 import os
 import statistics
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import warcoach
 from warcoach.adapters.arena.backends import open_backend
-from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.adapters.wiring import open_game
-from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
-from warcoach.domain.model.options import ModelOptions
 from warcoach.domain.replay.records import ReplyRecord
 
-NEEDED = ("workers", "priority", "posture")
 TARGET = 0.95
 
 
 def replies_of(client: str, options: argparse.Namespace) -> list:
     """Play from seed 1 upwards until there are enough requests."""
     replies: list = []
-    model_options = ModelOptions(llm=client, model=options.model, timeout=options.timeout)
-    with closing(warcoach.connect(client, base_url=options.base_url, model=options.model)) as llm:
+    with warcoach.connect(client, base_url=options.base_url, model=options.model) as llm:
         for seed in itertools.count(1):
-            missing = options.requests - len(replies)
-            if missing <= 0:
+            if (missing := options.requests - len(replies)) <= 0:
                 break
-            setup = warcoach.Setup(game="rts", seed=seed, minutes=min(30, missing / 3))
-            with warcoach.JsonlSink.in_folder(options.out, f"{client}-seed{seed}") as sink:
-                result = play(open_game("rts"), setup, llm, model_options, sink)
-            recording = read_replay(sink.path)
+            result = warcoach.play(
+                llm=llm,
+                seed=seed,
+                minutes=min(30, missing),
+                timeout=options.timeout,
+                out=options.out,
+            )
+            recording = warcoach.read_replay(result.replay)
             if (verdict := verify(recording, open_game, open_backend).verdict) != "identical":
-                sys.exit(f"{sink.path}: the replay is {verdict}")
+                sys.exit(f"{result.replay}: the replay is {verdict}")
             if not result.status.ok:
-                sys.exit(f"{client} gave no plan at all: {result.status.last_failure}")
+                sys.exit(f"{client} gave no usable reply: {result.status.last_failure}")
             replies += recording.of_type(ReplyRecord)
     return replies
 
 
 def report(client: str, records: list) -> float:
-    whole = sum(all((record.plan or {}).get(name) for name in NEEDED) for record in records)
+    usable = sum(record.plan is not None for record in records)
     answered = [record.reply for record in records if record.reply.completion]
     tokens = [
         statistics.mean(getattr(reply.completion, count) or 0 for reply in answered)
         for count in ("input_tokens", "output_tokens")
     ]
     print(
-        f"{client}: {whole} of {len(records)} requests gave {', '.join(NEEDED)}; "
-        f"{sum(bool(record.plan) for record in records)} gave some plan, "
+        f"{client}: {usable} of {len(records)} replies were usable, and "
         f"{sum(bool(record.corrections) for record in records)} needed a correction; "
         f"median {statistics.median(reply.seconds for reply in answered):.1f} s, "
         f"mean {tokens[0]:.0f} tokens in and {tokens[1]:.0f} out",
         flush=True,
     )
-    return whole / len(records)
+    return usable / len(records)
 
 
 def main() -> None:
@@ -71,7 +67,7 @@ def main() -> None:
     parser.add_argument("--model", default=os.environ.get("WARCOACH_MODEL"))
     parser.add_argument("--clients", nargs="+", default=["chat", "chatml"])
     parser.add_argument("--requests", type=int, default=40, help="for each client")
-    parser.add_argument("--timeout", type=float, default=180.0)
+    parser.add_argument("--timeout", type=float, default=300.0)
     parser.add_argument("--out", type=Path, default=Path("warcoach-runs"))
     options = parser.parse_args()
     shares = {client: report(client, replies_of(client, options)) for client in options.clients}

@@ -8,8 +8,10 @@ in ten. Only requests that are really sent count, not the calls skipped during a
 """
 
 import argparse
+import ctypes
 import gc
 import logging
+import platform
 import sys
 import threading
 import time
@@ -60,6 +62,9 @@ class Bot:
 
 def usage():
     gc.collect()
+    # glibc keeps freed pages for each thread. They are no leak, so have them given back first.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
     process = psutil.Process()
     handles = process.num_handles() if psutil.WINDOWS else process.num_fds()
     return (

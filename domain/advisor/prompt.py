@@ -134,7 +134,8 @@ class Prompter:
         contract = self.contract
         if not (advised or contract.allows_silence):
             return None
-        held = [rule.when or "always" for rule in contract.lessons if rule.holds(observation)]
+        holding = (rule for rule in contract.lessons if rule.holds(observation))
+        held = dict.fromkeys(rule.when or "always" for rule in holding)
         why = f"Playbook: {'; '.join(held)}" if held else "No rule of the playbook holds."
         remarks = {
             name: shorten(one_line(why), field.max_length)
