@@ -121,7 +121,7 @@ def compare(
             None is "heuristic", or "chat" with a *base_url*.
         pairs: The most seeds to play. It stops sooner if it can.
         margin: A difference below this counts as none.
-        measure: What decides: the "result", the final "lead", or a graded "score".
+        measure: What decides: the "result", "wins" alone, the final "lead", or a graded "score".
         placebo, by_field, latencies: Extra arms.
         against_llm, against_base_url, against_model, against_strategy: How the baseline differs.
             With no `against_` keyword it is the rules alone.

@@ -32,7 +32,10 @@ class CompareFlags:
     pairs: int = option(200, "The most pairs to play. It stops sooner if it can.", "Comparison")
     margin: float = option(0.1, "A difference below this counts as none.", "Comparison")
     measure: str = option(
-        "result", "What decides: result, the final lead, or a graded score.", "Comparison", "NAME"
+        "result",
+        "What decides: result, wins, the final lead, or a graded score.",
+        "Comparison",
+        "NAME",
     )
     placebo: bool = option(False, "Add an arm of valid replies drawn at random.", "Comparison")
     by_field: bool = option(False, "Add an arm for each plan field alone.", "Comparison")

@@ -74,7 +74,7 @@ class Learned:
         against = f" against {' and '.join(self.opponents)}" * bool(self.opponents)
         heading = (
             f"The best rules of {self.games:,} games{against}, with the search's estimate of "
-            "each one's graded score:"
+            "what each adds to its score:"
         )
         return [heading, *(f"  {rule_sentence(rule)}" for rule in self.tried)]
 
@@ -112,7 +112,7 @@ class LearnFlags:
     pairs: int = option(200, "The most pairs of the test. It stops sooner if it can.", "Learn")
     margin: float = option(0.1, "A difference below this counts as none.", "Learn")
     measure: str = option(
-        "result", "What decides the test: result, lead or score.", "Learn", "NAME"
+        "wins", "What decides the test: wins, result, lead or score.", "Learn", "NAME"
     )
 
 
@@ -125,7 +125,7 @@ def learn(
     replays: Sequence[FilePath] = (),
     pairs: int = 200,
     margin: float = 0.1,
-    measure: Measure = "result",
+    measure: Measure = "wins",
     seed: int = 1,
     map: FilePath | None = None,
     deployment: str | None = None,
@@ -285,5 +285,5 @@ def _notes(learning: Learning, test: Comparison) -> list[str]:
         f"Learned in {learning.games:,} games{against}. These rules belong to that bot.",
         f"On fresh seeds they gain {formatting.points(test.difference)} points of {measure} "
         f"(95% interval {formatting.span(test.interval)}, {test.pairs} pairs).",
-        "Each effect is the search's own estimate of giving that advice, in graded score.",
+        "Each effect is the search's own estimate of what that advice adds to its score.",
     ]

@@ -1,6 +1,7 @@
 """Learn a playbook: survey the bot alone, search among rules, and test the best on fresh seeds."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from statistics import fmean
@@ -15,7 +16,7 @@ from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ...domain.learn.candidates import pick_advice, pick_conditions
 from ...domain.learn.records import GAMES_A_SEED, Learning
-from ...domain.learn.search import Search
+from ...domain.learn.search import Search, score_of
 from ...domain.learn.suggestions import (
     MOST_SUGGESTIONS,
     distil,
@@ -27,7 +28,7 @@ from ...domain.model.ref import ModelRef
 from ...domain.observation import Observation
 from ...domain.replay.recording import Recording
 from ...domain.study.design import Study, spread_seed
-from ...domain.study.records import SCORES, GameRecord, Measure
+from ...domain.study.records import GameRecord, Measure
 from ...ports.game import GameFacade
 from ...ports.learning import LearningStore
 from ...ports.results import ResultsStore
@@ -51,6 +52,7 @@ PLAYBOOK = ModelRef(name="heuristic", llm="heuristic")
 _SURVEY_SEEDS, _SEARCH_SEEDS = 1000, 1001
 _SURVEY_GAMES = 32
 _SURVEY_EVERY = 10.0
+_ROOM_TO_GAIN = 0.4
 _MOST_VIEWS = 1200
 _ROUNDS, _SMALLEST_ROUND = 16, 16
 _MOST_REVIEWS = 24
@@ -154,11 +156,21 @@ class Learner:
         return attrs.evolve(learning, conditions=conditions, advice=advice).suggesting(suggested)
 
     def _suitable(self, survey: ResultsStore) -> Sequence[Setup]:
-        """Of levels, the two against which the bot wins about a third: it has room to gain."""
+        """Of levels, the two next to each other at which the bot's wins are nearest to 40%."""
         if not self.are_levels:
             return self.setups
-        beaten = len(self.setups) * fmean(SCORES[record.result] for record in survey.games())
-        first = max(0, min(round(beaten - 0.5), len(self.setups) - 2))
+        study, won = survey.study, defaultdict[int, list[bool]](list)
+        for record in survey.games():
+            won[study.cell_of(record.index)].append(record.result == "win")
+        rates = [fmean(won[at] + won[at + 1] or [0]) for at in range(max(1, len(self.setups) - 1))]
+        # Of equals, it takes the hardest for a bot that wins, and the easiest for one that loses.
+        first = min(
+            range(len(rates)),
+            key=lambda at: (
+                abs(rates[at] - _ROOM_TO_GAIN),
+                -at if rates[at] > _ROOM_TO_GAIN else at,
+            ),
+        )
         return self.setups[first : first + 2]
 
     def _views(self, store: LearningStore, learning: Learning) -> list[list[Observation]]:
@@ -209,7 +221,7 @@ class Learner:
                     store.keep(record)
                     records[record.index] = record
                 _check_errors(list(records.values()))
-                scores = [records[index].score(setup.minutes) for index in range(ready)]
+                scores = [score_of(records[index], setup.minutes) for index in range(ready)]
                 search = Search(learning, self.contract, views, scores, setup.seed)
                 more = search.playbooks(min(size, total - ready), ready / max(1, total))
                 learning = attrs.evolve(

@@ -1,4 +1,4 @@
-"""Thompson sampling over playbooks, with a Bayesian linear model of a game's graded score.
+"""Thompson sampling over playbooks, with a Bayesian linear model of a game's score.
 
 Each candidate rule has a weight, and a game's score is the sum of its playbook's weights, plus
 noise. A piece of advice is expected to do alike under conditions that hold at the same moments,
@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +18,7 @@ from ..advisor.contract import Contract
 from ..advisor.fields import Choice, Notes, Ranking
 from ..advisor.playbook import Rule, RuleEffect, listed
 from ..observation import Observation
+from ..study.records import GameRecord
 from .candidates import moments_of, overlap
 from .records import GAMES_A_SEED, Candidate, Learning
 
@@ -29,6 +31,15 @@ _DRAWS = 200
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
 _LAST_DARING = 0.3
 _LEFT_OUT = 0.1
+# Half of the graded score's, since a bot can put off a loss without coming nearer to a win.
+_SLOWNESS = 0.4
+
+
+def score_of(record: GameRecord, minutes: float | None) -> float:
+    """What the search seeks. A draw is a mild loss, or it would teach a bot to hide."""
+    if record.result == "draw":
+        record = attrs.evolve(record, lead=(max(-1.0, min(1.0, record.lead)) - 3) / 4)
+    return record.score(minutes, _SLOWNESS)
 
 
 class Search:

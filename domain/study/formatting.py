@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 from .balance import BalanceFinding, SweepRanking
+from .records import other_measure
 from .statistics import Interval
 from .summary import CellSummary, Effect, Summary
 
 Table: TypeAlias = list[list[str]]
 
 UNKNOWN = "-"
-MEASURES = {"result": "win rate", "lead": "final lead", "score": "graded score"}
+MEASURES = {"result": "win rate", "wins": "win rate", "lead": "final lead", "score": "graded score"}
 
 
 def points(difference: float) -> str:
@@ -127,11 +128,14 @@ def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
         yield f"{change} games can go either way{lead}."
     if main.reason or not summary.pairs:
         return
-    other = MEASURES["lead" if summary.measure == "result" else "result"]
+    draws = {"result": " A draw counts half.", "wins": " A draw is no win."}.get(
+        summary.measure, ""
+    )
+    other = MEASURES[other_measure(summary.measure)]
     yield (
         f"{MEASURES[summary.measure].capitalize()}: {points(main.difference)} points "
         f"(95% interval {span(main.interval)}) over {counted(summary.pairs, 'pair')}."
-        + " A draw counts half."
+        + draws
         * any(cell.draws for cell in summary.cells)
     )
     yield (

@@ -137,6 +137,7 @@ class StudyProgress:
             self._tally(record)
         measures = {
             "result": [SCORES[record.result] for record in block],
+            "wins": [float(record.result == "win") for record in block],
             "lead": [(1 + record.score(None)) / 2 for record in block],
             "score": [(1 + record.score(study.setups[0].minutes)) / 2 for record in block],
         }

@@ -8,8 +8,9 @@ from ..errors import SetupError, unknown_name
 from ..model.usage import Usage
 
 SCORES = {"win": 1.0, "draw": 0.5, "loss": 0.0, "crash": 0.0}
-# What a comparison goes by: who won, the final lead, or the graded score.
-Measure: TypeAlias = Literal["result", "lead", "score"]
+# What a comparison goes by: the result with a draw as half, wins alone, the final lead, or the
+# graded score.
+Measure: TypeAlias = Literal["result", "wins", "lead", "score"]
 # The share of its lead that a game loses by lasting to its time limit.
 _SLOWNESS = 0.8
 
@@ -18,6 +19,11 @@ def measure_named(name: str) -> Measure:
     if name not in get_args(Measure):
         raise SetupError(unknown_name("measure", name, get_args(Measure)))
     return cast(Measure, name)
+
+
+def other_measure(measure: str) -> Measure:
+    """The one that is shown beside *measure*."""
+    return "lead" if measure in ("result", "wins") else "result"
 
 
 @attrs.frozen(kw_only=True)
@@ -51,10 +57,10 @@ class GameRecord:
         """False if an outage may have touched it. Version 0.1.0 stored such games."""
         return self.server_up or not self.usage.unanswered
 
-    def score(self, minutes: float | None) -> float:
+    def score(self, minutes: float | None, slowness: float = _SLOWNESS) -> float:
         """The graded score, from -1 to 1: the lead, shrunk for a game that took long.
 
         So a quick win beats a slow one, and a slow loss a quick one. *minutes* is the time limit.
         """
         elapsed = min(1.0, self.game_seconds / 60 / minutes) if minutes else 0.0
-        return max(-1.0, min(1.0, self.lead)) * (1 - _SLOWNESS * elapsed)
+        return max(-1.0, min(1.0, self.lead)) * (1 - slowness * elapsed)

@@ -13,6 +13,7 @@ from .balance import BalanceFinding, SweepRanking, balance
 from .conditions import level_to_try, measured_on
 from .design import Question, Study
 from .progress import StudyProgress
+from .records import other_measure
 from .statistics import Answer, Interval, anytime_interval, mean, pairs_to_settle, wilson
 from .tally import Tally
 
@@ -244,7 +245,7 @@ def _effect(progress: StudyProgress, number: int, question: Question) -> Effect:
     study, alpha, samples = progress.study, progress.alpha(question), progress.differences[number]
     sample, other = (
         samples[study.measure],
-        samples["lead" if study.measure == "result" else "result"],
+        samples[other_measure(study.measure)],
     )
     doubt = progress.doubt(question)
     return Effect(

@@ -92,6 +92,9 @@ class Tally:
 
     def endings(self, measure: Measure) -> Counter[str]:
         """How many games ended in each way that leaves *measure* nothing to tell apart."""
+        if measure == "wins":
+            won = self.results["win"]
+            return +Counter({"won": won, "lost or drawn": self.games - won})
         if measure != "result":
             return self.extreme_leads
         return Counter({_ENDINGS[result]: count for result, count in self.results.items()})

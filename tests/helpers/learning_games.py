@@ -7,6 +7,7 @@ import attrs
 from warcoach import Allocation, Choice, Contract, GameInfo, Observation, Outcome, Step
 
 RAIDS = "warcoach.tests.helpers.learning_games:Raids"
+SIEGE = "warcoach.tests.helpers.learning_games:Siege"
 DEAF = "warcoach.tests.helpers.learning_games:Deaf"
 CONTRACT = Contract(
     name="raids",
@@ -34,6 +35,13 @@ class Deaf(Raids):
     """It ignores advice, but any plan shuffles its luck, so that paired games differ."""
 
     listens = False
+
+
+class Siege(Raids):
+    """A dirge ends the match in a draw, where the bot alone loses most games and wins some."""
+
+    def start(self, setup, inputs=None):
+        return SiegeMatch(attrs.evolve(setup, opponent="many"), listens=False)
 
 
 class RaidsMatch:
@@ -71,3 +79,21 @@ class RaidsMatch:
 
     def close(self):
         pass
+
+
+class SiegeMatch(RaidsMatch):
+    def __init__(self, setup, listens):
+        super().__init__(setup, listens)
+        self._lucky, self._hid = self._chance.random() < 0.2, False
+
+    @property
+    def outcome(self):
+        if self.game_seconds < 30:
+            return None
+        if self._hid:
+            return Outcome("draw", "time", 0.0)
+        return Outcome("win", "victory", 1.0) if self._lucky else Outcome("loss", "victory", -1.0)
+
+    def step(self, plan):
+        self._hid = self._hid or bool(plan and plan.get("song") == "dirge")
+        return super().step(plan)

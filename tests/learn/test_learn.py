@@ -10,7 +10,7 @@ from warcoach import Observation, SetupError, load_contract
 from warcoach.adapters.llm.scripted import ScriptedClient
 from warcoach.adapters.storage.learning import read_learning
 from warcoach.adapters.storage.results import Results
-from warcoach.tests.helpers.learning_games import DEAF, RAIDS
+from warcoach.tests.helpers.learning_games import DEAF, RAIDS, SIEGE
 from warcoach.tests.helpers.study_games import run, run_json
 
 pytest.importorskip("numpy", reason="learn needs its extra")
@@ -47,8 +47,8 @@ def test_the_file_is_the_contract_that_was_tested(learned):
 def test_it_picks_the_levels_of_the_bots_size_and_tests_on_fresh_seeds(learned):
     folder, result = learned
     survey, test = (Results(folder / "run" / name).study for name in ("survey", "test"))
-    assert result["opponents"] == list(test.mix) == ["some", "many"]
-    assert [test.match(n)[0].opponent for n in (0, test.block_size)] == ["some", "many"]
+    assert result["opponents"] == list(test.mix) == ["few", "some"]
+    assert [test.match(n)[0].opponent for n in (0, test.block_size)] == ["few", "some"]
     seeds = [{study.seed_of(n) for n in range(study.games)} for study in (survey, test)]
     assert not seeds[0] & seeds[1]
 
@@ -95,6 +95,23 @@ def test_a_game_that_ignores_advice_gets_none(tmp_path):
     assert (result.rules, result.contract, result.file) == ([], None, None)
     assert "no advice was written" in str(result)
     assert not (tmp_path / "new.toml").exists()
+
+
+def test_advice_that_only_turns_games_into_draws_is_no_gain(tmp_path):
+    (tmp_path / "hide.toml").write_text(
+        'name = "hide"\n[fields.song]\nkind = "choice"\noptions = ["dirge"]\n'
+        '[[playbook]]\nadvise = { song = "dirge" }\n',
+        "utf-8",
+    )
+    hiding = {"contract": tmp_path / "hide.toml", "workers": 1}
+    for measure, verdict in (("result", "helps"), ("wins", "hurts")):
+        found = warcoach.compare(SIEGE, measure=measure, out=tmp_path / measure, **hiding)
+        assert found.verdict == verdict
+    assert "A draw is no win." in str(found)
+    learned = warcoach.learn(
+        SIEGE, games=80, pairs=30, workers=1, out=tmp_path / "run", to=tmp_path / "new.toml"
+    )
+    assert learned.file is None and learned.test.verdict != "helps"
 
 
 def test_it_extends_the_users_file_and_tries_what_a_model_said_and_proposed(tmp_path):

@@ -61,7 +61,7 @@ function rules({ rules: found, test }) {
     ),
     h(
       "p.muted",
-      "Each figure is the search's own estimate of giving that advice, in graded score, with a 95% interval. ",
+      "Each figure is the search's own estimate of what that advice adds to its score, with a 95% interval. ",
       "The rules were picked for these figures, so only the test on fresh seeds is evidence.",
     ),
   );
