@@ -102,6 +102,21 @@ def test_nothing_cheaper_is_bought_while_saving_for_the_first():
     assert not apply_priority(scene.g, Observer(scene.g), ["hkni", "????"]).adopted
 
 
+def test_gold_is_saved_to_revive_a_hero():
+    scene, wanted = Scene(), ["Hmkg"]
+    scene.put("halt", -2300, -2500)
+    scene.world.doomed.append(scene.put("Hmkg"))
+    scene.world.players[0].gold = 100
+    scene.run(5)
+    observer = Observer(scene.g)
+    assert apply_priority(scene.g, observer, wanted).adopted and observer.saving_for == "Hmkg"
+    scene.world.players[0].gold = 300
+    scene.run(1)
+    assert apply_priority(scene.g, observer, wanted).adopted and not wanted
+    scene.run(1)
+    assert apply_priority(scene.g, observer, ["Hmkg"]).adopted and observer.saving_for is None
+
+
 def army(scene, size=8):
     return [scene.put("hfoo", -500 + 60 * number, -500) for number in range(size)]
 

@@ -167,10 +167,16 @@ def _train(g: Game, own: Holdings, code: str) -> bool | None:
     if not buildings:
         return False
     maker = min(buildings, key=lambda building: len(g.queue(building) or ()))
-    receipt = g.train(maker, code)
-    if receipt or (role(code) == "hero" and g.revive(maker)):
+    is_hero = role(code) == "hero"
+    if is_hero and own.making()[code]:
         return True
-    return None if receipt is not None and receipt.verdict in _SHORT_OF_RESOURCES else False
+    receipts = [g.train(maker, code)]
+    if is_hero and not receipts[0]:
+        receipts.append(g.revive(maker))
+    if any(receipts):
+        return True
+    short = any(one is not None and one.verdict in _SHORT_OF_RESOURCES for one in receipts)
+    return None if short else False
 
 
 def _build(g: Game, observer: Observer, own: Holdings, code: str) -> bool | None:
