@@ -4,8 +4,12 @@ PARTS = $(wildcard *.py) py.typed domain ports adapters application games config
 
 .PHONY: play test test-model test-0ad test-windows lint types
 
+# An ordinary bot with the playbook that it learned, on a seed that it loses alone.
+DEMO = --bot examples/ordinary/orc_bot.py --contract examples/ordinary/orc_learned.toml \
+  --race orc --enemy-race human --opponent level-2 --seed 2
+
 play: .venv/runtime
-	$(BIN)/warcoach play $(ARGS)
+	$(BIN)/warcoach play $(or $(ARGS),$(DEMO))
 
 test: .venv/dev
 	$(BIN)/pytest -n auto $(ARGS)
