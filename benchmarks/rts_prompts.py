@@ -2,8 +2,9 @@
 
     python benchmarks/rts_prompts.py [PEER]
 
-A loopback server gives the advice of the lessons that apply, and is otherwise silent. PEER is a
-checkout of another version, named warcoach, which plays the same setups against that server.
+A loopback server gives the advice of the lessons that apply, and is otherwise silent. It also
+plays a model that is always silent. PEER is a checkout of another version, named warcoach, which
+plays the same setups against that server.
 """
 
 import argparse
@@ -32,10 +33,12 @@ sizes: list[int] = []
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        messages = body["messages"]
         sizes.append(sum(len(message["content"]) for message in messages))
         lessons = re.search("lessons that apply now say: (.*)", messages[-1]["content"])
-        plan = {"diagnosis": "Scripted.", **SILENCE, **json.loads(lessons[1] if lessons else "{}")}
+        advice = json.loads(lessons[1]) if lessons and body["model"] != "silent" else {}
+        plan = {"diagnosis": "Scripted.", **SILENCE, **advice}
         choice = {"message": {"content": json.dumps(plan)}, "finish_reason": "stop"}
         data = json.dumps({"choices": [choice]}).encode()
         self.send_response(200)
@@ -47,11 +50,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def text_sent(package: Path, setups: list[Setup], url: str) -> int:
+def text_sent(package: Path, setups: list[Setup], url: str, model: str) -> int:
     sizes.clear()
     for setup in setups:
         flags = {"seed": setup.seed, "map": setup.map, "opponent": setup.opponent, **setup.options}
-        flags |= {"llm": "chat", "base_url": url, "model": "scripted", "timeout": 60}
+        flags |= {"llm": "chat", "base_url": url, "model": model, "timeout": 60}
         words = [f"--{key.replace('_', '-')}={value}" for key, value in flags.items()]
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run(
@@ -62,7 +65,9 @@ def text_sent(package: Path, setups: list[Setup], url: str) -> int:
                 check=True,
             )
     count = len(setups)
-    print(f"{len(sizes) / count:.0f} requests and {sum(sizes) / count:,.0f} characters a match")
+    print(
+        f"{model}: {len(sizes) / count:.0f} requests, {sum(sizes) / count:,.0f} characters a match"
+    )
     return sum(sizes)
 
 
@@ -98,9 +103,11 @@ def main() -> None:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/v1"
-    sent = text_sent(Path(warcoach.__file__).parent, setups, url)
-    if args.peer:
-        print(f"{sent / text_sent(args.peer, setups, url):.0%} of the peer's text")
+    peer = text_sent(args.peer, setups, url, "peer") if args.peer else None
+    for model in ("taught", "silent"):
+        sent = text_sent(Path(warcoach.__file__).parent, setups, url, model)
+        if peer:
+            print(f"  {sent / peer:.0%} of the peer's text")
     delays = [delay for setup in setups for delay in raid_delays(setup)]
     soon = sum(delay <= 5 for delay in delays)
     print(f"{soon} of {len(delays)} raids within 5 s; the latest after {max(delays):.0f} s")
