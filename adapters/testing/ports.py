@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Any
 
 import attrs
 
@@ -139,7 +140,7 @@ def _ask_marked(client: LLMClient, prompt: Prompt, timeout: float, number: int) 
 
 
 def _ask_in_children(client: LLMClient, prompt: Prompt, timeout: float) -> None:
-    context = multiprocessing.get_context("fork")
+    context: Any = multiprocessing.get_context("fork")  # On Windows it has no type of its own.
     problems, start = context.SimpleQueue(), context.Barrier(_CHILDREN)
 
     def ask(child: int) -> None:
