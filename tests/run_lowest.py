@@ -11,7 +11,7 @@ ModelServer = runpy.run_path(str(Path(__file__).parent / "helpers" / "llm_server
     "ModelServer"
 ]
 
-with tempfile.TemporaryDirectory() as folder, ModelServer({"posture": "hold"}) as server:
+with tempfile.TemporaryDirectory() as folder, ModelServer({"posture": "attack"}) as server:
 
     def run(*words):
         command = [sys.executable, "-m", "warcoach", *words]
