@@ -162,13 +162,16 @@ class Contract:
     def schema(self, observation: Observation) -> JsonObject:
         """A JSON schema of what is legal at this moment. A field with no options is left out.
 
-        Strict servers want every key, so an optional field is one that may be null.
+        Strict servers want every key, so an optional field is one that may be null. One that is
+        forbidden keeps its key, as in the examples, or a small model loses its place in them.
         """
         now, forbidden = self.allowed(observation)
         properties = {}
         for name, field in self.fields.items():
             if forbidden.get(name) is not True and (schema := field.schema(name, now)):
                 properties[name] = nullable(schema) if field.optional else schema
+            elif name in forbidden and field.optional:
+                properties[name] = {"type": "null"}
         return object_schema(properties)
 
     def fixed_schema(self, observation: Observation) -> JsonObject:

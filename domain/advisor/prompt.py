@@ -66,15 +66,20 @@ class Prompter:
             if (banned := forbidden.get(name)) is True:
                 lines.append(f"Not allowed now: {name}")
             elif isinstance(field, Choice | Ranking) and name in observation.options:
-                lines.append(
-                    one_line(f"Allowed in {name}: {field.listing(observation.options[name])}")
-                )
+                offered = observation.options[name]
+                # The labels of a field's own options are in the fixed part already.
+                known = offered and set(offered) <= set(field.options)
+                listing = ", ".join(offered) if known else field.listing(offered)
+                lines.append(one_line(f"Allowed in {name}: {listing}"))
             elif isinstance(field, Allocation) and name in observation.totals:
                 lines.append(f"Sum of {name}: at most {observation.totals[name]}")
             elif banned:
                 lines.append(one_line(f"Not allowed in {name}: {', '.join(banned)}"))
         if advised:
             lines.append(one_line(f"The lessons that apply now say: {_json(advised)}"))
+        elif self.contract.lessons and self.contract.allows_silence:
+            # Without this, a small model takes what is allowed as a call to pick from it.
+            lines.append("No lesson applies, so advice is seldom needed.")
         return "\n".join(lines).strip() or "No facts are known."
 
     def _opening(self, first: str | None) -> str:

@@ -246,7 +246,7 @@ def test_a_forbid_may_yield_to_the_users_strategy(extend):
 
 def test_a_whole_allocation_can_be_forbidden():
     contract = attrs.evolve(QUIET_COLONY, playbook=[Rule(forbid={"crew": True})])
-    assert "crew" not in contract.schema(Observation())["properties"]
+    assert contract.schema(Observation())["properties"]["crew"] == {"type": "null"}
     asked = {"stance": "grow", "crew": {"farm": 1, "mine": 0}}
     assert clamp(asked, contract, Observation()).plan == {"stance": "grow"}
 

@@ -38,12 +38,7 @@ def test_through_a_match_the_fixed_schema_stays_and_allows_every_legal_reply(gam
     warcoach.play(llm=llm, seed=5, **game)
     assert len({json.dumps(prompt.schema) for prompt in llm.prompts}) > 1
     assert len({json.dumps(prompt.fixed_schema) for prompt in llm.prompts}) == 1
-    for one in llm.prompts:
-        # The exact schema leaves out a forbidden field, and the fixed one takes null for it.
-        reply = dict.fromkeys(one.fixed_schema["required"]) | json.loads(
-            ask(FakeClient(), one).text
-        )
-        assert fits(json.dumps(reply), one.fixed_schema)
+    assert all(fits(ask(FakeClient(), one).text, one.fixed_schema) for one in llm.prompts)
 
 
 def test_an_offer_beyond_a_fields_own_options_is_still_legal():
