@@ -294,8 +294,14 @@ class Advisor:
     def _read(
         self, completion: Completion, observation: Observation, author: str | None = None
     ) -> Reading:
-        contract = self.contract.without_forbids() if author == USER else self.contract
-        return read_plan(completion.text, contract, observation, completion.truncated)
+        # The user's own plan in a fork may be there to show what forbidden advice costs.
+        return read_plan(
+            completion.text,
+            self.contract,
+            observation,
+            completion.truncated,
+            forbids=author != USER,
+        )
 
     def _receive(
         self, prompt: Prompt, observation: Observation, reply: Reply | None, lands_at: float
@@ -305,7 +311,7 @@ class Advisor:
         if reply and reply.completion:
             reading = self._read(reply.completion, observation, reply.author)
         advice = self.contract.advice_in(reading.plan or {})
-        taught = advice == self.contract.advised(observation)
+        taught = bool(advice) and advice == self.contract.advised(observation)
         arrival = Arrival(prompt.view, reply, reading, advice, lands_at, taught)
         self._change(AdvisorState.arrived, arrival, time.time())
 

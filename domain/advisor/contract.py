@@ -206,10 +206,6 @@ class Contract:
         ]
         return attrs.evolve(self, playbook=kept)
 
-    def without_forbids(self) -> "Contract":
-        """For a plan that the user wrote, who may want to know what forbidden advice costs."""
-        return attrs.evolve(self, playbook=[attrs.evolve(rule, forbid={}) for rule in self.lessons])
-
     def check(self, observation: Observation) -> None:
         """Refuse a misspelt limit, which would silently limit nothing.
 

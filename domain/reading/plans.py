@@ -30,7 +30,12 @@ _placeholder = re.compile(r"<[^<>]*>|\.\.\.|\u2026|str(?:ing)?|int(?:eger)?|\w++
 
 
 def read_plan(
-    text: str, contract: Contract, observation: Observation, truncated: bool = False
+    text: str,
+    contract: Contract,
+    observation: Observation,
+    truncated: bool = False,
+    *,
+    forbids: bool = True,
 ) -> Reading:
     """The plan in a model's reply, within the contract's limits. It never raises for the reply.
 
@@ -39,10 +44,11 @@ def read_plan(
         contract: The limits that never change.
         observation: The limits of the moment that the model was asked about.
         truncated: Whether the server stopped the model at its token limit.
+        forbids: Whether the playbook's forbids apply.
     """
     contract.check(observation)
     answer = find_values(text, truncated)
-    reader = _Reader(contract, observation)
+    reader = _Reader(contract, observation, forbids)
     readings = [reading for value in answer.values for reading in reader.readings(value)]
     if usable := [reading for reading in readings if reader.advises(reading)]:
         return reader.reconcile(usable)
@@ -59,6 +65,7 @@ def read_plan(
 class _Reader:
     contract: Contract
     observation: Observation
+    forbids: bool
 
     def advises(self, reading: Reading) -> bool:
         return bool(self.contract.advice_in(reading.plan or {}))
@@ -137,7 +144,7 @@ class _Reader:
                 spoilt[name] = Correction(name, Fault.CONFLICTING, reason)
             asked[key] = value
         sound = {key: value for key, value in asked.items() if match_name(key, spoilt) is None}
-        reading = clamp(sound, self.contract, self.observation)
+        reading = clamp(sound, self.contract, self.observation, forbids=self.forbids)
         corrections = (*spoilt.values(), *reading.corrections)
         if not node.closed or spoilt.keys() & self.contract.advice_fields:
             return self._unless_silent(Reading(reading.plan, corrections))
@@ -163,6 +170,6 @@ class _Reader:
                     del agreed[name]
         if not conflicts:
             return best
-        rest = clamp(agreed, self.contract, self.observation)
+        rest = clamp(agreed, self.contract, self.observation, forbids=self.forbids)
         corrections = (*best.corrections, *conflicts, *rest.corrections)
         return self._unless_silent(Reading(rest.plan, corrections))
