@@ -15,6 +15,7 @@ from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ...domain.model.options import LIVE_TIMEOUT
 from ...domain.structuring import unstructure
+from ...domain.text import clock
 from ..arena import environment
 from ..arena.addresses import LOOPBACK, is_loopback
 from ..arena.backends import open_backend
@@ -23,7 +24,7 @@ from ..extras import require_extra
 from ..settings import Settings
 from ..storage.strategies import load_strategy
 from .arena_options import BOT_HELP, GAME, RefereeOptions
-from .output import clock, emit, say, warn
+from .output import emit, say, warn
 
 _MOST_WARNINGS = 3
 _BOT = typer.Argument(metavar="BOT", help=f"remote, {BOT_HELP}", show_default=False)

@@ -20,14 +20,14 @@ from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord
 from ...domain.study import formatting
 from ...domain.study.forks import ForkEffect
-from ...domain.text import shorten
+from ...domain.text import clock, shorten
 from ..llm import LocalLedger, is_model
 from ..settings import Settings, option
 from ..storage.replay_file import JsonlSink, read_replay
 from ..wiring import stored_games
 from ..workers.models import advisor_of
 from ..workers.runners import Scale, open_runner
-from .output import clock, emit, note, say
+from .output import emit, note, say
 from .progress import progress_bar
 from .studies import show_table
 

@@ -14,7 +14,6 @@ from rich.console import Console
 from rich.text import Text
 
 from ...domain.frozen import JsonObject
-from ...domain.text import clock as clock
 from ...domain.text import one_line
 
 stdout = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)

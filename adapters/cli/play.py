@@ -13,6 +13,7 @@ from ...application.match.run import MatchResult, MatchRun
 from ...domain.game import Setup
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import Header, Record
+from ...domain.text import clock
 from ...ports.turns import TurnMatch
 from ..api.play import play_setup
 from ..llm import is_model
@@ -20,7 +21,7 @@ from ..settings import Settings
 from ..storage.live_publisher import Publication
 from ..wiring import describe_llm, open_game, open_llm
 from .options import MatchOptions
-from .output import clock, emit, say, warn
+from .output import emit, say, warn
 from .timeline import Timeline, summary
 
 _ADD_A_MODEL = "To add one: --llm chat --base-url http://127.0.0.1:1234/v1 --model NAME"

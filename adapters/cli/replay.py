@@ -9,11 +9,12 @@ from ...application.match.verify import verify
 from ...domain.replay.codec import to_json
 from ...domain.replay.records import ArenaEndRecord, EndRecord
 from ...domain.replay.verifier import Verification
+from ...domain.text import clock
 from ..arena.backends import open_backend
 from ..settings import Settings
 from ..storage.replay_file import read_replay
 from ..wiring import stored_games
-from .output import clock, emit, say
+from .output import emit, say
 
 
 def replay(file: Annotated[Path, typer.Argument(help="A replay.")], settings: Settings) -> None:

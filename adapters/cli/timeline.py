@@ -21,9 +21,10 @@ from ...domain.replay.records import (
     TurnRecord,
     VerdictRecord,
 )
+from ...domain.text import clock
 from ...ports.game import scene_of
 from ...ports.turns import TurnMatch
-from .output import clock, plain, say, stdout
+from .output import plain, say, stdout
 
 _MOST_CORRECTIONS = 8
 _STYLES = {
@@ -126,7 +127,7 @@ def _explained(contract: Contract, name: str, value: Json) -> str:
     if isinstance(field, Notes) and field.vetoes:
         field = contract.fields[field.vetoes]
     if isinstance(field, Ranking) and isinstance(value, list):
-        value = [f"{one} ({field.labels[one]})" if one in field.labels else one for one in value]
+        return f"{name} {field.listing(value)}"
     return f"{name} {advice_words(value)}"
 
 

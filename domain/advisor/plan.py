@@ -97,8 +97,8 @@ class Verdict:
 def advice_words(value: Json) -> str:
     """One field's value, in few words.
 
-    >>> advice_words({"gold": 5, "lumber": 3}), advice_words(["hfoo", "hrif"])
-    ('5 gold, 3 lumber', 'hfoo, hrif')
+    >>> advice_words({"farm": 5, "guard": 3}), advice_words(["hut", "wall"])
+    ('5 farm, 3 guard', 'hut, wall')
     """
     if isinstance(value, dict):
         return ", ".join(f"{share} {part}" for part, share in value.items())
