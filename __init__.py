@@ -27,8 +27,8 @@ from warcoach.domain.errors import (
     SetupError,
 )
 from warcoach.domain.game import Board, GameInfo, Outcome, Piece, Scene, Setup, Step
-from warcoach.domain.model.exchange import Completion, Message, Prompt, Reply
-from warcoach.domain.model.status import Status
+from warcoach.domain.llm.exchange import Completion, Message, Prompt, Reply
+from warcoach.domain.llm.status import Status
 from warcoach.domain.observation import Observation
 from warcoach.domain.policy.actions import Action, ActionResult, Offer, Played, Refusal
 from warcoach.domain.policy.rulebook import ActionKind, Lever, Manual, Rulebook, Turn
@@ -45,10 +45,6 @@ from warcoach.ports.turns import TurnMatch
 
 if TYPE_CHECKING:
     from warcoach import testing as testing
-    from warcoach.adapters.api.compare import Comparison, compare
-    from warcoach.adapters.api.learn import Learned, learn
-    from warcoach.adapters.api.play import play
-    from warcoach.adapters.api.review import review
     from warcoach.adapters.games.warcraft.coached import (
         Coached,
         Observer,
@@ -56,6 +52,10 @@ if TYPE_CHECKING:
         apply_priority,
         apply_workers,
     )
+    from warcoach.adapters.library.compare import Comparison, compare
+    from warcoach.adapters.library.learn import Learned, learn
+    from warcoach.adapters.library.play import play
+    from warcoach.adapters.library.review import review
     from warcoach.adapters.storage.live_publisher import Publication, publish
     from warcoach.application.match.run import MatchResult
     from warcoach.application.policy import Policy
@@ -64,10 +64,10 @@ if TYPE_CHECKING:
 else:
     # A bot that only takes advice should not wait for these to load.
     _LAZY = {
-        "adapters.api.compare": ["Comparison", "compare"],
-        "adapters.api.learn": ["Learned", "learn"],
-        "adapters.api.play": ["play"],
-        "adapters.api.review": ["review"],
+        "adapters.library.compare": ["Comparison", "compare"],
+        "adapters.library.learn": ["Learned", "learn"],
+        "adapters.library.play": ["play"],
+        "adapters.library.review": ["review"],
         "adapters.games.warcraft.coached": [
             *("Coached", "Observer", "apply_posture", "apply_priority", "apply_workers")
         ],

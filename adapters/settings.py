@@ -16,8 +16,8 @@ from platformdirs import user_config_path
 
 from ..domain.errors import SetupError, known_name
 from ..domain.frozen import Json, JsonObject
-from ..domain.model.budget import Budget
-from ..domain.model.options import LIVE_TIMEOUT
+from ..domain.llm.budget import Budget
+from ..domain.llm.options import LIVE_TIMEOUT
 from ..domain.structuring import structure
 from .llm import is_model
 from .llm.profile import load_profiles

@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from ..application.sources import admit
 from ..domain.errors import SetupError, known_name, unknown_name
-from ..domain.model.ref import ClientDescription
+from ..domain.llm.ref import ClientDescription
 from ..domain.text import describe_error
 from ..ports.game import GameFacade
 from .llm import Budget, Client, Endpoint, Ledger, connect, is_model

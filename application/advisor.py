@@ -29,10 +29,10 @@ from ..domain.advisor.prompt import Prompter
 from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
 from ..domain.advisor.state import AdvisorState, Arrival
 from ..domain.errors import SetupError, unknown_name
-from ..domain.model.activity import Activity
-from ..domain.model.exchange import USER, Completion, Prompt, Reply
-from ..domain.model.options import ModelOptions, default_timeout
-from ..domain.model.status import Status
+from ..domain.llm.activity import Activity
+from ..domain.llm.exchange import USER, Completion, Prompt, Reply
+from ..domain.llm.options import ModelOptions, default_timeout
+from ..domain.llm.status import Status
 from ..domain.observation import Observation
 from ..domain.policy.strategy import StrategySpec
 from ..domain.reading import read_plan

@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout
-from ..domain.model.budget import Budget, Prices, Spend, actual_spend, most_spend, priced
-from ..domain.model.exchange import Completion, Prompt
+from ..domain.llm.budget import Budget, Prices, Spend, actual_spend, most_spend, priced
+from ..domain.llm.exchange import Completion, Prompt
 from ..ports.ledger import Ledger
 from ..ports.llm import ClientWrapper, LLMClient
 from .threads import after_fork, before_fork

@@ -11,9 +11,9 @@ from ..domain.advisor.probes import Probe
 from ..domain.advisor.prompt import Prompter
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout, ServerBlocked
 from ..domain.frozen import JsonObject
-from ..domain.model import doctor
-from ..domain.model.doctor import CheckResult, Timing
-from ..domain.model.exchange import Message, Prompt
+from ..domain.llm import doctor
+from ..domain.llm.doctor import CheckResult, Timing
+from ..domain.llm.exchange import Message, Prompt
 from ..domain.reading.answer import speech_in
 from ..ports.llm import LLMClient, describe
 from .probes import ProbeResult, run_probes

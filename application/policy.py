@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Self
 
-from ..domain.model.activity import Activity
-from ..domain.model.exchange import Completion, Message, Prompt, Reply
-from ..domain.model.health import RequestOutcome
-from ..domain.model.options import ModelOptions, default_timeout
-from ..domain.model.status import Status
+from ..domain.llm.activity import Activity
+from ..domain.llm.exchange import Completion, Message, Prompt, Reply
+from ..domain.llm.health import RequestOutcome
+from ..domain.llm.options import ModelOptions, default_timeout
+from ..domain.llm.status import Status
 from ..domain.observation import Observation
 from ..domain.policy.actions import Action, Refusal
 from ..domain.policy.prompt import prompt_version, repair_prompt, schema_version, turn_prompt

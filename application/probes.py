@@ -9,7 +9,7 @@ from ..domain.advisor.contract import Contract
 from ..domain.advisor.plan import Plan
 from ..domain.advisor.probes import Probe
 from ..domain.errors import ProviderError
-from ..domain.model.exchange import Completion, Prompt
+from ..domain.llm.exchange import Completion, Prompt
 from ..domain.observation import Observation
 from ..domain.reading import read_plan
 from ..ports.llm import LLMClient

@@ -23,7 +23,7 @@ from weakref import WeakValueDictionary
 import attrs
 
 from ..domain.errors import ProviderError, ProviderTimeout, ServerUnavailable, SetupError
-from ..domain.model.exchange import Completion, Prompt, Reply
+from ..domain.llm.exchange import Completion, Prompt, Reply
 from ..domain.replay.decisions import Decision
 from ..domain.text import describe_error, one_line
 from ..ports.llm import LLMClient

@@ -23,7 +23,7 @@ from warcoach.adapters.storage.learned_contract import inline
 from warcoach.application.match.run import play
 from warcoach.application.recorder import MemorySink
 from warcoach.domain.advisor.probes import FORMAT, Probe, probe_of
-from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.llm.options import ModelOptions
 
 SHIPPED = Path(__file__).parent.parent / "config" / "probes" / "warcraft.toml"
 CONTRACT = warcoach.load_contract("warcraft-reference")

@@ -16,7 +16,7 @@ from warcoach.adapters.games.rts import RtsGame
 from warcoach.application.match.run import play
 from warcoach.domain.frozen import JsonObject, digest
 from warcoach.domain.game import Setup
-from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.study.statistics import wilson
 from warcoach.games.rts import MAP_NAMES, RACES
 

@@ -25,7 +25,7 @@ from warcoach.adapters.games.rts import RtsGame
 from warcoach.application.match.run import start_match
 from warcoach.application.recorder import MemorySink, Recorder
 from warcoach.domain.game import Setup
-from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.llm.options import ModelOptions
 
 SILENCE = dict.fromkeys(["workers", "priority", "posture", "avoid"])
 sizes: list[int] = []

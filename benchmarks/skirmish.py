@@ -11,7 +11,7 @@ from warcoach.adapters.games.skirmish import SkirmishGame
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.storage.strategies import strategy_names
 from warcoach.application.match.run import play
-from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.policy.prompt import turn_prompt
 
 GAME = SkirmishGame()

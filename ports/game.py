@@ -8,7 +8,7 @@ from ..domain.advisor.contract import Contract
 from ..domain.advisor.plan import Plan
 from ..domain.frozen import Json
 from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
-from ..domain.model.options import ModelOptions
+from ..domain.llm.options import ModelOptions
 from ..domain.observation import Observation
 from ..domain.review import Finding
 

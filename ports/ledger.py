@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from ..domain.model.budget import Budget, Spend
+from ..domain.llm.budget import Budget, Spend
 
 
 class Ledger(Protocol):

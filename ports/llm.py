@@ -3,8 +3,8 @@
 from typing import Protocol, Self
 
 from ..domain.frozen import digest
-from ..domain.model.exchange import Completion, Prompt
-from ..domain.model.ref import ClientDescription
+from ..domain.llm.exchange import Completion, Prompt
+from ..domain.llm.ref import ClientDescription
 
 
 class LLMClient(Protocol):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from ..domain.model.budget import Spend
+from ..domain.llm.budget import Spend
 from ..domain.study.design import Study
 from ..domain.study.records import GameRecord
 

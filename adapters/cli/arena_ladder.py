@@ -15,7 +15,7 @@ from ...domain.arena.ladder import LadderGame, LadderRules, LadderSchedule
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
 from ...domain.game import Setup
-from ...domain.model.budget import Budget
+from ...domain.llm.budget import Budget
 from ...domain.structuring import structure, unstructure
 from ..arena.addresses import LOOPBACK, is_loopback, listening_socket, name_from_afar, url_host
 from ..arena.backends import open_backend

@@ -13,7 +13,7 @@ import typer
 from ...domain.arena.ladder import MatchReport
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.model.options import LIVE_TIMEOUT
+from ...domain.llm.options import LIVE_TIMEOUT
 from ...domain.structuring import unstructure
 from ...domain.text import clock
 from ..arena import environment

@@ -6,7 +6,7 @@ from pathlib import Path
 import attrs
 
 from ...domain.arena.rules import MatchRules
-from ...domain.model.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, default_timeout
+from ...domain.llm.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, default_timeout
 from ..arena.environment import model_environment
 from ..llm import is_model
 from ..settings import Settings, option

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..api.comparison_design import CompareFlags, prepare_comparison
+from ..library.comparison_design import CompareFlags, prepare_comparison
 from ..settings import Settings
 from ..wiring import open_game
 from ..workers.runners import Scale

@@ -11,8 +11,8 @@ from ...application.probes import ProbeResult
 from ...domain.advisor.probes import sample
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.doctor import CheckResult
-from ...domain.model.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, ModelOptions
+from ...domain.llm.doctor import CheckResult
+from ...domain.llm.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, ModelOptions
 from ..llm import is_model
 from ..llm.schemas import fits
 from ..settings import Settings

@@ -12,8 +12,8 @@ from ...application.study.branch import ASKED, THEN, Change
 from ...application.study.fork import KEEP, Fork, Forker, end_of, forkable
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.exchange import USER, Completion, Reply
-from ...domain.model.options import HEADLESS_TIMEOUT
+from ...domain.llm.exchange import USER, Completion, Reply
+from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.replay.codec import to_json
 from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..api.learn import LearnFlags, run_learning
+from ..library.learn import LearnFlags, run_learning
 from ..settings import Settings
 from ..wiring import open_game
 from ..workers.runners import Scale

@@ -12,7 +12,7 @@ import typer
 
 from ...domain.errors import SetupError, known_name
 from ...domain.game import Setup
-from ...domain.model.options import ModelOptions, default_timeout
+from ...domain.llm.options import ModelOptions, default_timeout
 from ..settings import Settings, option
 from ..storage.contracts import load_contract
 from ..storage.strategies import load_strategy

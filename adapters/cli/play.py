@@ -15,7 +15,7 @@ from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import Header, Record
 from ...domain.text import clock
 from ...ports.turns import TurnMatch
-from ..api.play import play_setup
+from ..library.play import play_setup
 from ..llm import is_model
 from ..settings import Settings
 from ..storage.live_publisher import Publication

@@ -10,7 +10,7 @@ import typer
 from ...application.study.commentary import comment
 from ...domain.errors import SetupError
 from ...domain.learn.formatting import rule_sentence
-from ...domain.model.options import HEADLESS_TIMEOUT
+from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
 from ...domain.study.summary import Summary, summarise

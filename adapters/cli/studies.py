@@ -15,7 +15,7 @@ from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import Summary, notes
-from ..api.studies import PreparedStudy
+from ..library.studies import PreparedStudy
 from ..settings import Settings
 from ..workers.runners import Scale
 from .output import emit, note, plain, say, stdout, warn

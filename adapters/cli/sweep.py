@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..api.sweep import prepare_sweep
+from ..library.sweep import prepare_sweep
 from ..settings import Settings
 from ..workers.runners import Scale
 from .studies import run_and_show, show_estimate

@@ -8,7 +8,7 @@ from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Notes, Ranking
 from ...domain.advisor.plan import advice_words
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.status import Status
+from ...domain.llm.status import Status
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import (
     EventRecord,

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import get_args
 
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.alarms import ALARMS, WORST_FIRST, State
-from ...domain.model.status import Status
+from ...domain.llm.alarms import ALARMS, WORST_FIRST, State
+from ...domain.llm.status import Status
 from ...domain.structuring import unstructure
 from ...domain.text import one_line
 from ..storage.live import Sighting

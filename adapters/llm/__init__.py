@@ -1,8 +1,8 @@
 """Model clients. `connect` builds one by name; heavy libraries load only when one needs them."""
 
 from ...application.budget import LocalLedger
-from ...domain.model.budget import Budget
-from ...domain.model.ref import is_model
+from ...domain.llm.budget import Budget
+from ...domain.llm.ref import is_model
 from ...ports.ledger import Ledger
 from .connecting import Client, connect
 from .endpoint import Endpoint

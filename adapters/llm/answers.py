@@ -3,7 +3,7 @@
 import json
 
 from ...domain.errors import ProviderError, ServerUnavailable
-from ...domain.model.exchange import Prompt
+from ...domain.llm.exchange import Prompt
 from ...domain.reading.answer import speech_in
 from .apis.base import FinishReason, ProviderReply
 from .failures import DOES_NOT_FIT, MAKE_IT_FIT, ErrorClassifier

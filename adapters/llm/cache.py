@@ -18,7 +18,7 @@ import diskcache
 from ...application.threads import BackgroundThread, after_fork, before_fork, wait_for
 from ...domain.errors import ServerBlocked, SetupError
 from ...domain.frozen import Json, digest
-from ...domain.model.exchange import Completion, Prompt
+from ...domain.llm.exchange import Completion, Prompt
 from ...domain.structuring import structure
 from ...domain.text import describe_error
 from ...ports.llm import ClientWrapper, LLMClient

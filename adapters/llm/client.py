@@ -17,7 +17,7 @@ from ...domain.errors import (
     SetupError,
 )
 from ...domain.frozen import Json, JsonObject
-from ...domain.model.exchange import Completion, Prompt
+from ...domain.llm.exchange import Completion, Prompt
 from .address import Address
 from .answers import answer_in, check_ending, has_reasoning, is_cut, was_cut_by_thinking
 from .apis import APIS, chatml

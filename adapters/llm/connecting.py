@@ -9,9 +9,9 @@ import attrs
 from ...application.budget import LocalLedger, Meter, MeteredClient
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.model.budget import Budget, Prices
-from ...domain.model.exchange import Prompt
-from ...domain.model.ref import ClientDescription, is_model
+from ...domain.llm.budget import Budget, Prices
+from ...domain.llm.exchange import Prompt
+from ...domain.llm.ref import ClientDescription, is_model
 from ...ports.ledger import Ledger
 from ...ports.llm import ClientWrapper, LLMClient
 from ..storage.paths import user_path

@@ -2,8 +2,8 @@
 
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
-from ...domain.model.budget import Prices
-from ...domain.model.ref import ClientDescription, is_model
+from ...domain.llm.budget import Prices
+from ...domain.llm.ref import ClientDescription, is_model
 from .address import Address
 from .apis import APIS
 from .endpoint import Endpoint

@@ -6,8 +6,8 @@ from random import Random
 
 from ...domain.errors import ProviderError
 from ...domain.frozen import Json, JsonObject, digest
-from ...domain.model.exchange import Completion, Prompt
-from ...domain.model.ref import ClientDescription
+from ...domain.llm.exchange import Completion, Prompt
+from ...domain.llm.ref import ClientDescription
 from .schemas import fits
 
 _TEXT = "Drawn at random; not from a model."

@@ -1,8 +1,8 @@
 """A client that is no model: it gives the advice of the contract's own playbook."""
 
 from ...domain.errors import ProviderError
-from ...domain.model.exchange import Completion, Prompt
-from ...domain.model.ref import ClientDescription
+from ...domain.llm.exchange import Completion, Prompt
+from ...domain.llm.ref import ClientDescription
 
 
 class HeuristicClient:

@@ -8,7 +8,7 @@ from functools import lru_cache
 import attrs
 
 from ...domain.errors import ProviderError, SetupError
-from ...domain.model.exchange import Completion, Prompt
+from ...domain.llm.exchange import Completion, Prompt
 from ...domain.text import describe_error
 from ...ports.llm import ClientWrapper, LLMClient
 from .address import origin_of

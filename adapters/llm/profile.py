@@ -10,7 +10,7 @@ import attrs
 
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject, freeze_object
-from ...domain.model.budget import Prices
+from ...domain.llm.budget import Prices
 from ...domain.structuring import structure
 from ..storage.paths import user_path
 from ..storage.toml_file import read_toml, shipped

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import attrs
 
 from ...domain.errors import SetupError, unknown_name
-from ...domain.model.ref import is_model
+from ...domain.llm.ref import is_model
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
 from ..own_code import resolve_own

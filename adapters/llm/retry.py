@@ -17,8 +17,8 @@ from ...domain.errors import (
     ServerBlocked,
     ServerUnavailable,
 )
-from ...domain.model.circuit_breaker import CircuitBreaker
-from ...domain.model.exchange import Completion
+from ...domain.llm.circuit_breaker import CircuitBreaker
+from ...domain.llm.exchange import Completion
 
 ATTEMPTS = 3
 _FIRST_WAIT = 0.2

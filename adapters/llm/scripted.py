@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.model.exchange import Completion, Prompt
-from ...domain.model.ref import ClientDescription
+from ...domain.llm.exchange import Completion, Prompt
+from ...domain.llm.ref import ClientDescription
 
 Line: TypeAlias = "str | JsonObject | Completion | Exception | Callable[[Prompt], Line]"
 

@@ -12,7 +12,7 @@ from ...application.recorder import json_line
 from ...application.study.export import ExportFilter, examples
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
-from ...domain.model.exchange import Message
+from ...domain.llm.exchange import Message
 from .replay_file import read_replay
 from .results import STUDY_FILE, Results
 

@@ -9,7 +9,7 @@ from typing import BinaryIO, TypeVar
 import attrs
 
 from ...domain.errors import SetupError
-from ...domain.model.budget import Spend
+from ...domain.llm.budget import Spend
 from ...domain.structuring import structure
 from ...domain.study.records import GameRecord
 

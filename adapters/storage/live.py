@@ -20,8 +20,8 @@ from platformdirs import user_state_path
 
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.model.alarms import BotCondition, Signs, State, condition_of
-from ...domain.model.status import Status
+from ...domain.llm.alarms import BotCondition, Signs, State, condition_of
+from ...domain.llm.status import Status
 from ...domain.structuring import stored_as, structure, unstructure
 from .locks import is_locked, take_lock
 from .paths import no_links, user_path

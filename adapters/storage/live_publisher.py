@@ -20,7 +20,7 @@ from ...application.advisor import Advisor
 from ...application.sources import in_running_bot
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.model.status import Status
+from ...domain.llm.status import Status
 from ...domain.replay.records import TurnRecord
 from ...domain.structuring import unstructure
 from ...domain.text import describe_error, one_line, shorten

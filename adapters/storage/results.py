@@ -20,7 +20,7 @@ import attrs
 
 from ...domain.errors import BudgetSpent, SetupError
 from ...domain.frozen import JsonObject
-from ...domain.model.budget import Spend
+from ...domain.llm.budget import Spend
 from ...domain.structuring import structure, unstructure
 from ...domain.study.design import Study
 from ...domain.study.progress import StudyProgress

@@ -11,7 +11,7 @@ import attrs
 
 from ...domain.errors import ProviderError, ProviderTimeout
 from ...domain.frozen import Json
-from ...domain.model.exchange import Completion, Prompt
+from ...domain.llm.exchange import Completion, Prompt
 from ...domain.text import describe_error, shorten
 from ...ports.llm import LLMClient
 from ..llm.fake import FakeClient

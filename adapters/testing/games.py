@@ -11,7 +11,7 @@ from ...application.match.verify import verify
 from ...application.recorder import MemorySink
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.model.options import ModelOptions
+from ...domain.llm.options import ModelOptions
 from ...domain.observation import Observation
 from ...domain.policy.actions import Action, Offer
 from ...domain.policy.strategy import StrategySpec

@@ -17,7 +17,7 @@ import attrs
 from ...domain.advisor.fields import object_schema
 from ...domain.errors import ProviderError, ProviderTimeout
 from ...domain.frozen import JsonObject, freeze
-from ...domain.model.exchange import Completion, Message, Prompt
+from ...domain.llm.exchange import Completion, Message, Prompt
 from ...domain.replay.codec import to_json
 from ...domain.replay.records import Header
 from ...domain.text import describe_error

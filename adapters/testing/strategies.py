@@ -13,7 +13,7 @@ from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
 from ...domain.advisor.plan import Plan
 from ...domain.frozen import Json, JsonObject, freeze
-from ...domain.model.exchange import Completion
+from ...domain.llm.exchange import Completion
 from ...domain.observation import Observation
 
 _WRAPPINGS = (

@@ -22,8 +22,8 @@ from ...domain.errors import (
     ServerBlocked,
     ServerUnavailable,
 )
-from ...domain.model.budget import Budget, Spend
-from ...domain.model.exchange import Completion, Message, Prompt
+from ...domain.llm.budget import Budget, Spend
+from ...domain.llm.exchange import Completion, Message, Prompt
 from ...ports.llm import ClientWrapper, LLMClient
 from .worker import RelayedReply, RelayedRequest
 

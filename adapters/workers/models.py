@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import attrs
 
-from ...domain.model.ref import PLACEBO, ClientDescription, ModelRef, is_model
+from ...domain.llm.ref import PLACEBO, ClientDescription, ModelRef, is_model
 from ...domain.study.spec import ModelSpec
 from ...ports.llm import LLMClient, describe
 from ..llm.describing import prices_from

@@ -7,8 +7,8 @@ import attrs
 
 from ...application.budget import Meter, MeteredClient
 from ...domain.errors import SetupError
-from ...domain.model.budget import Budget
-from ...domain.model.ref import PLACEBO
+from ...domain.llm.budget import Budget
+from ...domain.llm.ref import PLACEBO
 from ...domain.text import describe_error
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient

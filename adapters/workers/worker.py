@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 import attrs
 
 from ...domain.errors import ProviderError, SetupError
-from ...domain.model.exchange import Completion, Prompt
+from ...domain.llm.exchange import Completion, Prompt
 from ...domain.text import describe_error
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient

@@ -7,7 +7,7 @@ import attrs
 from ...domain.advisor.plan import Plan
 from ...domain.errors import SetupError
 from ...domain.game import Step
-from ...domain.model.options import ModelOptions
+from ...domain.llm.options import ModelOptions
 from ...domain.replay.records import Header, PrefixRecord, Record
 from ...ports.game import CoachedMatch
 from ...ports.turns import TurnMatch

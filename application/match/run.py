@@ -13,8 +13,8 @@ from ...domain.advisor.fields import Text
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Outcome, Setup
-from ...domain.model.options import ModelOptions
-from ...domain.model.status import Status
+from ...domain.llm.options import ModelOptions
+from ...domain.llm.status import Status
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.frames import FramePacker
 from ...domain.replay.recording import Recording

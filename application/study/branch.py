@@ -7,7 +7,7 @@ import attrs
 
 from ...domain.errors import SetupError
 from ...domain.game import Outcome
-from ...domain.model.exchange import Reply
+from ...domain.llm.exchange import Reply
 from ...domain.replay.decisions import Decision, decisions_in
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import ForkOrigin, Header, Record

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
-from ...domain.model.exchange import Prompt
+from ...domain.llm.exchange import Prompt
 from ...domain.study.design import Study
 from ...ports.game import CoachedMatch, GameFacade
 from ...ports.results import ResultsStore

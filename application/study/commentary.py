@@ -2,7 +2,7 @@
 
 import attrs
 
-from ...domain.model.exchange import Message
+from ...domain.llm.exchange import Message
 from ...domain.study.commentary import (
     LANGUAGES,
     Commentary,

@@ -8,8 +8,8 @@ import attrs
 from ...domain.draws import asked_for
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.model.options import ModelOptions
-from ...domain.model.ref import PLACEBO, ModelRef
+from ...domain.llm.options import ModelOptions
+from ...domain.llm.ref import PLACEBO, ModelRef
 from ...domain.study.design import Arm, Question, Study
 from ...domain.study.records import Measure
 from ...ports.game import CoachedMatch, GameFacade, opened_match

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import attrs
 
-from ...domain.model.budget import estimate_input_tokens
-from ...domain.model.exchange import Completion, Prompt
-from ...domain.model.ref import ClientDescription
+from ...domain.llm.budget import estimate_input_tokens
+from ...domain.llm.exchange import Completion, Prompt
+from ...domain.llm.ref import ClientDescription
 from ...domain.study.design import Study
 from ...ports.game import GameFacade
 from ...ports.llm import ClientWrapper, LLMClient

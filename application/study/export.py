@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 import attrs
 
 from ...domain.errors import SetupError
-from ...domain.model.exchange import Message
-from ...domain.model.ref import PLACEBO, ModelRef
+from ...domain.llm.exchange import Message
+from ...domain.llm.ref import PLACEBO, ModelRef
 from ...domain.policy.actions import compact
 from ...domain.policy.validation import note_in
 from ...domain.replay.decisions import Decision

@@ -23,8 +23,8 @@ from ...domain.learn.suggestions import (
     proposal_prompt,
     proposed_rules,
 )
-from ...domain.model.options import ModelOptions
-from ...domain.model.ref import ModelRef
+from ...domain.llm.options import ModelOptions
+from ...domain.llm.ref import ModelRef
 from ...domain.observation import Observation
 from ...domain.replay.recording import Recording
 from ...domain.study.design import Study, spread_seed

@@ -10,7 +10,7 @@ import attrs
 
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.model.budget import Spend
+from ...domain.llm.budget import Spend
 from ...domain.study.design import Study
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord

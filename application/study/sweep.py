@@ -8,8 +8,8 @@ import attrs
 from ...domain.advisor.contract import Contract
 from ...domain.draws import asked_for
 from ...domain.game import Setup
-from ...domain.model.options import ModelOptions
-from ...domain.model.ref import ModelRef
+from ...domain.llm.options import ModelOptions
+from ...domain.llm.ref import ModelRef
 from ...domain.policy.strategy import StrategySpec
 from ...domain.study.design import Study
 from ...domain.study.spec import SweepSpec

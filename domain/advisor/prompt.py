@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 from ..frozen import JsonObject
-from ..model.exchange import Message, Prompt
+from ..llm.exchange import Message, Prompt
 from ..observation import Observation
 from ..text import one_line, shorten
 from ..view import render_facts

@@ -16,10 +16,10 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from ..frozen import Json, JsonObject
-from ..model.activity import Activity
-from ..model.exchange import USER, Reply
-from ..model.health import RequestOutcome
-from ..model.status import Status
+from ..llm.activity import Activity
+from ..llm.exchange import USER, Reply
+from ..llm.health import RequestOutcome
+from ..llm.status import Status
 from .contract import Contract
 from .plan import Fault, Plan, Reading, Verdict, advice_words
 from .schedule import Schedule

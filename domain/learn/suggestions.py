@@ -14,7 +14,7 @@ from ..advisor.fields import object_schema
 from ..advisor.playbook import Rule
 from ..errors import SetupError
 from ..frozen import JsonObject
-from ..model.exchange import Completion, Message, Prompt
+from ..llm.exchange import Completion, Message, Prompt
 from ..observation import Observation
 from ..reading import find_values
 from ..reading.nodes import finished

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from ..model.exchange import Message, Prompt
+from ..llm.exchange import Message, Prompt
 from ..text import one_line, shorten
 from .actions import Action, Offer, Refusal, Value, compact
 from .rulebook import Manual, Turn

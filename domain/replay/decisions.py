@@ -7,7 +7,7 @@ import attrs
 
 from ..advisor.plan import Correction
 from ..frozen import JsonObject
-from ..model.exchange import Message, Reply
+from ..llm.exchange import Message, Reply
 from ..observation import Observation
 from .records import (
     AskRecord,

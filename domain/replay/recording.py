@@ -11,8 +11,8 @@ from ..advisor.prompt import Prompter
 from ..errors import SetupError
 from ..frozen import Json
 from ..game import Setup
-from ..model.exchange import Message
-from ..model.options import ModelOptions
+from ..llm.exchange import Message
+from ..llm.options import ModelOptions
 from .decisions import Decision, decisions_in
 from .records import ArenaEndRecord, EndRecord, Header, InputsRecord, Record, TurnRecord
 

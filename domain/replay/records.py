@@ -8,8 +8,8 @@ import attrs
 from ..advisor.plan import Correction
 from ..frozen import Json, JsonObject
 from ..game import Setup
-from ..model.exchange import Message, Reply
-from ..model.options import ModelOptions
+from ..llm.exchange import Message, Reply
+from ..llm.options import ModelOptions
 from ..observation import Observation
 from ..policy.actions import Action, ActionResult, Refusal
 from ..structuring import stored_as

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import attrs
 
-from ..model.exchange import Message, Prompt
+from ..llm.exchange import Message, Prompt
 from ..reading.answer import speech_in
 from ..text import one_line
 from . import formatting

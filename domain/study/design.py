@@ -9,8 +9,8 @@ from ..draws import drawn
 from ..errors import SetupError
 from ..frozen import JsonObject, freeze_object
 from ..game import Setup
-from ..model.options import ModelOptions
-from ..model.ref import PLACEBO, ModelRef
+from ..llm.options import ModelOptions
+from ..llm.ref import PLACEBO, ModelRef
 from ..structuring import stored_as
 from .records import Measure
 

@@ -12,7 +12,7 @@ import warcoach
 from warcoach import Advisor, Observation, ProviderError, Status
 from warcoach.adapters.storage import live_publisher
 from warcoach.adapters.storage.live import live_folder, sightings
-from warcoach.domain.model.alarms import Signs, condition_of
+from warcoach.domain.llm.alarms import Signs, condition_of
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
 from warcoach.tests.helpers.command import warcoach as command
 from warcoach.tests.helpers.console import wait_for

@@ -11,7 +11,7 @@ import warcoach
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.adapters.wiring import open_game
-from warcoach.domain.model import alarms
+from warcoach.domain.llm import alarms
 from warcoach.domain.study.records import GameRecord
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
 from warcoach.tests.helpers.command import last_json

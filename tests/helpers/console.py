@@ -21,8 +21,8 @@ from warcoach.application.arena.replay import arena_header
 from warcoach.application.match.run import play
 from warcoach.domain.arena.ladder import Fixture, MatchReport
 from warcoach.domain.arena.rules import MatchRules
-from warcoach.domain.model.options import ModelOptions
-from warcoach.domain.model.ref import ModelRef
+from warcoach.domain.llm.options import ModelOptions
+from warcoach.domain.llm.ref import ModelRef
 from warcoach.domain.replay.codec import to_json
 from warcoach.domain.study.design import Arm, Study
 from warcoach.tests.helpers import waiting

@@ -1,7 +1,7 @@
 """Simulated sweeps, whose true win rates are known."""
 
 from warcoach import Setup
-from warcoach.domain.model.ref import ModelRef
+from warcoach.domain.llm.ref import ModelRef
 from warcoach.domain.study.design import Arm, Study
 from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.records import GameRecord

@@ -10,7 +10,7 @@ from warcoach.adapters.llm import Budget, LocalLedger, connect
 from warcoach.adapters.llm.profile import load_profiles
 from warcoach.adapters.llm.schemas import narrow
 from warcoach.domain.errors import BudgetSpent
-from warcoach.domain.model.budget import Spend, estimate_input_tokens
+from warcoach.domain.llm.budget import Spend, estimate_input_tokens
 from warcoach.tests.helpers.llm_server import HANG, HANG_UP, Http, ModelServer, chat, error
 from warcoach.tests.helpers.prompts import ANSWER, PROMPT, ask, failure_of, served
 

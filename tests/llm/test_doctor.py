@@ -10,7 +10,7 @@ from warcoach.adapters.cli.doctor import doctor as command
 from warcoach.adapters.cli.options import expand_groups
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.settings import Settings
-from warcoach.domain.model.doctor import Timing, judge_latency
+from warcoach.domain.llm.doctor import Timing, judge_latency
 from warcoach.tests.helpers.llm_server import HANG, Http, ModelServer, chat, error
 from warcoach.tests.helpers.prompts import KEY, ask
 

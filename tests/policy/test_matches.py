@@ -23,7 +23,7 @@ from warcoach import (
 from warcoach.adapters.llm import FakeClient, ScriptedClient
 from warcoach.adapters.wiring import open_game
 from warcoach.application.match.run import play
-from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.llm.options import ModelOptions
 from warcoach.tests.helpers.replays import lines_of, verified
 
 CONNECT_FOUR = pytest.param(

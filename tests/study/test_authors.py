@@ -10,7 +10,7 @@ import warcoach
 from warcoach import Setup, SetupError
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.application.study.compare import RULES, arm_of, design_comparison
-from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.study import formatting
 from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.records import GameRecord

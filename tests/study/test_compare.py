@@ -10,8 +10,8 @@ from warcoach import Completion, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.results import ResultsWriter, new_folder
 from warcoach.application.study.compare import RULES, Extras, arm_of, design_comparison
 from warcoach.application.study.run import run_study
-from warcoach.domain.model.options import ModelOptions
-from warcoach.domain.model.ref import ModelRef
+from warcoach.domain.llm.options import ModelOptions
+from warcoach.domain.llm.ref import ModelRef
 from warcoach.domain.study import formatting
 from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.summary import summarise

@@ -8,7 +8,7 @@ from warcoach.adapters.wiring import open_game
 from warcoach.application.match.run import play
 from warcoach.application.study.branch import Change
 from warcoach.application.study.fork import KEEP, Forker, forkable
-from warcoach.domain.model.options import ModelOptions
+from warcoach.domain.llm.options import ModelOptions
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
 from warcoach.tests.helpers.llm_server import ModelServer
 from warcoach.tests.helpers.study_games import VALLEY, InlineRunner, run, run_json

@@ -7,7 +7,7 @@ import pytest
 import warcoach
 from warcoach import Setup
 from warcoach.adapters.storage.results import Results
-from warcoach.domain.model.ref import ModelRef
+from warcoach.domain.llm.ref import ModelRef
 from warcoach.domain.study.design import Arm, Question, Study
 from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.records import GameRecord

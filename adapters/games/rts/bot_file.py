@@ -13,7 +13,7 @@ from ....application.sources import running_bot
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject, freeze_object
-from ....domain.model.options import ModelOptions
+from ....domain.llm.options import ModelOptions
 from ....domain.text import describe_error, shorten
 from ....games.rts import BotFileError, BotRunner, Command, Desk, Game, Receipt, load_bot
 from ...storage.contracts import contract_from

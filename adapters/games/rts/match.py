@@ -12,7 +12,7 @@ from ....domain.advisor.plan import Plan
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject
 from ....domain.game import Board, Outcome, Scene, Setup, Step
-from ....domain.model.options import ModelOptions
+from ....domain.llm.options import ModelOptions
 from ....domain.observation import Observation
 from ....games.rts import Desk, Event, Game, Match
 from ..warcraft.bot import STYLES, ReferenceBot

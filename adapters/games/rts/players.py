@@ -9,7 +9,7 @@ from ....application.advisor import Advisor
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject
-from ....domain.model.options import ModelOptions
+from ....domain.llm.options import ModelOptions
 from ....games.rts import BotRunner, Command, Desk, Game
 from ...storage.contracts import load_contract
 from ..warcraft.bot import ReferenceBot

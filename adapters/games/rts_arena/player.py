@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ....application.advisor import Advisor
 from ....domain.errors import SetupError
 from ....domain.frozen import JsonObject
-from ....domain.model.options import ModelOptions, default_timeout
+from ....domain.llm.options import ModelOptions, default_timeout
 from ....domain.observation import Observation
 from ...arena.environment import bot_settings, bot_strategy
 from ..rts.bot_file import BotFile

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ....domain.frozen import Json, JsonObject
-from ....domain.model.exchange import Prompt
+from ....domain.llm.exchange import Prompt
 from . import chatml
 from .base import (
     Api,

@@ -7,7 +7,7 @@ from enum import Enum, auto
 import attrs
 
 from ....domain.frozen import Json, JsonObject
-from ....domain.model.exchange import Completion, Prompt
+from ....domain.llm.exchange import Completion, Prompt
 
 
 class FinishReason(Enum):

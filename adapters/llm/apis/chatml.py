@@ -5,7 +5,7 @@ import re
 import attrs
 
 from ....domain.frozen import JsonObject
-from ....domain.model.exchange import Message, Prompt
+from ....domain.llm.exchange import Message, Prompt
 from ....domain.reading.answer import opens_reasoning, speech_in
 
 THINK = "<think>\n"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from ....domain.frozen import Json, JsonObject
-from ....domain.model.exchange import Prompt
+from ....domain.llm.exchange import Prompt
 from . import chatml
 from .base import Api, FinishReason, ProviderReply, count, dig, joined, text_of
 

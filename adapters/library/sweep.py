@@ -8,8 +8,8 @@ import attrs
 from ...application.match.run import contract_in
 from ...application.study.sweep import design_sweep, pace_of, setups_of
 from ...domain.errors import SetupError
-from ...domain.model.options import HEADLESS_TIMEOUT, ModelOptions
-from ...domain.model.ref import ModelRef
+from ...domain.llm.options import HEADLESS_TIMEOUT, ModelOptions
+from ...domain.llm.ref import ModelRef
 from ...domain.study.spec import ModelSpec, SweepSpec
 from ...ports.game import GameFacade
 from ..settings import Settings

@@ -10,7 +10,7 @@ from ...application.study.run import StudyResult
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.model.options import ModelOptions
+from ...domain.llm.options import ModelOptions
 from ...domain.policy.strategy import StrategySpec
 from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress

@@ -13,8 +13,8 @@ from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.game import Setup
-from ...domain.model.options import ModelOptions, default_timeout
-from ...domain.model.ref import ClientDescription
+from ...domain.llm.options import ModelOptions, default_timeout
+from ...domain.llm.ref import ClientDescription
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import Header, Record
 from ...ports.game import GameFacade

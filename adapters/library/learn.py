@@ -15,8 +15,8 @@ from ...domain.frozen import Json, JsonObject
 from ...domain.game import Setup
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Learning
-from ...domain.model.budget import Budget
-from ...domain.model.options import HEADLESS_TIMEOUT, ModelOptions
+from ...domain.llm.budget import Budget
+from ...domain.llm.options import HEADLESS_TIMEOUT, ModelOptions
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.records import Measure, measure_named

@@ -10,7 +10,7 @@ from ...application.study.compare import RULES, Extras, arm_of, design_compariso
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.game import Setup
-from ...domain.model.options import HEADLESS_TIMEOUT, ModelOptions
+from ...domain.llm.options import HEADLESS_TIMEOUT, ModelOptions
 from ...domain.policy.strategy import StrategySpec
 from ...domain.study.design import BOT, BUILT_IN_BOT
 from ...domain.study.records import measure_named
