@@ -6,172 +6,128 @@ import sys
 if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)] in ("warcoach", "-mwarcoach"):
     sys.path[:] = sys.path if sys.flags.safe_path else sys.path[1:]
 
+import dis
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from warcoach.adapters.llm import Budget, connect
-from warcoach.adapters.storage.contracts import load_contract
-from warcoach.adapters.storage.replay_file import JsonlSink, read_replay
-from warcoach.adapters.storage.strategies import load_manual, load_strategy
-from warcoach.application.advisor import Advisor
-from warcoach.domain.advisor.clamp import clamp
-from warcoach.domain.advisor.contract import Contract, Example
-from warcoach.domain.advisor.fields import Allocation, Choice, Notes, Number, Ranking, Text
-from warcoach.domain.advisor.plan import Correction, Fault, Plan, Reading, Verdict
-from warcoach.domain.advisor.playbook import Rule
-from warcoach.domain.errors import (
-    ProviderError,
-    ProviderTimeout,
-    ServerBlocked,
-    ServerUnavailable,
-    SetupError,
-)
-from warcoach.domain.game import Board, GameInfo, Outcome, Piece, Scene, Setup, Step
-from warcoach.domain.llm.exchange import Completion, Message, Prompt, Reply
-from warcoach.domain.llm.status import Status
-from warcoach.domain.observation import Observation
-from warcoach.domain.policy.actions import Action, ActionResult, Offer, Played, Refusal
-from warcoach.domain.policy.rulebook import ActionKind, Lever, Manual, Rulebook, Turn
-from warcoach.domain.policy.strategy import StrategySpec
-from warcoach.domain.reading import read_plan
-from warcoach.domain.replay.decisions import Decision
-from warcoach.domain.replay.recording import Recording
-from warcoach.domain.replay.records import Attempt, TurnRecord
-from warcoach.domain.review import Finding, Review
-from warcoach.ports.game import CoachedMatch, GameFacade
-from warcoach.ports.llm import LLMClient
-from warcoach.ports.replay import ReplaySink
-from warcoach.ports.turns import TurnMatch
-
+# The public names. Editors and type checkers read these imports; Python runs each on first use.
 if TYPE_CHECKING:
-    from warcoach import testing as testing
-    from warcoach.adapters.games.warcraft.coached import (
-        Coached,
-        Observer,
-        apply_posture,
-        apply_priority,
-        apply_workers,
+    # isort: off
+    from . import testing as testing
+    from .adapters.games.warcraft.coached import (
+        Coached as Coached,
+        Observer as Observer,
+        apply_posture as apply_posture,
+        apply_priority as apply_priority,
+        apply_workers as apply_workers,
     )
-    from warcoach.adapters.library.compare import Comparison, compare
-    from warcoach.adapters.library.learn import Learned, learn
-    from warcoach.adapters.library.play import play
-    from warcoach.adapters.library.review import review
-    from warcoach.adapters.storage.live_publisher import Publication, publish
-    from warcoach.application.match.run import MatchResult
-    from warcoach.application.policy import Policy
-    from warcoach.application.study.estimate import Estimate
-    from warcoach.domain.study.summary import CellSummary, Effect, Summary
+    from .adapters.library.compare import Comparison as Comparison, compare as compare
+    from .adapters.library.learn import Learned as Learned, learn as learn
+    from .adapters.library.play import play as play
+    from .adapters.library.review import review as review
+    from .adapters.llm import Budget as Budget, connect as connect
+    from .adapters.storage.contracts import load_contract as load_contract
+    from .adapters.storage.live_publisher import Publication as Publication, publish as publish
+    from .adapters.storage.replay_file import JsonlSink as JsonlSink, read_replay as read_replay
+    from .adapters.storage.strategies import (
+        load_manual as load_manual,
+        load_strategy as load_strategy,
+    )
+    from .application.advisor import Advisor as Advisor
+    from .application.match.run import MatchResult as MatchResult
+    from .application.policy import Policy as Policy
+    from .application.study.estimate import Estimate as Estimate
+    from .domain.advisor.clamp import clamp as clamp
+    from .domain.advisor.contract import Contract as Contract, Example as Example
+    from .domain.advisor.fields import (
+        Allocation as Allocation,
+        Choice as Choice,
+        Notes as Notes,
+        Number as Number,
+        Ranking as Ranking,
+        Text as Text,
+    )
+    from .domain.advisor.plan import (
+        Correction as Correction,
+        Fault as Fault,
+        Plan as Plan,
+        Reading as Reading,
+        Verdict as Verdict,
+    )
+    from .domain.advisor.playbook import Rule as Rule
+    from .domain.errors import (
+        ProviderError as ProviderError,
+        ProviderTimeout as ProviderTimeout,
+        ServerBlocked as ServerBlocked,
+        ServerUnavailable as ServerUnavailable,
+        SetupError as SetupError,
+    )
+    from .domain.game import (
+        Board as Board,
+        GameInfo as GameInfo,
+        Outcome as Outcome,
+        Piece as Piece,
+        Scene as Scene,
+        Setup as Setup,
+        Step as Step,
+    )
+    from .domain.llm.exchange import (
+        Completion as Completion,
+        Message as Message,
+        Prompt as Prompt,
+        Reply as Reply,
+    )
+    from .domain.llm.status import Status as Status
+    from .domain.observation import Observation as Observation
+    from .domain.policy.actions import (
+        Action as Action,
+        ActionResult as ActionResult,
+        Offer as Offer,
+        Played as Played,
+        Refusal as Refusal,
+    )
+    from .domain.policy.rulebook import (
+        ActionKind as ActionKind,
+        Lever as Lever,
+        Manual as Manual,
+        Rulebook as Rulebook,
+        Turn as Turn,
+    )
+    from .domain.policy.strategy import StrategySpec as StrategySpec
+    from .domain.reading import read_plan as read_plan
+    from .domain.replay.decisions import Decision as Decision
+    from .domain.replay.recording import Recording as Recording
+    from .domain.replay.records import Attempt as Attempt, TurnRecord as TurnRecord
+    from .domain.review import Finding as Finding, Review as Review
+    from .domain.study.summary import (
+        CellSummary as CellSummary,
+        Effect as Effect,
+        Summary as Summary,
+    )
+    from .ports.game import CoachedMatch as CoachedMatch, GameFacade as GameFacade
+    from .ports.llm import LLMClient as LLMClient
+    from .ports.replay import ReplaySink as ReplaySink
+    from .ports.turns import TurnMatch as TurnMatch
 else:
-    # A bot that only takes advice should not wait for these to load.
-    _LAZY = {
-        "adapters.library.compare": ["Comparison", "compare"],
-        "adapters.library.learn": ["Learned", "learn"],
-        "adapters.library.play": ["play"],
-        "adapters.library.review": ["review"],
-        "adapters.games.warcraft.coached": [
-            *("Coached", "Observer", "apply_posture", "apply_priority", "apply_workers")
-        ],
-        "adapters.storage.live_publisher": ["Publication", "publish"],
-        "application.match.run": ["MatchResult"],
-        "application.policy": ["Policy"],
-        "application.study.estimate": ["Estimate"],
-        "domain.study.summary": ["CellSummary", "Effect", "Summary"],
-    }
+
+    def _declared(code):
+        """Each name above, with its module. From the bytecode: a frozen program has no source."""
+        for step in dis.get_instructions(code):
+            if step.opname == "IMPORT_NAME":
+                module = step.argval
+            elif step.opname == "IMPORT_FROM" and "." in module:  # not typing or importlib
+                yield step.argval, module
+
+    _MODULES = dict(_declared(sys._getframe().f_code))
+    __all__ = sorted(_MODULES)
 
     def __getattr__(name):
-        if name == "testing":
-            return import_module("warcoach.testing")
-        for module, names in _LAZY.items():
-            if name in names:
-                return getattr(import_module(f"warcoach.{module}"), name)
-        raise AttributeError(f"module 'warcoach' has no attribute {name!r}")
+        if name in ("adapters", "testing"):
+            return import_module(f"{__name__}.{name}")
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return value
 
     def __dir__():
         return __all__
-
-
-__all__ = [
-    "Action",
-    "ActionKind",
-    "ActionResult",
-    "Advisor",
-    "Allocation",
-    "Attempt",
-    "Board",
-    "Budget",
-    "CellSummary",
-    "Choice",
-    "Coached",
-    "CoachedMatch",
-    "Comparison",
-    "Completion",
-    "Contract",
-    "Correction",
-    "Decision",
-    "Effect",
-    "Estimate",
-    "Example",
-    "Fault",
-    "Finding",
-    "GameFacade",
-    "GameInfo",
-    "JsonlSink",
-    "LLMClient",
-    "Learned",
-    "Lever",
-    "Manual",
-    "MatchResult",
-    "Message",
-    "Notes",
-    "Number",
-    "Observation",
-    "Observer",
-    "Offer",
-    "Outcome",
-    "Piece",
-    "Plan",
-    "Played",
-    "Policy",
-    "Prompt",
-    "ProviderError",
-    "ProviderTimeout",
-    "Publication",
-    "Ranking",
-    "Reading",
-    "Recording",
-    "Refusal",
-    "ReplaySink",
-    "Reply",
-    "Review",
-    "Rule",
-    "Rulebook",
-    "Scene",
-    "ServerBlocked",
-    "ServerUnavailable",
-    "Setup",
-    "SetupError",
-    "Status",
-    "Step",
-    "StrategySpec",
-    "Summary",
-    "Text",
-    "Turn",
-    "TurnMatch",
-    "TurnRecord",
-    "Verdict",
-    "apply_posture",
-    "apply_priority",
-    "apply_workers",
-    "clamp",
-    "compare",
-    "connect",
-    "learn",
-    "load_contract",
-    "load_manual",
-    "load_strategy",
-    "play",
-    "publish",
-    "read_plan",
-    "read_replay",
-    "review",
-]
