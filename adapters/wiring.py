@@ -14,7 +14,7 @@ from ..domain.llm.ref import ClientDescription
 from ..domain.text import describe_error
 from ..ports.game import GameFacade
 from .llm import Budget, Client, Endpoint, Ledger, connect, is_model
-from .llm.describing import description_of
+from .llm.connecting import description_of
 from .llm.keys import SHARED_VARIABLE, find_key, key_variable
 from .llm.registry import find_profile, find_provider
 from .own_code import resolve_own

@@ -11,8 +11,7 @@ import attrs
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout
 from ..domain.llm.budget import Budget, Prices, Spend, actual_spend, most_spend, priced
 from ..domain.llm.exchange import Completion, Prompt
-from ..ports.ledger import Ledger
-from ..ports.llm import ClientWrapper, LLMClient
+from ..ports.llm import ClientWrapper, Ledger, LLMClient
 from .threads import after_fork, before_fork
 
 # Just above nothing, so that a cap of 0 lets no request through.

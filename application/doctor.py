@@ -1,22 +1,25 @@
 """Try a model with real requests, and say what works."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 import attrs
 
 from ..domain.advisor.contract import Contract
 from ..domain.advisor.fields import object_schema
+from ..domain.advisor.plan import Plan
 from ..domain.advisor.probes import Probe
 from ..domain.advisor.prompt import Prompter
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout, ServerBlocked
 from ..domain.frozen import JsonObject
 from ..domain.llm import doctor
 from ..domain.llm.doctor import CheckResult, Timing
-from ..domain.llm.exchange import Message, Prompt
+from ..domain.llm.exchange import Completion, Message, Prompt
+from ..domain.observation import Observation
+from ..domain.reading import read_plan
 from ..domain.reading.answer import speech_in
 from ..ports.llm import LLMClient, describe
-from .probes import ProbeResult, run_probes
 
 # The words do not give the answer away, so only an enforced schema can produce it.
 _SCHEMA_TEST = Prompt(
@@ -25,6 +28,48 @@ _SCHEMA_TEST = Prompt(
     opening='{"colour": "',
 )
 _FAILURES_IN_A_ROW = 3
+
+
+@attrs.frozen
+class ProbeResult:
+    """*why* says what was wrong. *completion* is None if the request failed."""
+
+    probe: Probe
+    why: str
+    seconds: float
+    plan: Plan | None = None
+    completion: Completion | None = None
+
+    @property
+    def passed(self) -> bool:
+        return not self.why
+
+
+def run_probes(
+    llm: LLMClient,
+    prompt_for: Callable[[Observation], Prompt],
+    contract: Contract,
+    probes: Iterable[Probe],
+    timeout: float = 60.0,
+) -> Iterator[ProbeResult]:
+    """One request a probe, read and clamped as in play. A failed request is a failed probe."""
+    for probe in probes:
+        observation = probe.observation
+        prompt = prompt_for(observation)
+        started = time.perf_counter()
+        try:
+            completion = llm.complete(prompt, timeout=timeout)
+        except ProviderError as error:
+            yield ProbeResult(probe, f"no reply: {error}", time.perf_counter() - started)
+            continue
+        seconds = time.perf_counter() - started
+        reading = read_plan(completion.text, contract, observation, truncated=completion.truncated)
+        plan = reading.plan
+        if plan is None:
+            why = f"no plan: {reading.corrections[-1]}"
+        else:
+            why = probe.fault(contract.advice_in(plan))
+        yield ProbeResult(probe, why, seconds, plan, completion)
 
 
 class Server(Protocol):

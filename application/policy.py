@@ -5,9 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Self
 
-from ..domain.llm.activity import Activity
+from ..domain.llm.activity import Activity, RequestOutcome
 from ..domain.llm.exchange import Completion, Message, Prompt, Reply
-from ..domain.llm.health import RequestOutcome
 from ..domain.llm.options import ModelOptions, default_timeout
 from ..domain.llm.status import Status
 from ..domain.observation import Observation

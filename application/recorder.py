@@ -7,9 +7,8 @@ from functools import partial
 from typing import TypeAlias
 
 from ..domain.frozen import JsonObject
-from ..domain.replay.codec import parse_header, parse_record, to_json
 from ..domain.replay.recording import Recording
-from ..domain.replay.records import Header, Record
+from ..domain.replay.records import Header, Record, parse_header, parse_record, to_json
 from ..domain.text import describe_error
 from ..ports.replay import ReplaySink
 from .threads import BackgroundThread

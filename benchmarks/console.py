@@ -23,7 +23,7 @@ from playwright.sync_api import Page
 import warcoach
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.storage.results import ResultsWriter
-from warcoach.domain.llm.usage import Usage
+from warcoach.domain.llm.budget import Usage
 from warcoach.domain.study.records import GameRecord
 from warcoach.tests.helpers import console
 

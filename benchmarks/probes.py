@@ -10,7 +10,7 @@ from statistics import mean, median
 
 import warcoach
 from warcoach.adapters.storage.probes import load_probes
-from warcoach.application.probes import ProbeResult, run_probes
+from warcoach.application.doctor import ProbeResult, run_probes
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.domain.study.statistics import wilson
 

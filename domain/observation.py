@@ -1,12 +1,14 @@
-"""What the game shows the model: the only input of a prompt."""
+"""What the game shows the model, which is the only input of a prompt, and its facts as text."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
 from .errors import SetupError
-from .frozen import FrozenDict, FrozenList, JsonObject, freeze_facts, freeze_object
-from .text import quote
+from .frozen import FrozenDict, FrozenList, Json, JsonObject, freeze_facts, freeze_object
+from .text import one_line, quote
+
+MAX_VIEW_CHARS = 64_000
 
 
 def _freeze_options(options: Mapping[str, Iterable[str]]) -> Mapping[str, Sequence[str]]:
@@ -55,3 +57,40 @@ class Observation:
             "totals": self.totals,
             "brief": self.brief,
         }
+
+
+def render_facts(facts: JsonObject, order: Sequence[str] = ()) -> str:
+    """One line a fact: those named in *order* first, the rest by name.
+
+    So the text does not depend on the order in which the facts were gathered.
+
+    >>> print(render_facts({"stock": {"wood": 35, "ore": 4}, "alarm": False}))
+    alarm: no
+    stock: ore 4, wood 35
+    """
+    names = [name for name in order if name in facts] + sorted(facts.keys() - set(order))
+    view = "\n".join(one_line(f"{name}: {_render(facts[name], nested=False)}") for name in names)
+    if len(view) > MAX_VIEW_CHARS:
+        raise SetupError(
+            f"the facts take {len(view):,} characters and the limit is {MAX_VIEW_CHARS:,}; "
+            "summarise long lists"
+        )
+    return view
+
+
+def _render(value: Json, *, nested: bool = True) -> str:
+    if isinstance(value, dict | list):
+        if not value:
+            return "none"
+        if isinstance(value, dict):
+            inner = ", ".join(f"{key} {_render(value[key])}" for key in sorted(value))
+        else:
+            inner = "; ".join(_render(item) for item in value)
+        return f"({inner})" if nested else inner
+    if value is None:
+        return "unknown"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return str(value)

@@ -1,8 +1,9 @@
-"""The way to a model."""
+"""The way to a model, and to the account that its budget is kept in."""
 
 from typing import Protocol, Self
 
 from ..domain.frozen import digest
+from ..domain.llm.budget import Budget, Spend
 from ..domain.llm.exchange import Completion, Prompt
 from ..domain.llm.ref import ClientDescription
 
@@ -67,3 +68,18 @@ def describe(client: LLMClient | None) -> ClientDescription:
     return ClientDescription(
         provider=kind.__name__, model=model, digest=digest([kind.__qualname__, model])
     )
+
+
+class Ledger(Protocol):
+    """One account for every client of a run. Called from any thread."""
+
+    @property
+    def budget(self) -> Budget: ...
+
+    def reserve(self, wanted: Spend) -> None:
+        """Set *wanted* aside in one step, or raise BudgetSpent."""
+        ...
+
+    def settle(self, reserved: Spend, used: Spend) -> None:
+        """Replace a reservation with what the request really used."""
+        ...

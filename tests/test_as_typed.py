@@ -22,7 +22,7 @@ from warcoach import (
     load_strategy,
     testing,
 )
-from warcoach.domain.view import render_facts
+from warcoach.domain.observation import render_facts
 from warcoach.tests.helpers.command import last_json, warcoach
 
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import attrs
 import typer
 
-from ...application.doctor import Checkup, Doctor
-from ...application.probes import ProbeResult
+from ...application.doctor import Checkup, Doctor, ProbeResult
 from ...domain.advisor.probes import sample
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject

@@ -14,10 +14,9 @@ from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import Json, JsonObject
 from ...domain.llm.exchange import USER, Completion, Reply
 from ...domain.llm.options import HEADLESS_TIMEOUT
-from ...domain.replay.codec import to_json
 from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import EndRecord
+from ...domain.replay.records import EndRecord, to_json
 from ...domain.study import formatting
 from ...domain.study.forks import ForkEffect
 from ...domain.text import clock, shorten

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from ...application.match.verify import verify
-from ...domain.replay.codec import to_json
-from ...domain.replay.records import ArenaEndRecord, EndRecord
+from ...domain.replay.records import ArenaEndRecord, EndRecord, to_json
 from ...domain.replay.verifier import Verification
 from ...domain.text import clock
 from ..arena.backends import open_backend

@@ -8,9 +8,15 @@ from typing import BinaryIO, TypeVar
 from ...domain.advisor.playbook import listed
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
-from ...domain.replay.codec import parse_header, parse_record
 from ...domain.replay.decisions import NO_REPLY_IN_FORK
-from ...domain.replay.records import ArenaEndRecord, EndRecord, Header, Record
+from ...domain.replay.records import (
+    ArenaEndRecord,
+    EndRecord,
+    Header,
+    Record,
+    parse_header,
+    parse_record,
+)
 from ...domain.study.design import BOT, ENEMY_BOT
 from ...domain.text import quote, shorten
 from ..llm import is_model

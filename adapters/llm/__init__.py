@@ -3,7 +3,7 @@
 from ...application.budget import LocalLedger
 from ...domain.llm.budget import Budget
 from ...domain.llm.ref import is_model
-from ...ports.ledger import Ledger
+from ...ports.llm import Ledger
 from .connecting import Client, connect
 from .endpoint import Endpoint
 from .fake import FakeClient

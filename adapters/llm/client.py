@@ -21,9 +21,8 @@ from ...domain.llm.exchange import Completion, Prompt
 from .address import Address
 from .answers import answer_in, check_ending, has_reasoning, is_cut, was_cut_by_thinking
 from .apis import APIS, chatml
-from .apis.base import ProviderReply, dig
+from .apis.base import ProviderReply, dig, read_stream
 from .apis.ollama import PRELOAD_ROUTE
-from .apis.streams import read_stream
 from .endpoint import Endpoint
 from .failures import ErrorClassifier, is_cap_too_high, is_too_long, parse
 from .keys import SHARED_VARIABLE, key_variable

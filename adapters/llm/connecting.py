@@ -1,4 +1,4 @@
-"""Stack a client: the cache outside, then the budget, then the provider."""
+"""Describe a client, and stack it: the cache outside, then the budget, then the provider."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,14 +8,14 @@ import attrs
 
 from ...application.budget import LocalLedger, Meter, MeteredClient
 from ...domain.errors import SetupError
-from ...domain.frozen import Json
+from ...domain.frozen import Json, digest
 from ...domain.llm.budget import Budget, Prices
 from ...domain.llm.exchange import Prompt
 from ...domain.llm.ref import ClientDescription, is_model
-from ...ports.ledger import Ledger
-from ...ports.llm import ClientWrapper, LLMClient
+from ...ports.llm import ClientWrapper, Ledger, LLMClient
 from ..storage.paths import user_path
-from .describing import description_of
+from .address import Address
+from .apis import APIS
 from .endpoint import Endpoint
 from .keys import RedactedClient, find_key
 from .profile import FilePath, Profile
@@ -24,6 +24,11 @@ from .registry import Plugin, find_provider
 if TYPE_CHECKING:
     import httpx
 
+# The keys of a profile that can change a reply, beside its address, model and temperature.
+_SHAPES_REPLIES = (
+    *("api", "headers", "extra", "formats", "schema_keywords", "fixed_schema"),
+    *("thinking_off", "thinking_on", "thinking_tokens"),
+)
 # These follow from the rest of a prompt, or only say how to use the cache.
 _NOT_IN_KEY = ("fixed_schema", "fixed_messages", "own_sample", "fresh", "playbook_reply")
 
@@ -154,3 +159,54 @@ def _fingerprint(plugin: Plugin, endpoint: Endpoint, prompt: Prompt) -> Json:
     settings: list[Any] = [endpoint.name, endpoint.base_url, endpoint.model, endpoint.temperature]
     settings += filter(None, [endpoint.thinking_tokens, plugin.source])
     return [settings, attrs.asdict(prompt, filter=attrs.filters.exclude(*_NOT_IN_KEY))]
+
+
+def description_of(
+    provider: Profile | Plugin,
+    endpoint: Endpoint,
+    input_price: float | None,
+    output_price: float | None,
+    cached_input_price: float | None,
+) -> ClientDescription:
+    """Each setting is the one that was given, or else the profile's."""
+    profile = provider if isinstance(provider, Profile) else Profile()
+    prices = prices_from(input_price, output_price, cached_input_price, profile)
+    if not is_model(endpoint.name):
+        return ClientDescription(provider=endpoint.name, prices=prices)
+    model, url = endpoint.model or profile.model, endpoint.base_url or profile.base_url
+    temperature = profile.temperature if endpoint.temperature is None else endpoint.temperature
+    if isinstance(provider, Profile):
+        address = Address.parse(url, profile.root, APIS[profile.api].route) if url else None
+        url = address.url("") if address else None
+        own = [getattr(profile, key) for key in _SHAPES_REPLIES]
+    else:  # Its base URL may be of any form, so no part of it is known to be safe to show.
+        address, own = None, [endpoint.name, provider.source]
+    thinking = [endpoint.thinking, endpoint.thinking_budget]
+    return ClientDescription(
+        provider=endpoint.name,
+        model=model,
+        address=address.base if address else None,
+        prices=prices,
+        digest=digest(
+            [url, model, None if temperature is None else float(temperature), thinking, own]
+        ),
+        thinking_tokens=endpoint.thinking_tokens,
+        sends_fixed_schema=profile.fixed_schema,
+    )
+
+
+def prices_from(
+    input_price: float | None,
+    output_price: float | None,
+    cached_input_price: float | None,
+    profile: Profile = Profile(),
+) -> Prices | None:
+    """Each price is the one that was given, or else the profile's."""
+    read = profile.input_price if input_price is None else input_price
+    written = profile.output_price if output_price is None else output_price
+    cached = profile.cached_input_price if cached_input_price is None else cached_input_price
+    if read is not None and written is not None:
+        return Prices(read, written, cached, profile.cache_write_factor)
+    if (read, written, cached) != (None, None, None):
+        raise SetupError("give both --input-price and --output-price, or no price at all.")
+    return None

@@ -7,9 +7,8 @@ from typing import Self
 from ...application.recorder import json_line
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
-from ...domain.replay.codec import parse_header, parse_record
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import Header, Record
+from ...domain.replay.records import Header, Record, parse_header, parse_record
 from .paths import dated_names, user_path
 
 MAX_BYTES = 256 * 1024 * 1024

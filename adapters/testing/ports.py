@@ -18,8 +18,7 @@ from ...domain.advisor.fields import object_schema
 from ...domain.errors import ProviderError, ProviderTimeout
 from ...domain.frozen import JsonObject, freeze
 from ...domain.llm.exchange import Completion, Message, Prompt
-from ...domain.replay.codec import to_json
-from ...domain.replay.records import Header
+from ...domain.replay.records import Header, to_json
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
 from ...ports.replay import ReplaySink

@@ -8,7 +8,7 @@ import attrs
 from ...domain.llm.ref import PLACEBO, ClientDescription, ModelRef, is_model
 from ...domain.study.spec import ModelSpec
 from ...ports.llm import LLMClient, describe
-from ..llm.describing import prices_from
+from ..llm.connecting import prices_from
 from ..settings import PRICE_KEYS, Settings
 from ..wiring import describe_llm
 

@@ -8,10 +8,10 @@ import attrs
 
 from ...domain.errors import BudgetSpent, ServerBlocked, SetupError
 from ...domain.game import Setup
+from ...domain.llm.budget import Usage
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.status import Status
-from ...domain.llm.usage import Usage
 from ...domain.replay.records import NoticeRecord
 from ...domain.study.records import GameRecord
 from ...domain.text import describe_error, shorten

@@ -7,9 +7,8 @@ import attrs
 
 from ..frozen import JsonObject
 from ..llm.exchange import Message, Prompt
-from ..observation import Observation
+from ..observation import Observation, render_facts
 from ..text import one_line, shorten
-from ..view import render_facts
 from .contract import Contract, Example
 from .fields import Allocation, Choice, Ranking, Text
 from .playbook import Forbidden

@@ -16,9 +16,8 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from ..frozen import Json, JsonObject
-from ..llm.activity import Activity
+from ..llm.activity import Activity, RequestOutcome
 from ..llm.exchange import USER, Reply
-from ..llm.health import RequestOutcome
 from ..llm.status import Status
 from .contract import Contract
 from .plan import Fault, Plan, Reading, Verdict, advice_words

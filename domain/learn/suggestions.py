@@ -17,7 +17,7 @@ from ..frozen import JsonObject
 from ..llm.exchange import Completion, Message, Prompt
 from ..observation import Observation
 from ..reading import find_values
-from ..reading.nodes import finished
+from ..reading.syntax import finished
 from .candidates import ALWAYS, all_conditions, moments_of
 
 MOST_SUGGESTIONS = 16

@@ -1,4 +1,4 @@
-"""Caps on a whole run, and the rule that keeps them."""
+"""What requests use and cost, the caps on a whole run, and the rule that keeps them."""
 
 import json
 import math
@@ -139,3 +139,39 @@ def actual_spend(prompt: Prompt, completion: Completion, prices: Prices | None) 
     written = prompt.max_tokens if written is None else written
     cost = priced(attrs.evolve(completion, input_tokens=read, output_tokens=written), prices).cost
     return Spend(1, read + written, cost or 0.0, unpriced=int(cost is None))
+
+
+@attrs.frozen(kw_only=True)
+class Usage:
+    """Counts of requests, and what they took.
+
+    A request was *usable*, *unanswered* or *invalid*, unless its game ended first.
+    *fallbacks* are the decisions that the rules had to take in the model's place.
+
+    Tokens and cost include cached replies, so that they say what such play takes, and a resumed
+    run gives the same figures. *seconds* covers only the *timed* replies, which came from a server.
+    """
+
+    requests: int = 0
+    usable: int = 0
+    unanswered: int = 0
+    invalid: int = 0
+    repairs: int = 0
+    fallbacks: int = 0
+    clamps: int = 0
+    dropped: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    uncounted: int = 0
+    cost: float = 0.0
+    unpriced: int = 0
+    timed: int = 0
+    seconds: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        # Rounding makes a sum the same in any order.
+        return Usage(**{n: round(getattr(self, n) + getattr(other, n), 9) for n in _COUNTS})
+
+
+_COUNTS = tuple(attrs.fields_dict(Usage))

@@ -8,10 +8,9 @@ from typing import Any
 import attrs
 
 from ..errors import SetupError, unknown_name
-from ..observation import Observation
+from ..observation import Observation, render_facts
 from ..structuring import structure
 from ..text import quote
-from ..view import render_facts
 from .actions import Action, Offer, OfferSequence, Refusal, compact, is_among
 from .strategy import LeverValue, StrategySpec
 

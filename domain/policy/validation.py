@@ -8,7 +8,7 @@ from ..advisor.fields import object_schema
 from ..errors import SetupError, unknown_name
 from ..frozen import Json
 from ..reading import find_values
-from ..reading.nodes import Array, Lost, Node, Object, finished
+from ..reading.syntax import Array, Lost, Node, Object, finished
 from ..text import one_line, shorten
 from .actions import Action, Refusal
 from .prompt import MAX_NOTE_CHARS

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import attrs
 
-from .nodes import Array, Object
-from .syntax import parse, unescape
+from .syntax import Array, Object, parse, unescape
 
 MAX_REPLY_CHARS = 262_144
 

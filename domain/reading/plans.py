@@ -13,7 +13,7 @@ from ..frozen import Json
 from ..observation import Observation
 from ..text import quote
 from .answer import find_values
-from .nodes import Array, Lost, Node, Object, OpenEnded, finished
+from .syntax import Array, Lost, Node, Object, OpenEnded, finished
 
 _wrapper_key = re.compile(
     r"plan|advi[cs]|answer|respon|reply|result|output|final|recommend|decision|strategy"

@@ -1,4 +1,4 @@
-"""A lenient JSON parser that never completes a value.
+"""A lenient JSON parser that never completes a value, and remembers which were not finished.
 
 It takes what small models write: other quotes, bare words, comments, stray or missing commas,
 and unescaped quotes. It passes over the text once, and every look ahead is possessive and ends
@@ -10,12 +10,58 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from enum import Enum
+from typing import TypeAlias
 
 import attrs
 
-from .nodes import Array, Lost, Node, Object, OpenEnded
+from ..frozen import Json
 
 MAX_DEPTH = 32
+
+
+class Lost(Enum):
+    """A value that was cut off or garbled. Nothing of it may be used."""
+
+    VALUE = "lost"
+
+
+@attrs.frozen
+class OpenEnded:
+    """A text at the very end of a reply: its last quote may have been one inside it."""
+
+    text: str
+
+
+@attrs.frozen
+class Array:
+    items: list["Node"]
+    closed: bool
+
+
+@attrs.frozen
+class Object:
+    members: list[tuple[str, "Node"]]
+    closed: bool
+
+
+Node: TypeAlias = Object | Array | OpenEnded | Lost | str | int | float | bool | None
+
+
+def finished(node: Node) -> Json:
+    """*node* as plain JSON, or Lost.VALUE if any part of it is unfinished or contradictory."""
+    if isinstance(node, Array) and node.closed:
+        items = [finished(item) for item in node.items]
+        return Lost.VALUE if Lost.VALUE in items else items
+    if isinstance(node, Object) and node.closed:
+        members: dict[str, Json] = {}
+        for key, child in node.members:
+            value = finished(child)
+            if value is Lost.VALUE or members.setdefault(key, value) != value:
+                return Lost.VALUE
+        return members
+    return Lost.VALUE if isinstance(node, Array | Object | OpenEnded) else node
+
 
 # Each mark has a full-width twin, which models write after Chinese or Japanese text.
 _COMMA, _COLON = ",\uff0c\u3001", ":\uff1a"

@@ -8,7 +8,6 @@ import attrs
 from ..frozen import Json
 from ..game import GameInfo
 from ..text import shorten
-from .codec import to_json
 from .recording import Recording
 from .records import (
     ArenaEndRecord,
@@ -19,6 +18,7 @@ from .records import (
     NoticeRecord,
     Record,
     VerdictRecord,
+    to_json,
 )
 
 # A second run has no user's bot to speak, and draws nothing.

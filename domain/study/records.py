@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias, cast, get_args
 import attrs
 
 from ..errors import SetupError, unknown_name
-from ..llm.usage import Usage
+from ..llm.budget import Usage
 
 SCORES = {"win": 1.0, "draw": 0.5, "loss": 0.0, "crash": 0.0}
 # What a comparison goes by: the result with a draw as half, wins alone, the final lead, or the

@@ -6,7 +6,7 @@ from typing import Literal
 import attrs
 
 from ..frozen import JsonObject
-from ..llm.usage import Usage
+from ..llm.budget import Usage
 from ..policy.strategy import StrategySpec
 from ..structuring import stored_as, unstructure
 from .balance import BalanceFinding, SweepRanking, balance

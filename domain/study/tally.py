@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import attrs
 
-from ..llm.usage import Usage
+from ..llm.budget import Usage
 from .records import GameRecord, Measure
 from .statistics import wilson
 

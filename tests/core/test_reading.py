@@ -12,7 +12,7 @@ from warcoach import Observation, load_contract, read_plan
 from warcoach.domain.advisor.clamp import clamp
 from warcoach.domain.advisor.plan import Fault
 from warcoach.domain.reading import MAX_REPLY_CHARS, find_values
-from warcoach.domain.reading.nodes import finished
+from warcoach.domain.reading.syntax import finished
 
 WARCRAFT = load_contract("warcraft")
 CODES = ["hpea", "hfoo", "hrif", "hkni", "hhou", "hbar", "hbla", "Hamg", "Rhme", "Rhar"]

@@ -23,7 +23,7 @@ from warcoach.domain.arena.ladder import Fixture, MatchReport
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.llm.ref import ModelRef
-from warcoach.domain.replay.codec import to_json
+from warcoach.domain.replay.records import to_json
 from warcoach.domain.study.design import Arm, Study
 from warcoach.tests.helpers import waiting
 

@@ -8,7 +8,7 @@ from warcoach import load_contract
 from warcoach.adapters.games.warcraft.describe import Alert, describe
 from warcoach.adapters.games.warcraft.survey import Survey
 from warcoach.domain.advisor.prompt import Prompter
-from warcoach.domain.view import render_facts
+from warcoach.domain.observation import render_facts
 from warcoach.games.rts import RACES, RESEARCH, UNITS
 
 CONTRACT = load_contract("warcraft")

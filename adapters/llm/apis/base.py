@@ -6,8 +6,10 @@ from enum import Enum, auto
 
 import attrs
 
-from ....domain.frozen import Json, JsonObject
+from ....domain.frozen import Json, JsonObject, json_or_none
 from ....domain.llm.exchange import Completion, Prompt
+
+_DATA = re.compile(rb"^data:(.*)$", re.MULTILINE)
 
 
 class FinishReason(Enum):
@@ -109,3 +111,24 @@ def amount(value: Json) -> float | None:
             else None
         )
     return float(value) if type(value) in (int, float) and 0 <= value < 1e9 else None
+
+
+def read_stream(body: bytes, api: Api) -> Json:
+    """A reply that came as server-sent events or lines of JSON, though no stream was asked for.
+
+    It is given as one body, or as None if it is neither, or unfinished.
+    """
+    text = b"\n".join(body.removeprefix(b"\xef\xbb\xbf").splitlines())
+    events: list[Json] = []
+    for block in text.split(b"\n\n"):
+        lines = _DATA.findall(block) or block.splitlines()
+        # An event may span lines, and a careless server puts no blank line between two.
+        whole = json_or_none(b"\n".join(lines))
+        events += [whole] if whole else [_event(line.strip()) for line in lines]
+    events = [event for event in events if event]
+    failed = (event for event in events if dig(event, "error") or dig(event, "choices", 0, "error"))
+    return next(failed, None) or (api.join(events) if events else None)
+
+
+def _event(line: bytes) -> Json:
+    return "[DONE]" if line == b"[DONE]" else json_or_none(line)
