@@ -2,7 +2,7 @@
 
 from .api.bot import Bot, BotRunner
 from .api.desk import Desk, is_order
-from .api.game import Game
+from .api.game import Game, Pending
 from .api.knowledge import Command, Knowledge
 from .api.loader import BotFileError, load_bot
 from .api.order_ids import ORDER, ORDER_NAME
@@ -28,8 +28,8 @@ from .tables import RACES, RESEARCH, SPELLS, TICK_SECONDS, UNITS, Race, Research
 __all__ = [
     "MAP_NAMES", "ORDER", "ORDER_NAME", "RACES", "RESEARCH", "SPELLS", "TICK_SECONDS", "UNITS",
     "Bot", "BotFileError", "BotRunner", "Command", "Desk", "Event", "Game", "GameMap", "Knowledge",
-    "MapError", "MapInfo", "Match", "NotSimulated", "Outcome", "Production", "Race", "Receipt",
-    "Research", "Spell", "Status", "Tree", "Unit", "UnitStats", "UnitType", "Verdict",
+    "MapError", "MapInfo", "Match", "NotSimulated", "Outcome", "Pending", "Production", "Race",
+    "Receipt", "Research", "Spell", "Status", "Tree", "Unit", "UnitStats", "UnitType", "Verdict",
     "code_of", "is_order", "load_bot", "load_map", "parse_map", "rawcode", "time_to_kill",
     "unit_table",
 ]  # fmt: skip

@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,6 +34,7 @@ log = logging.getLogger("warcoach")
 FIELDS = ("workers", "priority", "posture", "avoid")
 ACT_EVERY_SECONDS = 2.0
 _LONGEST_WALK_SECONDS = 40.0
+_UNSET = object()
 
 
 class Coached(_Host):
@@ -50,6 +51,7 @@ class Coached(_Host):
         advice: The plan in force, or None.
         advisor: The `Advisor`, for `status`, `adopt`, `veto` and `publish`.
         observer: The `Observer` that the mixin's rules use.
+        coach_advisor, coach_observer: The same two, for a bot that uses those names for its own.
     """
 
     llm: LLMClient | None = None
@@ -60,9 +62,12 @@ class Coached(_Host):
     advisor: Advisor
     observer: Observer
     advice: Plan | None = None
+    coach_advisor: Advisor
+    coach_observer: Observer
 
     _coach_folder = Path()
     _coach_is_hosted = False
+    _coach_shared: Mapping[str, object] = {"advice": None}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -90,15 +95,19 @@ class Coached(_Host):
 
     def use_advisor(self, advisor: Advisor) -> None:
         """Called by a warcoach command, which ticks *advisor* itself and calls `on_advice`."""
-        self.advisor, self._coach_is_hosted = advisor, True
+        self.coach_advisor, self._coach_is_hosted = advisor, True
+        self._coach_share("advisor", advisor)
 
     def on_start(self, g: Game) -> None:
-        self.observer = Observer(g)
+        self.coach_observer = Observer(g)
         if not self._coach_is_hosted:
-            self.advisor = self.make_advisor(g)
-            if self.advisor.status().state == "off":
+            self.coach_advisor = self.make_advisor(g)
+            if self.coach_advisor.status().state == "off":
                 log.warning("%s has no coach. Set llm in its class.", type(self).__name__)
-        self.advice = None
+        self._coach_plan: Plan | None = None
+        self._coach_share("observer", self.coach_observer)
+        self._coach_share("advisor", self.coach_advisor)
+        self._coach_share("advice", None)
         self._coach_filter = CommandFilter(g)
         self._coach_said: Plan | None = None
         self._coach_wants: list[str] = []
@@ -106,22 +115,26 @@ class Coached(_Host):
         super().on_start(g)
 
     def on_event(self, g: Game, ev: Event) -> None:
-        self.observer.note(ev)
+        self.coach_observer.note(ev)
         super().on_event(g, ev)
 
     def on_tick(self, g: Game) -> None:
-        self.observer.tick()
+        self.coach_observer.tick()
         if (now := g.clock()) is not None:
             if not self._coach_is_hosted:
                 self._tick_advisor(g, now)
-            if self.advice is not None and not 0 <= now - self._coach_acted < ACT_EVERY_SECONDS:
-                for verdict in self._follow_plan(g, self.advice):
-                    self.advisor.judge(verdict)
+            if (
+                self._coach_plan is not None
+                and not 0 <= now - self._coach_acted < ACT_EVERY_SECONDS
+            ):
+                for verdict in self._follow_plan(g, self._coach_plan):
+                    self.coach_advisor.judge(verdict)
         super().on_tick(g)
 
     def on_advice(self, g: Game, plan: Plan | None) -> dict[str, bool | str]:
         """Take up a new plan, or drop the last. Answers True, or a reason, for each field."""
-        self.advice = plan
+        self._coach_plan = plan
+        self._coach_share("advice", plan)
         if plan is None:
             self._coach_filter.set(Overrides())
             return {}
@@ -139,21 +152,27 @@ class Coached(_Host):
             super().on_end(g, reason)
         finally:
             if not self._coach_is_hosted:
-                self.advisor.close()
+                self.coach_advisor.close()
+
+    def _coach_share(self, name: str, value: object) -> None:
+        """Set the attribute *name*, unless the bot keeps something of its own there."""
+        if getattr(self, name, _UNSET) is self._coach_shared.get(name, _UNSET):
+            setattr(self, name, value)
+            self._coach_shared = {**self._coach_shared, name: value}
 
     def _tick_advisor(self, g: Game, now: float) -> None:
         def observe() -> Observation:
-            return self.observer.observe().with_facts(self.coach_facts(g))
+            return self.coach_observer.observe().with_facts(self.coach_facts(g))
 
-        if (plan := self.advisor.tick(now, observe)) is not self._coach_said:
+        if (plan := self.coach_advisor.tick(now, observe)) is not self._coach_said:
             self._coach_said = plan
             for verdict in verdicts_in(self.on_advice(g, plan), plan):
-                self.advisor.judge(verdict)
+                self.coach_advisor.judge(verdict)
 
     def _follow_plan(self, g: Game, plan: Plan) -> list[Verdict]:
         self._coach_acted = now = g.clock() or 0.0
         followed = {field: plan[field] for field in self.follows if field in plan}
-        observer, own, verdicts, avoided = self.observer, Holdings(g), [], list[str]()
+        observer, own, verdicts, avoided = self.coach_observer, Holdings(g), [], list[str]()
         with self._coach_filter.lifted():
             if "posture" in followed:
                 aim = not self._coach_filter.bot_aims

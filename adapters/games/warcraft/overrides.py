@@ -1,22 +1,34 @@
 """Keep a bot's own orders from undoing the advice that its coach has adopted.
 
-The bot may keep its `Game` anywhere, so the commands are wrapped on that very object, and only
-while there is something to hold back. With no advice the bot runs untouched.
+The bot may keep its `Game` anywhere, or save or wrap one of its methods. So the commands are
+wrapped on that very object, once, before the bot starts. With no advice they only pass calls on.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, update_wrapper
 from typing import Any
 
 import attrs
 
-from ....games.rts import Game, Unit
+from ....games.rts import Game, Pending, Receipt, Status, Unit
 from .unit_types import is_soldier, role
 from .workforce import Handle
 
-_UNIT_ORDERS = ("move", "attack_move", "attack", "patrol", "stop", "hold", "gather", "repair")
-_PURCHASES = ("train", "research", "upgrade", "build", "build_near")
+# The commands that may be held back, with the SDK's names for their first parameters.
+_ORDERS = {
+    **dict.fromkeys(("move", "attack_move", "attack_ground", "patrol"), ("units", "x", "y")),
+    **dict.fromkeys(("stop", "hold"), ("units",)),
+    "attack": ("units", "target"),
+    "gather": ("workers", "target", "queue"),
+    "repair": ("workers",),
+}
+_PURCHASES = {
+    **dict.fromkeys(("train", "research", "upgrade"), ("building", "code")),
+    **dict.fromkeys(("build", "build_near"), ("worker", "code")),
+}
+_PARAMETERS = _ORDERS | _PURCHASES
 _ESSENTIAL = {"food", "worker", "hero", "altar"}
 _FIGHTING_RANGE = 900
 
@@ -41,83 +53,116 @@ class Overrides:
 
 
 class CommandFilter:
-    """Drops those of a bot's commands that go against the `Overrides`. Such a one answers None."""
+    """Holds back those of a bot's commands that go against the `Overrides`.
+
+    Such a command answers as the SDK's does when another layer holds the unit: with a false
+    receipt whose status is 98, or with None from `build_near`.
+    """
 
     def __init__(self, g: Game) -> None:
         self._g = g
-        self._overrides = Overrides()
+        self._overrides: Overrides | None = None
         self.bot_aims = False  # whether the bot has been seen to choose its soldiers' targets
+        for name in _PARAMETERS:
+            if command := getattr(g, name, None):
+                setattr(g, name, update_wrapper(partial(self._filter, name, command), command))
 
     def set(self, overrides: Overrides) -> None:
-        was_on, self._overrides = self._overrides != Overrides(), overrides
-        if was_on == (overrides != Overrides()):
-            return
-        for name in (*_UNIT_ORDERS, *_PURCHASES):
-            if was_on:
-                vars(self._g).pop(name, None)
-            elif command := getattr(self._g, name, None):
-                wrapper = self._purchase if name in _PURCHASES else self._order
-                setattr(self._g, name, partial(wrapper, name, command))
+        self._overrides = None if overrides == Overrides() else overrides
 
     @contextmanager
     def lifted(self) -> Iterator[None]:
-        """For the coach's own commands."""
-        overrides = self._overrides
-        self.set(Overrides())
+        """For the coach's own commands, which are neither held back nor put in the bot's batch."""
+        overrides, self._overrides = self._overrides, None
+        # The coach needs its receipts at once. The SDK's `build_near` leaves a batch this way too.
+        batch = vars(self._g).get("_batch")
+        if batch is not None:
+            self._g._batch = None
         try:
             yield
         finally:
-            self.set(overrides)
+            self._overrides = overrides
+            if batch is not None:
+                self._g._batch = batch
 
-    def _purchase(self, name: str, command: Callable[..., Any], *given: Any, **named: Any) -> Any:
-        maker = given[0] if given else named.get("worker", named.get("building"))
-        code = given[1] if len(given) > 1 else named.get("code")
-        overrides = self._overrides
-        if code in overrides.avoided or self._handle(maker) in overrides.builders:
+    def _filter(self, name: str, command: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+        overrides, first = self._overrides, _PARAMETERS[name][0]
+        if overrides is None or not (given or first in named):
+            return command(*given, **named)
+        call = dict(zip(_PARAMETERS[name], given, strict=False)) | named
+        many = _is_many(call[first])
+        units = call[first] if many else [call[first]]
+        reasons = [self._reason_to_hold(overrides, name, self._unit(unit), call) for unit in units]
+        if not any(reasons):
+            return command(*given, **named)
+        if name == "build_near":
             return None
-        if overrides.saving_for not in (None, code) and role(str(code)) not in _ESSENTIAL:
+        named.pop(first, None)
+        free = [unit for unit, reason in zip(units, reasons, strict=True) if not reason]
+        sent = iter((command(free, *given[1:], **named) if free else None) or ())
+        answers = [self._held(reason) if reason else next(sent, None) for reason in reasons]
+        if not self._in_batch():
+            vars(self._g)["last_receipts"] = answers
+        return answers if many else answers[0]
+
+    def _reason_to_hold(
+        self, overrides: Overrides, name: str, unit: Unit | None, call: dict[str, Any]
+    ) -> str | None:
+        """Why the command *name*, with the arguments in *call*, is held back from *unit*."""
+        if unit is not None and unit.handle in overrides.builders:
+            return "this worker is building for the coach"
+        if name in _PURCHASES:
+            code = str(call.get("code"))
+            if code in overrides.avoided:
+                return f"the coach avoids {code}"
+            if overrides.saving_for not in (None, code) and role(code) not in _ESSENTIAL:
+                return f"the coach is saving for {overrides.saving_for}"
             return None
-        return command(*given, **named)
-
-    def _order(self, name: str, command: Callable[..., Any], *given: Any, **named: Any) -> Any:
-        units = given[0] if given else named.pop("units" if "units" in named else "workers", None)
-        target = given[1] if len(given) > 1 else named.get("target")
-        if not _is_many(units):
-            return (
-                None if self._is_taken(units, name, target) else command(units, *given[1:], **named)
-            )
-        free = [not self._is_taken(unit, name, target) for unit in units]
-        kept = [unit for unit, is_free in zip(units, free, strict=True) if is_free]
-        answers = iter((command(kept, *given[1:], **named) if kept else None) or ())
-        return [next(answers, None) if is_free else None for is_free in free]
-
-    def _is_taken(self, reference: Any, order: str, target: Any) -> bool:
-        overrides, unit = self._overrides, self._unit(reference)
         if unit is None:
-            return False
-        if unit.handle in overrides.builders:
-            return True
-        if order == "gather":
-            # An idle worker may always be put to work. A ghoul is a soldier until it is sent.
-            return overrides.gathering and bool(unit.order)
+            return None
+        if name == "gather":
+            # An idle worker may always be put to work, and so may a busy one when it has done.
+            # A ghoul is a soldier until it is sent.
+            interrupts = overrides.gathering and not call.get("queue") and self._g.order_of(unit)
+            return "the coach says who gathers what" if interrupts else None
         if overrides.posture is None or not is_soldier(unit.type):
-            return False
+            return None
         # Choosing a target in a fight is the bot's own skill, and takes nobody off the posture.
-        foe = self._unit(target) if order == "attack" and overrides.posture != "recover" else None
-        aims = foe is not None and self._g.dist(unit, foe) <= _FIGHTING_RANGE
-        self.bot_aims |= aims
-        return not aims
+        if overrides.posture != "recover" and self._aims_nearby(name, unit, call):
+            self.bot_aims = True
+            return None
+        return f"the coach leads the army ({overrides.posture})"
+
+    def _aims_nearby(self, name: str, unit: Unit, call: dict[str, Any]) -> bool:
+        if name == "attack_ground":
+            x, y = call.get("x", math.inf), call.get("y", math.inf)
+        elif name == "attack" and (foe := self._unit(call.get("target"))):
+            x, y = foe.x, foe.y
+        else:
+            return False
+        return math.dist((unit.x, unit.y), (x, y)) <= _FIGHTING_RANGE
+
+    def _held(self, reason: str) -> Receipt | Pending:
+        receipt = Receipt(Status.HELD, reason, None, 0, 0, (0,) * 8)
+        return Pending(receipt) if self._in_batch() else receipt
+
+    def _in_batch(self) -> bool:
+        return vars(self._g).get("_batch") is not None
 
     def _unit(self, reference: Any) -> Unit | None:
-        return reference if hasattr(reference, "handle") else self._g.unit(reference)
+        """The unit that a unit, an addr or a handle stands for. None for a tree or an item."""
+        if type(reference) is int:  # the SDK's `unit` takes only a handle
+            snapshot = self._g.snapshot() if hasattr(self._g, "snapshot") else None
+            return snapshot.unit_by_addr(reference) if snapshot else None
+        if _is_handle(reference):
+            return self._g.unit(reference)
+        return reference if hasattr(reference, "handle") else None
 
-    def _handle(self, reference: Any) -> Handle | None:
-        unit = self._unit(reference)
-        return unit.handle if unit else None
+
+def _is_handle(reference: Any) -> bool:
+    return type(reference) is tuple and len(reference) == 2 and isinstance(reference[0], int)
 
 
 def _is_many(units: Any) -> bool:
-    """A unit may be a tuple itself, and so is a handle: a pair of numbers."""
-    if hasattr(units, "handle") or not isinstance(units, list | tuple):
-        return False
-    return not (isinstance(units, tuple) and len(units) == 2 and isinstance(units[0], int))
+    """A simulated unit is a tuple itself, and so is a handle."""
+    return isinstance(units, list | tuple) and not (hasattr(units, "addr") or _is_handle(units))

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+import attrs
+
 from ..ground import Point
 from ..placement import Plot, plot_at, site_fault
 from ..tables import UNITS, WORKERS
@@ -36,19 +38,30 @@ _BUILD_ORDERS = {rawcode(code) for code, kind in UNITS.items() if kind.is_buildi
 class Pending:
     """Stands for a receipt until its batch ends, and then behaves as that receipt."""
 
-    def __init__(self) -> None:
-        self._receipt: Receipt | None = None
+    def __init__(self, receipt: Receipt | None = None) -> None:
+        self.receipt = receipt
 
-    def _settled(self) -> Receipt:
-        if self._receipt is None:
-            raise RuntimeError("This command is in a batch that has not ended yet.")
-        return self._receipt
+    @property
+    def done(self) -> bool:
+        return self.receipt is not None
 
     def __bool__(self) -> bool:
-        return self._settled().ok
+        return bool(self.ok)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._settled(), name)
+        if self.receipt is None:
+            raise RuntimeError("This command is in a batch that has not ended yet.")
+        return getattr(self.receipt, name)
+
+
+@attrs.define
+class Batch:
+    """What `with g.batch() as batch` gives. Its receipts are there once the block has ended."""
+
+    items: list[tuple[Command, list[Pending]]] = attrs.Factory(list)
+    receipts: list[Receipt] = attrs.Factory(list)
+    sent: int = 0
+    wait_ms: float = 0.0
 
 
 def _unsimulated(name: str) -> Callable[..., Answer]:
@@ -96,7 +109,7 @@ class Game(DerivedReads):
         super().__init__(desk)
         self.messages = Messages()
         self.last_receipts: list[Receipt] = []  # of the latest command or batch
-        self._batch: list[tuple[Command, list[Pending]]] | None = None
+        self._batch: Batch | None = None
         self._spots_tried: dict[Point, float] = {}
         self._warned: set[str] = set()
 
@@ -232,27 +245,26 @@ class Game(DerivedReads):
     move_item = _unsimulated("move_item")
 
     @contextmanager
-    def batch(self) -> Iterator[None]:
+    def batch(self) -> Iterator[Batch]:
         """Hold commands back until the block ends. An exception cancels them all."""
         if self._batch is not None:
-            yield
+            yield self._batch
             return
-        held = self._batch = []
+        batch = self._batch = Batch()
         completed = False
         try:
-            yield
+            yield batch
             completed = True
         finally:
             self._batch = None
             cancelled = Receipt(Status.CANCELLED, "the batch raised")
-            answered: list[Receipt] = []
-            for command, pendings in held:
+            for command, pendings in batch.items:
                 receipts = self._submit(command) if completed else [cancelled] * len(pendings)
                 for pending, receipt in zip(pendings, receipts, strict=True):
-                    pending._receipt = receipt
-                answered += receipts
-            if completed and held:
-                self.last_receipts = answered
+                    pending.receipt = receipt
+                batch.receipts += receipts if completed else ()
+            if batch.receipts:
+                batch.sent, self.last_receipts = len(batch.receipts), batch.receipts.copy()
 
     def _send(
         self,
@@ -278,7 +290,7 @@ class Game(DerivedReads):
             answers = self._submit(command)
         else:
             answers = pendings = [Pending() for _ in addrs]
-            self._batch.append((command, pendings.copy()))
+            self._batch.items.append((command, pendings.copy()))
         return answers if many else answers[0]
 
     def _submit(self, command: Command) -> list[Receipt]:

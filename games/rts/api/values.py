@@ -181,6 +181,7 @@ class Status(IntEnum):
     UNSUPPORTED = 6
     BAD_TARGET = 7
     CANCELLED = 97
+    HELD = 98
 
 
 class Verdict(IntEnum):
@@ -205,6 +206,10 @@ class Receipt:
     order_before: int | None = None
     order_after: int | None = None
     values: tuple[int, ...] = ()
+
+    # What the real game's runtime measures.
+    exec_us = engine_us = None
+    op = engine_return = 0
 
     @property
     def ok(self) -> bool:
