@@ -84,6 +84,17 @@ def test_only_soldiers_march(race):
     assert all(g.dist(soldier, (3072, 3072)) < 900 for soldier in soldiers)
 
 
+def test_an_attack_finds_an_enemy_who_is_not_at_the_farthest_start():
+    scene, g, observer = attached("human")
+    starts = [HOME, (0, 0), (3072, 3072), (-3072, 3072), *[(0, 0)] * 8]
+    g.map = lambda: SimpleNamespace(starts=starts)
+    burrow = scene.put("otrb", -3072, 3072, player=1)
+    for number in range(8):
+        scene.put("hfoo", -2500 + 60 * number, -500)
+    loop(scene, g, observer, 30, lambda: apply_posture(g, observer, "attack"))
+    assert burrow.hp < burrow.hp_max
+
+
 @pytest.mark.parametrize("race", RACES)
 def test_a_mine_that_was_scouted_is_remembered_and_taken(race):
     scene, g, observer = attached(race, rich=True)

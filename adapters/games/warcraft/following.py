@@ -22,6 +22,7 @@ from .workforce import MINE_PLACES, soldiers
 LEAST_CREEPING_FOOD = 9
 _OUTINGS = ("attack", "creep", "expand")
 _CAMP_RANGE = 800
+_BASE_RANGE = 1500
 _HALL_CLEARANCE = 750
 _SHORT_OF_RESOURCES = (8, 9)  # verdicts
 _NOT_OFFERED = 221
@@ -224,8 +225,7 @@ def _goal(
         return _place((posture == "defend" and g.nearest(seen.raiders, home)) or home)
     if posture not in _OUTINGS:
         return f"{posture!r} is not a posture"
-    terrain = g.map()
-    theirs = max(terrain.starts, key=lambda start: g.dist(start, home)) if terrain else None
+    theirs = enemy_starts(g, home, seen.buildings)
     if posture == "attack":
         outgunned = vetoes.is_outgunned(ours, strength(seen.army))
         return vetoes.against_attack(ours, outgunned) or _target(g, observer, seen, army, theirs)
@@ -237,19 +237,32 @@ def _goal(
     return _camp(g, observer, seen, army, _place(home), theirs)
 
 
+def enemy_starts(g: Game, home: Unit, buildings: Sequence[Unit]) -> list[Point]:
+    """Where the enemy may have started: any other start, until one of its *buildings* shows which.
+
+    The SDK lists twelve starts, with (0, 0) for each that the map lacks.
+    """
+    terrain = g.map()
+    starts = [(x, y) for x, y in terrain.starts if x or y] if terrain else []
+    others = sorted(starts, key=lambda start: g.dist(start, home))[1:]
+    built_on = [start for start in others if any(g.dist(b, start) < _BASE_RANGE for b in buildings)]
+    return built_on or others
+
+
 def _target(
-    g: Game, observer: Observer, seen: Sightings, army: list[Unit], theirs: Point | None
+    g: Game, observer: Observer, seen: Sightings, army: list[Unit], theirs: list[Point]
 ) -> Point | str:
-    """The nearest enemy building. If none is known, its start, and then where one may hide."""
+    """The nearest enemy building. If none is known, its starts, and then where one may hide."""
     if building := g.nearest(seen.buildings, centre_of(army)):
         return _place(building)
-    if theirs is None:
+    if not theirs:
         return "we know of nowhere to attack"
-    tour, start = observer.tours["attack"], (theirs[0], theirs[1])
-    hideouts = [*ring_around(start, 1300), *map(_place, seen.free_mines)]
-    if not (goal := tour.next_of([start], army) or tour.next_of(hideouts, army)):
+    tour = observer.tours["attack"]
+    hideouts = [place for start in theirs for place in ring_around(start, 1300)]
+    hideouts += map(_place, seen.free_mines)
+    if not (goal := tour.next_of(theirs, army) or tour.next_of(hideouts, army)):
         tour.forget()
-    return goal or start
+    return goal or theirs[0]
 
 
 def _camp(
@@ -258,12 +271,12 @@ def _camp(
     seen: Sightings,
     army: list[Unit],
     home: Point,
-    theirs: Point | None,
+    theirs: list[Point],
 ) -> Point | str:
     """Creeps on our half that the army can beat, or else a mine there, since most are guarded."""
 
     def on_our_half(units: Sequence[Unit]) -> list[Unit]:
-        return [unit for unit in units if not theirs or g.dist(unit, home) < g.dist(unit, theirs)]
+        return [u for u in units if all(g.dist(u, home) < g.dist(u, start) for start in theirs)]
 
     def is_beatable(place: Unit) -> bool:
         camp = (creep.hp for creep in seen.creeps if g.dist(creep, place) <= _CAMP_RANGE)
