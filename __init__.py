@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from .domain.advisor.fields import (
         Allocation as Allocation,
         Choice as Choice,
+        Counts as Counts,
         Notes as Notes,
         Number as Number,
         Ranking as Ranking,

@@ -105,6 +105,8 @@ class _Draw:
         self.sure = self.sure and not unique
         count = self._random.randint(least, min(most, least + _SPAN))
         values = [self.value(head[at] if at < len(head) else item) for at in range(count)]
+        if unique and item and "name" in item.get("properties", ()):  # One for each name.
+            return list({one["name"]: one for one in values}.values())
         if unique:  # Free text is always the same, so number it.
             return [f"{at}{one[1:]}" if _is_filler(one) else one for at, one in enumerate(values)]
         return values

@@ -3,8 +3,18 @@
 from collections.abc import Iterator
 
 from ...domain.advisor.contract import Contract
-from ...domain.advisor.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
-from ...domain.advisor.playbook import Rule, listed
+from ...domain.advisor.fields import (
+    Allocation,
+    Choice,
+    Counts,
+    Field,
+    Notes,
+    Number,
+    Ranking,
+    Text,
+    vetoed_fields,
+)
+from ...domain.advisor.playbook import Rule, listed, named
 from ...domain.frozen import Json, JsonObject
 from ...domain.observation import Observation
 
@@ -32,19 +42,21 @@ def _problems(plan: JsonObject, contract: Contract, observation: Observation) ->
             yield f"{name} is {value!r}, but must be {field.rule()}{limit}"
         elif rule := _forbidding(name, value, contract, observation):
             yield f"{name} is {value!r}, which the playbook forbids when {rule.when or 'ever'}"
-        elif isinstance(field, Notes) and field.vetoes is not None and field.vetoes in plan:
-            picked = plan[field.vetoes]
-            for note in value:
-                if note.strip() in (picked if isinstance(picked, list) else [picked]):
-                    yield f"{field.vetoes} holds {note!r}, which {name} vetoes"
+        elif isinstance(field, Notes):
+            for target in vetoed_fields(field, contract.fields):
+                picked = plan.get(target)
+                if isinstance(picked, dict):
+                    picked = [option for option, count in picked.items() if count]
+                for note in value:
+                    if note.strip() in listed(picked):
+                        yield f"{target} holds {note!r}, which {name} vetoes"
 
 
 def _forbidding(name: str, value: Json, contract: Contract, now: Observation) -> Rule | None:
     for rule in contract.playbook:
         banned = rule.forbid.get(name, [])
-        if (banned is True or any(one in listed(banned) for one in listed(value))) and rule.holds(
-            now
-        ):
+        is_named = banned is True or any(one in listed(banned) for one in named(value))
+        if is_named and rule.holds(now):
             return rule
     return None
 
@@ -57,6 +69,12 @@ def _is_within(value: Json, name: str, field: Field, observation: Observation) -
             offered = field.offered(name, observation)
             known = isinstance(value, list) and all(one in offered for one in value)
             return known and len(set(value)) == len(value) <= field.at_most
+        case Counts():
+            offered = field.offered(name, observation)
+            return (isinstance(value, dict) and len(value) <= field.at_most) and all(
+                one in offered and type(count) is int and 0 <= count <= field.max_count
+                for one, count in value.items()
+            )
         case Allocation():
             return _is_allocation(value, field, observation.totals.get(name))
         case Number():

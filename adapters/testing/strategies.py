@@ -10,7 +10,18 @@ from hypothesis import strategies as st
 
 from ...domain.advisor.conditions import FactPath, parse_condition
 from ...domain.advisor.contract import Contract
-from ...domain.advisor.fields import Allocation, Choice, Field, Notes, Number, Ranking, Text
+from ...domain.advisor.fields import (
+    Allocation,
+    Choice,
+    Counts,
+    Field,
+    Notes,
+    Number,
+    Pick,
+    Ranking,
+    Text,
+    vetoed_fields,
+)
 from ...domain.advisor.plan import Plan
 from ...domain.frozen import Json, JsonObject, freeze
 from ...domain.llm.exchange import Completion
@@ -62,11 +73,11 @@ def observations(
     for name, field in contract.fields.items():
         if isinstance(field, Allocation):
             totals[name] = draw(st.integers(0, sum(high for _, high in field.parts.values()) + 2))
-        elif isinstance(field, Choice | Ranking):
+        elif isinstance(field, Pick):
             pool = (options or {}).get(name) or _known_options(contract, name, field)
             if not field.options or (narrow and draw(st.booleans())):
                 offered[name] = draw(st.lists(st.sampled_from(pool), unique=True, max_size=12))
-                if field.options:
+                if field.options and not isinstance(field, Counts):
                     note(
                         f"observations() offered {name!r} only {offered[name]} of its fixed "
                         "options, so no other is legal at this moment. If your game always offers "
@@ -100,7 +111,7 @@ def _nested(flat: Mapping[FactPath, Json]) -> JsonObject:
     return facts
 
 
-def _known_options(contract: Contract, name: str, field: Choice | Ranking) -> Sequence[str]:
+def _known_options(contract: Contract, name: str, field: Pick) -> Sequence[str]:
     shown = [one for example in contract.examples for one in example.options.get(name, ())]
     known = field.options or list(dict.fromkeys([*shown, *field.labels]))
     return known or [f"{name}-{number}" for number in range(1, 7)]
@@ -111,7 +122,7 @@ def plans(draw: st.DrawFn, contract: Contract, observation: Observation) -> Plan
     """What `tick` can give your rules at this moment: a legal plan, a part of one, or None."""
     plan: dict[str, Json] = {}
     forbidden = contract.forbidden(observation)
-    vetoed: dict[str | None, list[str]] = {
+    vetoed: dict[str, list[str]] = {
         name: list(banned) for name, banned in forbidden.items() if banned is not True
     }
     # Notes go first, since they may veto options of another field.
@@ -121,8 +132,8 @@ def plans(draw: st.DrawFn, contract: Contract, observation: Observation) -> Plan
             continue
         if (value := draw(legal)) or value == 0 or not field.optional:
             plan[name] = value
-            if isinstance(field, Notes):
-                vetoed.setdefault(field.vetoes, []).extend(plan[name])
+            for target in vetoed_fields(field, contract.fields) if isinstance(field, Notes) else ():
+                vetoed.setdefault(target, []).extend(plan[name])
     if not contract.advice_in(plan):
         return None
     return Plan({name: freeze(plan[name]) for name in contract.fields if name in plan})
@@ -139,6 +150,11 @@ def _legal(
             if option.is_empty:
                 return st.builds(list)
             return st.lists(option, unique=True, max_size=field.at_most)
+        case Counts():
+            option = _one_of(field.offered(name, observation), vetoed)
+            if option.is_empty:
+                return st.builds(dict)
+            return st.dictionaries(option, st.integers(0, field.max_count), max_size=field.at_most)
         case Allocation():
             return _allocations(field, observation.totals.get(name))
         case Number():
@@ -164,7 +180,7 @@ def _texts(field: Text | Notes) -> st.SearchStrategy[str]:
 
 def _vetoes(contract: Contract, field: Notes, observation: Observation) -> st.SearchStrategy[str]:
     target = contract.fields.get(field.vetoes or "")
-    if not isinstance(target, Choice | Ranking):
+    if not isinstance(target, Pick):
         return st.nothing()
     offered = target.offered(field.vetoes or "", observation)
     return _one_of([option for option in offered if len(option) <= field.max_length])
@@ -198,12 +214,16 @@ def raw_plans(contract: Contract, observation: Observation) -> st.SearchStrategy
 
 def _near(field: Field, name: str, observation: Observation) -> st.SearchStrategy[Json]:
     match field:
-        case Choice() | Ranking():
+        case Choice() | Ranking() | Counts():
             known = _one_of([*field.offered(name, observation), *field.options])
             option = known | known.map(str.upper) | st.text(max_size=6)
             if isinstance(field, Choice):
                 return option
-            return st.lists(option, max_size=field.at_most + 3)
+            if isinstance(field, Ranking):
+                return st.lists(option, max_size=field.at_most + 3)
+            count, most = _around(0, field.max_count), field.at_most + 3
+            pair = st.fixed_dictionaries({"name": option, "count": count})
+            return st.dictionaries(option, count, max_size=most) | st.lists(pair, max_size=most)
         case Allocation():
             return st.fixed_dictionaries({p: _around(*ends) for p, ends in field.parts.items()})
         case Number():

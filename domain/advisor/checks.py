@@ -11,8 +11,8 @@ from ..frozen import Json
 from ..observation import Observation
 from .clamp import clamp
 from .conditions import Condition, FactPath, parse_condition
-from .fields import Choice, Field, Notes, Ranking
-from .playbook import Rule, listed
+from .fields import Choice, Counts, Field, Notes, Pick, Ranking
+from .playbook import Rule, listed, named
 
 if TYPE_CHECKING:
     from .contract import Contract, Example
@@ -109,10 +109,12 @@ def _check_field(contract: "Contract", name: str, field: Field) -> None:
         raise SetupError(f"the field name {name!r} must be 1 to 64 letters, digits, _ or -")
     if not isinstance(field, Field):
         raise SetupError(f"fields.{name} must be a Choice, Allocation or other kind of field")
-    picks = contract.fields_of(Choice, Ranking)
-    if isinstance(field, Notes) and field.vetoes is not None and field.vetoes not in picks:
-        problem = unknown_name("choice or ranking", field.vetoes, picks)
-        raise SetupError(f"fields.{name}.vetoes: {problem}")
+    for key, what, others in (
+        ("vetoes", "field with options", contract.fields_of(Pick)),
+        ("like", "choice or ranking", contract.fields_of(Choice, Ranking)),
+    ):
+        if (other := getattr(field, key, None)) not in (None, *others):
+            raise SetupError(f"fields.{name}.{key}: {unknown_name(what, other, others)}")
 
 
 def _check_rule(contract: "Contract", rule: Rule) -> None:
@@ -127,7 +129,7 @@ def _check_rule(contract: "Contract", rule: Rule) -> None:
 
 
 def _check_forbid(contract: "Contract", name: str, values: Json) -> None:
-    if not isinstance(contract.fields[name], Choice | Ranking | Notes):
+    if not isinstance(contract.fields[name], Pick | Notes):
         raise SetupError(f"{name} can only be forbidden whole, as in {name} = true")
     if not (listed(values) and all(isinstance(one, str) for one in listed(values))):
         raise SetupError(f"forbid {name} with a list of texts, or with true for the whole field")
@@ -135,11 +137,16 @@ def _check_forbid(contract: "Contract", name: str, values: Json) -> None:
 
 
 def _check_advice(contract: "Contract", name: str, value: Json) -> None:
+    field = contract.fields[name]
+    if isinstance(field, Counts) and not (isinstance(value, dict) and value):
+        raise SetupError(f"advise {name} with a table of numbers, as in {name} = {{ hut = 2 }}")
     _check_options(contract, name, value)
     # Only what is on offer is given, so a rule may list more than a plan holds.
-    is_list = isinstance(contract.fields[name], Ranking | Notes)
-    now = Observation(options={name: [str(one) for one in listed(value)]})
-    for one in [[item] for item in listed(value)] if is_list else [value]:
+    items = value.items() if isinstance(field, Counts) else listed(value)
+    now = Observation(options={name: [str(one) for one in named(value)]})
+    for one in (
+        [[item] for item in items] if isinstance(field, Ranking | Counts | Notes) else [value]
+    ):
         for fault in clamp({name: one}, contract, now, forbids=False).corrections:
             if fault.field == name:
                 raise SetupError(f"its advice breaks the contract: {fault}")
@@ -147,6 +154,6 @@ def _check_advice(contract: "Contract", name: str, value: Json) -> None:
 
 def _check_options(contract: "Contract", name: str, values: Json) -> None:
     known = contract.known_options(name)
-    for value in listed(values):
+    for value in named(values):
         if known is not None and value not in known:
             raise SetupError(f"{name}: {unknown_name('option', value, known)}")

@@ -2,15 +2,27 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ..frozen import Json, freeze
 from ..observation import Observation
 from ..text import one_line, quote, shorten
-from .fields import Allocation, Choice, Field, Notes, Number, Ranking, Text, apportion
+from .fields import (
+    Allocation,
+    Choice,
+    Counts,
+    Field,
+    Notes,
+    Number,
+    Pick,
+    Ranking,
+    Text,
+    apportion,
+    vetoed_fields,
+)
 from .plan import WHOLE_REPLY, Correction, Fault, Plan, Reading
-from .playbook import is_forbidden, listed
+from .playbook import is_forbidden, listed, named, without
 
 if TYPE_CHECKING:
     from .contract import Contract
@@ -59,11 +71,11 @@ def clamp(
         field, report = contract.fields[name], reporter(name)
         given = _clamp_field(asked[name], name, field, observation, vetoed.get(name, ()), report)
         if given is not None and name in forbidden:
-            given = _without(given, forbidden[name], report)
+            given = _permitted(given, forbidden[name], report)
         if given is not None:
             kept[name] = given
-            if isinstance(field, Notes) and field.vetoes:
-                vetoed.setdefault(field.vetoes, set()).update(note.strip() for note in given)
+            for target in vetoed_fields(field, contract.fields) if isinstance(field, Notes) else ():
+                vetoed.setdefault(target, set()).update(note.strip() for note in given)
     if not contract.advice_in(kept):
         # A reply that tried to say something, and failed, is not silence.
         lost = {correction.field for correction in corrections if correction.dropped}
@@ -79,22 +91,21 @@ def _left_to_rules(value: object, name: str, field: Field, observation: Observat
     if not field.optional:
         return False
     if isinstance(value, str) and value.strip().lower() in ("", "null", "none"):
-        offered = field.offered(name, observation) if isinstance(field, Choice | Ranking) else ()
+        offered = field.offered(name, observation) if isinstance(field, Pick) else ()
         return match_name(value, offered) is None
     if isinstance(field, Allocation) and isinstance(value, Mapping):
         return all(part in field.parts and share is None for part, share in value.items())
+    if isinstance(field, Counts) and isinstance(value, Mapping):
+        return all(count is None for count in value.values())
     return value is None or (isinstance(value, list) and not value)
 
 
-def _without(value: Json, banned: Collection[str] | Literal[True], report: _Report) -> Json:
-    kept = []
-    for one in listed(value):
+def _permitted(value: Json, banned: Collection[str] | Literal[True], report: _Report) -> Json:
+    for one in listed(value) if banned is True else named(value):
         if is_forbidden(one, banned):
             what = quote(one) if isinstance(one, str) else "this field"
             report(Fault.FORBIDDEN, f"the playbook forbids {what} now")
-        else:
-            kept.append(one)
-    return (kept if isinstance(value, list) else value) if kept else None
+    return without(value, banned)
 
 
 def match_name(given: object, names: Collection[str]) -> str | None:
@@ -146,6 +157,8 @@ def _clamp_field(
             return _list(
                 value, field.at_most, lambda item: _option(item, offered, vetoed, report), report
             )
+        case Counts():
+            return _counts(value, field, field.offered(name, observation), vetoed, report)
         case Allocation():
             return _allocation(value, field, observation.totals.get(name), report)
         case Number():
@@ -191,6 +204,53 @@ def _list(
     if kept and items is not value:
         report(Fault.REFORMATTED, f"read {quote(value)} as a list of one")
     return kept if kept or not items else None
+
+
+def _counts(
+    value: object, field: Counts, offered: Collection[str], vetoed: Collection[str], report: _Report
+) -> dict[str, int] | None:
+    asked: dict[str, set[int]] = {}
+    for key, given in _pairs(value, report):
+        if (option := _option(key, offered, (), report)) is None:
+            continue
+        if (number := _number(given, True, report, f"{option} ")) is None:
+            continue
+        count = int(max(0, min(number, field.max_count)))
+        if count != number:
+            reason = f"{option} {quote(number)} is outside 0 to {field.max_count}; now {count}"
+            report(Fault.OUT_OF_RANGE, reason)
+        # A count of 0 says the same as the veto.
+        if not count or _option(option, offered, vetoed, report):
+            asked.setdefault(option, set()).add(count)
+    kept: dict[str, int] = {}
+    for option, counts in asked.items():
+        if len(counts) > 1:
+            report(Fault.CONFLICTING, f"{quote(option)} was given twice, with different numbers")
+        elif len(kept) == field.at_most:
+            report(Fault.TOO_MANY, f"{quote(option)} is past the limit of {field.at_most}")
+        else:
+            [kept[option]] = counts
+    return kept if kept or value in ([], {}) else None
+
+
+def _pairs(value: object, report: _Report) -> Iterator[tuple[object, object]]:
+    """Each option with its number, from an object, a list of objects or a list of pairs."""
+    for item in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(item, Mapping) and len(item) == 2 and _is_pair(item):
+            [option] = (one for key, one in item.items() if key != "count")
+            yield option, item["count"]
+        elif isinstance(item, Mapping):
+            yield from ((key, one) for key, one in item.items() if one is not None)
+        elif isinstance(item, list | tuple) and len(item) == 2:
+            yield item[0], item[1]
+        else:
+            report(Fault.WRONG_TYPE, f"expected an option with a number, found {quote(item)}")
+
+
+def _is_pair(item: Mapping[object, object]) -> bool:
+    """Without a schema, models call the option's key "code", "unit" and so on."""
+    others = (one for key, one in item.items() if key != "count")
+    return "count" in item and all(isinstance(one, str) for one in others)
 
 
 def _text(value: object, max_length: int, report: _Report) -> str | None:

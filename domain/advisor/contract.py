@@ -16,8 +16,8 @@ from .checks import blaming, check_contract, example_problem
 from .clamp import clamp
 from .conditions import parse_condition
 from .declaration import field_from, merged_fields
-from .fields import Allocation, Choice, Field, Ranking, Text, nullable, object_schema
-from .playbook import Forbidden, Rule, advised_by, forbidden_by, is_forbidden, listed
+from .fields import Allocation, Counts, Field, Pick, Ranking, Text, nullable, object_schema
+from .playbook import Forbidden, Rule, advised_by, forbidden_by, is_forbidden, named
 
 # The fact in which an advisor shows the plan in force.
 LAST_PLAN = "last_plan"
@@ -48,7 +48,14 @@ class Example:
 
 
 def _frozen_fields(fields: Mapping[str, Field]) -> Mapping[str, Field]:
-    return FrozenDict(fields)
+    whole = dict(fields)
+    for name, field in fields.items():
+        if isinstance(field, Counts) and isinstance(like := fields.get(field.like or ""), Pick):
+            options = [*dict.fromkeys([*like.options, *field.options])]
+            whole[name] = attrs.evolve(
+                field, options=options, labels={**field.labels, **like.labels}
+            )
+    return FrozenDict(whole)
 
 
 @attrs.frozen(kw_only=True)
@@ -117,14 +124,13 @@ class Contract:
 
     def advice_in(self, plan: JsonObject) -> JsonObject:
         """What rules can act on. A plan with none of it is silence."""
-        return {
-            name: plan[name] for name in self.advice_fields if plan.get(name) not in (None, "", [])
-        }
+        empty: Json = (None, "", [], {})
+        return {name: plan[name] for name in self.advice_fields if plan.get(name) not in empty}
 
     def known_options(self, name: str) -> Sequence[str] | None:
-        """All that a choice or ranking can ever name, if its options or its labels say."""
+        """All that a field can ever name, if its options or its labels say."""
         field = self.fields[name]
-        if not isinstance(field, Choice | Ranking) or not (field.options or field.labels):
+        if not isinstance(field, Pick) or not (field.options or field.labels):
             return None
         shown = (one for example in self.examples for one in example.options.get(name, ()))
         return list(dict.fromkeys([*field.options, *field.labels, *shown]))
@@ -147,14 +153,14 @@ class Contract:
         return any(
             is_forbidden(value, banned)
             for name, banned in self.forbidden(observation).items()
-            for value in listed(plan.get(name, []))
+            for value in named(plan.get(name, []))
         )
 
     def allowed(self, observation: Observation) -> tuple[Observation, Forbidden]:
         """The observation with the forbidden options taken out, and all that is forbidden."""
         options = dict(observation.options)
         for name, banned in (forbidden := self.forbidden(observation)).items():
-            if isinstance(field := self.fields[name], Choice | Ranking):
+            if isinstance(field := self.fields[name], Pick):
                 offered = field.offered(name, observation)
                 options[name] = [one for one in offered if not is_forbidden(one, banned)]
         return attrs.evolve(observation, options=options) if forbidden else observation, forbidden
@@ -168,7 +174,10 @@ class Contract:
         now, forbidden = self.allowed(observation)
         properties = {}
         for name, field in self.fields.items():
-            if forbidden.get(name) is not True and (schema := field.schema(name, now)):
+            # A field of counts would add its own options back to those that are allowed.
+            limited = isinstance(field, Counts) and name in forbidden
+            schema = (attrs.evolve(field, options=()) if limited else field).schema(name, now)  # type: ignore[misc]
+            if schema and forbidden.get(name) is not True:
                 properties[name] = nullable(schema) if field.optional else schema
             elif name in forbidden and field.optional:
                 properties[name] = {"type": "null"}
@@ -182,11 +191,7 @@ class Contract:
         schema = self._widest_schema
         for name, offered in observation.options.items():
             field = self.fields.get(name)
-            if (
-                isinstance(field, Choice | Ranking)
-                and field.options
-                and set(offered) - set(field.options)
-            ):
+            if isinstance(field, Pick) and field.options and set(offered) - set(field.options):
                 wider = _widest(name, attrs.evolve(field, options=()))
                 schema = object_schema({**schema["properties"], name: wider})
         return schema
@@ -212,7 +217,7 @@ class Contract:
         Other names pass, since one observation may serve several contracts.
         """
         for what, given, known in (
-            ("field in options", observation.options, self.fields_of(Choice, Ranking)),
+            ("field in options", observation.options, self.fields_of(Pick)),
             ("field in totals", observation.totals, self.fields_of(Allocation)),
         ):
             missing = [name for name in known if name not in given]
@@ -267,11 +272,13 @@ class Contract:
 def _widest(name: str, field: Field) -> JsonObject:
     """All that *field* may hold at any moment."""
     schema: JsonObject
-    if isinstance(field, Choice | Ranking):
+    if isinstance(field, Pick):
         schema = {"type": "string", **({"enum": list(field.options)} if field.options else {})}
         if isinstance(field, Ranking):
             lengths = {"minItems": field.at_least, "maxItems": field.at_most}
             schema = {"type": "array", "items": schema, **lengths}
+        elif isinstance(field, Counts):
+            schema = field.pairs_schema(schema)
     elif isinstance(field, Allocation):  # A small total wins over the minimums.
         parts = field.parts.items()
         schema = object_schema(

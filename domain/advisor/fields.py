@@ -75,7 +75,9 @@ class _AnyField:
 
 
 @attrs.frozen(kw_only=True)
-class _Pick(_AnyField):
+class Pick(_AnyField):
+    """What the fields that name options have in common."""
+
     options: Sequence[str] = attrs.field(default=(), converter=_texts)
     labels: Mapping[str, str] = attrs.field(factory=dict, converter=_labels)
 
@@ -91,7 +93,7 @@ class _Pick(_AnyField):
 
 
 @attrs.frozen(kw_only=True)
-class Choice(_Pick):
+class Choice(Pick):
     """A field that holds one option.
 
     Args:
@@ -113,7 +115,7 @@ class Choice(_Pick):
 
 
 @attrs.frozen(kw_only=True)
-class Ranking(_Pick):
+class Ranking(Pick):
     """A field that holds distinct options, the most important first.
 
     Args:
@@ -148,6 +150,51 @@ class Ranking(_Pick):
             "maxItems": min(self.at_most, len(offered)),
             "uniqueItems": True,
         }
+
+
+@attrs.frozen(kw_only=True)
+class Counts(Pick):
+    """A field that gives some options a whole number each, the most important first.
+
+    A plan holds it as `{"hut": 2, "wall": 0}`. A model is asked for a list of pairs, since a strict
+    server would make it write every key of an object, in a fixed order.
+
+    Args:
+        options: What it may always name, even if the observation offers less. Those that the
+            observation has for this field are added. With neither, it may name what has a label.
+        labels: What each option means, for the model.
+        like: A choice or ranking of the same things. Its labels and its vetoes apply here too.
+        at_most: The most options in one plan.
+        max_count: The largest number. The smallest is 0.
+        about: A sentence for the model.
+        optional: Whether null, or leaving it out, leaves it to the rules.
+    """
+
+    kind: ClassVar[str] = "counts"
+    opening: ClassVar[str] = " ["
+    like: str | None = None
+    at_most: int = 12
+    max_count: int = 50
+
+    def __attrs_post_init__(self) -> None:
+        _at_least("at_most", self.at_most, 1)
+        _at_least("max_count", self.max_count, 1)
+
+    def offered(self, name: str, observation: Observation) -> Sequence[str]:
+        now = observation.options.get(name, self.options or self.labels)
+        return list(dict.fromkeys([*self.options, *now]))
+
+    def rule(self) -> str:
+        pair = f'{{"name": one of {self._source()}, "count": 0 to {self.max_count}}}'
+        return f"a list of at most {self.at_most} of {pair}, most important first"
+
+    def schema(self, name: str, observation: Observation) -> JsonObject | None:
+        offered = self.offered(name, observation)
+        return self.pairs_schema({"type": "string", "enum": list(offered)}) if offered else None
+
+    def pairs_schema(self, option: JsonObject) -> JsonObject:
+        pair = object_schema({"name": option, "count": _integer_schema(0, self.max_count)})
+        return {"type": "array", "items": pair, "maxItems": self.at_most, "uniqueItems": True}
 
 
 @attrs.frozen(kw_only=True)
@@ -259,7 +306,7 @@ class Notes(_AnyField):
     Args:
         at_most: The longest list.
         max_length: The most characters of each.
-        vetoes: A choice or ranking. A note that is exactly one of its options removes it there.
+        vetoes: A field with options. A note that is exactly one of them removes it there.
         about: A sentence for the model.
         optional: Whether null, or leaving it out, leaves it to the rules.
     """
@@ -282,8 +329,18 @@ class Notes(_AnyField):
         return {"type": "array", "items": items, "maxItems": self.at_most}
 
 
-Field: TypeAlias = Choice | Ranking | Allocation | Number | Text | Notes
+Field: TypeAlias = Choice | Ranking | Counts | Allocation | Number | Text | Notes
 
 KINDS: Mapping[str, type[Field]] = {
-    cls.kind: cls for cls in (Choice, Allocation, Ranking, Number, Notes, Text)
+    cls.kind: cls for cls in (Choice, Allocation, Ranking, Counts, Number, Notes, Text)
 }
+
+
+def vetoed_fields(notes: Notes, fields: Mapping[str, Field]) -> Mapping[str, Pick]:
+    """The field that *notes* veto, and the counts that are like it."""
+    return {
+        name: field
+        for name, field in fields.items()
+        if isinstance(field, Pick) and notes.vetoes
+        if notes.vetoes in (name, getattr(field, "like", None))
+    }

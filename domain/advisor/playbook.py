@@ -9,7 +9,7 @@ from ..errors import SetupError
 from ..frozen import Json, JsonObject, freeze_object
 from ..observation import Observation
 from .conditions import parse_condition
-from .fields import Choice, Field, Notes, Ranking
+from .fields import Counts, Field, Notes, Pick, Ranking, vetoed_fields
 
 # By field: the values that may not be given, or True if it may not be given at all.
 Forbidden: TypeAlias = Mapping[str, Collection[str] | Literal[True]]
@@ -57,6 +57,11 @@ def listed(value: Json) -> Sequence[Json]:
     return value if isinstance(value, list) else [value]
 
 
+def named(value: Json) -> Sequence[Json]:
+    """The options or notes in a field's value."""
+    return list(value) if isinstance(value, dict) else listed(value)
+
+
 def forbidden_by(rules: Iterable[Rule], observation: Observation) -> Forbidden:
     """All that the rules forbid at this moment."""
     found: dict[str, Collection[str] | Literal[True]] = {}
@@ -74,28 +79,46 @@ def is_forbidden(value: Json, banned: Collection[str] | Literal[True]) -> bool:
     return banned is True or (isinstance(value, str) and value.strip() in banned)
 
 
+def without(value: Json, banned: Collection[str] | Literal[True]) -> Json:
+    """A field's value less what is *banned*, or None if nothing is left."""
+    if isinstance(value, dict):
+        return {key: one for key, one in value.items() if not is_forbidden(key, banned)} or None
+    if isinstance(value, list):
+        return [one for one in value if not is_forbidden(one, banned)] or None
+    return None if is_forbidden(value, banned) else value
+
+
 def advised_by(
     rules: Sequence[Rule], fields: Mapping[str, Field], now: Observation, forbidden: Forbidden
 ) -> JsonObject:
     """What the rules that hold advise, of what is on offer. Where they differ, the later wins.
 
-    Lists are joined, with the later rule's items first.
+    Lists are joined, with the later rule's items first. Counts are joined in the order written: a
+    later rule changes an option's number, but not its place.
     """
     advice: dict[str, Json] = {}
-    for rule in reversed(rules):
-        for name, value in rule.advise.items() if rule.advise and rule.holds(now) else ():
-            field, banned = fields[name], forbidden.get(name, ())
-            usable = [one for one in listed(value) if not is_forbidden(one, banned)]
-            if isinstance(field, Choice | Ranking):
-                usable = [one for one in usable if one in field.offered(name, now)]
-            elif isinstance(field, Notes) and isinstance(
-                vetoed := fields.get(target := field.vetoes or ""), Choice | Ranking
-            ):
-                idle = {*vetoed.options, *vetoed.labels} - {*vetoed.offered(target, now)}
-                usable = [one for one in usable if one not in idle]
-            if usable and isinstance(field, Ranking | Notes):
-                joined = dict.fromkeys([*advice.get(name, ()), *usable])
-                advice[name] = list(joined)[: field.at_most]
-            elif usable:
-                advice.setdefault(name, value)
+    for rule in rules:
+        for name, given in rule.advise.items() if rule.holds(now) else ():
+            field = fields[name]
+            value = without(given, forbidden.get(name, ()))
+            value = without(value, _not_offered(given, name, fields, now))
+            if value is None:
+                continue
+            if isinstance(field, Counts):
+                value = dict([*{**advice.get(name, {}), **value}.items()][: field.at_most])
+            elif isinstance(field, Ranking | Notes):
+                value = [*dict.fromkeys([*listed(value), *advice.get(name, ())])][: field.at_most]
+            advice[name] = value
     return advice
+
+
+def _not_offered(value: Json, name: str, fields: Mapping[str, Field], now: Observation) -> set[str]:
+    """A rule may name the options of every faction. A note is one if it vetoes one."""
+    field = fields[name]
+    if isinstance(field, Pick):
+        return {*named(value)} - {*field.offered(name, now)}
+    known, offered = set[str](), set[str]()
+    for target, pick in vetoed_fields(field, fields).items() if isinstance(field, Notes) else ():
+        known.update(pick.options, pick.labels)
+        offered.update(now.options.get(target, pick.options))
+    return known - offered

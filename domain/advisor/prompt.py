@@ -10,7 +10,7 @@ from ..llm.exchange import Message, Prompt
 from ..observation import Observation, render_facts
 from ..text import one_line, shorten
 from .contract import Contract, Example
-from .fields import Allocation, Choice, Ranking, Text
+from .fields import Allocation, Counts, Pick, Text
 from .playbook import Forbidden
 
 # Raise this when the wording here or the form of the view changes.
@@ -64,11 +64,15 @@ class Prompter:
         for name, field in self.contract.fields.items():
             if (banned := forbidden.get(name)) is True:
                 lines.append(f"Not allowed now: {name}")
-            elif isinstance(field, Choice | Ranking) and name in observation.options:
-                offered = observation.options[name]
+            elif isinstance(field, Pick) and name in observation.options:
+                offered = observation.options[name] if banned else field.offered(name, observation)
                 # The labels of a field's own options are in the fixed part already.
                 known = offered and set(offered) <= set(field.options)
                 listing = ", ".join(offered) if known else field.listing(offered)
+                like = field.like if isinstance(field, Counts) and not known else None
+                if like and (shown := {*observation.options.get(like, ())}) and shown <= {*offered}:
+                    more = [one for one in offered if one not in shown]
+                    listing = f"as in {like}" + f", and {field.listing(more)}" * bool(more)
                 lines.append(one_line(f"Allowed in {name}: {listing}"))
             elif isinstance(field, Allocation) and name in observation.totals:
                 lines.append(f"Sum of {name}: at most {observation.totals[name]}")
@@ -128,7 +132,10 @@ class Prompter:
 
     def _reply(self, plan: JsonObject, names: Iterable[str]) -> str:
         """*plan* as a schema makes a model write it: in order, and with null where it is silent."""
-        fields = self.contract.fields
+        fields, plan = self.contract.fields, dict(plan)
+        for name in self.contract.fields_of(Counts):
+            if isinstance(counts := plan.get(name), dict):
+                plan[name] = [{"name": one, "count": count} for one, count in counts.items()]
         return _json({key: plan.get(key) for key in names if key in plan or fields[key].optional})
 
     def _playbook_reply(

@@ -7,7 +7,7 @@ import attrs
 
 from ..advisor.clamp import clamp, match_name
 from ..advisor.contract import Contract
-from ..advisor.fields import Allocation, Notes, Text
+from ..advisor.fields import Allocation, Counts, Notes, Text
 from ..advisor.plan import WHOLE_REPLY, Correction, Fault, Plan, Reading
 from ..frozen import Json
 from ..observation import Observation
@@ -101,7 +101,7 @@ class _Reader:
         """Is this the game's state, or the reply's format, said back?"""
         fields = self.contract.fields
         if names.count(None) >= 3 and all(
-            name in self.observation.facts or isinstance(fields[name], Allocation)
+            name in self.observation.facts or isinstance(fields[name], Allocation | Counts)
             for name in names
             if name
         ):
