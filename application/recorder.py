@@ -4,14 +4,16 @@ import json
 import logging
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from ..domain.frozen import JsonObject
-from ..domain.replay.recording import Recording
-from ..domain.replay.records import Header, Record, parse_header, parse_record, to_json
+from ..domain.replay.records import Header, Record, to_json
 from ..domain.text import describe_error
 from ..ports.replay import ReplaySink
 from .threads import BackgroundThread
+
+if TYPE_CHECKING:
+    from ..domain.replay.recording import Recording
 
 log = logging.getLogger("warcoach")
 
@@ -83,10 +85,10 @@ class MemorySink:
     def to_bytes(self) -> bytes:
         return b"".join(self.lines)
 
-    def recording(self) -> Recording:
-        first, *rest = map(json.loads, self.lines)
-        header = parse_header(first, "the replay")
-        return Recording("the replay", header, [parse_record(line, header) for line in rest])
+    def recording(self) -> "Recording":
+        from ..domain.replay.parsing import parse_replay  # An advisor only writes.
+
+        return parse_replay("the replay", self.lines[0], self.lines[1:])
 
 
 def json_line(record: JsonObject) -> bytes:

@@ -9,7 +9,7 @@ import attrs
 from ...domain.advisor.plan import advice_words
 from ...domain.frozen import JsonObject
 from ...domain.learn.formatting import rule_sentence
-from ...domain.replay.decisions import NO_REPLY_IN_FORK, Decision
+from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import (
     EventRecord,
@@ -43,14 +43,6 @@ class DecisionViews:
             }
             for decision in self._by_number.values()
         ]
-
-    def counts(self) -> JsonObject:
-        """A fork's failures, which in format 1 its status overstates."""
-        replies = [reply for one in self._by_number.values() for reply in one.replies]
-        if not any(reply.failure == NO_REPLY_IN_FORK for reply in replies):
-            return {}
-        outcomes = [one.outcome for one in self._by_number.values() if one.outcome != "unasked"]
-        return {"is_fork": True, "asked": len(outcomes), "failed": outcomes.count("failed")}
 
     def events(self) -> list[JsonObject]:
         recorded = filter(None, map(_event, self._recording.records))

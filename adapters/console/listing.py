@@ -8,14 +8,13 @@ from typing import BinaryIO, TypeVar
 from ...domain.advisor.playbook import listed
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
-from ...domain.replay.decisions import NO_REPLY_IN_FORK
+from ...domain.replay.parsing import parse_replay
+from ...domain.replay.recording import Recording
 from ...domain.replay.records import (
     ArenaEndRecord,
     EndRecord,
     Header,
     Record,
-    parse_header,
-    parse_record,
 )
 from ...domain.study.design import BOT, ENEMY_BOT
 from ...domain.text import quote, shorten
@@ -53,8 +52,9 @@ def replays(folder: Folder, search: str, page: int) -> JsonObject:
     }
 
 
-def describe(header: Header, last: Record | None) -> JsonObject:
+def describe(recording: Recording) -> JsonObject:
     """A match in a few values, from its header and its last record."""
+    header, last = recording.header, next(reversed(recording.records), None)
     setup, options = header.setup, header.options
     # A bot that takes no advice has no contract, whichever client was named.
     llm = options and (options.llm if header.contract or header.manual else "off")
@@ -76,8 +76,6 @@ def describe(header: Header, last: Record | None) -> JsonObject:
         "is_fork": bool(header.fork),
         "bot": _file_name(setup.options.get(BOT)) if setup else None,
     }
-    if end and NO_REPLY_IN_FORK in str(end.status.get("last_failure")):
-        told |= {"is_fork": True, "failed": None}
     # A file may hold anything in these places, and the page expects no list or table there.
     told = {key: quote(v) if isinstance(v, dict | list) else v for key, v in told.items()}
     if header.arena and len(bots := list(header.arena.bots)) == 2:
@@ -137,14 +135,10 @@ def _peek(path: Path) -> JsonObject:
     if isinstance(line, dict) and list(line) == ["messages"]:
         return {"kind": "export"}
     try:
-        header = parse_header(line, path.name)
+        ends = parse_replay(path.name, first, [] if last == first.rstrip() else [last])
     except SetupError as error:
         return {"unreadable": str(error).removeprefix(f"{path.name}: ")}
-    try:
-        record = None if last == first.rstrip() else parse_record(json_or_none(last), header)
-    except SetupError:
-        return {**describe(header, None), "damage": "its last line is cut or damaged"}
-    return {**describe(header, record), "damage": None}
+    return {**describe(ends), "damage": ends.damage and "its last line is cut or damaged"}
 
 
 def _last_line(file: BinaryIO) -> bytes:

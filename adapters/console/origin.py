@@ -19,7 +19,7 @@ _PAGES = {STUDY_FILE: "study", LADDER_FILE: "ladder", LEARNING_FILE: "learning"}
 def origin_of(folder: Folder, name: str, recording: Recording) -> list[JsonObject]:
     """Links, the nearest first: a *page*, a *text*, and a *path* if it is in the folder."""
     replay, links = PurePosixPath(name), list[JsonObject]()
-    if fork := recording.header.fork:
+    if (fork := recording.header.fork) and fork.replay:
         text = f"a fork of {PureWindowsPath(fork.replay).name} at decision {fork.decision}"
         path = _original(folder, replay, fork, recording)
         return [{"page": "replay", "path": path, "decision": fork.decision, "text": text}]

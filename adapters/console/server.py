@@ -104,8 +104,7 @@ class _ConsoleApi:
         session = self._sessions.open(self._folder.find_replay(query["path"]))
         recording, decisions = session.recording, session.decisions
         return {
-            **listing.describe(recording.header, next(reversed(recording.records), None)),
-            **decisions.counts(),
+            **listing.describe(recording),
             "conditions": listing.conditions(recording.header),
             "origin": origin_of(self._folder, query["path"], recording),
             "advice_fields": recording.contract and recording.contract.advice_fields,

@@ -7,8 +7,9 @@ from typing import Self
 from ...application.recorder import json_line
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
+from ...domain.replay.parsing import parse_replay
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import Header, Record, parse_header, parse_record
+from ...domain.replay.records import Header
 from .paths import dated_names, user_path
 
 MAX_BYTES = 256 * 1024 * 1024
@@ -69,15 +70,7 @@ def read_replay(path: str | PathLike[str]) -> Recording:
             first = file.readline(MAX_BYTES)
             if _is_cut_header(first):
                 return Recording(str(path), Header(), (), "the file stops within its header")
-            header, records = parse_header(json_or_none(first), str(path)), list[Record]()
-            for number, line in enumerate(file, 2):
-                try:
-                    if line.strip():
-                        records.append(parse_record(json_or_none(line), header))
-                except SetupError:
-                    state = "damaged" if line.endswith(b"\n") else "cut short"
-                    return Recording(str(path), header, records, f"line {number} is {state}")
-            return Recording(str(path), header, records)
+            return parse_replay(str(path), first, file)
     except OSError as error:
         raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
 

@@ -15,7 +15,6 @@ from ...domain.frozen import JsonObject
 from ...domain.game import Outcome, Setup
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.status import Status
-from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.frames import FramePacker
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import (
@@ -48,7 +47,6 @@ from ..sources import ReplySource, source_for
 from .agents import AdvisorAgent, Agent, PolicyAgent
 
 _TICKS_PER_HASH, _TURNS_PER_HASH = 100, 4
-_FORMAT_1_TICKS_PER_HASH = 25
 _SECONDS_PER_FRAME = 6.0
 _FRAMES_PER_RECORD = 20
 # Of the advisor, always off, of a bot that takes no advice.
@@ -162,10 +160,8 @@ class MatchRun:
         if not isinstance(match, CoachedMatch):
             raise SetupError(f"{type(match).__name__} is neither a CoachedMatch nor a TurnMatch")
         if original:
-            steps = original.header.steps_per_hash or _FORMAT_1_TICKS_PER_HASH
-            # Format 1 kept the levers that an advisor was given, and ignored.
-            strategy = StrategySpec(options.strategy.text)
-            options = attrs.evolve(options, contract=original.contract, strategy=strategy)
+            steps = original.header.steps_per_hash or _TICKS_PER_HASH
+            options = attrs.evolve(options, contract=original.contract)
         else:
             steps, options = _TICKS_PER_HASH, options_in(match, options)
         if not options.contract or (by_playbook and not options.contract.has_heuristic):

@@ -20,8 +20,8 @@ from .records import (
     VerdictRecord,
 )
 
-# How a fork of format 1 recorded that nobody was asked.
-NO_REPLY_IN_FORK = "no reply in this fork"
+# A failure with this text means that nobody was asked.
+NO_REPLY = "no reply in this fork"
 
 
 @attrs.frozen(kw_only=True)
@@ -72,7 +72,7 @@ class Decision:
         """How the model fared. A turn that the rules took, or a forced one, is "unasked"."""
         if self.landed_at is None:
             return "unanswered"
-        if all(reply.failure == NO_REPLY_IN_FORK for reply in self.replies):
+        if all(reply.failure == NO_REPLY for reply in self.replies):
             return "unasked"
         if self.turn.source != "model" if self.turn else self.plan is None:
             return "failed"

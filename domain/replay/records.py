@@ -1,21 +1,18 @@
 """The records of a replay. In a file each is a line of JSON, with its `tag` under "t"."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import attrs
 
 from ..advisor.plan import Correction
-from ..errors import SetupError
 from ..frozen import Json, JsonObject
 from ..game import Setup
 from ..llm.exchange import Message, Reply
 from ..llm.options import ModelOptions
 from ..observation import Observation
 from ..policy.actions import Action, ActionResult, Refusal
-from ..structuring import stored_as, structure, tagged_union, unstructure
-from ..text import quote
+from ..structuring import stored_as, unstructure
 
 FORMAT = "warcoach-replay"
 VERSION = 2
@@ -32,10 +29,13 @@ class ArenaHeader:
 
 @attrs.frozen(kw_only=True)
 class ForkOrigin:
-    """Where a fork's match came from: the name of the *replay*, and the *decision* it changed."""
+    """Where a fork's match came from: the name of the *replay*, and the *decision* it changed.
 
-    replay: str
-    decision: int
+    Both are empty if the fork did not say.
+    """
+
+    replay: str = ""
+    decision: int = 0
 
 
 @attrs.frozen(kw_only=True)
@@ -44,7 +44,8 @@ class Header:
 
     A match has a *setup*. An advisor or policy that a game embeds has none, and records only
     its own decisions. *contract* is whole, since the user's file may change or be on another
-    machine. A turn-based game names its *manual* instead.
+    machine. A turn-based game names its *manual* instead. With *first_verdicts_only*, no
+    verdict that came *again* was recorded.
     """
 
     tag: ClassVar[str] = "header"
@@ -55,6 +56,7 @@ class Header:
     setup: Setup | None = None
     options: ModelOptions | None = stored_as("coaching", None)
     live: bool | None = None
+    first_verdicts_only: bool | None = None
     steps_per_hash: int | None = None
     fork: ForkOrigin | None = None
     arena: ArenaHeader | None = None
@@ -99,7 +101,7 @@ class ReplyRecord(Record):
 class VerdictRecord(Record):
     """What the rules do with one field of the plan in force, from now on.
 
-    *again* marks a return to an earlier verdict on the same plan, which format 1 left out.
+    *again* marks a return to an earlier verdict on the same plan.
     """
 
     tag = "verdict"
@@ -251,18 +253,9 @@ AnyMatchRecord: TypeAlias = (
 AnyArenaRecord: TypeAlias = TickRecord | NoticeRecord | ArenaEndRecord
 
 
-@cache
-def _kinds(in_arena: bool) -> Any:
-    """Registered on first use, which takes a tenth off the time to import warcoach."""
-    kinds = AnyArenaRecord if in_arena else AnyMatchRecord
-    tagged_union(kinds, "t")
-    return kinds
-
-
 def to_json(record: Header | Record) -> JsonObject:
     """The record's line. A field that defaults to None is left out when it is None.
 
-    >>> from .records import EventRecord
     >>> to_json(EventRecord(game_seconds=9.0, text="we expanded"))
     {'t': 'event', 'game_seconds': 9.0, 'text': 'we expanded'}
     """
@@ -271,27 +264,3 @@ def to_json(record: Header | Record) -> JsonObject:
         if field.default is None and getattr(record, field.name) is None:
             del line[field.metadata.get("key", field.name)]
     return line
-
-
-def parse_header(line: Json, source: str) -> Header:
-    """Raises SetupError, starting with *source*, unless *line* is a header that we can read."""
-    if not isinstance(line, dict) or line.get("format") != FORMAT:
-        raise SetupError(f"{source}: is not a warcoach replay: its first line is no replay header.")
-    if line.get("version") not in range(1, VERSION + 1):
-        raise SetupError(
-            f"{source}: has replay format {quote(line.get('version'))}, and this warcoach reads "
-            f"formats up to {VERSION}. Upgrade warcoach."
-        )
-    return structure({key: value for key, value in line.items() if key != "t"}, Header, source)
-
-
-def parse_record(line: Json, header: Header) -> Record:
-    """Raises SetupError unless *line* is a record of the kind of replay that *header* starts."""
-    if not isinstance(line, dict):
-        raise SetupError("it is not a JSON object")
-    if line.get("game_seconds") is None and header.setup is None:
-        line = {**line, "game_seconds": 0.0}  # Format 1 has none before an advisor's first tick.
-    if header.setup is not None and None in (line.get("tick"), line.get("game_seconds")):
-        raise SetupError("it has no tick or no game_seconds")
-    record: Record = structure(line, _kinds(header.arena is not None))
-    return record

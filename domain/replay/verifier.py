@@ -55,8 +55,8 @@ class Verifier:
     ) -> None:
         self._recording = recording
         self._game_version = game.version
-        self._reworded = (recording.header.view_version or "1") != game.view_version
-        self._only = only
+        self._reworded = recording.header.view_version != game.view_version
+        self._only, self._first_verdicts_only = only, recording.header.first_verdicts_only
         self._expected = [record for record in recording.records if self._counts(record)]
         self._latest = Record()
         self._difference: str | None = None
@@ -102,11 +102,7 @@ class Verifier:
         return isinstance(self._latest, EndRecord | ArenaEndRecord)
 
     def _counts(self, record: Record) -> bool:
-        if (
-            isinstance(record, VerdictRecord)
-            and record.again
-            and self._recording.header.version == 1
-        ):
+        if isinstance(record, VerdictRecord) and record.again and self._first_verdicts_only:
             return False
         return isinstance(record, self._only) and not isinstance(record, _NOT_REPEATED)
 
