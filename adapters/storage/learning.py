@@ -6,7 +6,6 @@ search.jsonl  a GameRecord for each game of the search
 test/         a comparison: the learned playbook against the bot as it was
 """
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,16 +14,16 @@ from typing import Self
 from ...domain.errors import SetupError
 from ...domain.learn.records import Learning
 from ...domain.replay.recording import Recording
-from ...domain.structuring import structure, unstructure
+from ...domain.structuring import structure
 from ...domain.study.design import Study
 from ...domain.study.records import GameRecord
 from .line_files import append, appending, read_lines, writing
 from .paths import no_links
 from .replay_file import read_replay
-from .results import STUDY_FILE, ResultsWriter, read_stored
+from .results import STUDY_FILE, ResultsWriter
+from .versioned import JsonFormat
 
-FORMAT = "warcoach-learning"
-VERSION = 1
+FORMAT = JsonFormat("warcoach-learning", 1)
 LEARNING_FILE = "learn.json"
 SEARCH_FILE = "search.jsonl"
 SURVEY_FOLDER, TEST_FOLDER = "survey", "test"
@@ -32,7 +31,7 @@ SURVEY_FOLDER, TEST_FOLDER = "survey", "test"
 
 def read_learning(folder: Path) -> Learning:
     path = folder / LEARNING_FILE
-    return structure(read_stored(path, FORMAT, VERSION).get("learning"), Learning, str(path))
+    return structure(FORMAT.read(path, str(path)).get("learning"), Learning, str(path))
 
 
 def search_games(folder: Path) -> Iterator[GameRecord]:
@@ -65,11 +64,8 @@ class LearningWriter:
         return read_replay(self.survey.replay_path(index))
 
     def save(self, learning: Learning) -> None:
-        stored = {"format": FORMAT, "version": VERSION, "learning": unstructure(learning)}
         with writing(self.folder):
-            draft = no_links(self.folder, "learn.part")
-            draft.write_text(json.dumps(stored) + "\n", encoding="utf-8")
-            draft.replace(self.folder / LEARNING_FILE)
+            FORMAT.write(self.folder / LEARNING_FILE, learning=learning)
         self.learning = learning
 
     def games(self) -> Iterator[GameRecord]:

@@ -4,7 +4,6 @@ live-ID.json   an Entry, replaced whole. Its modification time is the heartbeat
 live-ID.lock   held for as long as the entry's process lives
 """
 
-import json
 import os
 import re
 import sqlite3
@@ -22,14 +21,13 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.llm.alarms import BotCondition, Signs, State, condition_of
 from ...domain.llm.status import Status
-from ...domain.structuring import stored_as, structure, unstructure
+from ...domain.structuring import stored_as, structure
 from .locks import is_locked, take_lock
-from .paths import no_links, user_path
+from .paths import user_path
+from .versioned import JsonFormat
 
-FORMAT = "warcoach-live"
-VERSION = 1
+FORMAT = JsonFormat("warcoach-live", 1, most_mib=4, mode=0o600)
 FOLDER_VARIABLE = "WARCOACH_LIVE_DIR"
-MAX_BYTES = 4 * 1024 * 1024
 KEEP_SECONDS = {"ended": 3600.0, "gone": 86_400.0, "damaged": 86_400.0}
 MOST_KEPT = 30
 
@@ -100,11 +98,7 @@ class EntryFile:
             with suppress(FileNotFoundError):
                 os.utime(self._path)
                 return
-        stored = {"format": FORMAT, "version": VERSION, "entry": unstructure(entry)}
-        draft = no_links(self._path.parent, f"{self._path.stem}.part")
-        draft.touch(mode=0o600)
-        draft.write_bytes(json.dumps(stored).encode())
-        draft.replace(self._path)
+        FORMAT.write(self._path, entry=entry)
         self._written = entry
 
     def close(self) -> None:
@@ -171,24 +165,4 @@ def _sight(path: Path) -> Sighting | None:
 def _read(path: Path) -> Entry:
     if path.is_symlink():
         raise SetupError(f"{path.name}: is a link, which the console does not follow.")
-    try:
-        stored = json.loads(_bytes_of(path))
-    except OSError as error:
-        raise SetupError(f"{path.name}: cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError):
-        raise SetupError(f"{path.name}: is not JSON, or is larger than 4 MiB.") from None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise SetupError(f"{path.name}: is not a warcoach status.")
-    if stored.get("version") != VERSION:
-        raise SetupError(f"{path.name}: comes from another version of warcoach.")
-    return structure(stored.get("entry"), Entry, path.name)
-
-
-def _bytes_of(path: Path) -> bytes:
-    try:
-        file = path.open("rb")
-    except PermissionError:  # Windows refuses for the moment in which a file is replaced.
-        time.sleep(0.02)
-        file = path.open("rb")
-    with file:
-        return file.read(MAX_BYTES)
+    return structure(FORMAT.read(path, path.name).get("entry"), Entry, path.name)

@@ -7,36 +7,31 @@ spending.jsonl  what each request reserved and used, so that a budget outlives a
 lock            held by the run that writes here
 """
 
-import json
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
-from os import PathLike
 from pathlib import Path
 from typing import Self
 
 import attrs
 
 from ...domain.errors import BudgetSpent, SetupError
-from ...domain.frozen import JsonObject
 from ...domain.llm.budget import Spend
-from ...domain.structuring import structure, unstructure
+from ...domain.structuring import structure
 from ...domain.study.design import Study
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
-from ...domain.text import quote
 from .line_files import append, appending, read_lines, writing
 from .locks import is_locked, take_lock
 from .paths import dated_names, no_links
+from .versioned import JsonFormat
 
-FORMAT = "warcoach-study"
-VERSION = 1
+FORMAT = JsonFormat("warcoach-study", 1)
 STUDY_FILE = "study.json"
 GAMES_FILE = "games.jsonl"
 SPENDING_FILE = "spending.jsonl"
-MAX_STUDY_BYTES = 64 * 1024 * 1024
-
 LOCK_FILE = "lock"
 _REPLAYS_A_FOLDER = 1000
 
@@ -44,7 +39,7 @@ _REPLAYS_A_FOLDER = 1000
 class Results:
     """Reads a study's folder. Raises SetupError if it holds none."""
 
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
         self.study, self._outdated_lines = _read_study(self.folder / STUDY_FILE)
         self.damaged_lines = 0
@@ -110,7 +105,7 @@ class ResultsWriter(Results):
                     raise SetupError(
                         f"{folder} has a {GAMES_FILE} but no {STUDY_FILE}. Give another --out."
                     )
-                _write_study(folder / STUDY_FILE, study, 0)
+                FORMAT.write(folder / STUDY_FILE, outdated_lines=0, study=study)
             super().__init__(folder)
             self._games = opened.enter_context(appending(no_links(folder, GAMES_FILE)))
             self._spending = opened.enter_context(appending(no_links(folder, SPENDING_FILE)))
@@ -120,7 +115,7 @@ class ResultsWriter(Results):
         if drop_advised_games:
             self._outdated_lines = sum(1 for _ in read_lines(self.folder / GAMES_FILE, GameRecord))
         with writing(self.folder):
-            _write_study(self.folder / STUDY_FILE, study, self._outdated_lines)
+            FORMAT.write(self.folder / STUDY_FILE, outdated_lines=self._outdated_lines, study=study)
         self.study = study
 
     def keep(self, record: GameRecord, replay: bytes) -> None:
@@ -181,41 +176,12 @@ def _lock(folder: Path) -> sqlite3.Connection:
         raise SetupError(f"{folder / LOCK_FILE}: cannot be locked: {error}.") from None
 
 
-def _write_study(path: Path, study: Study, outdated_lines: int) -> None:
-    """A model's games within the first *outdated_lines* of games.jsonl are dropped."""
-    draft = no_links(path.parent, f"{path.stem}.part")
-    stored = {"format": FORMAT, "version": VERSION, "outdated_lines": outdated_lines}
-    draft.write_text(json.dumps({**stored, "study": unstructure(study)}) + "\n", encoding="utf-8")
-    draft.replace(path)
-
-
 def _read_study(path: Path) -> tuple[Study, int]:
-    stored = read_stored(path, FORMAT, VERSION)
-    outdated_lines = structure(stored.get("outdated_lines", 0), int, str(path))
-    return structure(stored.get("study"), Study, str(path)), outdated_lines
-
-
-def read_stored(path: Path, format: str, version: int) -> JsonObject:
-    """The JSON file that says what a folder of results holds."""
-    try:
-        if path.stat().st_size > MAX_STUDY_BYTES:
-            raise SetupError(f"{path}: larger than the limit of 64 MiB.")
-        text = path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
+    """With how many of the first lines of games.jsonl are outdated, for a model's games."""
+    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises where it may not look
         raise SetupError(
             f"{path.parent}: has no {STUDY_FILE}. Give the --out folder of a sweep or comparison."
-        ) from None
-    except OSError as error:
-        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
-    try:
-        stored: JsonObject = json.loads(text)
-    except (ValueError, RecursionError):
-        raise SetupError(f"{path}: is damaged: it is not JSON.") from None
-    if not isinstance(stored, dict) or stored.get("format") != format:
-        raise SetupError(f"{path}: is not a warcoach study.")
-    if stored.get("version") != version:
-        raise SetupError(
-            f"{path}: has format {quote(stored.get('version'))}, and this warcoach reads "
-            f"format {version}. Upgrade warcoach."
         )
-    return stored
+    stored = FORMAT.read(path, str(path))
+    outdated_lines = structure(stored.get("outdated_lines", 0), int, str(path))
+    return structure(stored.get("study"), Study, str(path)), outdated_lines
