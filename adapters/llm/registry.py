@@ -22,8 +22,8 @@ GROUP = "warcoach.providers"
 # Written as entry points are, and loaded the same way. They are listed here so that they also
 # work in a frozen executable, which has no package metadata.
 _BUILT_IN = {
-    "heuristic": "warcoach.adapters.llm.heuristic:HeuristicClient",
-    "fake": "warcoach.adapters.llm.fake:FakeClient",
+    "heuristic": "warcoach.adapters.llm.stand_ins:HeuristicClient",
+    "fake": "warcoach.adapters.llm.stand_ins:FakeClient",
 }
 
 

@@ -14,7 +14,7 @@ from ...domain.frozen import Json
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.text import describe_error, shorten
 from ...ports.llm import LLMClient
-from ..llm.fake import FakeClient
+from ..llm.stand_ins import FakeClient
 
 T = TypeVar("T")
 _Fault: TypeAlias = Callable[[Prompt, int], Completion]

@@ -1,4 +1,4 @@
-"""A client that is no model: it draws each reply at random from the prompt's schema."""
+"""Clients that are no model: the playbook's own advice, and random replies."""
 
 import json
 import math
@@ -21,8 +21,28 @@ _MET = frozenset(
 )
 
 
+class HeuristicClient:
+    """The `heuristic` client, which gives the advice of the contract's own playbook.
+
+    It costs nothing, and the same moment always gets the same reply.
+    """
+
+    description = ClientDescription(provider="heuristic")
+
+    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        if prompt.playbook_reply is None:
+            raise ProviderError(
+                "the heuristic plays a contract's playbook, and here no rule holds and silence is "
+                "not allowed. Mark the fields optional, or use a model (--llm chat) or --llm fake."
+            )
+        return Completion(prompt.playbook_reply)
+
+    def close(self) -> None:
+        pass
+
+
 class FakeClient:
-    """The placebo. Every legal value is as likely as any other, whatever the situation.
+    """The placebo. Every value that the prompt's schema allows is as likely as any other.
 
     The same prompt and sample give the same reply, in any process.
     """
