@@ -15,7 +15,7 @@ from ...domain.text import one_line
 from ..storage.paths import no_links
 
 if sys.platform == "win32":
-    from .windows_job import CREATE_SUSPENDED, WindowsJob
+    from ..processes.windows_job import CREATE_SUSPENDED, WindowsJob
 
     # Its own group keeps our Ctrl-C from it. It is in its job before it can start anything.
     _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED

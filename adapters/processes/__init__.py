@@ -1,0 +1,1 @@
+"""Clean processes, which end with the one that started them."""
