@@ -91,6 +91,9 @@ class LocalRunner:
             for worker in pool.workers.values():
                 worker.stop()
 
+    def close(self) -> None:
+        """Each run has ended its own workers."""
+
 
 class WorkerPool:
     """The processes of one run, each with up to *slots* of the *jobs* in hand."""

@@ -1,7 +1,7 @@
 """From settings to a runner: which advisors need the broker, and where the games are played."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import attrs
 
@@ -88,7 +88,8 @@ def open_runner(
             # More games than a model can serve would only spread the budget over unfinished ones.
             useful = 2 * scale.in_flight if real else MAX_WORKERS
             workers = scale.workers or min(usable_cores(), useful, MAX_WORKERS)
-            yield LocalRunner(config, broker, min(workers, most_tasks))
+            with closing(LocalRunner(config, broker, min(workers, most_tasks))) as runner:
+                yield runner
 
 
 def _metered(given: GivenClient, ledger: Ledger) -> LLMClient:
