@@ -171,9 +171,13 @@ class Advisor:
             self._advance(self._source, float(game_seconds), observe)
         return self._plan
 
-    def adopt(self, field: str) -> None:
-        """Say that the rules follow *field*. It counts once a plan, so call it on every tick."""
-        self.judge(Verdict(field, adopted=True))
+    def adopt(self, field: str, waits_for: str = "") -> None:
+        """Say that the rules follow *field*. It counts once a plan, so call it on every tick.
+
+        If it is not so yet, say what it *waits_for*, and the model is told that it is under way.
+        """
+        reason = waits_for and shorten(one_line(str(waits_for)), 200)
+        self.judge(Verdict(field, adopted=True, reason=reason, under_way=bool(reason)))
 
     def veto(self, field: str, reason: str = "") -> None:
         """Say that the rules overrule *field*, and why. It counts once a plan."""
@@ -182,7 +186,7 @@ class Advisor:
     def judge(self, verdict: Verdict) -> None:
         """`adopt` or `veto`, as *verdict* says."""
         state = self._state
-        if (known := state.verdicts.get(verdict.field)) and known.adopted == verdict.adopted:
+        if (known := state.verdicts.get(verdict.field)) and verdict.repeats(known):
             return
         if verdict.field not in self.contract.fields:
             raise SetupError(unknown_name("field", verdict.field, self.contract.fields))
@@ -192,7 +196,8 @@ class Advisor:
             self.on_verdict(verdict)
         now, again = max(0.0, self._now), (verdict.field, verdict.adopted) in state.counted
         self._change(AdvisorState.ruled, verdict, now)
-        self._write(VerdictRecord(game_seconds=now, again=again or None, **attrs.asdict(verdict)))
+        told = attrs.asdict(verdict) | {"under_way": verdict.under_way or None}
+        self._write(VerdictRecord(game_seconds=now, again=again or None, **told))
 
     def status(self) -> Status:
         """How the model is doing, with the plan in force. Safe from any thread."""

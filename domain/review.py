@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from .advisor.plan import advice_words
+from .advisor.plan import Verdict, advice_words
 from .frozen import JsonObject
 from .replay.decisions import Decision
 from .replay.recording import Recording
@@ -174,10 +174,13 @@ def _advice_at(recording: Recording, decisions: Sequence[Decision], seconds: flo
     for decision in decisions:
         if decision.in_force_at(seconds) and (advice := contract.advice_in(decision.plan or {})):
             latest = {one.field: one for one in decision.verdicts if one.game_seconds <= seconds}
-            vetoed = {name: one.reason for name, one in latest.items() if not one.adopted}
+            fates = {
+                name: f" ({Verdict(name, one.adopted, one.reason, bool(one.under_way))})"
+                for name, one in latest.items()
+                if one.under_way or not one.adopted
+            }
             return "; ".join(
-                f"{name} {advice_words(value)}"
-                + f" (vetoed: {vetoed.get(name)})" * (name in vetoed)
+                f"{name} {advice_words(value)}{fates.get(name, '')}"
                 for name, value in advice.items()
             )
     return None

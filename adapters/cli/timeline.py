@@ -31,6 +31,7 @@ _STYLES = {
     "advice": "cyan",
     "clamped": "yellow",
     "dropped": "yellow",
+    "pending": "dim",
     "veto": "magenta",
     "failed": "red",
     "invalid": "yellow",
@@ -67,8 +68,11 @@ class Timeline:
         match record:
             case ReplyRecord():
                 yield from self._reply(record)
-            case VerdictRecord(field=field, adopted=True):
+            case VerdictRecord(field=field, adopted=True, reason=reason):
                 self._vetoed.discard(field)
+                wait = f"{field}: waits for {reason}"
+                if record.under_way and self._is_new(wait, [self._advice.get(field)]):
+                    yield "pending", wait
             case VerdictRecord(field=field, reason=reason):
                 self._vetoed.add(field)
                 if self._is_new(f"veto {field}: {reason}", [self._advice.get(field)]):

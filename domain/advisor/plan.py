@@ -86,12 +86,25 @@ class Verdict:
     Args:
         field: A field of the contract.
         adopted: True if they follow it, False if they veto it.
-        reason: Why, for people and for the model.
+        reason: Why, for people and for the model. If it is *under_way*, what it waits for.
+        under_way: True if it is adopted, but is not so yet.
     """
 
     field: str
     adopted: bool = attrs.field(converter=bool)
     reason: str = ""
+    under_way: bool = False
+
+    def __str__(self) -> str:
+        if not self.adopted:
+            return f"vetoed: {self.reason or 'no'}"
+        return f"under way: waits for {self.reason}" if self.under_way else "followed"
+
+    def repeats(self, last: "Verdict") -> bool:
+        """Whether this tells nothing new. Another reason for a veto is no news."""
+        if self.under_way or last.under_way:
+            return self == last
+        return self.adopted == last.adopted
 
 
 def advice_words(value: Json) -> str:

@@ -209,9 +209,7 @@ class AdvisorState:
         """The plan in force for the view: each field, and what the rules do with it."""
         lines = []
         for name, value in contract.advice_in(self.plan or {}).items():
-            fate = ""
-            if verdict := self.verdicts.get(name):
-                fate = " (followed)" if verdict.adopted else f" (vetoed: {verdict.reason or 'no'})"
+            fate = f" ({self.verdicts[name]})" if name in self.verdicts else ""
             lines.append(f"{name} {advice_words(value)}{fate}")
         return lines
 

@@ -101,6 +101,7 @@ class ReplyRecord(Record):
 class VerdictRecord(Record):
     """What the rules do with one field of the plan in force, from now on.
 
+    *under_way* marks advice that is adopted but is not so yet; *reason* is what it waits for.
     *again* marks a return to an earlier verdict on the same plan.
     """
 
@@ -109,6 +110,7 @@ class VerdictRecord(Record):
     adopted: bool
     reason: str
     again: bool | None = None
+    under_way: bool | None = None
 
 
 @attrs.frozen(kw_only=True)

@@ -3,6 +3,7 @@ import json
 import logging
 import threading
 
+import attrs
 import pytest
 
 from warcoach import Advisor, Completion, Observation, ProviderError, ProviderTimeout, SetupError
@@ -246,3 +247,16 @@ def test_unhealthy_advice_is_flagged_and_logged_once(caplog, answers, latency, a
             advisor.adopt("stance")
     assert list(advisor.status().flags) == flags
     assert len(caplog.records) == len(flags)
+
+
+def test_advice_that_waits_is_shown_as_under_way_and_counted_once():
+    sink, contract = ListSink(), attrs.evolve(COLONY, show_last_plan=True)
+    advisor = Advisor(Answers(GROW), contract, latency=2.0, sink=sink)
+    stances(advisor, range(3))
+    for waits_for in ("wood", "wood", "", "a builder"):
+        advisor.adopt("stance", waits_for)
+    assert advisor.status().adopted == {"stance": 1}
+    stances(advisor, [20])
+    told = [(one["reason"], one.get("under_way")) for one in sink if "adopted" in one]
+    assert told == [("wood", True), ("", None), ("a builder", True)]
+    assert "stance grow (under way: waits for a builder)" in sink[-1]["view"]

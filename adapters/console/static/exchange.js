@@ -3,6 +3,7 @@
 import { attrs, h } from "./dom.js";
 import { clock, count, counted, joined, plain, seconds, words } from "./format.js";
 import { muted, note, pill } from "./parts.js";
+import { verdictPill, why } from "./plan.js";
 
 const CLAMPS = new Set(["out_of_range", "over_total", "too_long", "reformatted"]);
 const WHOLE_REPLY = "(reply)";
@@ -157,11 +158,11 @@ export function fields(plan, corrections = [], verdicts = []) {
           reason,
         ),
       ),
-      judged.map(({ adopted, reason, game_seconds: at }) =>
+      judged.map((verdict) =>
         h(
           "dd.reason",
-          pill(adopted ? "good" : "veto", `${adopted ? "followed" : "vetoed"} at ${clock(at)}`),
-          !adopted && ` ${reason}`,
+          verdictPill(verdict, `at ${clock(verdict.game_seconds)}`),
+          why(verdict) && ` ${why(verdict)}`,
         ),
       ),
     );

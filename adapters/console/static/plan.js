@@ -65,16 +65,23 @@ export class PlanPanel {
   }
 }
 
+export function verdictPill({ adopted, under_way: underWay }, when) {
+  if (!adopted) return pill("veto", `vetoed ${when}`);
+  return underWay ? pill("quiet", `under way ${when}`) : pill("good", `followed ${when}`);
+}
+
+export function why({ adopted, under_way: underWay, reason }) {
+  return underWay ? `waits for ${reason}` : !adopted && reason;
+}
+
 function field(name, value, verdict) {
   const since = verdict && clock(verdict.game_seconds);
   const state = !verdict
     ? pill("quiet", "no word from the rules")
-    : verdict.adopted
-      ? pill("good", `followed since ${since}`)
-      : pill("veto", `vetoed since ${since}`);
+    : verdictPill(verdict, `since ${since}`);
   return h(
     ".field",
     h("dt", name, state),
-    h("dd", plain(value), verdict && !verdict.adopted && muted(` (${verdict.reason})`)),
+    h("dd", plain(value), verdict && why(verdict) && muted(` (${why(verdict)})`)),
   );
 }
