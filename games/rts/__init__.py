@@ -7,6 +7,7 @@ from .api.knowledge import Command, Knowledge
 from .api.loader import BotFileError, load_bot
 from .api.order_ids import ORDER, ORDER_NAME
 from .api.reads import MapInfo
+from .api.sdk_gaps import SdkGaps
 from .api.values import (
     Event,
     NotSimulated,
@@ -29,7 +30,7 @@ __all__ = [
     "MAP_NAMES", "ORDER", "ORDER_NAME", "RACES", "RESEARCH", "SPELLS", "TICK_SECONDS", "UNITS",
     "Bot", "BotFileError", "BotRunner", "Command", "Desk", "Event", "Game", "GameMap", "Knowledge",
     "MapError", "MapInfo", "Match", "NotSimulated", "Outcome", "Pending", "Production", "Race",
-    "Receipt", "Research", "Spell", "Status", "Tree", "Unit", "UnitStats", "UnitType", "Verdict",
-    "code_of", "is_order", "load_bot", "load_map", "parse_map", "rawcode", "time_to_kill",
-    "unit_table",
+    "Receipt", "Research", "SdkGaps", "Spell", "Status", "Tree", "Unit", "UnitStats", "UnitType",
+    "Verdict", "code_of", "is_order", "load_bot", "load_map", "parse_map", "rawcode",
+    "time_to_kill", "unit_table",
 ]  # fmt: skip

@@ -136,7 +136,7 @@ def check_books(world):
             assert world.ground.contains(entity.x, entity.y)
             assert not entity.path or entity.wake >= world.tick, "a walker was left asleep"
             if entity.snapshot is not None:
-                assert entity.snapshot == own_unit(entity), "a cached snapshot went stale"
+                assert entity.snapshot == own_unit(entity, world.tick), "a snapshot went stale"
 
 
 @settings(max_examples=12)

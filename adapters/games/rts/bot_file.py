@@ -15,7 +15,17 @@ from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject, freeze_object
 from ....domain.llm.options import ModelOptions
 from ....domain.text import describe_error, shorten
-from ....games.rts import BotFileError, BotRunner, Command, Desk, Game, Receipt, load_bot
+from ....games.rts import (
+    Bot,
+    BotFileError,
+    BotRunner,
+    Command,
+    Desk,
+    Game,
+    Receipt,
+    SdkGaps,
+    load_bot,
+)
 from ...storage.contracts import contract_from
 from ..warcraft.coached import Coached, verdicts_in
 from .players import QUIET, TickResult, take_turn
@@ -49,9 +59,11 @@ class BotFile:
         self._new_errors: list[str] = []
         self._refused: dict[str, list[int]] = {}  # the first tick and the count, by reason
         self._tick = self._prints = self.errors = 0
+        self._gaps = SdkGaps()
         desk.on_refusal = self._note_refusal
         try:
-            bot_class = load_bot(path, print if own_output else self._print)
+            with self._gaps:
+                bot_class = load_bot(path, print if own_output else self._print)
         except BotFileError as error:
             raise SetupError(str(error)) from None
         try:
@@ -123,10 +135,15 @@ class BotFile:
 
     @running_bot()
     def end(self, result: str) -> TickResult:
-        self._runner.end(result)
+        with self._gaps:
+            self._runner.end(result)
         self._collect_messages()
         if self.errors:
             self._notices.append(f"{self._label} raised {self.errors} exception(s) in all")
+        if self._bot.event_kinds is not Bot.event_kinds:
+            self._gaps.used["Bot.event_kinds"] = "on_event gets every kind there"
+        if self._gaps.used:
+            self._notices.append(f"{self._label} used what the real game lacks: {self._gaps}")
         return self._news()
 
     def _news(self) -> TickResult:
@@ -150,7 +167,8 @@ class BotFile:
 
     def _guarded(self, call: Callable[[], T]) -> T | None:
         try:
-            return call()
+            with self._gaps:
+                return call()
         except (Exception, SystemExit):
             self._report(traceback.format_exc())
             return None

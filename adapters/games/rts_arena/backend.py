@@ -95,7 +95,8 @@ class RtsField:
                 continue
             owner = entity.side.player
             if owner in SLOTS:
-                snapshot, was = entity.snapshot or own_unit(entity), known.get(entity)
+                snapshot = entity.snapshot or own_unit(entity, self.match.tick)
+                was = known.get(entity)
                 if was is None or was[0] is not snapshot:
                     was = snapshot, wire.inside(snapshot), self._outside(entity)
                 self._described[entity] = was

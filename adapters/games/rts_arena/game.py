@@ -31,7 +31,7 @@ class _Moment:
     def own(self) -> Sequence[list[Unit]]:
         groups: list[list[Unit]] = [[], [], []]
         for told in self.obs["units"]:
-            groups[UNITS[told["type"]].group].append(wire.own_unit(told))
+            groups[UNITS[told["type"]].group].append(wire.own_unit(told, self.obs["tick"]))
         return groups
 
     @cached_property

@@ -3,7 +3,7 @@
 from ....domain.frozen import Json, JsonObject
 from ....games.rts import ORDER_NAME, Event, Production, Unit
 from ....games.rts.api.knowledge import FallenHero, Stock
-from ....games.rts.api.values import TREE_ADDR
+from ....games.rts.api.values import TREE_ADDR, cooldowns_at
 from ....games.rts.tables import TICKS_PER_SECOND
 
 STEP_MS = 1000 // TICKS_PER_SECOND
@@ -15,6 +15,8 @@ _EVENT_KEYS = {
     "source_addr": "source",
     "done_code": "doneCode",
     "done_kind": "doneKind",
+    "raw_damage": "rawDamage",
+    "attack_type": "attackType",
 }
 
 
@@ -64,6 +66,7 @@ def inside(unit: Unit) -> JsonObject:
     told["order"] = ORDER_NAME.get(unit.order, "build") if unit.order else None
     told["orderId"] = unit.order
     told["busy"] = unit.has_task
+    told["bornMs"] = (unit.first_seen or 0) * STEP_MS
     told["task"] = unit.task_target and unit.task_target[0]
     told["target"] = unit.target
     told["goal"] = unit.goal
@@ -81,14 +84,14 @@ def foreign_unit(told: JsonObject, viewer: int | None) -> Unit:
     return Unit(
         addr, (addr, 0), told["type"], _owner_in(told["owner"]), told["x"], told["y"],
         told["hp"], told["hpMax"], given("mana", 0), given("manaMax", 0), True,
-        given("hero", False), given("level", 0), None, None, None, None, None, None,
+        given("hero", False), given("level", 0), None, None, None, None, None, None, None,
         viewer, told["finished"], given("gold"), None, (0.0, 0.0), (), tuple(given("effects", ())),
     )  # fmt: skip
 
 
-def own_unit(told: JsonObject) -> Unit:
+def own_unit(told: JsonObject, tick: int) -> Unit:
     task = None if told["task"] is None else (told["task"], 0)
-    skills = told.get("skills", ())
+    skills = tuple((s["code"], s["rank"], s["readyMs"] // STEP_MS) for s in told.get("skills", ()))
     return foreign_unit(told, _owner_in(told["owner"]))._replace(
         xp=told.get("xp", 0),
         skill_points=told.get("skillPoints", 0),
@@ -96,9 +99,11 @@ def own_unit(told: JsonObject) -> Unit:
         order_target=task,
         task_target=task,
         has_task=told["busy"],
+        first_seen=told.get("bornMs", 0) // STEP_MS,
         target=told["target"],
         goal=tuple(told["goal"]),
-        skills=tuple((s["code"], s["rank"], s["readyMs"] // STEP_MS) for s in skills),
+        skills=skills,
+        cooldowns=cooldowns_at(tick, skills),
     )
 
 

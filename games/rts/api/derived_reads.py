@@ -115,34 +115,31 @@ class DerivedReads(Reads):
         return self.units("me", types)
 
     def life_mana(self, u: UnitRef) -> dict[str, float] | None:
-        now = self.unit(u)
+        now = self._now(u)
         if now is None:
             return None
         return {name: float(getattr(now, name)) for name in ("hp", "hp_max", "mana", "mana_max")}
 
     def current_order(self, u: UnitRef) -> dict[str, Any] | None:
-        now = self.unit(u)
+        now = self._now(u)
         if now is None or now.order is None:
             return None
         return {"order": now.order, "target": now.order_target, "x": now.order_x, "y": now.order_y}
 
     def abilities(self, u: UnitRef) -> list[dict[str, Any]]:
-        now = self.unit(u)
-        return [
-            {"code": code, "level": rank, "cooldown": self.cooldown(u, code), "flags": 0}
-            for code, rank, _ in (now.skills if now else ())
-        ]
+        now = self._now(u)
+        return [ability._asdict() for ability in now.abilities] if now else []
 
     def buffs(self, u: UnitRef) -> list[str]:
-        now = self.unit(u)
+        now = self._now(u)
         return now.buffs if now else []
 
     def inventory(self, hero: UnitRef) -> list[None] | None:
-        now = self.unit(hero)
+        now = self._now(hero)
         return [None] * _INVENTORY_SLOTS if now and now.is_hero else None
 
     def xp_to_next(self, hero: UnitRef) -> int | None:
-        now = self.unit(hero)
+        now = self._now(hero)
         if now is None or not now.is_hero or now.xp is None:
             return None
         return 0 if now.level >= _MAX_LEVEL else self.hero_xp_needed(now.level + 1) - now.xp
@@ -161,7 +158,7 @@ class DerivedReads(Reads):
         return base * _CREEP_XP_SHARE.get(hero_level, 0.0)
 
     def time_to_kill(self, attackers: Iterable[Unit], target: Unit) -> float | None:
-        now = self.unit(target) or target
+        now = self._now(target) or target
         victim = self.stats(now)
         return time_to_kill(map(self.stats, attackers), victim, now.hp) if victim else None
 

@@ -17,7 +17,8 @@ from .desk import Desk
 from .knowledge import Command
 from .legality import can_build
 from .order_ids import ALIASES, ORDER_NAME
-from .reads import Place, UnitRef, addr_of, xy
+from .reads import Place, UnitRef, addr_given, addr_of, xy
+from .sdk_gaps import not_in_sdk, note, refuse
 from .values import NotSimulated, Receipt, Status, Tree, Unit, code_of, new_tuple, rawcode
 
 log = logging.getLogger(__name__)
@@ -79,6 +80,7 @@ def _coordinate(value: Any) -> Any:
         return value
 
 
+@not_in_sdk("g.messages as a list", "__iter__", "__getitem__", "__len__")
 class Messages(deque[tuple[float, str]]):
     """The latest texts given to `Game.message`, with their times. Call it for the SDK's answer."""
 
@@ -135,7 +137,9 @@ class Game(DerivedReads):
     def attack(
         self, units: Units, target: UnitRef, force: bool = False, queue: str | None = None
     ) -> Answer:
-        return self._send("attack", units, target=addr_of(target), queue=queue, force=bool(force))
+        return self._send(
+            "attack", units, target=addr_given(target), queue=queue, force=bool(force)
+        )
 
     def stop(self, units: Units) -> Answer:
         return self._send("stop", units)
@@ -148,10 +152,10 @@ class Game(DerivedReads):
         return _in_sequence(points, lambda point, queue: go(units, *xy(point), queue))
 
     def gather(self, workers: Units, target: UnitRef, queue: str | None = None) -> Answer:
-        return self._send("gather", workers, target=addr_of(target), queue=queue)
+        return self._send("gather", workers, target=addr_given(target), queue=queue)
 
     def repair(self, workers: Units, building: UnitRef, queue: str | None = None) -> Answer:
-        return self._send("repair", workers, target=addr_of(building), queue=queue)
+        return self._send("repair", workers, target=addr_given(building), queue=queue)
 
     def build(
         self, worker: UnitRef, code: str, x: float, y: float, queue: str | None = None
@@ -177,7 +181,7 @@ class Game(DerivedReads):
 
         While a builder is on its way with the same code, return its spot and order nobody.
         """
-        pending, builder, planned = self._pending, self.unit(worker), self._planned_sites()
+        pending, builder, planned = self._pending, self._now(worker), self._planned_sites()
         for plot in planned:
             if plot.kind.code == code:
                 return plot.x, plot.y
@@ -281,7 +285,7 @@ class Game(DerivedReads):
         if queue is not None and queue != "after":
             raise ValueError(f"queue is {queue!r}; it must be None or 'after'.")
         many = type(units) is not Unit and isinstance(units, list | tuple) and not _is_handle(units)
-        addrs = tuple(map(addr_of, units)) if many else (addr_of(units),)
+        addrs = tuple(map(_commanded, units)) if many else (_commanded(units),)
         if x is not None or y is not None:
             x, y = _coordinate(x), _coordinate(y)
         command = new_tuple(Command, (do, addrs, x, y, target, code, queue, force, on))
@@ -335,8 +339,18 @@ def _is_handle(units: Sequence[object]) -> bool:
     return type(units) is Tree or (type(units) is tuple and len(units) == 2 and units[1] == 0)
 
 
+def _commanded(unit: object) -> int:
+    if type(unit) is Unit:
+        return unit.addr
+    if type(unit) is tuple:
+        refuse("As in the SDK, a command takes a unit and not its handle. Use g.unit(handle).")
+    elif type(unit) is int:
+        note("an addr in place of the commanded unit")
+    return addr_of(unit)
+
+
 def _optional_addr(unit: UnitRef) -> int | None:
-    return None if unit is None else addr_of(unit)
+    return None if unit is None else addr_given(unit)
 
 
 def _in_sequence(steps: Iterable[Any], send: Callable[[Any, str | None], Answer]) -> list[Answer]:

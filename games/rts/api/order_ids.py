@@ -1,5 +1,7 @@
 """Warcraft III's numbers for orders, as in `openwar3.orders`."""
 
+from .sdk_gaps import not_in_sdk
+
 _FIRST = 0xD0000
 
 # fmt: off
@@ -38,6 +40,7 @@ def order_table() -> dict[str, int]:
     return dict(_IDS)
 
 
+@not_in_sdk("ORDER as a table", "__getitem__", "get")
 class _OrderIds(dict[str, int]):
     """Indexed, the orders that a simulated unit shows. Called, any order, as in the SDK."""
 
@@ -48,6 +51,7 @@ class _OrderIds(dict[str, int]):
         return _IDS[ALIASES.get(name, name)]
 
 
+@not_in_sdk("ORDER_NAME as a table", "__getitem__", "get")
 class _OrderNames(dict[int, str]):
     """The inverse of `ORDER`. Called, it gives None for an unknown id."""
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
 from ..ground import CELL, Point, distance
-from ..maps import GameMap
+from ..maps import Camp, GameMap
 from ..stats import UnitStats, stats_of
 from ..tables import (
     ARMY,
@@ -24,6 +24,7 @@ from ..tables import (
 from .desk import Desk
 from .legality import can_make
 from .order_ids import ORDER
+from .sdk_gaps import not_in_sdk, note, refuse
 from .values import TREE_ADDR, Event, Handle, Production, Tree, Unit, rawcode
 
 
@@ -60,6 +61,13 @@ def addr_of(unit: object) -> int:
     return unit if type(unit) is int else 0
 
 
+def addr_given(unit: object) -> int:
+    """As `addr_of`, for where the SDK takes no handle."""
+    if type(unit) is tuple:
+        note("a handle in place of a unit")
+    return addr_of(unit)
+
+
 def _of_types(units: Iterable[Unit], types: Collection[str] | None) -> list[Unit]:
     if types is None:
         return list(units)
@@ -67,6 +75,7 @@ def _of_types(units: Iterable[Unit], types: Collection[str] | None) -> list[Unit
     return [unit for unit in units if unit.type in wanted]
 
 
+@not_in_sdk("map().{}", "mines", "camps")
 class MapInfo:
     """What every player knows of the map from the start."""
 
@@ -74,11 +83,19 @@ class MapInfo:
         ground = game_map.ground
         self.starts = game_map.starts
         self.bounds = -ground.half_width, ground.half_width, -ground.half_height, ground.half_height
-        self.mines = [(mine.x, mine.y) for mine in game_map.mines]
-        self.camps = game_map.camps
         self.walkable = self.buildable = ground.walkable
+        self._mines, self._camps = [(mine.x, mine.y) for mine in game_map.mines], game_map.camps
+
+    @property
+    def mines(self) -> list[Point]:
+        return self._mines
+
+    @property
+    def camps(self) -> Sequence[Camp]:
+        return self._camps
 
 
+@not_in_sdk("g.{}()", "result")
 class Reads:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
@@ -111,6 +128,7 @@ class Reads:
 
     def listen(self, kinds: Collection[str]) -> None:
         """Keep only events of these kinds, which saves time. Not in the real SDK."""
+        note("g.listen()")
         self._know.listen(kinds)
 
     def resources(self, player: int | None = None) -> dict[str, int] | None:
@@ -154,6 +172,10 @@ class Reads:
         return found if types is None else _of_types(found, types)
 
     def unit(self, handle: UnitRef) -> Unit | None:
+        if handle and type(handle) is int:
+            refuse("As in the SDK, unit() takes a handle. Use g.snapshot().unit_by_addr(addr).")
+        elif type(handle) is Unit:
+            note("g.unit() of a unit, in place of its handle")
         return self._know.find(addr_of(handle))
 
     def my_workers(self) -> list[Unit]:
@@ -201,7 +223,7 @@ class Reads:
         return self._pending.mines()
 
     def gold_left(self, mine: UnitRef) -> int | None:
-        now = self.unit(mine)
+        now = self._now(mine)
         return None if now is None else now.gold
 
     def trees(self, x: float | None = None, y: float | None = None, limit: int = 60) -> list[Tree]:
@@ -230,11 +252,11 @@ class Reads:
 
     def current_target(self, u: UnitRef) -> Unit | None:
         find = self._know.find
-        now = find(addr_of(u))
+        now = find(addr_given(u))
         return None if now is None or now.target is None else find(now.target)
 
     def hero_info(self, hero: UnitRef) -> dict[str, Any] | None:
-        now = self.unit(hero)
+        now = self._now(hero)
         if now is None or not now.is_hero:
             return None
         points = now.skill_points
@@ -244,7 +266,9 @@ class Reads:
 
     def cooldown(self, u: UnitRef, ability: str) -> float | None:
         """Seconds until *u* can cast *ability*, a code or an order; None if it lacks it."""
-        now, by_order = self.unit(u), SPELL_BY_ORDER.get(ability)
+        now, by_order = self._now(u), SPELL_BY_ORDER.get(ability)
+        if by_order:
+            note("an order's name in g.cooldown()")
         for code, _, ready in now.skills if now else ():
             if code == (by_order.code if by_order else ability):
                 return max(0, ready - self._know.tick()) / TICKS_PER_SECOND
@@ -272,7 +296,7 @@ class Reads:
         return not kind or (stock.gold >= kind.total_gold and stock.lumber >= kind.total_lumber)
 
     def can_do(self, u: UnitRef, code: str) -> int | None:
-        now = self.unit(u)
+        now = self._now(u)
         if now is None or now.owner != self._know.player:
             return None
         return int(can_make(self._pending, now, code))
@@ -316,6 +340,9 @@ class Reads:
         for here, there in pairwise([xy(a), *corners]):
             length += distance(*here, *there)
         return length
+
+    def _now(self, u: UnitRef) -> Unit | None:
+        return self._know.find(addr_given(u))
 
     def _reachable(self, x: float, y: float) -> bool:
         """Open ground, or the edge of an obstacle."""

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from ..tables import UNITS
+from ..tables import TICKS_PER_SECOND, UNITS
+from .sdk_gaps import not_in_sdk, refuse
 
 Handle = tuple[int, int]
+Skills = tuple[tuple[str, int, int], ...]  # code, rank, and the tick it can next be cast
 TREE_ADDR = 1_000_000  # a tree's addr is this plus its cell; no match makes that many units
 
 # The engine's effects that have a buff code in Warcraft III.
@@ -68,6 +70,19 @@ _UNIT_TABLE = {
 }
 
 
+def cooldowns_at(tick: int, skills: Skills) -> tuple[float, ...]:
+    """The seconds until each skill can be cast."""
+    return tuple([max(0, ready - tick) / TICKS_PER_SECOND for _, _, ready in skills])
+
+
+class Ability(NamedTuple):
+    code: str
+    level: int
+    cooldown: float
+    flags: int = 0
+
+
+@not_in_sdk("unit.{}", "viewer", "finished", "gold", "target", "goal", "skills", "effects")
 class Unit(NamedTuple):
     """A unit as one player saw it at one moment. It never updates."""
 
@@ -91,14 +106,28 @@ class Unit(NamedTuple):
     order_target: Handle | None
     task_target: Handle | None
     has_task: bool | None
+    first_seen: int | None  # the `publish_count` of the moment that it was made
     # Not in the real SDK:
     viewer: int | None  # the player who sees it; None in a memory
     finished: bool
     gold: int | None  # left in a mine
     target: int | None  # the addr of what it fights
     goal: tuple[float, float]  # the point of its order
-    skills: tuple[tuple[str, int, int], ...]  # code, rank, and the tick it can next be cast
+    skills: Skills
     effects: tuple[str, ...] = ()  # the engine's names for its buffs
+    cooldowns: tuple[float, ...] = ()  # of the skills
+
+    def __hash__(self) -> int:
+        refuse("As in the SDK, a unit cannot be in a set or be a key. Use unit.handle.")
+        return tuple.__hash__(self)
+
+    @property
+    def abilities(self) -> list[Ability]:
+        both = zip(self.skills, self.cooldowns, strict=True)
+        return [Ability(code, rank, seconds) for (code, rank, _), seconds in both]
+
+    def ability(self, code: str) -> Ability | None:
+        return next((ability for ability in self.abilities if ability.code == code), None)
 
     @property
     def buffs(self) -> list[str]:
@@ -125,6 +154,7 @@ class Unit(NamedTuple):
         return player is not None and player in (self.viewer, self.owner)
 
 
+@not_in_sdk("a tree in a set or as a key", "__hash__")
 class Tree(NamedTuple):
     addr: int
     handle_lo: int
@@ -153,6 +183,7 @@ class Production(NamedTuple):
         return None if self.blocked else self.duration - self.elapsed
 
 
+@not_in_sdk("event.{} as text", "extra")
 class Event(NamedTuple):
     seq: int
     kind: str
@@ -170,6 +201,12 @@ class Event(NamedTuple):
     source_addr: int | None = None
     done_code: str | None = None
     done_kind: str | None = None
+    raw_damage: float = 0.0  # before armour
+    attack_type: str | None = None
+
+    @property
+    def spell(self) -> str | None:
+        return self.extra if self.kind == "spell.cast" else None
 
 
 class Status(IntEnum):

@@ -9,7 +9,7 @@ from .entity import CREEPS, NO_ORDER, Entity
 from .militia import unload
 from .orders import leave_post, retaliate
 from .production import cancel_last
-from .world import World
+from .world import Blow, World
 
 XP_RANGE = 1200
 XP_FOR_LEVEL = (0, 200, 500, 900, 1400, 2000, 2700, 3500, 4400, 5400)
@@ -23,16 +23,16 @@ def resolve(world: World) -> None:
         effect()
     world.spells.clear()
     slain = [
-        (victim, attacker)
-        for attacker, victim, lost in world.hits
-        if not victim.hidden and victim.hp > 0 and _wound(world, attacker, victim, lost)
+        (victim, attacker, blow)
+        for attacker, victim, lost, blow in world.hits
+        if not victim.hidden and victim.hp > 0 and _wound(world, attacker, victim, lost, blow)
     ]
     world.hits.clear()
-    for victim, killer in slain:
-        world.tell("killed", victim, killer)
-    for victim, _ in slain:
+    for victim, killer, blow in slain:
+        world.tell("killed", victim, killer, blow=blow)
+    for victim, _, _ in slain:
         _remove(world, victim)
-    for victim, killer in slain:
+    for victim, killer, _ in slain:
         if killer.side is not victim.side and killer.side.index < CREEPS:
             _reward(world, killer, victim)
     for entity in world.doomed:
@@ -41,13 +41,13 @@ def resolve(world: World) -> None:
     world.doomed.clear()
 
 
-def _wound(world: World, attacker: Entity, victim: Entity, lost: float) -> bool:
+def _wound(world: World, attacker: Entity, victim: Entity, lost: float, blow: Blow) -> bool:
     """True if the blow kills."""
     lost = min(lost, victim.hp)
     victim.hp -= lost
     victim.snapshot = None
     world.recovering[victim] = None
-    world.tell("damage", victim, attacker, value=lost)
+    world.tell("damage", victim, attacker, value=lost, blow=blow)
     world.tell("unit.damaged", victim, value=lost)
     if attacker.side is not victim.side and attacker.alive:
         if victim.camp is not None:

@@ -102,11 +102,12 @@ def _strike(world: World, unit: Entity, foe: Entity, weapon: Weapon) -> None:
         if unit.side.luck.random() < dodge:
             return
     by_armor = DAMAGE[weapon.type]
-    world.hits.append((unit, foe, blow * by_armor[foe.kind.armor_type] * foe.soak))
+    lost = blow * by_armor[foe.kind.armor_type] * foe.soak
+    world.hits.append((unit, foe, lost, (blow, weapon.type)))
     if weapon.splash or weapon.bounce:
         for other, share in _also_struck(world, unit, foe, weapon):
             lost = blow * share * by_armor[other.kind.armor_type] * other.soak
-            world.hits.append((unit, other, lost))
+            world.hits.append((unit, other, lost, (blow * share, weapon.type)))
 
 
 def _with_skills(world: World, unit: Entity, blow: float) -> float:

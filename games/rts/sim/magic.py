@@ -41,7 +41,7 @@ class Casting(NamedTuple):
 
     def hurt(self, victim: Entity, amount: float) -> None:
         share = DAMAGE["spells"][victim.kind.armor_type] * (2 if victim.kind is _IMAGE else 1)
-        self.world.hits.append((self.caster, victim, amount * share))
+        self.world.hits.append((self.caster, victim, amount * share, (amount, "spell")))
 
     def hostiles_around(self, centre: Entity) -> list[Entity]:
         sides = self.world.hostile_to(self.caster.side)

@@ -53,7 +53,7 @@ class SideView:
         units = []
         for entity in self._side.groups[group]:
             if entity.kind.code in types and not entity.hidden:
-                units.append(entity.snapshot or own_unit(entity))
+                units.append(entity.snapshot or own_unit(entity, self._world.tick))
         return units
 
     def own(self, group: int) -> Sequence[Unit]:
@@ -62,7 +62,7 @@ class SideView:
             units = self._own[group] = []
             for entity in self._side.groups[group]:
                 if not entity.hidden:
-                    units.append(entity.snapshot or own_unit(entity))
+                    units.append(entity.snapshot or own_unit(entity, self._world.tick))
         return units
 
     def in_sight(self, owner: int | None = None) -> Sequence[Unit]:
@@ -90,7 +90,7 @@ class SideView:
         if entity is None or not entity.shown & side.bit:
             return None
         if entity.side is side:
-            return entity.snapshot or own_unit(entity)
+            return entity.snapshot or own_unit(entity, self._world.tick)
         unit = self._foreign.get(addr)
         if unit is None:
             unit = self._foreign[addr] = foreign_unit(entity, side, True)
@@ -110,7 +110,8 @@ class SideView:
         busy = []
         for building in self._side.groups[BUILDINGS]:
             if building.jobs or not building.finished:
-                busy.append((building.snapshot or own_unit(building), self._work_of(building)))
+                unit = building.snapshot or own_unit(building, self._world.tick)
+                busy.append((unit, self._work_of(building)))
         return busy
 
     def _work_of(self, building: Entity) -> Production:

@@ -13,7 +13,8 @@ from .entity import CREEPS, EXPOSED, Camp, Entity, Side
 from .snapshots import foreign_unit
 
 P = ParamSpec("P")
-Hit = tuple[Entity, Entity, float]  # who strikes, who is struck, and the hp lost
+Blow = tuple[float, str | None]  # the damage before armour, and the attack type
+Hit = tuple[Entity, Entity, float, Blow]  # who strikes, who is struck, and the hp lost
 
 
 class World:
@@ -150,12 +151,13 @@ class World:
         b: int = 0,
         value: float = 0.0,
         extra: str | None = None,
+        blow: Blow = (0.0, None),
     ) -> None:
         """Send an event to each listening player who can see *entity*."""
         for side in self.players:
             if entity.shown & side.bit and kind in side.listens:
                 seen = source.addrs[side.index] if source and source.shown & side.bit else None
-                self.tell_side(side, kind, entity, a, b, value, extra, seen)
+                self.tell_side(side, kind, entity, a, b, value, extra, seen, blow=blow)
 
     def tell_side(
         self,
@@ -169,6 +171,7 @@ class World:
         source_addr: int | None = None,
         done_code: str | None = None,
         done_kind: str | None = None,
+        blow: Blow = (0.0, None),
     ) -> None:
         if kind not in side.listens:
             return
@@ -177,7 +180,7 @@ class World:
         fields = (
             side.events_sent, kind, self.tick / TICKS_PER_SECOND,
             addr, (addr, 0), entity.kind.code, entity.side.player, entity.x, entity.y,
-            a, b, value, extra, source_addr, done_code, done_kind,
+            a, b, value, extra, source_addr, done_code, done_kind, blow[0], blow[1],
         )  # fmt: skip
         side.events.append(new_tuple(Event, fields))
 
