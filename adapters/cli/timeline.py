@@ -10,6 +10,7 @@ from ...domain.advisor.plan import advice_words
 from ...domain.frozen import Json, JsonObject
 from ...domain.llm.status import Status
 from ...domain.policy.strategy import StrategySpec
+from ...domain.replay.decisions import AdviceNews
 from ...domain.replay.records import (
     EventRecord,
     Header,
@@ -44,14 +45,13 @@ class Timeline:
     """Prints what is new: a field of advice, a failure or a veto that only repeats is left out."""
 
     def __init__(self) -> None:
-        self._contract: Contract | None = None
+        self._news = AdviceNews(None)
         self._latest: dict[str, object] = {}
-        self._advice: JsonObject = {}
         self._vetoed: set[str] = set()
 
     def show(self, record: Header | Record) -> None:
         if isinstance(record, Header):
-            self._contract = Contract.from_dict(record.contract) if record.contract else None
+            self._news.contract = Contract.from_dict(record.contract) if record.contract else None
             return
         for label, text in self._lines(record):
             when = clock(record.game_seconds) if label else ""
@@ -65,20 +65,20 @@ class Timeline:
             say(f"\n{text}\n")
 
     def _lines(self, record: Record) -> Iterator[tuple[str, str]]:
+        is_news = self._news.is_news(record)
         match record:
             case ReplyRecord():
-                yield from self._reply(record)
+                yield from self._reply(record, is_news)
             case VerdictRecord(field=field, adopted=True, reason=reason):
                 self._vetoed.discard(field)
-                wait = f"{field}: waits for {reason}"
-                if record.under_way and self._is_new(wait, [self._advice.get(field)]):
-                    yield "pending", wait
+                if record.under_way and is_news:
+                    yield "pending", f"{field}: waits for {reason}"
             case VerdictRecord(field=field, reason=reason):
                 self._vetoed.add(field)
-                if self._is_new(f"veto {field}: {reason}", [self._advice.get(field)]):
+                if is_news:
                     yield "veto", f"{field}: {reason}"
             case StaleRecord():
-                self._latest, self._advice = {}, {}
+                self._latest = {}
                 yield "failed", "the last plan is too old, so the rules play alone"
             case SkippedRecord(reason=reason) if self._is_new("reply", reason):
                 yield "failed", reason
@@ -89,24 +89,24 @@ class Timeline:
             case NoticeRecord(text=text):
                 yield "bot", text
 
-    def _reply(self, record: ReplyRecord) -> Iterator[tuple[str, str]]:
+    def _reply(self, record: ReplyRecord, is_news: bool) -> Iterator[tuple[str, str]]:
         failure = record.reply and record.reply.failure
         if self._is_new("reply", failure) and failure:
             yield "failed", failure
-        if self._contract and record.plan is not None:
-            yield from self._plan(self._contract, record.plan)
+        if is_news and self._news.contract:
+            yield from self._plan(self._news.contract, record.plan or {})
         for correction in record.corrections[:_MOST_CORRECTIONS]:
             yield "dropped" if correction.dropped else "clamped", str(correction)
         if (more := len(record.corrections) - _MOST_CORRECTIONS) > 0:
             yield "", f"and {more} more corrections"
 
     def _plan(self, contract: Contract, plan: JsonObject) -> Iterator[tuple[str, str]]:
-        before, self._advice = self._advice, contract.advice_in(plan)
-        if changed := [name for name, value in self._advice.items() if before.get(name) != value]:
+        before, advice = self._news.before, self._news.advice
+        if changed := [name for name, value in advice.items() if before.get(name) != value]:
             yield "advice", " | ".join(_explained(contract, name, plan[name]) for name in changed)
-            remarks = (text for name, text in plan.items() if name not in self._advice)
+            remarks = (text for name, text in plan.items() if name not in advice)
             yield from (("", f'"{text}"') for text in remarks if text)
-        elif not self._advice and before.keys() - self._vetoed:
+        elif not advice and before.keys() - self._vetoed:
             yield "advice", "none, so the rules decide again"
 
     def _turn(self, record: TurnRecord) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ import attrs
 from ...domain.advisor.plan import advice_words
 from ...domain.frozen import JsonObject
 from ...domain.learn.formatting import rule_sentence
-from ...domain.replay.decisions import Decision
+from ...domain.replay.decisions import AdviceNews, Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import (
     EventRecord,
@@ -18,6 +18,7 @@ from ...domain.replay.records import (
     Record,
     SkippedRecord,
     StaleRecord,
+    VerdictRecord,
 )
 from ...domain.structuring import unstructure
 from ...domain.text import shorten
@@ -51,23 +52,15 @@ class DecisionViews:
 
     def _advice_events(self) -> Iterator[JsonObject]:
         """Each change of advice, and each new reason for a veto."""
-        before: JsonObject = {}
-        ended_at, vetoes = None, set[tuple[str, str]]()
-        for decision in self._planned():
-            advice = self._advice(decision)
-            if ended_at is not None and ended_at != decision.landed_at:
-                before = {}  # It ran out.
-            if advice != before:
-                said = "; ".join(f"{name} {advice_words(value)}" for name, value in advice.items())
+        news = AdviceNews(self._recording.contract)
+        for record in filter(news.is_news, self._recording.records):
+            if not isinstance(record, VerdictRecord):
+                said = "; ".join(f"{name} {advice_words(one)}" for name, one in news.advice.items())
                 text = shorten(said, 300) or "none, so the rules decide again"
-                yield {"t": decision.landed_at, "kind": "advice", "text": text}
-                vetoes.clear()
-            for one in decision.verdicts:
-                if not one.adopted and (one.field, one.reason) not in vetoes:
-                    vetoes.add((one.field, one.reason))
-                    text = f"{one.field}: {one.reason}"
-                    yield {"t": one.game_seconds, "kind": "veto", "text": text}
-            before, ended_at = advice, decision.ended_at
+                yield {"t": record.game_seconds, "kind": "advice", "text": text}
+            elif not record.adopted:
+                text = f"{record.field}: {record.reason}"
+                yield {"t": record.game_seconds, "kind": "veto", "text": text}
 
     def plans(self) -> list[JsonObject]:
         """Each plan that came into force, from *t* and *until* when. Silence is an empty one."""
@@ -81,11 +74,9 @@ class DecisionViews:
                 "rules": self._rules(decision, forbids=False),
                 "author": decision.replies[-1].author if decision.replies else None,
             }
-            for decision in self._planned()
+            for decision in self._by_number.values()
+            if decision.plan is not None
         ]
-
-    def _planned(self) -> list[Decision]:
-        return [decision for decision in self._by_number.values() if decision.plan is not None]
 
     def _advice(self, decision: Decision) -> JsonObject:
         contract = self._recording.contract

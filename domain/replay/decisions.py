@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
+from ..advisor.contract import Contract
 from ..advisor.plan import Correction
 from ..frozen import JsonObject
 from ..llm.exchange import Message, Reply
@@ -147,3 +148,28 @@ def _played(turn: TurnRecord, asked_at: float, prefix: Sequence[Message]) -> Dec
         turn=turn,
         prefix=prefix if turn.attempts else (),
     )
+
+
+class AdviceNews:
+    """Follows a match's records. *advice* is what is in force, and *before* what it replaced."""
+
+    def __init__(self, contract: Contract | None) -> None:
+        self.contract = contract
+        self.before: JsonObject = {}
+        self.advice: JsonObject = {}
+        self._told: set[tuple[str, bool, str]] = set()
+
+    def is_news(self, record: Record) -> bool:
+        """Whether it changes the advice, or is a verdict not yet given on a field's advice."""
+        match record:
+            case ReplyRecord(plan=plan) if self.contract and plan is not None:
+                old, new = self.before, self.advice = self.advice, self.contract.advice_in(plan)
+                self._told = {one for one in self._told if old.get(one[0]) == new.get(one[0])}
+                return new != old
+            case VerdictRecord(field=field, adopted=adopted, reason=reason):
+                is_new = (field, adopted, reason) not in self._told
+                self._told.add((field, adopted, reason))
+                return is_new
+            case StaleRecord():
+                self.advice, self._told = {}, set()
+        return False
