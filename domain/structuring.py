@@ -1,6 +1,7 @@
 """Turn parsed TOML or JSON into attrs values, strictly, with errors that name the key."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from functools import cache
 from operator import attrgetter
@@ -34,6 +35,15 @@ def structure(data: object, cls: type[T], where: str = "") -> T:
     except (cattrs.BaseValidationError, ValueError) as error:
         lines = (f"{where}: {problem}" if where else problem for problem in _problems(error, ""))
         raise SetupError("\n".join(lines)) from None
+
+
+@contextmanager
+def blaming(where: str) -> Iterator[None]:
+    """Start the message of any SetupError with *where*."""
+    try:
+        yield
+    except SetupError as error:
+        raise SetupError(f"{where}: {error}") from None
 
 
 def stored_as(key: str, default: Any = attrs.NOTHING) -> Any:

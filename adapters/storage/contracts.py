@@ -7,9 +7,9 @@ from pathlib import Path
 
 import attrs
 
-from ...domain.advisor.checks import blaming
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
+from ...domain.structuring import blaming
 from ...domain.text import quote
 from .paths import user_path
 from .toml_file import locate, read_toml, shipped

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from ..frozen import Json, freeze
 from ..observation import Observation
@@ -21,11 +21,9 @@ from .fields import (
     apportion,
     vetoed_fields,
 )
+from .limits import Limits
 from .plan import WHOLE_REPLY, Correction, Fault, Plan, Reading
 from .playbook import is_forbidden, listed, named, without
-
-if TYPE_CHECKING:
-    from .contract import Contract
 
 _Report: TypeAlias = Callable[[Fault, str], None]
 
@@ -33,7 +31,7 @@ _NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
 def clamp(
-    value: object, contract: "Contract", observation: Observation, *, forbids: bool = True
+    value: object, contract: Limits, observation: Observation, *, forbids: bool = True
 ) -> Reading:
     """The plan nearest to *value*. A bad field is dropped and good ones stand. It never raises.
 

@@ -1,7 +1,7 @@
 """A plan, declared once. The prompt, the schema and the clamp all come from it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -11,16 +11,27 @@ import attrs
 from ..errors import SetupError, unknown_name
 from ..frozen import FrozenDict, Json, JsonObject, freeze_object
 from ..observation import Observation
-from ..structuring import converted_by, structure, unstructure
-from .checks import blaming, check_contract, example_problem
+from ..structuring import blaming, converted_by, structure, unstructure
 from .clamp import clamp
-from .conditions import parse_condition
-from .declaration import field_from, merged_fields
-from .fields import Allocation, Counts, Field, Pick, Ranking, Text, nullable, object_schema
-from .playbook import Forbidden, Rule, advised_by, forbidden_by, is_forbidden, named
+from .conditions import Condition, FactPath, parse_condition
+from .fields import (
+    Allocation,
+    Choice,
+    Counts,
+    Field,
+    Notes,
+    Pick,
+    Ranking,
+    field_from,
+)
+from .limits import Limits
+from .playbook import Rule, advised_by, listed, named
 
 # The fact in which an advisor shows the plan in force.
 LAST_PLAN = "last_plan"
+MAX_RULES = 200
+_FIELD_NAME = re.compile(r"\w(?:[\w -]{0,62}\w)?")
+_MISSPELT = 0.85
 _FOLDERS = re.compile(r".*[/\\]")
 
 
@@ -59,7 +70,7 @@ def _frozen_fields(fields: Mapping[str, Field]) -> Mapping[str, Field]:
 
 
 @attrs.frozen(kw_only=True)
-class Contract:
+class Contract(Limits):
     """What a model may advise, what it is told, and when it is asked.
 
     Args:
@@ -91,22 +102,7 @@ class Contract:
     origin: str = attrs.field(default="", eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        check_contract(self)
-
-    def fields_of(self, *kinds: type) -> list[str]:
-        """The names of the fields of these kinds."""
-        return [name for name, field in self.fields.items() if isinstance(field, kinds)]
-
-    @cached_property
-    def advice_fields(self) -> Sequence[str]:
-        """The fields that rules can act on: all but texts, unless there is nothing else."""
-        texts = self.fields_of(Text)
-        return [name for name in self.fields if name not in texts] or texts
-
-    @cached_property
-    def allows_silence(self) -> bool:
-        """Whether a reply may leave everything to the rules."""
-        return all(self.fields[name].optional for name in self.advice_fields)
+        _check_contract(self)
 
     @cached_property
     def lessons(self) -> Sequence[Rule]:
@@ -122,11 +118,6 @@ class Contract:
     def asks_on_change(self) -> bool:
         return bool(self.watch or self.lessons)
 
-    def advice_in(self, plan: JsonObject) -> JsonObject:
-        """What rules can act on. A plan with none of it is silence."""
-        empty: Json = (None, "", [], {})
-        return {name: plan[name] for name in self.advice_fields if plan.get(name) not in empty}
-
     def known_options(self, name: str) -> Sequence[str] | None:
         """All that a field can ever name, if its options or its labels say."""
         field = self.fields[name]
@@ -134,10 +125,6 @@ class Contract:
             return None
         shown = (one for example in self.examples for one in example.options.get(name, ()))
         return list(dict.fromkeys([*field.options, *field.labels, *shown]))
-
-    def forbidden(self, observation: Observation) -> Forbidden:
-        """What the playbook forbids at this moment."""
-        return forbidden_by(self.playbook, observation)
 
     def advised(self, observation: Observation) -> JsonObject:
         """What the playbook advises at this moment, within its limits."""
@@ -148,57 +135,6 @@ class Contract:
         """The value of each entry of `watch`, and whether each rule that advises holds."""
         values = [parse_condition(text).value(observation) for text in self.watch]
         return [*values, *(rule.holds(observation) for rule in self.lessons)]
-
-    def forbids(self, plan: JsonObject, observation: Observation) -> bool:
-        return any(
-            is_forbidden(value, banned)
-            for name, banned in self.forbidden(observation).items()
-            for value in named(plan.get(name, []))
-        )
-
-    def allowed(self, observation: Observation) -> tuple[Observation, Forbidden]:
-        """The observation with the forbidden options taken out, and all that is forbidden."""
-        options = dict(observation.options)
-        for name, banned in (forbidden := self.forbidden(observation)).items():
-            if isinstance(field := self.fields[name], Pick):
-                offered = field.offered(name, observation)
-                options[name] = [one for one in offered if not is_forbidden(one, banned)]
-        return attrs.evolve(observation, options=options) if forbidden else observation, forbidden
-
-    def schema(self, observation: Observation) -> JsonObject:
-        """A JSON schema of what is legal at this moment. A field with no options is left out.
-
-        Strict servers want every key, so an optional field is one that may be null. One that is
-        forbidden keeps its key, as in the examples, or a small model loses its place in them.
-        """
-        now, forbidden = self.allowed(observation)
-        properties = {}
-        for name, field in self.fields.items():
-            # A field of counts would add its own options back to those that are allowed.
-            limited = isinstance(field, Counts) and name in forbidden
-            schema = (attrs.evolve(field, options=()) if limited else field).schema(name, now)  # type: ignore[misc]
-            if schema and forbidden.get(name) is not True:
-                properties[name] = nullable(schema) if field.optional else schema
-            elif name in forbidden and field.optional:
-                properties[name] = {"type": "null"}
-        return object_schema(properties)
-
-    def fixed_schema(self, observation: Observation) -> JsonObject:
-        """A schema that leaves the limits of the moment to the clamp, so that it stays the same.
-
-        It changes only if *observation* offers what a field's own options leave out.
-        """
-        schema = self._widest_schema
-        for name, offered in observation.options.items():
-            field = self.fields.get(name)
-            if isinstance(field, Pick) and field.options and set(offered) - set(field.options):
-                wider = _widest(name, attrs.evolve(field, options=()))
-                schema = object_schema({**schema["properties"], name: wider})
-        return schema
-
-    @cached_property
-    def _widest_schema(self) -> JsonObject:
-        return object_schema({name: _widest(name, field) for name, field in self.fields.items()})
 
     def with_strategy(self, strategy: str) -> "Contract":
         """Without the forbids that yield to a strategy, if there is one."""
@@ -251,7 +187,7 @@ class Contract:
         own_examples = parent is None or "examples" in data
         if parent is not None:
             inherited = parent.to_dict()
-            fields = merged_fields(inherited["fields"], data.get("fields", {}))
+            fields = _merged(inherited["fields"], data.get("fields", {}))
             data = {**inherited, "playbook": [], "examples": [], **data, "fields": fields}
         declared = attrs.asdict(structure(data, _Declaration, source), recurse=False)
         declared["fields"] = {
@@ -264,29 +200,154 @@ class Contract:
         with blaming(source):
             contract = cls(**declared)
         if parent is not None and not own_examples:
-            fitting = [one for one in parent.examples if not example_problem(contract, one)]
+            fitting = [one for one in parent.examples if not _example_problem(contract, one)]
             contract = attrs.evolve(contract, examples=fitting)
         return attrs.evolve(contract, playbook=rules) if rules else contract
 
 
-def _widest(name: str, field: Field) -> JsonObject:
-    """All that *field* may hold at any moment."""
-    schema: JsonObject
-    if isinstance(field, Pick):
-        schema = {"type": "string", **({"enum": list(field.options)} if field.options else {})}
-        if isinstance(field, Ranking):
-            lengths = {"minItems": field.at_least, "maxItems": field.at_most}
-            schema = {"type": "array", "items": schema, **lengths}
-        elif isinstance(field, Counts):
-            schema = field.pairs_schema(schema)
-    elif isinstance(field, Allocation):  # A small total wins over the minimums.
-        parts = field.parts.items()
-        schema = object_schema(
-            {part: {"type": "integer", "minimum": 0, "maximum": high} for part, (_, high) in parts}
-        )
-    else:
-        schema = field.schema(name, Observation())
-    return nullable(schema) if field.optional else schema
+def _merged(parent: Mapping[str, JsonObject], child: Json) -> Json:
+    """The child's fields come after the parent's. One of the same name changes only its keys.
+
+    >>> _merged({"a": {"kind": "text", "max_length": 9}}, {"a": {"about": "Why."}})
+    {'a': {'kind': 'text', 'max_length': 9, 'about': 'Why.'}}
+    """
+    if not isinstance(child, Mapping):
+        return child  # Reading it says what is wrong.
+    fields = dict(parent)
+    for name, table in child.items():
+        old = parent.get(name, {})
+        same_kind = isinstance(table, Mapping) and table.get("kind") in (None, old.get("kind"))
+        fields[name] = {**old, **table} if same_kind else table
+    return fields
+
+
+def _check_contract(contract: Contract) -> None:
+    if not contract.fields:
+        raise SetupError("a contract needs at least one field, such as [fields.stance]")
+    if len({name.casefold() for name in contract.fields}) < len(contract.fields):
+        raise SetupError("two fields differ only in letter case")
+    if contract.max_tokens < 1:
+        raise SetupError(f"max_tokens must be 1 or more, not {contract.max_tokens}")
+    if max(len(contract.playbook), len(contract.watch)) > MAX_RULES:
+        raise SetupError(f"playbook and watch have at most {MAX_RULES} entries each")
+    for name, field in contract.fields.items():
+        _check_field(contract, name, field)
+    for number, example in enumerate(contract.examples, 1):
+        if problem := _example_problem(contract, example):
+            raise SetupError(f"examples[{number}]: {problem}")
+    for where, rule in _rules(contract):
+        with blaming(where):
+            _check_rule(contract, rule)
+    check_facts(contract, Observation(), strict=False)
+
+
+def _example_problem(contract: Contract, example: Example) -> str | None:
+    try:
+        contract.check(example.observation)
+    except SetupError as error:
+        return str(error)
+    faults = clamp(example.plan, contract, example.observation, forbids=False).corrections
+    return f"its plan breaks the contract: {faults[0]}" if faults else None
+
+
+def check_facts(contract: Contract, observation: Observation, *, strict: bool) -> None:
+    """Refuse a condition on a misspelt fact, which would silently never hold.
+
+    A fact is known if *observation*, `view_order` or an example has it. Unless *strict*, an
+    unknown one passes if it is like none of them, since a bot may add it later.
+    """
+    shown = (name for example in contract.examples for name in example.facts)
+    known = dict.fromkeys([*contract.view_order, *observation.facts, *shown, "brief"])
+    for where, condition in _conditions(contract):
+        for path in condition.facts:
+            name = path[0]
+            if name not in known and (
+                strict or get_close_matches(name.lower(), known, 1, _MISSPELT)
+            ):
+                raise SetupError(
+                    f"{where}: {unknown_name('fact', name, known)} Text needs quotes, and a fact "
+                    "that the game gives only at times must be listed in view_order."
+                )
+            with blaming(where):
+                _check_key(contract, path)
+
+
+def _check_key(contract: Contract, path: FactPath) -> None:
+    """A table that has the same keys in every example is taken to have no others."""
+    tables = [one.facts[path[0]] for one in contract.examples if path[0] in one.facts]
+    if len(path) > 1 and len(tables) > 1 and all(isinstance(one, dict) for one in tables):
+        keys = tables[0].keys()
+        fixed = all(one.keys() == keys for one in tables)
+        if fixed and path[1] not in keys and get_close_matches(path[1], keys, 1, 0.7):
+            raise SetupError(unknown_name(f"key of {path[0]}", path[1], keys))
+
+
+def _rules(contract: Contract) -> Iterator[tuple[str, Rule]]:
+    for number, rule in enumerate(contract.playbook, 1):
+        yield rule.where or f"playbook[{number}]", rule
+
+
+def _conditions(contract: Contract) -> Iterator[tuple[str, Condition]]:
+    for number, text in enumerate(contract.watch, 1):
+        with blaming(where := f"watch[{number}]"):
+            condition = parse_condition(text)
+        yield where, condition
+    yield from ((where, parse_condition(rule.when)) for where, rule in _rules(contract))
+
+
+def _check_field(contract: Contract, name: str, field: Field) -> None:
+    if not _FIELD_NAME.fullmatch(name):
+        raise SetupError(f"the field name {name!r} must be 1 to 64 letters, digits, _ or -")
+    if not isinstance(field, Field):
+        raise SetupError(f"fields.{name} must be a Choice, Allocation or other kind of field")
+    for key, what, others in (
+        ("vetoes", "field with options", contract.fields_of(Pick)),
+        ("like", "choice or ranking", contract.fields_of(Choice, Ranking)),
+    ):
+        if (other := getattr(field, key, None)) not in (None, *others):
+            raise SetupError(f"fields.{name}.{key}: {unknown_name(what, other, others)}")
+
+
+def _check_rule(contract: Contract, rule: Rule) -> None:
+    for name in (*rule.advise, *rule.forbid):
+        if name not in contract.fields:
+            raise SetupError(unknown_name("field", name, contract.fields))
+    for name, values in rule.forbid.items():
+        if values is not True:
+            _check_forbid(contract, name, values)
+    for name, value in rule.advise.items():
+        _check_advice(contract, name, value)
+
+
+def _check_forbid(contract: Contract, name: str, values: Json) -> None:
+    if not isinstance(contract.fields[name], Pick | Notes):
+        raise SetupError(f"{name} can only be forbidden whole, as in {name} = true")
+    if not (listed(values) and all(isinstance(one, str) for one in listed(values))):
+        raise SetupError(f"forbid {name} with a list of texts, or with true for the whole field")
+    _check_options(contract, name, values)
+
+
+def _check_advice(contract: Contract, name: str, value: Json) -> None:
+    field = contract.fields[name]
+    if isinstance(field, Counts) and not (isinstance(value, dict) and value):
+        raise SetupError(f"advise {name} with a table of numbers, as in {name} = {{ hut = 2 }}")
+    _check_options(contract, name, value)
+    # Only what is on offer is given, so a rule may list more than a plan holds.
+    items = value.items() if isinstance(field, Counts) else listed(value)
+    now = Observation(options={name: [str(one) for one in named(value)]})
+    for one in (
+        [[item] for item in items] if isinstance(field, Ranking | Counts | Notes) else [value]
+    ):
+        for fault in clamp({name: one}, contract, now, forbids=False).corrections:
+            if fault.field == name:
+                raise SetupError(f"its advice breaks the contract: {fault}")
+
+
+def _check_options(contract: Contract, name: str, values: Json) -> None:
+    known = contract.known_options(name)
+    for value in named(values):
+        if known is not None and value not in known:
+            raise SetupError(f"{name}: {unknown_name('option', value, known)}")
 
 
 # A contract as it is written: its fields are still plain tables, told apart by their kind.

@@ -7,9 +7,10 @@ from typing import ClassVar, TypeAlias
 
 import attrs
 
-from ..errors import SetupError
+from ..errors import SetupError, unknown_name
 from ..frozen import FrozenDict, JsonObject
 from ..observation import Observation
+from ..structuring import structure
 
 # Some servers ignore minimum and maximum, but all enforce an enum.
 _LARGEST_ENUM = 64
@@ -344,3 +345,33 @@ def vetoed_fields(notes: Notes, fields: Mapping[str, Field]) -> Mapping[str, Pic
         if isinstance(field, Pick) and notes.vetoes
         if notes.vetoes in (name, getattr(field, "like", None))
     }
+
+
+def widest_schema(name: str, field: Field) -> JsonObject:
+    """All that *field* may hold at any moment."""
+    schema: JsonObject
+    if isinstance(field, Pick):
+        schema = {"type": "string", **({"enum": list(field.options)} if field.options else {})}
+        if isinstance(field, Ranking):
+            lengths = {"minItems": field.at_least, "maxItems": field.at_most}
+            schema = {"type": "array", "items": schema, **lengths}
+        elif isinstance(field, Counts):
+            schema = field.pairs_schema(schema)
+    elif isinstance(field, Allocation):  # A small total wins over the minimums.
+        parts = field.parts.items()
+        schema = object_schema(
+            {part: {"type": "integer", "minimum": 0, "maximum": high} for part, (_, high) in parts}
+        )
+    else:
+        schema = field.schema(name, Observation())
+    return nullable(schema) if field.optional else schema
+
+
+def field_from(table: JsonObject, where: str) -> Field:
+    settings = dict(table)
+    kind = settings.pop("kind", None)
+    if kind is None:
+        raise SetupError(f"{where}: kind is missing. Choose from: {', '.join(KINDS)}.")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise SetupError(f"{where}: {unknown_name('kind', kind, KINDS)}")
+    return structure(settings, KINDS[kind], where)

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from ..advisor.checks import check_facts
 from ..advisor.clamp import clamp
-from ..advisor.contract import Contract
+from ..advisor.contract import Contract, check_facts
 from ..advisor.fields import object_schema
 from ..advisor.playbook import Rule
 from ..errors import SetupError
