@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from .application.study.estimate import Estimate as Estimate
     from .domain.advisor.clamp import clamp as clamp
     from .domain.advisor.contract import Contract as Contract, Example as Example
+    from .domain.advisor.facts import Fact as Fact
     from .domain.advisor.fields import (
         Allocation as Allocation,
         Choice as Choice,

@@ -78,19 +78,24 @@ def render_facts(facts: JsonObject, order: Sequence[str] = ()) -> str:
     return view
 
 
+def word_for(value: Json) -> str | None:
+    """What the view shows for a value that is unknown, true, false or empty."""
+    if value is None:
+        return "unknown"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if isinstance(value, dict | list) and not value else None
+
+
 def _render(value: Json, *, nested: bool = True) -> str:
+    if word := word_for(value):
+        return word
     if isinstance(value, dict | list):
-        if not value:
-            return "none"
         if isinstance(value, dict):
             inner = ", ".join(f"{key} {_render(value[key])}" for key in sorted(value))
         else:
             inner = "; ".join(_render(item) for item in value)
         return f"({inner})" if nested else inner
-    if value is None:
-        return "unknown"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return str(value)

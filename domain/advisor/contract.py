@@ -1,7 +1,8 @@
 """A plan, declared once. The prompt, the schema and the clamp all come from it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -10,10 +11,11 @@ import attrs
 
 from ..errors import SetupError, unknown_name
 from ..frozen import FrozenDict, Json, JsonObject, freeze_object
-from ..observation import Observation
+from ..observation import Observation, word_for
 from ..structuring import blaming, converted_by, structure, unstructure
 from .clamp import clamp
 from .conditions import Condition, FactPath, parse_condition
+from .facts import Fact, FactChecker
 from .fields import (
     Allocation,
     Choice,
@@ -40,7 +42,8 @@ class Example:
     """A worked example for the prompt: a moment, and the right reply to it.
 
     Args:
-        facts: As in an `Observation`. Only those that matter need be there.
+        facts: As in an `Observation`. Only those that matter need be there. Since TOML has no
+            null, the text "unknown" stands for None.
         plan: The reply. It must fit the contract. An optional field may be left out.
         options: As in an `Observation`.
         totals: As in an `Observation`.
@@ -55,7 +58,15 @@ class Example:
 
     @property
     def observation(self) -> Observation:
-        return Observation(self.facts, self.options, self.totals, self.brief)
+        return Observation(_with_none(self.facts), self.options, self.totals, self.brief)
+
+
+def _with_none(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _with_none(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_none(item) for item in value]
+    return None if value == word_for(None) else value
 
 
 def _frozen_fields(fields: Mapping[str, Field]) -> Mapping[str, Field]:
@@ -85,6 +96,7 @@ class Contract(Limits):
         show_last_plan: Whether the view has the plan in force, and what became of each field.
         watch: Conditions and facts whose change is a reason to ask.
         playbook: Rules that advise or forbid something while their condition holds.
+        facts: What the game's facts can be. A condition that asks anything else is refused.
         origin: The shipped name or the file that it was loaded from.
     """
 
@@ -99,6 +111,7 @@ class Contract(Limits):
     show_last_plan: bool = False
     watch: Sequence[str] = attrs.field(default=(), eq=tuple)
     playbook: Sequence[Rule] = attrs.field(default=(), eq=tuple)
+    facts: Mapping[str, Fact] = attrs.field(factory=dict)
     origin: str = attrs.field(default="", eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
@@ -164,7 +177,7 @@ class Contract(Limits):
             raise SetupError(unknown_name("brief", observation.brief, self.briefs))
 
     def to_dict(self) -> JsonObject:
-        """The contract as plain JSON, which `from_dict` reads back."""
+        """The contract as plain JSON, which `from_dict` and `from_stored` read back."""
         fields = {name: {"kind": one.kind, **unstructure(one)} for name, one in self.fields.items()}
         # A rule keeps the name of its file, but not the folders of this machine.
         rules = [
@@ -172,8 +185,20 @@ class Contract(Limits):
             for number, rule in enumerate(self.playbook, 1)
         ]
         lists = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}
-        own = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("origin"))
-        return freeze_object({**own, **lists})
+        own = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("origin", "facts"))
+        facts = {"facts": unstructure(self.facts)} if self.facts else {}
+        return freeze_object({**own, **lists, **facts})
+
+    @classmethod
+    def from_stored(cls, data: JsonObject, source: str = "contract") -> "Contract":
+        """A contract from a replay or a study. A condition that is now refused always holds."""
+        stored = dict(data)
+        with suppress(TypeError, KeyError):  # Reading it says what is wrong.
+            stored["watch"] = [_readable(text) for text in data["watch"]]
+            stored["playbook"] = [
+                {**one, "when": _readable(one["when"])} for one in data["playbook"]
+            ]
+        return cls.from_dict(stored, source)
 
     @classmethod
     def from_dict(
@@ -181,14 +206,16 @@ class Contract(Limits):
     ) -> "Contract":
         """Build a contract from parsed TOML. Errors start with *source*.
 
-        With a *parent*, its keys replace the parent's, and its fields and rules add to them. An
-        example of the parent's that no longer fits is left out.
+        With a *parent*, its keys replace the parent's, and its fields, facts and rules add to them.
+        An example of the parent's that no longer fits is left out.
         """
         own_examples = parent is None or "examples" in data
         if parent is not None:
             inherited = parent.to_dict()
             fields = _merged(inherited["fields"], data.get("fields", {}))
-            data = {**inherited, "playbook": [], "examples": [], **data, "fields": fields}
+            facts = _merged(inherited.get("facts", {}), data.get("facts", {}))
+            data = {**inherited, "playbook": [], "examples": [], **data}
+            data = {**data, "fields": fields, "facts": facts}
         declared = attrs.asdict(structure(data, _Declaration, source), recurse=False)
         declared["fields"] = {
             name: field_from(table, f"{source}: fields.{name}")
@@ -205,19 +232,31 @@ class Contract(Limits):
         return attrs.evolve(contract, playbook=rules) if rules else contract
 
 
+def _readable(condition: str) -> str:
+    try:
+        parse_condition(condition)
+    except SetupError:
+        return "true"
+    return condition
+
+
 def _merged(parent: Mapping[str, JsonObject], child: Json) -> Json:
-    """The child's fields come after the parent's. One of the same name changes only its keys.
+    """The child's fields or facts come after the parent's. One of the same name changes only its
+    keys, and a fact's words are added to.
 
     >>> _merged({"a": {"kind": "text", "max_length": 9}}, {"a": {"about": "Why."}})
     {'a': {'kind': 'text', 'max_length': 9, 'about': 'Why.'}}
     """
     if not isinstance(child, Mapping):
         return child  # Reading it says what is wrong.
-    fields = dict(parent)
+    fields: dict[str, Json] = dict(parent)
     for name, table in child.items():
         old = parent.get(name, {})
         same_kind = isinstance(table, Mapping) and table.get("kind") in (None, old.get("kind"))
         fields[name] = {**old, **table} if same_kind else table
+        for key in ("words", "also") if same_kind else ():
+            if isinstance(table.get(key), list):
+                fields[name][key] = [*old.get(key, ()), *table[key]]
     return fields
 
 
@@ -239,6 +278,8 @@ def _check_contract(contract: Contract) -> None:
         with blaming(where):
             _check_rule(contract, rule)
     check_facts(contract, Observation(), strict=False)
+    if contract.facts:
+        _check_declared(contract)
 
 
 def _example_problem(contract: Contract, example: Example) -> str | None:
@@ -253,23 +294,45 @@ def _example_problem(contract: Contract, example: Example) -> str | None:
 def check_facts(contract: Contract, observation: Observation, *, strict: bool) -> None:
     """Refuse a condition on a misspelt fact, which would silently never hold.
 
-    A fact is known if *observation*, `view_order` or an example has it. Unless *strict*, an
-    unknown one passes if it is like none of them, since a bot may add it later.
+    A fact is known if it is declared, or if *observation*, `view_order` or an example has it.
+    Unless *strict*, an unknown one passes if it is like none of them, since a bot may add it later.
     """
     shown = (name for example in contract.examples for name in example.facts)
-    known = dict.fromkeys([*contract.view_order, *observation.facts, *shown, "brief"])
+    given = [*contract.facts, *contract.view_order, *observation.facts, *shown, "brief"]
+    known = dict.fromkeys(given)
     for where, condition in _conditions(contract):
         for path in condition.facts:
             name = path[0]
-            if name not in known and (
-                strict or get_close_matches(name.lower(), known, 1, _MISSPELT)
-            ):
+            if name not in known and (strict or _is_misspelt(name.lower(), known)):
                 raise SetupError(
                     f"{where}: {unknown_name('fact', name, known)} Text needs quotes, and a fact "
-                    "that the game gives only at times must be listed in view_order."
+                    "that the game gives only at times must be declared under [facts]."
                 )
-            with blaming(where):
-                _check_key(contract, path)
+            if name not in contract.facts:
+                with blaming(where):
+                    _check_key(contract, path)
+
+
+def _is_misspelt(name: str, known: Collection[str]) -> bool:
+    jumbled = any(sorted(name) == sorted(one) for one in known)
+    return jumbled or bool(get_close_matches(name, known, 1, _MISSPELT))
+
+
+def _check_declared(contract: Contract) -> None:
+    """Refuse a condition that asks of a declared fact what it can never have."""
+    for name, fact in contract.facts.items():
+        for other in fact.like:
+            if other not in contract.facts:
+                raise SetupError(
+                    f"facts.{name}.like: {unknown_name('fact', other, contract.facts)}"
+                )
+    checker = FactChecker({"brief": Fact("text", words=list(contract.briefs)), **contract.facts})
+    for number, text in enumerate(contract.watch, 1):
+        with blaming(f"watch[{number}]"):
+            checker.kind_of(parse_condition(text).tree)
+    for where, rule in _rules(contract):
+        with blaming(where):
+            checker.check_truth(parse_condition(rule.when).tree)
 
 
 def _check_key(contract: Contract, path: FactPath) -> None:
@@ -364,4 +427,4 @@ _Declaration: Any = attrs.make_class(
     kw_only=True,
 )
 
-converted_by(Contract, Contract.from_dict, Contract.to_dict)
+converted_by(Contract, Contract.from_stored, Contract.to_dict)

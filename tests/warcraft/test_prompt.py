@@ -50,7 +50,7 @@ def test_the_facts_do_not_reuse_the_plans_key_names():
 
 
 def test_every_fact_has_its_place_in_the_view():
-    added = {"minutes_left", "doing", "waiting_for", "saving_for", "last_plan"}
+    added = {"doing", "waiting_for", "saving_for", "last_plan"}
     assert set(CONTRACT.view_order) == set(midgame("orc").facts) | added
 
 

@@ -15,6 +15,7 @@ from warcoach.adapters.games.zeroad.memory import FORGET_SECONDS, Memory
 from warcoach.adapters.games.zeroad.observation import observe
 from warcoach.adapters.games.zeroad.view import GameObject, View
 from warcoach.domain.advisor.prompt import Prompter
+from warcoach.tests.helpers.facts import check_declared
 from warcoach.tests.helpers.zeroad_engine import recorded
 
 STATES = {name: View.parse(recorded(name)) for name in ("opening", "raid", "ready", "siege")}
@@ -258,3 +259,11 @@ def test_the_contract_speaks_the_bots_codes_and_facts():
     for example in contract.examples:
         assert set(example.options["priority"]) <= set(CODES)
         assert set(example.facts.get("army", ())) <= set(UNITS)
+
+
+@pytest.mark.parametrize("name", STATES)
+def test_the_contract_declares_the_facts_that_are_observed(name):
+    table = Table()
+    table.show(STATES[name])
+    seen = observe(table.memory, table.bot.army.away).with_facts(table.bot.facts())
+    check_declared(load_contract("0ad"), seen)
