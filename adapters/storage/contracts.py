@@ -11,7 +11,6 @@ from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.structuring import blaming
 from ...domain.text import quote
-from .paths import user_path
 from .toml_file import locate, read_toml, shipped
 
 MAX_PARENTS = 16
@@ -38,9 +37,7 @@ def contract_from(given: Contract | str | PathLike[str], folder: Path) -> Contra
 def _load(given: str | PathLike[str], folder: Path, children: tuple[Path, ...]) -> Contract:
     if isinstance(given, str) and given in shipped("contracts"):
         return _shipped(given)
-    path = folder / user_path(given)
-    # With no such file, a bare word is a misspelt name.
-    found = path if path.suffix or path.exists() else locate("contract", "contracts", given)
+    found = locate("contract", "contracts", given, folder)
     return attrs.evolve(_read(found, children), origin=str(Path(str(found)).resolve()))
 
 

@@ -27,7 +27,8 @@ def contract_text(contract: Contract, parent: Contract, folder: Path, notes: Seq
         own: Json = {"extends": extends, "fields": {name: {"optional": True} for name in freed}}
         rules = whole["playbook"][len(parent.playbook) :]
     else:
-        own, rules = {**whole, "playbook": None}, whole["playbook"]
+        examples = [{**one, "facts": _plain(one["facts"], "unknown")} for one in whole["examples"]]
+        own, rules = {**whole, "examples": examples, "playbook": None}, whole["playbook"]
     document.update({key: _plain(value) for key, value in own.items() if value})
     document.add(tomlkit.nl())
     document["playbook"] = tomlkit.aot()
@@ -48,13 +49,13 @@ def _reference(parent: Contract, folder: Path) -> str | None:
     return None
 
 
-def _plain(value: Json) -> Json:
-    """TOML has no null."""
+def _plain(value: Json, null: str | None = None) -> Json:
+    """TOML has no null, so None is left out, or written as *null*."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items() if item is not None}
+        return {key: _plain(one, null) for key, one in value.items() if null or one is not None}
     if isinstance(value, list):
-        return [_plain(item) for item in value if item is not None]
-    return value
+        return [_plain(one, null) for one in value if null or one is not None]
+    return null if value is None else value
 
 
 def inline(value: Json) -> Json:

@@ -9,12 +9,17 @@ import time
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
+from ...domain.errors import SetupError
+from ...domain.text import quote
+
 # What Windows calls a junction: a link to a folder, which it does not report as a symbolic one.
 _JUNCTION_TAG = 0xA0000003
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
     """As in a shell, `~` is the home folder, and `~runs` stays as it is unless that is a user."""
+    if "\0" in os.fspath(given):
+        raise SetupError(f"{quote(os.fspath(given))} is no path: it has a NUL character.")
     return Path(os.path.expanduser(given))  # noqa: PTH111 - Path.expanduser raises for ~runs
 
 

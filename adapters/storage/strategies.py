@@ -17,13 +17,12 @@ _LOOKS_LIKE_PATH = re.compile(
     r"""
     .*\.(toml|txt|md|text)      # a usual suffix
     | (~|\.\.?|[a-z]:)?[/\\].*  # starts at a root, at home or here
-    | [!-~]+[/\\][!-~]*         # one word, with a folder
-    | [\w-]+\.[a-z]{1,4}        # one word, with any suffix
+    | [!-~]+(\\[!-~]*|/)        # one word, with a backslash or a last slash
+    | [\w/-]+\.[a-z]{1,4}       # one word, with any suffix
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-# Its first line, after any comments, sets a key.
-_STARTS_AS_TOML = re.compile(r"""(?:\s|#.*+)*+["']?[\w-]+["']?[ \t]*=""")
+_SETS_A_KEY = re.compile(r"^(?:text|forbidden)[ \t]*=", re.MULTILINE)
 
 
 def strategy_names() -> list[str]:
@@ -46,7 +45,10 @@ def load_strategy(given: str | PathLike[str], folder: Path = Path()) -> Strategy
         path = folder / user_path(word)
         # A link that merely lies in the folder must not turn a plain word into a private file.
         is_file = os.path.isfile(path) and not path.is_symlink()  # noqa: PTH113 - takes any text
-        if is_file or _LOOKS_LIKE_PATH.fullmatch(word):
+        # "rush/expand" is plain language, unless there is a folder called rush.
+        top, slash, _ = word.partition("/")
+        in_folder = slash and " " not in word and os.path.isdir(folder / top)  # noqa: PTH112
+        if is_file or in_folder or _LOOKS_LIKE_PATH.fullmatch(word):
             return _read(path)
     _refuse_near_miss(word)
     return StrategySpec(given)
@@ -54,11 +56,19 @@ def load_strategy(given: str | PathLike[str], folder: Path = Path()) -> Strategy
 
 def _read(path: Path) -> StrategySpec:
     text = read_text(path)
-    if path.suffix.lower() == ".toml" or _STARTS_AS_TOML.match(text):
+    if path.suffix.lower() == ".toml" or _is_toml(text, path):
         return structure(parse_toml(text, path), StrategySpec, str(path))
     if not text.strip() or "\0" in text:
         raise SetupError(f"{path}: holds no text. Write the strategy in it, and save it as UTF-8.")
     return structure({"text": "\n".join(text.strip().splitlines())}, StrategySpec, str(path))
+
+
+def _is_toml(text: str, path: Path) -> bool:
+    """Prose may start with "Priority = gold first". A file that sets `text` is TOML with a slip."""
+    try:
+        return bool(parse_toml(text, path))
+    except SetupError:
+        return bool(_SETS_A_KEY.search(text))
 
 
 def _refuse_near_miss(word: str) -> None:

@@ -1,5 +1,6 @@
 """Read the text and TOML files that users write, and those that ship in `config/`."""
 
+import os
 import tomllib
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject
+from ...domain.text import shorten
 from .paths import user_path
 
 MAX_BYTES = 1024 * 1024
@@ -20,7 +22,7 @@ def read_text(path: Path | Traversable) -> str:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+        raise SetupError(f"{shorten(str(path), 300)}: cannot be read: {error.strerror}.") from None
     if len(raw) > MAX_BYTES:
         raise SetupError(f"{path}: larger than the limit of 1 MiB.")
     try:
@@ -61,12 +63,14 @@ def shipped(folder: str) -> dict[str, Traversable]:
     }
 
 
-def locate(what: str, folder: str, name_or_path: str | PathLike[str]) -> Path | Traversable:
-    """A shipped file by its name, or the user's own by its path."""
+def locate(
+    what: str, folder: str, name_or_path: str | PathLike[str], start: Path = Path()
+) -> Path | Traversable:
+    """A shipped file by its name, or the user's own by its path from *start*."""
     known = shipped(folder)
     if isinstance(name_or_path, str) and name_or_path in known:
         return known[name_or_path]
-    path = user_path(name_or_path)
-    if path.suffix or path.exists() or len(path.parts) > 1:
+    path = start / (typed := user_path(name_or_path))
+    if typed.suffix or len(typed.parts) > 1 or os.path.exists(path):  # noqa: PTH110 - takes any text
         return path
     raise SetupError(f"{unknown_name(what, name_or_path, known)} Or give a TOML file's path.")

@@ -75,9 +75,14 @@ def clamp(
             for target in vetoed_fields(field, contract.fields) if isinstance(field, Notes) else ():
                 vetoed.setdefault(target, set()).update(note.strip() for note in given)
     if not contract.advice_in(kept):
-        # A reply that tried to say something, and failed, is not silence.
-        lost = {correction.field for correction in corrections if correction.dropped}
-        if not contract.allows_silence or lost & {WHOLE_REPLY, *contract.advice_fields}:
+        # A reply that tried to say something, and failed, is not silence. One that was heard and
+        # forbidden is, so that it withdraws the last plan.
+        faults = [one for one in corrections if one.kind is not Fault.FORBIDDEN]
+        lost = {one.field for one in faults if one.dropped}
+        if not (contract.allows_silence or faults != corrections) or lost & {
+            WHOLE_REPLY,
+            *contract.advice_fields,
+        }:
             reporter(WHOLE_REPLY)(Fault.NO_ADVICE, "no field holds usable advice")
             return Reading(None, tuple(corrections))
     plan = Plan({name: freeze(kept[name]) for name in contract.fields if name in kept})

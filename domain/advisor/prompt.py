@@ -1,5 +1,6 @@
 """Build an advisor's prompt from a contract and an observation."""
 
+import ast
 import json
 from collections.abc import Iterable, Iterator
 
@@ -9,12 +10,14 @@ from ..frozen import JsonObject
 from ..llm.exchange import Message, Prompt
 from ..observation import Observation, render_facts
 from ..text import one_line, shorten
+from .conditions import parse_condition
 from .contract import Contract, Example
 from .fields import Allocation, Counts, Pick, Text
 from .playbook import Forbidden
 
-# Raise this when the wording here or the form of the view changes.
-LAYOUT_VERSION = 1
+# Raise this when the wording here or the form of the view changes. Layout 2 differs from 1 only
+# where a lesson has no condition, so other prompts keep their number, and can still be exported.
+LAYOUT_VERSION = 2
 _NULL_LEAVES_IT = (
     "A key that is null is left to the bot's own rules. Set one only where you know better than "
     "they do. Each reply replaces the last plan, so repeat what should go on."
@@ -36,7 +39,8 @@ class Prompter:
 
     @property
     def version(self) -> str:
-        return f"{self.contract.name}/{self.contract.version}.{LAYOUT_VERSION}"
+        layout = 1 if all(rule.when for rule in self.contract.lessons) else LAYOUT_VERSION
+        return f"{self.contract.name}/{self.contract.version}.{layout}"
 
     def prompt(self, observation: Observation, sample: str = "") -> Prompt:
         contract = self.contract
@@ -97,10 +101,7 @@ class Prompter:
             f'- "{name}": {field.rule()}{", or null" * field.optional}. {field.about}'.strip()
             for name, field in contract.fields.items()
         ]
-        lessons = [
-            f"- When {rule.when or 'nothing else applies'}: {_json(rule.advise)}"
-            for rule in contract.lessons
-        ]
+        lessons = [f"- {_when(rule.when)}: {_json(rule.advise)}" for rule in contract.lessons]
         parts = [
             contract.instructions,
             "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys]),
@@ -119,12 +120,18 @@ class Prompter:
         contract, shown = self.contract, []
         for example in contract.examples:
             advised = contract.advised(example.observation)
-            if example.brief in (None, brief) and advised.items() <= example.plan.items():
+            agrees = advised.items() <= example.plan.items()
+            if not advised and contract.allows_silence:
+                # It would say that no lesson applies, only because it has nothing on offer.
+                agrees = not any(rule.holds(example.observation) for rule in contract.lessons)
+            if example.brief in (None, brief) and agrees:
                 shown.append((example, advised))
         if contract.lessons and contract.allows_silence and not any(one for _, one in shown):
-            lesson = contract.lessons[-1].advise
+            always = [rule for rule in contract.lessons if rule.holds(Observation())]
             advised = {
-                key: one[:1] if isinstance(one, list) else one for key, one in lesson.items()
+                key: one[:1] if isinstance(one, list) else one
+                for rule in always or contract.lessons[-1:]
+                for key, one in rule.advise.items()
             }
             remarks = dict.fromkeys(contract.fields_of(Text), "A lesson applies.")
             shown.insert(-1, (Example(facts={}, plan={**remarks, **advised}), advised))
@@ -154,6 +161,12 @@ class Prompter:
             if isinstance(field, Text) and name not in contract.advice_fields
         }
         return self._reply({**remarks, **advised}, names)
+
+
+def _when(condition: str) -> str:
+    if "#" in condition:  # On one line, a comment would seem to cover the lines after it.
+        condition = ast.unparse(parse_condition(condition).tree)
+    return f"When {condition}" if condition.strip() else "Always"
 
 
 def _json(value: JsonObject) -> str:

@@ -108,7 +108,7 @@ def _conditions_on(name: str, values: Sequence[Json]) -> Iterator[str]:
 
 
 def _is_number(value: Json) -> bool:
-    return type(value) in (int, float) and math.isfinite(value)
+    return type(value) in (int, float) and abs(value) < 1e300
 
 
 def _last_word(name: str) -> str:

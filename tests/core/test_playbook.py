@@ -40,8 +40,8 @@ FACTS = {
         ("sum(stock) == 42 and brief == 'orc'", True),
         ("enemy < 5", False),
         ("not enemy", False),
-        ("minute > 1 or enemy.towers == 0", False),
-        ("stock.wood != 1", False),
+        ("minute > 1 or enemy.towers == 0", True),
+        ("stock.wood != 1", True),
         ("season > 3", False),
         ("season * 999999999999", False),
         ("minute / 0 > 1", False),
@@ -76,8 +76,7 @@ def test_anything_else_is_refused(text):
 
 @given(st.lists(st.text(min_size=1, max_size=6), min_size=1, max_size=3).map(tuple))
 def test_any_fact_can_be_spelt(path):
-    if not any(key.startswith("__") for key in path):
-        assert parse_condition(spell(path)).facts == (path,)
+    assert parse_condition(spell(path)).facts == (path,)
 
 
 BASE = """
@@ -143,6 +142,9 @@ def test_a_shipped_contract_is_extended_by_name(tmp_path):
         ('"warcraf"', "mean 'warcraft'"),
         ('"x.toml"', "read"),
         (3, "quotes"),
+        ('"a\\u0000b.toml"', "NUL"),
+        pytest.param(f'"{"a" * 5000}"', "unknown contract", id="a long name"),
+        pytest.param(f'"{"a" * 5000}.toml"', "cannot be read", id="a long path"),
     ],
 )
 def test_a_bad_parent_is_named(tmp_path, parent, message):
@@ -230,7 +232,7 @@ def test_a_model_is_taught_the_lessons_and_cannot_choose_what_is_forbidden(exten
         "stance",
         "build",
     ]
-    assert clamp({"stance": "flee"}, contract, now).plan is None
+    assert clamp({"stance": "flee"}, contract, now).plan == {}
     with pytest.raises(AssertionError, match="forbids when raiders == 0"):
         check_plan({"stance": "flee"}, contract, now)
 
@@ -275,3 +277,15 @@ def test_following_a_lesson_is_not_flagged_as_constant(stance, flags):
             advisor.tick(second, lambda second=second: Observation({"food": second}))
             advisor.adopt("stance")
         assert set(advisor.status().flags) == flags
+
+
+@pytest.mark.parametrize("always", [{"posture": "hold"}, {"priority": ["hfoo"]}])
+def test_the_prompt_says_that_a_lesson_with_no_condition_always_applies(always):
+    late = Rule(when="minute >= 50 # late\nand night", advise={"avoid": ["hkee"]})
+    contract = attrs.evolve(load_contract("warcraft"), playbook=[Rule(advise=always), late])
+    now = Observation({"minute": 1}, {"priority": ["hfoo"]})
+    system, *rest = Prompter(contract).prompt(now).messages
+    assert f"- Always: {json.dumps(always)}\n- When minute >= 50 and night: " in system.content
+    assert len(rest) > 1
+    for view in rest[::2]:
+        assert view.content.endswith(f"The lessons that apply now say: {json.dumps(always)}")

@@ -56,3 +56,12 @@ def test_where_only_the_text_is_used_a_file_without_any_is_refused(tmp_path):
     with pytest.raises(SetupError, match="sets txet and has no text"):
         load_strategy(tmp_path / "plan.toml").text_alone()
     assert load_strategy("hold").text_alone().startswith("Hold your ground")
+
+
+def test_plain_text_may_look_like_a_key_or_a_path(tmp_path):
+    (tmp_path / "plan.txt").write_text("Priority = gold first\nThen attack.\n")
+    assert load_strategy("plan.txt", tmp_path).text == "Priority = gold first\nThen attack."
+    assert load_strategy("rush/expand", tmp_path).text == "rush/expand"
+    (tmp_path / "rush").mkdir()
+    with pytest.raises(SetupError, match="expand: cannot be read"):
+        load_strategy("rush/expand", tmp_path)
