@@ -242,7 +242,7 @@ def _readable(condition: str) -> str:
 
 def _merged(parent: Mapping[str, JsonObject], child: Json) -> Json:
     """The child's fields or facts come after the parent's. One of the same name changes only its
-    keys, and a fact's words are added to.
+    keys, and a fact's words are added to. `false` removes one.
 
     >>> _merged({"a": {"kind": "text", "max_length": 9}}, {"a": {"about": "Why."}})
     {'a': {'kind': 'text', 'max_length': 9, 'about': 'Why.'}}
@@ -251,6 +251,8 @@ def _merged(parent: Mapping[str, JsonObject], child: Json) -> Json:
         return child  # Reading it says what is wrong.
     fields: dict[str, Json] = dict(parent)
     for name, table in child.items():
+        if table is False and fields.pop(name, None):
+            continue
         old = parent.get(name, {})
         same_kind = isinstance(table, Mapping) and table.get("kind") in (None, old.get("kind"))
         fields[name] = {**old, **table} if same_kind else table

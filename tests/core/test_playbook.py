@@ -126,6 +126,11 @@ def test_keys_replace_the_parents_and_fields_and_rules_add_to_them(extend):
     assert stored.to_dict() == contract.to_dict() == pickle.loads(pickle.dumps(contract)).to_dict()
 
 
+def test_false_removes_a_parents_field(tmp_path):
+    (tmp_path / "mine.toml").write_text('extends = "warcraft"\nfields.posture = false')
+    assert "posture" not in load_contract(tmp_path / "mine.toml").fields
+
+
 def test_an_inherited_example_that_no_longer_fits_is_left_out(extend):
     assert not extend('[fields.tax]\nkind = "number"\nrange = [0, 1]').examples
 
