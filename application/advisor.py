@@ -287,13 +287,7 @@ class Advisor:
                 observation=observation,
             )
         )
-        request = Request(
-            prompt,
-            self.options.timeout,
-            number,
-            game_seconds=now,
-            usable=lambda completion: self._read(completion, observation).plan is not None,
-        )
+        request = Request(prompt, self.options.timeout, number, game_seconds=now)
         source.send(request, partial(self._receive, prompt, observation))
 
     def _read(

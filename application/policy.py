@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from ..domain.llm.activity import Activity, RequestOutcome
-from ..domain.llm.exchange import Completion, Message, Prompt, Reply
+from ..domain.llm.exchange import Message, Prompt, Reply
 from ..domain.llm.options import ModelOptions, default_timeout
 from ..domain.llm.status import Status
 from ..domain.observation import Observation
@@ -156,14 +156,9 @@ class Policy:
         self, source: ReplySource, turn: Turn, prompt: Prompt
     ) -> tuple[ChosenActions | None, list[Attempt]]:
         view, left, attempts = prompt.view, self._options.timeout, list[Attempt]()
-
-        def usable(completion: Completion) -> bool:
-            read = self._reader.read(completion.text, turn, completion.truncated)
-            return not isinstance(read, Refusal)
-
         for number in range(self._options.repairs + 1):
             self._change(Activity.asked, f"{view}\n\n{prompt.view}" if number else view)
-            reply = _reply_to(Request(prompt, left, self._decision, number, usable=usable), source)
+            reply = _reply_to(Request(prompt, left, self._decision, number), source)
             if reply is None:
                 self._change(Activity.withdrawn)
                 break

@@ -46,8 +46,7 @@ class Request:
     """One question for the model.
 
     *decision* counts the requests of an advisor, or the turns of a policy, from 1. *attempt*
-    counts a policy's repairs, from 0. *timeout* is the deadline, in wall seconds. *usable* judges
-    a cached reply: one that is of no use is asked for again, so that a mended server is heard.
+    counts a policy's repairs, from 0. *timeout* is the deadline, in wall seconds.
     """
 
     prompt: Prompt
@@ -55,7 +54,6 @@ class Request:
     decision: int = 1
     attempt: int = 0
     game_seconds: float = 0.0
-    usable: Callable[[Completion], bool] = attrs.field(default=lambda _: True, eq=False)
 
 
 class ReplySource(Protocol):
@@ -90,14 +88,7 @@ class BlockingSource:
     def ask(self, request: Request) -> Reply:
         """The reply. Every way of failing is turned into one."""
         prompt = attrs.evolve(request.prompt, own_sample=not request.prompt.sample)
-        reply = self._ask(prompt, request.timeout)
-        if reply.completion and reply.completion.cached and not request.usable(reply.completion):
-            left = round(request.timeout - reply.seconds, 2)
-            return self._ask(attrs.evolve(prompt, fresh=True), left)
-        return reply
-
-    def _ask(self, prompt: Prompt, timeout: float) -> Reply:
-        llm = self.llm
+        llm, timeout = self.llm, request.timeout
         if timeout <= 0:
             return Reply(failure="the turn's time ran out; raise the timeout", timed_out=True)
         if self._thread is None:

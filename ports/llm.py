@@ -47,6 +47,10 @@ class ClientWrapper:
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         return self.inner.complete(prompt, timeout=timeout)
 
+    def forget(self, count: int) -> None:
+        """Drop the last *count* replies from the cache, if there is one, as a broken server's."""
+        forget(self.inner, count)
+
     def close(self) -> None:
         self.inner.close()
 
@@ -55,6 +59,12 @@ class ClientWrapper:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def forget(client: LLMClient | None, count: int) -> None:
+    """`ClientWrapper.forget`, for any client."""
+    if isinstance(client, ClientWrapper):
+        client.forget(count)
 
 
 def describe(client: LLMClient | None) -> ClientDescription:

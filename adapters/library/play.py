@@ -18,7 +18,7 @@ from ...domain.llm.ref import ClientDescription
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import Header, Record
 from ...ports.game import GameFacade
-from ...ports.llm import LLMClient, describe
+from ...ports.llm import LLMClient, describe, forget
 from ..llm import connect
 from ..storage.contracts import contract_from
 from ..storage.paths import user_path
@@ -144,9 +144,17 @@ def play_setup(
         run = stack.enter_context(
             start_match(game, setup, llm, options, write if writers else None, live=live)
         )
+        stack.callback(_forget_junk, llm, run)
         if spectator:
             spectator.start(run, setup)
         result = run.finish(speed, spectator.draw if spectator else None)
         if spectator:
             spectator.draw()
     return attrs.evolve(result, replay=sink.path if sink else None)
+
+
+def _forget_junk(llm: LLMClient | None, run: MatchRun) -> None:
+    """Mostly unusable replies leave the cache, so that a server is heard once it is mended."""
+    status = run.status()
+    if (replies := status.latency.count + status.cached) > 2 * status.ok:
+        forget(llm, replies)

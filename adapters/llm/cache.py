@@ -7,7 +7,9 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ import diskcache
 from ...application.threads import BackgroundThread, after_fork, before_fork, wait_for
 from ...domain.errors import ServerBlocked, SetupError
 from ...domain.frozen import Json, digest
-from ...domain.llm.exchange import Completion, Prompt
+from ...domain.llm.exchange import Completion, Message, Prompt
 from ...domain.structuring import structure
 from ...domain.text import describe_error
 from ...ports.llm import ClientWrapper, LLMClient
@@ -31,6 +33,8 @@ FORMAT = 1
 MAX_BYTES = 256 * 1024 * 1024
 _LOCK_SECONDS = 2.0
 _MOST_COUNTED = 20_000
+_MOST_FORGOTTEN = 10_000
+_NO_PROMPT = Prompt(messages=(Message("user", ""),))
 
 
 class _TextOnly(diskcache.Disk):  # type: ignore[misc]
@@ -77,17 +81,28 @@ class _Store:
     def get(self, key: str) -> Completion | None:
         return self._use(lambda rows: decode(key, rows.get(key)))
 
-    def add(self, key: str, completion: Completion, replace: bool) -> Completion | None:
-        """Store it. Without *replace*, return the reply of another process that was first."""
+    def set(self, key: str, completion: Completion) -> None:
+        self._use(lambda rows: rows.set(key, encode(key, completion)))
+
+    def add(self, key: str, completion: Completion) -> Completion | None:
+        """Store it, or return the reply that was there first."""
 
         def add(rows: Any) -> Completion | None:
             with rows.transact():
-                if not replace and (earlier := decode(key, rows.get(key))):
+                if earlier := decode(key, rows.get(key)):
                     return earlier
                 rows.set(key, encode(key, completion))
             return None
 
         return self._use(add)
+
+    def delete(self, keys: Iterable[str]) -> None:
+        def delete(rows: Any) -> None:
+            with rows.transact():
+                for key in keys:
+                    rows.delete(key)
+
+        self._use(delete)
 
     def close(self) -> None:
         rows, self._rows = self._rows, None
@@ -162,14 +177,18 @@ _SAMPLES = _Samples()
 
 
 class CachedClient(ClientWrapper):
-    """Answers from a folder if it can. A failure is never stored.
+    """Answers from a folder if it can. A failure is never stored, and an unusable reply is.
+
+    Replies are kept by the model that the server says gave them. A server may have loaded another
+    since the last run, so the first request that could be a hit is sent all the same.
 
     Args:
         inner: Answers the rest.
         folder: Where the replies are kept.
         fingerprint: Gives all that can change a prompt's reply.
         only: A miss fails, and *inner* is never asked.
-        unnamed: The server picks the model, so a change of model cannot be seen.
+        model: The one that requests name.
+        server_picks: They name none. If the answers do not either, they serve only this client.
         is_random: One prompt may get different replies.
         max_bytes: Past this the oldest replies go.
     """
@@ -181,7 +200,8 @@ class CachedClient(ClientWrapper):
         fingerprint: Callable[[Prompt], Json],
         *,
         only: bool = False,
-        unnamed: bool = False,
+        model: str | None = None,
+        server_picks: bool = False,
         is_random: bool = True,
         max_bytes: int = MAX_BYTES,
     ) -> None:
@@ -201,8 +221,14 @@ class CachedClient(ClientWrapper):
         self._is_random, self._is_closed = is_random, False
         # A repeat of a run counts from its own start, even in the process that recorded it.
         self._samples = _Samples() if only else _SAMPLES
-        self._last = threading.local()
-        self._owes_warning = unnamed and not only
+        self._model, self._server_picks = model, server_picks
+        self._unknown_author = uuid.uuid4().hex if server_picks else ""
+        # The row that names who answered last. That is "" for a server whose answers never say.
+        self._author_key = digest([FORMAT, "author", fingerprint(_NO_PROMPT)])
+        self._author: str | None = None
+        self._given = deque[str](maxlen=_MOST_FORGOTTEN)
+        self._start()
+        after_fork(self, CachedClient._start)
         self._store = _Store(self._folder, max_bytes, may_reset=not only)
         # One thread owns the one connection, and a caller can stop waiting for a locked file.
         self._keeper = BackgroundThread("warcoach-cache")
@@ -210,31 +236,37 @@ class CachedClient(ClientWrapper):
         before_fork(self, CachedClient._disconnect)
         after_fork(self._store, _Store.disown)
 
+    def _start(self) -> None:
+        self._asking_who = threading.Lock()
+
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         deadline = time.monotonic() + timeout
-        key = self._key(prompt, self._sample(prompt))
-        if hit := self._look_up(prompt, key, timeout):
-            if self._owes_warning:
-                self._owes_warning = False
-                log.warning(
-                    "replies are coming from the cache, and no --model is named. If the server "
-                    "now runs another model, name it, or use --no-cache."
-                )
+        is_numbered = prompt.own_sample and self._is_random
+        sample = prompt.sample
+        if is_numbered:
+            sample = self._samples.next(f"{self._folder}{self._key(prompt, '', '')}")
+        hit = self._look_up(prompt, sample, timeout if self._only else timeout / 2)
+        if hit and self._author is None and not self._only:
+            # One request finds out who answers now, and the other hits wait for it.
+            if self._asking_who.acquire(timeout=min(max(0.0, deadline - time.monotonic()), 3600)):
+                try:
+                    if self._author is None:
+                        return self._ask(prompt, sample, deadline)
+                finally:
+                    self._asking_who.release()
+            left = deadline - time.monotonic()
+            hit = None if self._author is None else self._look_up(prompt, sample, left / 2)
+        if hit:
             return attrs.evolve(hit, cached=True)
         if self._only:
             raise ServerBlocked(
                 "this request is not in the cache; run without --cache-only", billed=False
             )
-        fresh = self.inner.complete(prompt, timeout=deadline - time.monotonic())
-        earlier = self._within(
-            deadline - time.monotonic(), self._store.add, key, fresh, prompt.fresh
-        )
-        # Everyone who asks goes on with the stored text, so that the run can be repeated.
-        return (
-            attrs.evolve(fresh, text=earlier.text, truncated=earlier.truncated)
-            if earlier
-            else fresh
-        )
+        return self._ask(prompt, sample, deadline)
+
+    def forget(self, count: int) -> None:
+        if count and not self._only:
+            self._within(2 * _LOCK_SECONDS, self._store.delete, list(self._given)[-count:])
 
     def close(self) -> None:
         self.inner.close()
@@ -242,23 +274,42 @@ class CachedClient(ClientWrapper):
         self._is_closed = True
         self._keeper.close()
 
-    def _sample(self, prompt: Prompt) -> str:
-        if not (prompt.own_sample and self._is_random):
-            return prompt.sample
-        # A fresh request replaces the reply that its thread was just given.
-        if not (prompt.fresh and hasattr(self._last, "sample")):
-            self._last.sample = self._samples.next(f"{self._folder}{self._key(prompt, '')}")
-        return str(self._last.sample)
+    def _ask(self, prompt: Prompt, sample: str, deadline: float) -> Completion:
+        fresh = self.inner.complete(prompt, timeout=deadline - time.monotonic())
+        self._author = author = fresh.model or self._unknown_author
+        self._given.append(key := self._key(prompt, sample, author))
 
-    def _key(self, prompt: Prompt, sample: str) -> str:
-        return digest([FORMAT, self._fingerprint(attrs.evolve(prompt, sample=sample))])
+        def keep() -> Completion | None:
+            self._store.set(self._author_key, Completion(author))
+            return self._store.add(key, fresh)
 
-    def _look_up(self, prompt: Prompt, key: str, timeout: float) -> Completion | None:
-        if not self._only:
-            return None if prompt.fresh else self._within(timeout / 2, self._store.get, key)
-        # Version 0.1 named no sample, except in studies.
-        hit = self._within(timeout, self._store.get, key)
-        return hit or self._within(timeout, self._store.get, self._key(prompt, ""))
+        if (earlier := self._within(deadline - time.monotonic(), keep)) is None:
+            return fresh
+        # Everyone who asks goes on with the stored text, so that the run can be repeated.
+        return attrs.evolve(fresh, text=earlier.text, truncated=earlier.truncated)
+
+    def _key(self, prompt: Prompt, sample: str, author: str) -> str:
+        request = self._fingerprint(attrs.evolve(prompt, sample=sample))
+        return digest([FORMAT, request, *[author] * (author not in ("", self._model))])
+
+    def _look_up(self, prompt: Prompt, sample: str, seconds: float) -> Completion | None:
+        """A reply of the model that answered last."""
+
+        def find() -> Completion | None:
+            author = self._author
+            if author is None and (last := self._store.get(self._author_key)):
+                author = last.text
+                if not author:
+                    self._author = author  # To ask would tell nothing.
+            if hit := self._store.get(key := self._key(prompt, sample, author or "")):
+                self._given.append(key)
+            elif self._only and not (author and self._server_picks):
+                # Replies from before servers were asked who answers, and before samples had names.
+                old = (self._store.get(self._key(prompt, one, "")) for one in (sample, ""))
+                return next((one for one in old if one and not one.model), None)
+            return hit
+
+        return self._within(seconds, find)
 
     def _disconnect(self) -> None:
         self._within(_LOCK_SECONDS / 4, self._store.close)

@@ -39,6 +39,8 @@ _COLD_AFTER = 240.0
 _SHORT_NAME = 4
 _GUESS_EVERY = 60.0
 _LONGEST_TIMEOUT = 86_400.0
+# What llama.cpp and mlx-lm call whatever they have loaded, when a request names no model.
+_NO_NAMES = ("gpt-3.5-turbo", "gpt-3.5-turbo-0613", "default_model")
 
 
 @attrs.define
@@ -245,13 +247,20 @@ class HttpClient:
                 )
             self._answered_at = time.monotonic()
             replies.append(said)
-            return said.as_completion()
+            return attrs.evolve(said.as_completion(), model=self._model_in(data))
 
         call.replies.append(self._meter.charge(sent, request, call.deadline))
         [said] = replies
         if self._api.prefills and said.text.strip():
             return attrs.evolve(said, text=chatml.with_opening(sent, said.text))
         return said
+
+    def _model_in(self, data: JsonObject) -> str | None:
+        """The model that the server says has answered, if that tells one from another."""
+        name = data.get("model")
+        if self._profile.is_router or (name in _NO_NAMES and not self.model):
+            return None
+        return self._classifier.quote(name) if name and isinstance(name, str) else None
 
     def _send(
         self, route: str, body: bytes | None, timeout: float, deadline: float, linger: float = 0
@@ -287,7 +296,7 @@ def _total(replies: list[Completion], text: str, truncated: bool) -> Completion:
     ):
         known = [value for reply in replies if (value := getattr(reply, name)) is not None]
         sums[name] = sum(known) if known else None
-    return Completion(text, truncated, **sums)
+    return Completion(text, truncated, model=replies[-1].model, **sums)
 
 
 def _encode(body: JsonObject) -> bytes:

@@ -30,7 +30,7 @@ _SHAPES_REPLIES = (
     *("thinking_off", "thinking_on", "thinking_tokens"),
 )
 # These follow from the rest of a prompt, or only say how to use the cache.
-_NOT_IN_KEY = ("fixed_schema", "fixed_messages", "own_sample", "fresh", "playbook_reply")
+_NOT_IN_KEY = ("fixed_schema", "fixed_messages", "own_sample", "playbook_reply")
 
 
 class Client(ClientWrapper):
@@ -129,7 +129,8 @@ def connect(
                 user_path(cache),
                 fingerprint,
                 only=cache_only,
-                unnamed=profile is not None and description.model is None,
+                model=description.model,
+                server_picks=profile is not None and description.model is None,
                 is_random=temperature != 0,
             )
         except SetupError:

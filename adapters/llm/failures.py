@@ -101,6 +101,7 @@ class ErrorClassifier:
         failure.complaint = said if arguable else ""
         if isinstance(failure, ServerUnavailable):
             failure.retry_after = retry_after
+            failure.may_be_prompt = status in (500, 502, 504) and retry_after is None
         raise failure
 
     def translate(self, error: Exception) -> ProviderError:
@@ -109,9 +110,9 @@ class ErrorClassifier:
             return ProviderTimeout()
         where, detail = self.where, self.quote(str(error) or type(error).__name__)
         if not isinstance(error, httpx.ProxyError | httpx.ConnectError | UnicodeError):
-            return ServerUnavailable(
-                f"{where} broke off ({detail}); see whether the server crashed"
-            )
+            cut = ServerUnavailable(f"{where} broke off ({detail}); see whether the server crashed")
+            cut.may_be_prompt = True
+            return cut
         if "[SSL" in detail:
             remedy = "use http:// if it has no TLS, or put its certificate in SSL_CERT_FILE"
             return ServerBlocked(

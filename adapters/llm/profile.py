@@ -38,6 +38,7 @@ class Profile:
     root: str = "/v1"
     model: str | None = None
     needs_model: bool = False
+    is_router: bool = False
     start_hint: str = "start the server, or correct --base-url"
 
     key_variable: str | None = None

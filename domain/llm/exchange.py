@@ -39,7 +39,6 @@ class Prompt:
         observation: What the view shows, as data, for offline advisors.
         sample: Tells repetitions of one prompt apart in a cache.
         own_sample: Each repetition is a sample of its own, which a cache numbers itself.
-        fresh: The cached reply was of no use, so a cache must ask again.
         playbook_reply: What the contract's playbook would answer, for the `heuristic` client.
     """
 
@@ -53,7 +52,6 @@ class Prompt:
     observation: Observation | None = None
     sample: str = ""
     own_sample: bool = False
-    fresh: bool = False
     playbook_reply: str | None = attrs.field(default=None, repr=False)
 
     @property
@@ -63,7 +61,9 @@ class Prompt:
 
 def _text(value: object) -> str:
     if not isinstance(value, str):
-        raise TypeError(f"a Completion's text must be a str, not a {type(value).__name__}")
+        raise TypeError(
+            f"a Completion's text and model must be a str, not a {type(value).__name__}"
+        )
     return str(value)
 
 
@@ -108,6 +108,7 @@ class Completion:
         seconds: How long the request took, from a client that also spent time in a queue.
         cache_read_tokens: The part of the input that the provider read from its prompt cache.
         cache_write_tokens: The part that it wrote there, if it charges more for that.
+        model: The model that the server says has answered.
 
     Any kind of number is converted. Nonsense raises TypeError or ValueError.
 
@@ -124,6 +125,7 @@ class Completion:
     seconds: float | None = attrs.field(default=None, converter=_amount)
     cache_read_tokens: int | None = attrs.field(default=None, converter=_count)
     cache_write_tokens: int | None = attrs.field(default=None, converter=_count)
+    model: str | None = attrs.field(default=None, converter=attrs.converters.optional(_text))
 
 
 # The author of a reply that the user wrote for a fork.

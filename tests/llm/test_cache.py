@@ -2,18 +2,18 @@ import pickle
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import attrs
 import pytest
 
-from warcoach import Advisor, Completion, Message, Policy, Prompt, SetupError
+from warcoach import Advisor, Completion, Message, Prompt, SetupError
 from warcoach.adapters.llm import Budget, ScriptedClient, cache, connect
 from warcoach.adapters.llm.cache import CachedClient
 from warcoach.testing import check_llm_client
 from warcoach.tests.helpers.llm_server import HANG, ModelServer, chat, error
-from warcoach.tests.helpers.market import MARKET, market
 from warcoach.tests.helpers.prompts import (
     ANSWER,
     CONTRACT,
@@ -57,7 +57,8 @@ def test_whatever_can_change_the_reply_changes_the_key(tmp_path):
     with ModelServer(ANSWER) as server, ModelServer(ANSWER) as other:
 
         def is_hit(prompt=PROMPT, **given):
-            options = {"name": "chat", "base_url": server.url, "cache": tmp_path, **given}
+            options = {"name": "chat", "base_url": server.url, "model": "m", "cache": tmp_path}
+            options |= given
             with closing(connect(**options)) as llm:
                 return ask(llm, prompt).cached
 
@@ -79,11 +80,43 @@ def test_a_failure_is_not_stored_and_a_hit_is_served_during_an_outage(tmp_path):
         assert not ask(llm, saying("new")).cached
 
 
-@pytest.mark.parametrize(("model", "warnings"), [(None, 1), ("m", 0)])
-def test_hits_for_a_model_with_no_name_warn_once(tmp_path, caplog, model, warnings):
-    with served(ANSWER, cache=tmp_path, model=model) as (_, llm):
-        ask(llm), ask(llm), ask(llm)
-    assert len(caplog.messages) == warnings
+def says(model, text):
+    return attrs.evolve(reply := chat(text), body={**reply.body, "model": model})
+
+
+def texts(server, folder, model, **options):
+    with connect("chat", base_url=server.url, model=model, cache=folder, **options) as llm:
+        return {ask(llm, saying(str(number))).text for number in range(5)}
+
+
+@pytest.mark.parametrize("model", [None, "latest"])
+def test_replies_are_kept_by_the_model_that_gave_them_and_one_request_tells_which(tmp_path, model):
+    with ModelServer("") as server:
+        for loaded, requests in (("a", 5), ("b", 10), ("a", 11), ("b", 12)):
+            server.script = [says(loaded, f"from {loaded}")]
+            assert texts(server, tmp_path, model) == {f"from {loaded}"}
+            assert texts(server, tmp_path, model, cache_only=True) == {f"from {loaded}"}
+            assert len(server.requests) == requests
+
+
+@pytest.mark.parametrize("said", [None, "gpt-3.5-turbo"])
+def test_a_model_that_nobody_names_gets_no_earlier_runs_replies(tmp_path, said):
+    with ModelServer("") as server:
+        for loaded in "ab":
+            server.script = [says(said, loaded)]
+            assert texts(server, tmp_path, None) == {loaded}
+            assert texts(server, tmp_path, None, cache_only=True) == {loaded}
+
+
+def test_hits_that_come_at_once_wait_for_one_request(tmp_path):
+    with ModelServer(says("a", "hello")) as server:
+        texts(server, tmp_path, "m")
+        with (
+            connect("chat", base_url=server.url, model="m", cache=tmp_path) as llm,
+            ThreadPoolExecutor(5) as pool,
+        ):
+            replies = list(pool.map(lambda number: ask(llm, saying(str(number))), range(5)))
+    assert (len(server.requests), sum(reply.cached for reply in replies)) == (6, 4)
 
 
 def test_cache_only_needs_no_key_and_no_network(tmp_path):
@@ -254,25 +287,14 @@ def test_at_temperature_zero_one_answer_serves_all(tmp_path):
     assert len(server.requests) == 1
 
 
-@pytest.mark.parametrize(
-    ("decide", "good"),
-    [
-        (lambda llm: advice(llm)[0] is not None, ANSWER),
-        (
-            lambda llm: Policy(llm, MARKET, repairs=0).decide(market()).source == "model",
-            {"actions": [{"kind": "rest"}]},
-        ),
-    ],
-)
-def test_a_mended_server_is_heard_and_cache_only_repeats_the_last_run(
-    tmp_path, run_again, decide, good
-):
-    def run(**options):
+def test_an_unusable_reply_is_kept_until_it_is_forgotten(tmp_path, run_again):
+    def run(forget=0):
         run_again()
-        with connect("chat", base_url=server.url, model="m", cache=tmp_path, **options) as llm:
-            return decide(llm)
+        with connect("chat", base_url=server.url, model="m", cache=tmp_path) as llm:
+            plans = advice(llm)
+            llm.forget(forget)
+        return plans[0] is not None
 
-    with ModelServer("!!!!", good) as server:
-        assert [run(), run(cache_only=True)] == [False, False]
-        assert [run(), run(), run(cache_only=True)] == [True, True, True]
+    with ModelServer("!!!!", ANSWER) as server:
+        assert [run(), run(forget=1), run(), run()] == [False, False, True, True]
     assert len(server.requests) == 2

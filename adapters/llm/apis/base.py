@@ -127,7 +127,9 @@ def read_stream(body: bytes, api: Api) -> Json:
         events += [whole] if whole else [_event(line.strip()) for line in lines]
     events = [event for event in events if event]
     failed = (event for event in events if dig(event, "error") or dig(event, "choices", 0, "error"))
-    return next(failed, None) or (api.join(events) if events else None)
+    whole = next(failed, None) or (api.join(events) if events else None)
+    model = last(events, "model") or last(events, "message", "model")
+    return whole and {"model": model, **whole}
 
 
 def _event(line: bytes) -> Json:
