@@ -1,6 +1,7 @@
 """The whole tree of exceptions: a mistake in our setup, or a failure at the other end.
 
 SetupError
+MatchCrashed
 ProviderError              by itself, how the model answered this one prompt
     ProviderTimeout        the deadline passed
     ServerUnavailable      it may pass
@@ -14,6 +15,10 @@ from difflib import get_close_matches
 
 class SetupError(ValueError):
     """A mistake in settings, a file or a call. Raised at once; says what to change."""
+
+
+class MatchCrashed(RuntimeError):
+    """A match could not go on: its bot hung, or its process died."""
 
 
 class ProviderError(Exception):
@@ -51,6 +56,8 @@ class ServerUnavailable(ProviderError):
 
     retry_after: float | None = None
     skipped = False
+    # The server failed, and was not merely busy, so this one prompt may be the cause.
+    may_be_prompt = False
 
     def __init__(
         self,

@@ -29,6 +29,8 @@ class GameInfo:
         levels: The opponents that form a ladder, weakest first.
         draws: For "map" and for any option, the choices among which "random" draws.
         sides: 1 for a game that ignores `Setup.side`, so that a study plays each seed once.
+        repeats: False for a game in which the same setup and advice may end otherwise. A study
+            then judges it with a warning, where it would have given no verdict.
     """
 
     name: str
@@ -40,6 +42,7 @@ class GameInfo:
     levels: Sequence[str] = ()
     draws: Mapping[str, Sequence[str]] = attrs.field(factory=dict, converter=freeze_object)
     sides: int = 2
+    repeats: bool = True
 
     def __attrs_post_init__(self) -> None:
         if self.sides not in (1, 2):

@@ -37,3 +37,7 @@ class ResultsStore(Protocol):
     def keep(self, record: GameRecord, replay: bytes) -> None:
         """Store a finished game, so that it outlives a killed process."""
         ...
+
+    def note_interruption(self, reason: str | None) -> None:
+        """Store why this run was cut short, or with None that it has not been."""
+        ...

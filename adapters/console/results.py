@@ -29,7 +29,7 @@ from ..storage.learning import (
     read_learning,
     search_games,
 )
-from ..storage.results import GAMES_FILE, LOCK_FILE, STUDY_FILE, Results
+from ..storage.results import GAMES_FILE, INTERRUPTION_FILE, LOCK_FILE, STUDY_FILE, Results
 from .folder import Folder, NotFound
 from .listing import page_of, winner_of
 
@@ -55,6 +55,7 @@ class StudyView:
         skipped = [
             f"{GAMES_FILE} has {formatting.counted(damaged, 'damaged line')}, left out here."
         ]
+        stopped = [f"Stopped early: {why}."] if (why := self.results.interruption()) else []
         findings = summary.balance[:_MOST_FINDINGS]
         return {
             **{key: getattr(summary, key) for key in ("kind", "name", "game", "finished")},
@@ -67,10 +68,10 @@ class StudyView:
             "ranking_table": formatting.ranking_table(summary),
             "reason": summary.reason,
             "traceback": summary.traceback,
-            "details": list(formatting.details(summary)),
+            "details": [*formatting.details(summary), *stopped],
             "measure": formatting.MEASURES[summary.measure],
             "margin": summary.margin,
-            "effects": [attrs.asdict(effect) for effect in summary.effects],
+            "effects": [attrs.asdict(effect) for effect in summary.effects if summary.pairs],
             "balance": [{**attrs.asdict(f), "stands_out": f.stands_out} for f in findings],
             "checks": len(summary.balance),
             "labels": formatting.cell_labels(summary),
@@ -200,7 +201,9 @@ class StoredResults:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self.studies = _Cache(folder, StudyView, STUDY_FILE, GAMES_FILE, LOCK_FILE)
+        self.studies = _Cache(
+            folder, StudyView, STUDY_FILE, GAMES_FILE, LOCK_FILE, INTERRUPTION_FILE
+        )
         self.learnings = _Cache(folder, LearningView, LEARNING_FILE, SEARCH_FILE)
         self.ladders = _Cache(folder, LadderView, LADDER_FILE)
 

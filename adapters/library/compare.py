@@ -34,7 +34,7 @@ class Comparison(StudyResult):
     Attributes:
         verdict: "helps", "hurts", "equivalent" or "undecided".
         reason: Why these games can give no verdict, if they cannot.
-        difference: The gain over the baseline, as a fraction from -1 to 1.
+        difference: The gain over the baseline, as a fraction from -1 to 1. None with no pairs.
         interval: Its 95% interval.
         pairs: How many seeds were counted.
         try_opponent: After one-sided games, the level at which they may go either way.
@@ -46,8 +46,8 @@ class Comparison(StudyResult):
 
     verdict: Answer
     reason: str | None
-    difference: float
-    interval: Interval
+    difference: float | None
+    interval: Interval | None
     pairs: int
     try_opponent: str | None
     warnings: Sequence[str]

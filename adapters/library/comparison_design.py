@@ -98,7 +98,7 @@ def prepare_comparison(
     ours, theirs = advisor_of(tested), advisor_of(against)
     if flags.against_model and not theirs.is_model:
         raise SetupError("--against-model needs a server: give --llm, or --against-llm.")
-    if ours.name == theirs.name and against != tested and ours.is_model:
+    if ours.name == theirs.name and against != tested and (ours.is_model or given):
         theirs = attrs.evolve(theirs, name=f"{theirs.name} at {theirs.server or theirs.llm}")
     label, spec = _strategy(strategy)
     options = attrs.evolve(

@@ -81,6 +81,10 @@ class Learned:
     def conclusion(self) -> str:
         if self.file:
             return f"Wrote {self.file}. Name it with --contract, or as your bot's coach_contract."
+        if self.test.reason:
+            return "The test could give no verdict, so no advice was written."
+        if self.test.verdict == "undecided":
+            return "A gain is not yet proven, so no advice was written."
         return "The test on fresh seeds showed no gain, so no advice was written."
 
     def to_dict(self) -> JsonObject:

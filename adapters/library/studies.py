@@ -52,9 +52,12 @@ class PreparedStudy:
         """Play it in the folder that *settings* name, under their budget."""
         study, ledger, out = self.study, StoredLedger(settings.budget), settings.out_folder
         games = {} if self.game_is_named else {study.game: self.game}
+        progress = StudyProgress(study)
         # Clients open first, so that a missing key leaves no folder behind.
         with (
-            open_runner(self.models, scale, ledger, study.games, games) as runner,
+            open_runner(
+                self.models, scale, ledger, study.games, games, lambda: progress.unusable_advisors()
+            ) as runner,
             ResultsWriter(out if settings.out else new_folder(out, study), study) as store,
         ):
             progress = resume_study(study, self.game, store)

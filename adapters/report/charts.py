@@ -91,7 +91,7 @@ def _forest(rows: Sequence[_Row], axis: str, middle: float) -> tuple[Figure, Any
 
 
 def _effects(summary: Summary) -> Figure | None:
-    if not summary.effects:
+    if not (summary.effects and summary.pairs):
         return None
     baseline = summary.effects[0].baseline
     rows = [
@@ -102,6 +102,7 @@ def _effects(summary: Summary) -> Figure | None:
             _GREY if e.reason else _colour(e.interval, 0),
         )
         for e in summary.effects[:MOST_ROWS]
+        if e.interval and e.difference is not None
     ]
     axis = f"points of {formatting.MEASURES[summary.measure]} gained over {_short(baseline, 40)}"
     figure, axes = _forest(rows, axis, 0)
@@ -110,15 +111,17 @@ def _effects(summary: Summary) -> Figure | None:
 
 
 def _gain_by_latency(summary: Summary) -> Figure | None:
-    effects = [effect for effect in summary.effects if effect.kind in ("main", "latency")]
-    if len(effects) < 2:
+    rows = sorted(
+        (e.latency, 100 * e.difference, 100 * e.interval[0], 100 * e.interval[1])
+        for e in summary.effects
+        if e.kind in ("main", "latency") and e.interval and e.difference is not None
+    )
+    if len(rows) < 2:
         return None
-    effects.sort(key=lambda effect: effect.latency)
     figure = Figure((_WIDTH, 2.8), layout="constrained")
-    axes, seconds = figure.subplots(), [effect.latency for effect in effects]
-    low, high = ([100 * effect.interval[end] for effect in effects] for end in (0, 1))
+    axes, (seconds, gains, low, high) = figure.subplots(), zip(*rows, strict=True)
     axes.fill_between(seconds, low, high, color=_BLUE, alpha=0.12, linewidth=0)
-    axes.plot(seconds, [100 * effect.difference for effect in effects], "o-", color=_BLUE)
+    axes.plot(seconds, gains, "o-", color=_BLUE)
     axes.axhline(0, color="#30353a", linewidth=0.8)
     axes.set(xlabel="game seconds until advice lands", ylabel="points gained", xticks=seconds)
     axes.grid(axis="y")

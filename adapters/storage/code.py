@@ -4,6 +4,7 @@ Installed libraries and warcoach itself are left out.
 """
 
 import ast
+import dis
 import hashlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -164,7 +165,9 @@ class _Definitions:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    """The globals that *code* reads. An attribute of the same name is none of them."""
+    reads = ("LOAD_GLOBAL", "LOAD_NAME")
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in reads)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _names(inner)

@@ -4,6 +4,7 @@ study.json      the format's version and the Study
 games.jsonl     a GameRecord a line, in the order in which the games finished
 replays/        a replay for each game, written before its line
 spending.jsonl  what each request reserved and used, so that a budget outlives a run
+stopped.txt     why the last run was cut short, if a budget or a server did that
 lock            held by the run that writes here
 """
 
@@ -32,6 +33,7 @@ FORMAT = JsonFormat("warcoach-study", 1)
 STUDY_FILE = "study.json"
 GAMES_FILE = "games.jsonl"
 SPENDING_FILE = "spending.jsonl"
+INTERRUPTION_FILE = "stopped.txt"
 LOCK_FILE = "lock"
 _REPLAYS_A_FOLDER = 1000
 
@@ -84,6 +86,11 @@ class Results:
         except OSError:
             return b""
 
+    def interruption(self) -> str | None:
+        with suppress(OSError), no_links(self.folder, INTERRUPTION_FILE).open("rb") as file:
+            return file.read(2000).decode(errors="replace") or None
+        return None
+
     def is_running(self) -> bool:
         return is_locked(self.folder / LOCK_FILE)
 
@@ -128,6 +135,13 @@ class ResultsWriter(Results):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(replay)
             append(self._games, record)
+
+    def note_interruption(self, reason: str | None) -> None:
+        with writing(self.folder):
+            path = no_links(self.folder, INTERRUPTION_FILE)
+            path.unlink(missing_ok=True)
+            if reason:
+                path.write_text(reason, encoding="utf-8", errors="replace")
 
     def charge(self, spend: Spend) -> None:
         """Safe from any thread. A request that outlives the run keeps its reservation.

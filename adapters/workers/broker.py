@@ -8,7 +8,8 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 
 import attrs
@@ -24,7 +25,7 @@ from ...domain.errors import (
 )
 from ...domain.llm.budget import Budget, Spend
 from ...domain.llm.exchange import Completion, Message, Prompt
-from ...ports.llm import ClientWrapper, LLMClient
+from ...ports.llm import ClientWrapper, LLMClient, forget
 from .worker import RelayedReply, RelayedRequest
 
 log = logging.getLogger("warcoach")
@@ -50,6 +51,7 @@ class RequestBroker:
         self._slots = threading.Semaphore(in_flight)
         self._waiting = threading.Lock()
         self._have_answered: set[str] = set()
+        self._replies = Counter[str]()
         self._stop: ServerBlocked | None = None
         self._closed = threading.Event()
 
@@ -64,6 +66,11 @@ class RequestBroker:
 
         # A daemon, so that Ctrl-C does not wait for a slow server.
         threading.Thread(target=serve, name="warcoach-request", daemon=True).start()
+
+    def forget(self, advisors: Iterable[str]) -> None:
+        """Drop from the cache every reply that these gave in this run."""
+        for advisor in advisors:
+            forget(self.clients.get(advisor), self._replies[advisor])
 
     def close(self) -> None:
         """Send nothing more. The clients stay open."""
@@ -85,9 +92,12 @@ class RequestBroker:
     def _wait_out(
         self, request: RelayedRequest, answer: RelayedReply, failed_at: float
     ) -> RelayedReply:
-        """Ask again, ever less often. A server that hangs is pinged first, which costs less."""
-        started, pause, timed_out = time.monotonic(), _FIRST_PAUSE, False
-        hangs = isinstance(answer, ProviderTimeout)
+        """Ask again, ever less often. A server that hangs or fails is pinged first.
+
+        That costs less, and shows when the trouble is with this one prompt.
+        """
+        started, pause = time.monotonic(), _FIRST_PAUSE
+        pings, own_failure = _may_be_prompt(answer), None
         while isinstance(answer, ServerUnavailable | ProviderTimeout) and not self._stop:
             asked = answer.retry_after if isinstance(answer, ServerUnavailable) else None
             wait = max(0.0, failed_at + max(asked or 0.0, pause) - time.monotonic())
@@ -99,13 +109,14 @@ class RequestBroker:
                 log.warning("%s. Waiting %.0f s; no game is scored without it.", answer, wait)
                 self._closed.wait(wait)
             pause = min(2 * pause, _LONGEST_PAUSE)
-            if hangs and (trouble := self._ping(request)):
+            if pings and (trouble := self._ping(request)):
                 answer = trouble
-            elif hangs and timed_out:  # Twice, though the server came back after each.
-                return ProviderTimeout(f"no reply within {request.timeout:g} s")
+            elif own_failure:  # Twice, though the server answered another prompt after each.
+                return own_failure
             else:
                 answer = self._call(request)
-                hangs = timed_out = isinstance(answer, ProviderTimeout)
+                pings = _may_be_prompt(answer)
+                own_failure = answer if pings else None
             failed_at = time.monotonic()
         return self._stop if self._stop and not isinstance(answer, Completion) else answer
 
@@ -129,6 +140,7 @@ class RequestBroker:
         if reply.completion is None:
             kind = ProviderTimeout if reply.timed_out else ProviderError
             return client.error or kind(reply.failure)
+        self._replies[request.advisor] += 1
         if not reply.completion.cached:
             self._have_answered.add(request.advisor)
         return attrs.evolve(reply.completion, seconds=reply.seconds)
@@ -145,6 +157,12 @@ class _ErrorKeeper(ClientWrapper):
         except ProviderError as error:
             self.error = error
             raise
+
+
+def _may_be_prompt(answer: RelayedReply) -> bool:
+    return isinstance(answer, ProviderTimeout) or (
+        isinstance(answer, ServerUnavailable) and answer.may_be_prompt
+    )
 
 
 def _plain(answer: RelayedReply) -> RelayedReply:

@@ -1,6 +1,6 @@
 """From settings to a runner: which advisors need the broker, and where the games are played."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 
 import attrs
@@ -56,6 +56,7 @@ def open_runner(
     ledger: Ledger,
     most_tasks: int,
     games: Mapping[str, GameFacade] | None = None,
+    unusable: Callable[[], Iterable[str]] = tuple,
 ) -> Iterator[Runner]:
     """The runner that *scale* asks for.
 
@@ -63,6 +64,7 @@ def open_runner(
         models: By advisor. Real ones draw on *ledger*. If there is none, stand-ins do, to try it.
         most_tasks: No more workers than this are started.
         games: Those that a worker cannot open by their names.
+        unusable: Gives, at the end, the advisors whose replies are to leave the cache.
     """
     real = {name for name, model in models.items() if describe_model(model).is_model}
     clients: dict[str, LLMClient] = {}
@@ -78,6 +80,7 @@ def open_runner(
             else:
                 offline[name] = model.llm_name
         broker = RequestBroker(clients, scale.in_flight, scale.max_wait)
+        opened.callback(lambda: broker.forget(unusable()))
         opened.callback(broker.close)
         config = WorkerConfig(open_game, offline, pickled)
         if scale.cluster:

@@ -91,6 +91,7 @@ def design_comparison(
         draws=asked_for(setup, game.info.draws),
         levels=game.info.levels,
         sides=game.info.sides,
+        repeats=game.info.repeats,
     )
 
 

@@ -12,6 +12,7 @@ from ...domain.llm.budget import Usage
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.status import Status
+from ...domain.replay.parsing import parse_replay
 from ...domain.replay.records import NoticeRecord
 from ...domain.study.records import GameRecord
 from ...domain.text import describe_error, shorten
@@ -19,7 +20,7 @@ from ...ports.llm import ClientWrapper, LLMClient
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
 from ..recorder import MemorySink, Recorder
-from ..sources import BlockingSource
+from ..sources import BlockingSource, RecordedSource, ReplySource
 
 _TRACEBACK_CHARS = 4000
 
@@ -47,16 +48,16 @@ class UsageCounter(ClientWrapper):
 
     def __init__(self, inner: LLMClient) -> None:
         super().__init__(inner)
-        self.usage = self._before_last = Usage()
+        self.usage = Usage()
+        self.models: dict[str, None] = {}
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
-        if prompt.fresh:  # The cached reply before it was thrown away.
-            self.usage = self._before_last
-        self._before_last = self.usage
         try:
             reply = self.inner.complete(prompt, timeout=timeout)
         except (BudgetSpent, ServerBlocked) as error:
             raise GameAbandoned(str(error)) from error
+        if reply.model:
+            self.models[reply.model] = None
         timed = reply.seconds is not None and not reply.cached
         self.usage += Usage(
             cached=int(reply.cached),
@@ -73,7 +74,10 @@ class UsageCounter(ClientWrapper):
 
 @attrs.frozen(kw_only=True)
 class PlayGame:
-    """The task that plays the game numbered *index*. Unless it is *recorded*, it has no replay."""
+    """The task that plays the game numbered *index*. Unless it is *recorded*, it has no replay.
+
+    With the replay of an *earlier* play of it, the advisor's replies come from that.
+    """
 
     index: int
     setup: Setup
@@ -81,6 +85,7 @@ class PlayGame:
     advisor: str
     game_version: str
     recorded: bool = True
+    earlier: bytes = b""
 
     def __call__(self, context: WorkerContext) -> Finished | Abandoned:
         game = context.game(self.setup.game)
@@ -95,8 +100,13 @@ class PlayGame:
         # A bot that uses the global generator gets the same luck in every arm and every worker.
         random.seed(f"{self.setup.seed}/{self.setup.side}")
         try:
-            # A worker's client waits in the study's queue, where the deadline is kept.
-            source = BlockingSource(llm, self.model_options.latency, trusted=True) if llm else None
+            source: ReplySource | None = None
+            if llm and self.earlier:
+                first, *rest = self.earlier.splitlines()
+                source = RecordedSource(parse_replay("the replay", first, rest).decisions())
+            elif llm:
+                # A worker's client waits in the study's queue, where the deadline is kept.
+                source = BlockingSource(llm, self.model_options.latency, trusted=True)
             write = Recorder(sink).write
             run = MatchRun(
                 game, self.setup, self.model_options, source, write if self.recorded else None
@@ -109,6 +119,7 @@ class PlayGame:
                 lead=round(result.outcome.margin, 6),
                 game_seconds=result.game_seconds,
                 state_hash=str(result.state_hash),
+                unadvised=result.status.ok == result.status.silent,
             )
         except GameAbandoned as stop:
             is_spent = isinstance(stop.__cause__, BudgetSpent)
@@ -130,7 +141,9 @@ class PlayGame:
             failure = status.last_failure and shorten(status.last_failure, 300)
             usage = llm.usage + _reply_counts(status)
             server_up = usage.unanswered > 0  # An outage never gets past the broker.
-            record = attrs.evolve(record, failure=failure, usage=usage, server_up=server_up)
+            record = attrs.evolve(
+                record, failure=failure, usage=usage, server_up=server_up, models=llm.models
+            )
         return Finished(record, sink.to_bytes())
 
 

@@ -13,8 +13,9 @@ from ...domain.advisor.contract import Contract
 from ...domain.advisor.playbook import Rule
 from ...domain.draws import asked_for, drawn
 from ...domain.errors import SetupError
+from ...domain.frozen import digest
 from ...domain.game import Setup
-from ...domain.learn.candidates import pick_advice, pick_conditions
+from ...domain.learn.candidates import moments_of, pick_advice, pick_conditions
 from ...domain.learn.records import GAMES_A_SEED, Learning
 from ...domain.learn.search import Search, score_of
 from ...domain.learn.suggestions import (
@@ -27,7 +28,7 @@ from ...domain.llm.options import ModelOptions
 from ...domain.llm.ref import ModelRef
 from ...domain.observation import Observation
 from ...domain.replay.recording import Recording
-from ...domain.study.design import Study, spread_seed
+from ...domain.study.design import ENEMY_BOT, Study, spread_seed, unused_seed
 from ...domain.study.records import GameRecord, Measure
 from ...ports.game import GameFacade
 from ...ports.learning import LearningStore
@@ -48,7 +49,7 @@ Progress: TypeAlias = Callable[[str, int, int], AbstractContextManager[Callable[
 log = logging.getLogger("warcoach")
 
 PLAYBOOK = ModelRef(name="heuristic", llm="heuristic")
-# The survey and the search take their seeds from far away, so that the test's are fresh.
+# The survey and the search take their seeds from far away, so that a later `compare` has others.
 _SURVEY_SEEDS, _SEARCH_SEEDS = 1000, 1001
 _SURVEY_GAMES = 32
 _SURVEY_EVERY = 10.0
@@ -133,7 +134,8 @@ class Learner:
             return run_study(stored, runner, results, lambda _: advance())
 
     def _with_candidates(self, store: LearningStore) -> Learning:
-        opponents = [setup.opponent for setup in self._suitable(store.survey) if setup.opponent]
+        setups = (one for one in self._suitable(store.survey) if ENEMY_BOT not in one.options)
+        opponents = [setup.opponent for setup in setups if setup.opponent]
         learning = attrs.evolve(store.learning, stage="search", opponents=opponents)
         games = self._views(store, learning)
         views = [view for game in games for view in game]
@@ -151,6 +153,7 @@ class Learner:
         ]
         proposed = list(self._proposals(store, views[len(views) // 2], conditions[-1]))
         suggested = distil(self.contract, _spaced(said, _MOST_VIEWS)) + proposed[:MOST_SUGGESTIONS]
+        suggested = [rule for rule in suggested if moments_of(rule.when, views)]
         if self.replays or self.model:
             log.info("%d rules were suggested. The games decide which stay.", len(suggested))
         return attrs.evolve(learning, conditions=conditions, advice=advice).suggesting(suggested)
@@ -178,7 +181,7 @@ class Learner:
         indexes = [
             index
             for index in range(study.games)
-            if study.match(index)[0].opponent in (None, *learning.opponents)
+            if not learning.opponents or study.match(index)[0].opponent in learning.opponents
         ]
         games = (store.survey_replay(index).decisions() for index in indexes)
         most = max(1, _MOST_VIEWS // len(indexes))
@@ -238,7 +241,7 @@ class Learner:
             self.setups[0],
             seed=spread_seed(self.setups[0].seed + _SEARCH_SEEDS, number),
             side=number % self.game.info.sides,
-            opponent=learning.opponent_of(index),
+            opponent=learning.opponent_of(index) or self.setups[0].opponent,
         )
         return PlayGame(
             index=index,
@@ -266,7 +269,17 @@ class Learner:
             margin=self.margin,
             measure=self.measure,
         )
-        return attrs.evolve(study, mix=learning.opponents if learning.opponents[1:] else ())
+        seed = self.setups[0].seed
+        used = [
+            spread_seed(one, 0) for one in (1, seed, seed + _SURVEY_SEEDS, seed + _SEARCH_SEEDS)
+        ]
+        used += [replay.header.setup.seed for replay in self.replays if replay.header.setup]
+        # Any other run, such as one with more games, is tested on other seeds.
+        run = digest(
+            [seed, learning.games, learning.sources, self.contract_with(learning.rules).to_dict()]
+        )
+        mix = learning.opponents if learning.opponents[1:] else ()
+        return attrs.evolve(study, seed=unused_seed(int(run, 16), used), mix=mix)
 
 
 def setups_to_learn_on(game: GameFacade, setup: Setup) -> tuple[Sequence[Setup], bool]:
@@ -284,8 +297,7 @@ def setups_to_learn_on(game: GameFacade, setup: Setup) -> tuple[Sequence[Setup],
     if setup.opponent:
         return against(list(dict.fromkeys(setup.opponent.split(",")))), False
     resolved = resolved_for_study(game, setup)
-    # The opponent may be given in another way, such as a bot's file.
-    if game.info.levels and resolved.opponent in game.info.opponents:
+    if game.info.levels and ENEMY_BOT not in resolved.options:
         return against(game.info.levels), True
     return [resolved], False
 

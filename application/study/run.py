@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import count, islice
 from pathlib import Path
 from typing import Literal
 
@@ -88,27 +89,34 @@ def run_study(
 
     *on_game* sees each game before it is stored, and may raise to end the run without it.
     """
-    abandoned: Abandoned | None = None
+    study, abandoned = progress.study, list[Abandoned]()
+    store.note_interruption(None)
+    missing, checks = progress.missing(), _RepeatChecks(study)
 
     def tasks() -> Iterator[tuple[int, PlayGame]]:
-        for index in progress.missing():
-            if abandoned:
+        while True:
+            if checks.waiting:
+                yield checks.waiting.pop()
+            elif abandoned or (index := next(missing, None)) is None:
                 return
-            yield index, _game_task(progress.study, index)
+            else:
+                yield index, _game_task(study, index)
 
-    if not progress.finished:
+    while not progress.finished and (checks.waiting or not abandoned):
         with closing(runner.run(tasks())) as results:
             for index, result in results:
-                if isinstance(result, Abandoned):
-                    abandoned = abandoned or result
-                    continue
                 if isinstance(result, TaskFailure):
                     result = Finished(GameRecord(index=index, result="crash", error=result.reason))
-                on_game(result.record)
-                store.keep(result.record, result.replay)
-                progress.add(result.record)
-                if progress.finished:
-                    break
+                if isinstance(result, Abandoned):
+                    abandoned.append(result)
+                elif index >= 0 and (swap := progress.other_model(result.record)):
+                    abandoned.append(Abandoned("no_answers", swap))
+                elif game := checks.checked(index, result):
+                    on_game(game.record)
+                    store.keep(game.record, game.replay)
+                    progress.add(game.record)
+                    if progress.finished:
+                        break
     ended = StudyResult(
         summary=summarise(progress), stopped="played", spent=store.spent(), out=store.folder
     )
@@ -116,8 +124,39 @@ def run_study(
         unanswered = doubt.cause == "no_answers"
         return attrs.evolve(ended, stopped="no_answers" if unanswered else "no_verdict")
     if abandoned and not progress.finished:
-        return attrs.evolve(ended, stopped=abandoned.cause, interruption=abandoned.reason)
+        store.note_interruption(abandoned[0].reason)
+        return attrs.evolve(ended, stopped=abandoned[0].cause, interruption=abandoned[0].reason)
     return attrs.evolve(ended, stopped="settled") if progress.settled else ended
+
+
+class _RepeatChecks:
+    """Holds a study's checked games back until each has been played again, with its replies."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._checked = study, set(study.checked_games)
+        self.waiting: list[tuple[int, PlayGame]] = []
+        self._held: dict[int, Finished] = {}
+        self._playing: dict[int, int] = {}
+        self._numbers = count(-1, -1)
+
+    def checked(self, number: int, game: Finished) -> Finished | None:
+        """The game that is ready to count, now that the task *number* has given *game*."""
+        if number in self._playing:
+            first = self._held[index := self._playing.pop(number)]
+            if game.record.ending != first.record.ending:
+                self._held[index] = Finished(
+                    attrs.evolve(first.record, differed=True), first.replay
+                )
+            return None if index in self._playing.values() else self._held.pop(index)
+        if number not in self._checked or not game.record.ending:
+            return game
+        self._held[number] = game
+        again = attrs.evolve(_game_task(self._study, number), earlier=game.replay, recorded=False)
+        # Before a verdict it is played twice in a row, which a bot that takes turns cannot match.
+        for task in islice(self._numbers, 2 if self._study.questions else 1):
+            self._playing[task] = number
+            self.waiting.append((task, again))
+        return None
 
 
 def _game_task(study: Study, index: int) -> PlayGame:

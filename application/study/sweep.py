@@ -49,6 +49,7 @@ def design_sweep(
         setups=tuple(setups),
         draws={k: v for setup in setups for k, v in asked_for(setup, game.info.draws).items()},
         sides=game.info.sides,
+        repeats=game.info.repeats,
     )
 
 

@@ -8,6 +8,7 @@ in the playbook, and not for firing: "when far ahead" fires in games that were w
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import TypeAlias
 
 import attrs
@@ -81,17 +82,23 @@ class Search:
     def rules(self) -> list[Rule]:
         """The advice that most likely helps, and forbids of what surely harms."""
         mean, spread = self._mean, self._deviations.std(axis=0)
-        advised = self._best(mean - spread, _MOST_RULES) or self._best(mean - mean.min() + 1, 1)
+        tried = self._learning.playbooks[: self._played]
+        # The model has a guess for every candidate, and only those that games have met count.
+        games = np.zeros(mean.shape, dtype=int)
+        for advice, condition in chain.from_iterable(tried):
+            games[advice] += [bool(held & self._moments[condition]) for held in self._moments]
+        met = games > 0
+        advised = self._best((mean - spread) * met, _MOST_RULES)
+        advised = advised or self._best((mean - mean.min() + 1) * met, 1)
         rules = []
-        for candidate in [*advised, *self._forbids(mean + 3 * spread, advised)]:
+        for candidate in [*advised, *self._forbids((mean + 3 * spread) * met, advised)]:
             piece, gain = self._learning.advice[candidate[0]], mean[candidate]
             low, high = (gain + z * spread[candidate] for z in (-1.96, 1.96))
-            tried = self._learning.playbooks[: self._played]
             effect = RuleEffect(
                 # A score runs from -1 to 1, and a difference is told on a scale of 1.
                 gain=round(float(gain) / 2, 3),
                 interval=[round(float(low) / 2, 3), round(float(high) / 2, 3)],
-                games=sum(any(one[0] == candidate[0] for one in book) for book in tried),
+                games=int(games[candidate]),
             )
             when = self._learning.conditions[candidate[1]]
             if candidate in advised:

@@ -1,6 +1,7 @@
 """What a study plays: every arm in every setup, from each side, once for each seed."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 import attrs
@@ -16,6 +17,7 @@ from .records import Measure
 
 MAX_GAMES = 2_000_000
 MAX_CELLS = 2_000
+_APART = 100_000  # More seeds than a search or a test plays.
 # The options by which a game takes a file for each player, and the name of its own bot.
 BOT, ENEMY_BOT, BUILT_IN_BOT = "bot", "enemy_bot", "built-in"
 
@@ -67,7 +69,8 @@ class Study:
     about as often. *fingerprints* has a digest, by name, of each thing outside the design that
     decides how games go: code, contracts, prompts and models. In a comparison with a *mix* of
     opponents, they take turns, block by block, in place of the setup's. *draws* has the choices
-    for whatever a setup leaves "random", and *levels* the game's ladder of opponents.
+    for whatever a setup leaves "random", and *levels* the game's ladder of opponents. *sides* and
+    *repeats* are as in its `GameInfo`.
     """
 
     kind: Literal["compare", "sweep"]
@@ -84,6 +87,7 @@ class Study:
     draws: Mapping[str, Sequence[str]] = attrs.field(factory=dict, converter=freeze_object)
     levels: Sequence[str] = ()
     sides: int = attrs.field(default=2, validator=attrs.validators.in_((1, 2)))
+    repeats: bool = True
     fingerprints: Mapping[str, str] = attrs.field(factory=dict, hash=False)
 
     def __attrs_post_init__(self) -> None:
@@ -117,6 +121,12 @@ class Study:
     @property
     def advisors(self) -> Sequence[ModelRef]:
         return list(dict.fromkeys(arm.advisor for arm in self.arms))
+
+    @property
+    def checked_games(self) -> Sequence[int]:
+        """Those that are played again, to see that matches repeat: the first of each bot."""
+        firsts = {arm.bot: at for at, arm in reversed(list(enumerate(self.arms)))}.values()
+        return sorted(at * len(self.setups) * self.sides for at in firsts) if self.repeats else ()
 
     def cell_of(self, index: int) -> int:
         return index % self.block_size // self.sides
@@ -156,6 +166,15 @@ class Study:
 
 def spread_seed(seed: int, number: int) -> int:
     return (seed * 1_000_000 + number) % 2**31
+
+
+def unused_seed(wish: int, used: Collection[int]) -> int:
+    """A study's seed, from *wish* on, whose games are far from the matches of the seeds *used*."""
+    return next(
+        seed
+        for seed in itertools.count(wish % 2**31)
+        if all(_APART < (spread_seed(seed, 0) - one) % 2**31 < 2**31 - _APART for one in used)
+    )
 
 
 def check_size(cells: int, pairs: int) -> None:

@@ -14,16 +14,16 @@ UNKNOWN = "-"
 MEASURES = {"result": "win rate", "wins": "win rate", "lead": "final lead", "score": "graded score"}
 
 
-def points(difference: float) -> str:
+def points(difference: float | None) -> str:
     """
     >>> points(0.123), points(-0.0001)
     ('+12.3', '+0.0')
     """
-    return f"{100 * difference:+z.1f}"
+    return UNKNOWN if difference is None else f"{100 * difference:+z.1f}"
 
 
-def span(interval: Interval) -> str:
-    return f"{points(interval[0])} to {points(interval[1])}"
+def span(interval: Interval | None) -> str:
+    return f"{points(interval[0])} to {points(interval[1])}" if interval else UNKNOWN
 
 
 def percent(rate: float | None) -> str:
@@ -91,7 +91,7 @@ def details(summary: Summary) -> Iterator[str]:
         yield from _evidence(summary, summary.effects[0])
     elif not summary.finished:
         yield (
-            f"Only {summary.games:,} of {summary.planned_games:,} games are played, "
+            f"Only {summary.games:,} of {summary.planned_games:,} games count so far, "
             "so every finding is provisional."
         )
     if summary.games:
@@ -126,6 +126,8 @@ def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
             else "Change the opponent or --minutes until"
         )
         yield f"{change} games can go either way{lead}."
+    if not summary.pairs:
+        yield "No pair has been played to its end, so there is no figure."
     if main.reason or not summary.pairs:
         return
     draws = {"result": " A draw counts half.", "wins": " A draw is no win."}.get(

@@ -8,17 +8,18 @@ from typing import get_args
 from .design import Question, Study
 from .records import SCORES, GameRecord, Measure
 from .statistics import ALPHA, Answer, answer
-from .tally import Doubt, Tally, one_sided
+from .tally import Doubt, Tally, one_sided, unrepeatable
 
 # With fewer pairs, games that all end alike are nothing to remark on.
 _FEW_PAIRS = 5
+_MOST_IDENTICAL_PAIRS = 10
 
 
 class StudyProgress:
     """The games of a study that count so far, and whether it needs more.
 
-    A sweep counts each game as it comes. A comparison counts whole blocks in their scheduled
-    order, since short games finish first, and counts nothing after the block that ends it.
+    Games count in their scheduled order, since short ones finish first, and none counts after the
+    block that ends the study. A sweep counts game by game, and a comparison whole blocks.
     """
 
     def __init__(self, study: Study, records: Iterable[GameRecord] = ()) -> None:
@@ -27,14 +28,21 @@ class StudyProgress:
         self.differences = [
             {measure: Counter[float]() for measure in get_args(Measure)} for _ in study.questions
         ]
+        # For each question, the pairs in which both arms played the very same games.
+        self.identical = [0] * len(study.questions)
+        # By advisor, the model that its server says has answered.
+        self.answered_by: dict[str, str] = {}
         self.stored = 0
         self.blocks = 0
         self.settled = False
+        # Why more games would bring no verdict, if they would not.
+        self.hopeless: Doubt | None = None
         self.to_repeat: set[int] = set()
         self._has = bytearray(study.games)
         self._half_points = bytearray(study.games)
-        self._early: dict[int, list[GameRecord]] = {}
-        self._unpaired: dict[int, object] = {}
+        self._early: dict[int, GameRecord] = {}
+        self._block: list[GameRecord] = []
+        self._unrepeatable: dict[str | None, Doubt] = {}
         self._has_model = any(advisor.is_model for advisor in study.advisors)
         for record in records:
             self.add(record)
@@ -43,9 +51,7 @@ class StudyProgress:
     def finished(self) -> bool:
         return self.settled or self.stored == self.study.games or self.hopeless is not None
 
-    @property
-    def hopeless(self) -> Doubt | None:
-        """Why more games would bring no verdict, if they would not."""
+    def _final_doubt(self) -> Doubt | None:
         study = self.study
         if study.questions:
             doubt = self.doubt(study.questions[0])
@@ -74,22 +80,23 @@ class StudyProgress:
         self._has[index] = True
         self._half_points[index] = int(2 * SCORES[record.result])
         self.stored += 1
-        if not study.questions:
-            self._tally(record)
-            return
-        self._early.setdefault(index // study.block_size, []).append(record)
-        while len(self._early.get(self.blocks, ())) == study.block_size:
-            if self.settled or self.hopeless:
-                break
-            self._count(sorted(self._early.pop(self.blocks), key=lambda game: game.index))
+        if record.models:
+            self.answered_by.setdefault(self._advisor_of(record), record.models[0])
+        self._early[index] = record
+        while not (self.settled or self.hopeless) and (
+            due := self._early.pop(self.blocks * study.block_size + len(self._block), None)
+        ):
+            self._block.append(due)
+            if not study.questions:
+                self._tally(due.index % study.block_size)
+            if len(self._block) == study.block_size:
+                self._count_block()
 
     def whole_blocks(self) -> Iterator[Sequence[float]]:
         """The scores of each block that counts: cell by cell, and in each side by side."""
         size = self.study.block_size
-        for block in range(self.blocks if self.study.questions else self.study.pairs):
-            games = slice(block * size, (block + 1) * size)
-            if all(self._has[games]):
-                yield [half_points / 2 for half_points in self._half_points[games]]
+        for start in range(0, self.blocks * size, size):
+            yield [half_points / 2 for half_points in self._half_points[start : start + size]]
 
     def alpha(self, question: Question) -> float:
         """The main question has 5% of false findings to itself. The others share another 5%."""
@@ -104,52 +111,103 @@ class StudyProgress:
         cells = (question.arm, question.baseline)
         if doubts := list(filter(None, map(self.cell_doubt, cells))):
             return max(doubts, key=lambda doubt: doubt.final)
-        doubt = one_sided([self.tallies[cell] for cell in cells], self.study.measure)
-        if not doubt:
-            return None
         found = self._answer(question)
+        if found == "undecided" and self.is_identical(question):
+            reason = "both arms played identical games, so nothing sets them apart"
+            return Doubt("identical", reason, final=self.blocks >= _MOST_IDENTICAL_PAIRS)
+        if not (doubt := one_sided([self.tallies[cell] for cell in cells], self.study.measure)):
+            return None
         if self.study.measure == "score":  # Routs can still differ, in how long they take.
             return doubt if found == "equivalent" else None
         return None if self.blocks < _FEW_PAIRS and found == "undecided" else doubt
 
+    def is_identical(self, question: Question) -> bool:
+        return self.identical[self.study.questions.index(question)] == self.blocks > 0
+
     def cell_doubt(self, cell: int) -> Doubt | None:
-        return self.tallies[cell].doubt(self.study.cell_name(cell))
+        own = self.tallies[cell].doubt(self.study.cell_name(cell))
+        return self._unrepeatable.get(self.study.cell(cell)[0].bot) or own
+
+    def unusable_advisors(self) -> list[str]:
+        """Those of whose replies most were of no use, as when a server is broken."""
+        balance = Counter[str]()
+        for cell, tally in enumerate(self.tallies):
+            balance[self.study.cell(cell)[0].advisor.name] += (
+                tally.usage.fallbacks - tally.usage.usable
+            )
+        return list(+balance)
+
+    def other_model(self, record: GameRecord) -> str | None:
+        """Why *record* cannot count, if its server has changed the model behind the advisor."""
+        known = self.answered_by.get(self._advisor_of(record))
+        names = list(dict.fromkeys(filter(None, (known, *record.models))))
+        if len(names) < 2:
+            return None
+        return f"the server has answered with {names[0]} and now with {names[1]}. Load the first"
+
+    def _advisor_of(self, record: GameRecord) -> str:
+        return self.study.cell(self.study.cell_of(record.index))[0].advisor.name
 
     def _answer(self, question: Question) -> Answer:
         study = self.study
         sample = self.differences[study.questions.index(question)][study.measure]
         return answer(sample, study.margin, self.alpha(question))
 
-    def _tally(self, record: GameRecord) -> None:
-        tally = self.tallies[self.study.cell_of(record.index)]
+    def _tally(self, place: int) -> None:
+        record, tally = self._block[place], self.tallies[self.study.cell_of(place)]
         tally.add(record)
-        if self.study.sides == 2:
-            end = record.state_hash and (record.state_hash, record.result, record.lead)
-            if (pair := record.index // 2) not in self._unpaired:
-                self._unpaired[pair] = end
-            elif self._unpaired.pop(pair) == end and end:
-                tally.repeats += 1
+        if self.study.side_of(place) and record.ending:
+            tally.repeats += record.ending == self._block[place - 1].ending
 
-    def _count(self, block: Sequence[GameRecord]) -> None:
+    def _check_repeats(self) -> None:
+        """Games of one bot and setup that no advice reached must be one and the same game."""
+        study, twins = self.study, dict[object, GameRecord]()
+        for record in self._block:
+            cell = study.cell_of(record.index)
+            arm, sign = study.cell(cell)[0], ""
+            if record.differed:
+                sign = f"game {record.index} ended otherwise when played again with its replies"
+            elif record.unadvised and record.ending:
+                place = cell % len(study.setups), study.side_of(record.index)
+                twin = twins.setdefault((arm.bot, arm.strategy, place), record)
+                if twin.ending != record.ending:
+                    sign = f"games {twin.index} and {record.index} differ, with no advice in either"
+            if sign:
+                self._unrepeatable.setdefault(arm.bot, unrepeatable(sign))
+
+    def _count_block(self) -> None:
         study = self.study
         self.blocks += 1
-        for record in block:
-            self._tally(record)
+        if study.repeats:
+            self._check_repeats()
+        if study.questions:
+            for place in range(study.block_size):
+                self._tally(place)
+            self._compare(self._block)
+        self._block = []
+        self.hopeless = self._final_doubt()
+        waited_for = [question for question in study.questions if question.kind != "placebo"]
+        self.settled = (
+            bool(waited_for) and not self.hopeless and all(map(self._is_over, waited_for))
+        )
+
+    def _compare(self, block: Sequence[GameRecord]) -> None:
+        study = self.study
         measures = {
             "result": [SCORES[record.result] for record in block],
             "wins": [float(record.result == "win") for record in block],
             "lead": [(1 + record.score(None)) / 2 for record in block],
             "score": [(1 + record.score(study.setups[0].minutes)) / 2 for record in block],
         }
-        for question, samples in zip(study.questions, self.differences, strict=True):
+        for at, question in enumerate(study.questions):
+            ours, theirs = study.games_of(question.arm), study.games_of(question.baseline)
             for name, scores in measures.items():
-                ours, theirs = (
-                    fmean(scores[game] for game in study.games_of(cell))
-                    for cell in (question.arm, question.baseline)
-                )
-                samples[name][round(ours - theirs, 3)] += 1
-        waited_for = (question for question in study.questions if question.kind != "placebo")
-        self.settled = not self.hopeless and all(map(self._is_over, waited_for))
+                gain = fmean(scores[a] - scores[b] for a, b in zip(ours, theirs, strict=True))
+                self.differences[at][name][round(gain, 3)] += 1
+            self.identical[at] += all(
+                block[a].ending and block[a].ending == block[b].ending
+                for a, b in zip(ours, theirs, strict=True)
+            )
 
     def _is_over(self, question: Question) -> bool:
         doubt = self.doubt(question)

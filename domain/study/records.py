@@ -1,5 +1,6 @@
 """What is kept of each finished game."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias, cast, get_args
 
 import attrs
@@ -38,6 +39,9 @@ class GameRecord:
         bot_errors: How many exceptions its bots raised without ending it.
         traceback: That of the crash, or else of the first such exception.
         server_up: Its unanswered requests are known not to come from an outage.
+        unadvised: No advice and no model's action reached it, so it is a game of the rules alone.
+        differed: It was played again with the same replies, and ended otherwise.
+        models: Those that the server says have answered in it.
     """
 
     index: int
@@ -50,7 +54,16 @@ class GameRecord:
     bot_errors: int = 0
     traceback: str | None = None
     server_up: bool = False
+    unadvised: bool = False
+    differed: bool = False
+    models: Sequence[str] = attrs.field(default=(), converter=tuple[str, ...])
     usage: Usage = Usage()
+
+    @property
+    def ending(self) -> tuple[object, ...] | None:
+        """What two games share if they are the same game. A crash has none."""
+        ending = self.state_hash, self.result, self.lead, self.game_seconds
+        return None if self.state_hash is None else ending
 
     @property
     def counts(self) -> bool:

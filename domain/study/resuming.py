@@ -14,8 +14,10 @@ _RELEASED_EVERY = 20.0
 
 
 def with_stored_pace(stored: Study, study: Study) -> Study:
-    """A study that began when 20 s between requests was the default goes on at that pace."""
-    if any(arm.model_options.every != _RELEASED_EVERY for arm in stored.arms):
+    """A study of 0.1.0, in which 20 s between requests was the default, goes on at that pace."""
+    if stored.fingerprints or any(
+        arm.model_options.every != _RELEASED_EVERY for arm in stored.arms
+    ):
         return study
     every = study.arms[0].model_options.every or _RELEASED_EVERY
     arms = tuple(

@@ -70,9 +70,11 @@ class Effect:
         kind: "main", or "placebo", "field" or "latency" for an extra arm.
         verdict: "helps", "hurts", "equivalent" or "undecided".
         reason: Why these games can give no verdict, if they cannot.
-        cause: The same in a word: "crash", "bot_error", "unusable", "no_answers" or "one_sided".
+        cause: The same in a word: "crash", "bot_error", "unrepeatable", "unusable", "no_answers",
+            "one_sided" or "identical".
         try_opponent: After one-sided games, the level at which they may go either way.
-        difference: In the study's measure, with its 95% *interval*.
+        difference: In the study's measure, with its 95% *interval*. Before a pair has been
+            played, there is neither.
         other_difference: In the other measure, with its *other_interval*.
         more_pairs: About how many more would give a verdict, or None if none would.
     """
@@ -85,10 +87,10 @@ class Effect:
     reason: str | None
     cause: str | None
     try_opponent: str | None
-    difference: float
-    interval: Interval
-    other_difference: float
-    other_interval: Interval
+    difference: float | None
+    interval: Interval | None
+    other_difference: float | None
+    other_interval: Interval | None
     more_pairs: int | None
 
 
@@ -150,7 +152,7 @@ def summarise(progress: StudyProgress) -> Summary:
     found, hopeless = balance(progress), progress.hopeless
     reason = effects[0].reason if effects else hopeless.reason if hopeless else found.reason
     tracebacks = [tally.traceback for tally in progress.tallies if tally.traceback]
-    pairs = sum(1 for _ in progress.whole_blocks())
+    pairs = progress.blocks
     return Summary(
         kind=study.kind,
         name=study.name,
@@ -193,6 +195,9 @@ def notes(study: Study) -> Iterator[str]:
 
 
 def _repeats(progress: StudyProgress) -> Iterator[str]:
+    for main in progress.study.questions[:1]:
+        if progress.is_identical(main) and progress.verdict(main) == "equivalent":
+            yield "Both arms played identical games."
     games = sum(tally.games for tally in progress.tallies)
     if 4 * sum(tally.repeats for tally in progress.tallies) >= games >= 10:
         yield (
@@ -257,15 +262,20 @@ def _effect(progress: StudyProgress, number: int, question: Question) -> Effect:
         reason=doubt.reason if doubt else None,
         cause=doubt.cause if doubt else None,
         try_opponent=level_to_try(study, doubt.ending) if doubt else None,
-        difference=round(mean(sample), 6),
-        interval=_rounded(anytime_interval(sample, alpha)),
-        other_difference=round(mean(other), 6),
-        other_interval=_rounded(anytime_interval(other, alpha)),
+        difference=round(mean(sample), 6) if sample else None,
+        interval=_rounded(anytime_interval(sample, alpha)) if sample else None,
+        other_difference=round(mean(other), 6) if other else None,
+        other_interval=_rounded(anytime_interval(other, alpha)) if other else None,
         more_pairs=None if doubt else pairs_to_settle(sample, study.margin, alpha),
     )
 
 
 def _warnings(progress: StudyProgress) -> Iterator[str]:
+    if not progress.study.repeats:
+        yield (
+            "This game says that its matches do not repeat. Whatever else differs between the "
+            "arms, such as the time that a model takes, may pass for a gain."
+        )
     if progress.to_repeat:
         yield (
             f"{len(progress.to_repeat):,} stored games may have met an outage, so they are left "

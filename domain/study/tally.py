@@ -29,7 +29,9 @@ class Doubt:
     *ending* is how one-sided games ended, such as "won" or "lost by a rout".
     """
 
-    cause: Literal["crash", "bot_error", "unusable", "no_answers", "one_sided"]
+    cause: Literal[
+        "crash", "bot_error", "unrepeatable", "unusable", "no_answers", "one_sided", "identical"
+    ]
     reason: str
     final: bool = True
     ending: str = ""
@@ -98,6 +100,16 @@ class Tally:
         if measure != "result":
             return self.extreme_leads
         return Counter({_ENDINGS[result]: count for result, count in self.results.items()})
+
+
+def unrepeatable(sign: str) -> Doubt:
+    """The doubt that arises when a match depends on more than its setup and its replies."""
+    causes = "the wall clock, files, threads, or state in a module"
+    return Doubt(
+        "unrepeatable",
+        f"matches do not repeat: {sign}. The usual causes are a bot or a game that depends on "
+        f"{causes}. A game that cannot repeat may say so, with GameInfo(repeats=False)",
+    )
 
 
 def one_sided(tallies: Sequence[Tally], measure: Measure) -> Doubt | None:

@@ -14,7 +14,7 @@ from warcoach.adapters.cli import app
 from warcoach.adapters.wiring import open_game
 from warcoach.adapters.workers.worker import WorkerConfig, perform
 from warcoach.domain.errors import ProviderError, unknown_name
-from warcoach.tests.helpers.colony import ColonyMatch
+from warcoach.tests.helpers.colony import QUIET_COLONY, ColonyGame, ColonyMatch
 
 VALLEY = "warcoach.tests.helpers.study_games:Valley"
 WARCOACH = [sys.executable, "-m", "warcoach"]
@@ -55,6 +55,21 @@ class ValleyMatch(ColonyMatch):
             if setup.map == "deadly":
                 os._exit(7)
         return super().step(plan)
+
+
+class Restless(ColonyGame):
+    """A colony with a head start that grows with each match, for as long as *file* lasts."""
+
+    def __init__(self, file, period=999, repeats=True):
+        super().__init__(QUIET_COLONY)
+        self.file, self.period, self.info = file, period, GameInfo(name="colony", repeats=repeats)
+
+    def start(self, setup, inputs=None):
+        with self.file.open("a") as file:
+            file.write("x")
+        match = super().start(setup)
+        match._food = 5 * (self.file.stat().st_size % self.period)
+        return match
 
 
 class InlineRunner:

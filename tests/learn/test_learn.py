@@ -53,6 +53,42 @@ def test_it_picks_the_levels_of_the_bots_size_and_tests_on_fresh_seeds(learned):
     assert not seeds[0] & seeds[1]
 
 
+def test_no_test_uses_the_seeds_of_a_comparison_or_of_another_run(learned, tmp_path):
+    def seeds(folder):
+        study = Results(folder).study
+        return {study.seed_of(n) for n in range(study.games)}
+
+    run("compare", "--game", RAIDS, "--llm", "fake", "--workers", 1, "--out", tmp_path / "paid")
+    for name, more in (("more", ["--games", 124]), ("taught", [tmp_path / "paid"])):
+        run("learn", *FLAGS, *more, "--out", tmp_path / name, "--to", tmp_path / f"{name}.toml")
+    folders = [
+        learned[0] / "run/test",
+        *(tmp_path / n for n in ("paid", "more/test", "taught/test")),
+    ]
+    assert len(set().union(*map(seeds, folders))) == 4 * 200
+
+
+def test_an_undecided_test_is_not_yet_proven(tmp_path):
+    said = run("learn", *FLAGS, "--pairs", 2, "--out", tmp_path, "--to", tmp_path / "new.toml")
+    assert "not yet proven" in said and "no gain" not in said
+
+
+def test_a_proposed_rule_that_never_holds_is_not_tried_and_has_no_effect(tmp_path):
+    rule = {"when": "stored > 99999", "advise": {"song": "dirge"}}
+    llm = ScriptedClient([{"rules": [rule]}])
+    result = warcoach.learn(RAIDS, llm, games=60, pairs=2, workers=1, out=tmp_path)
+    assert llm.prompts and "99999" not in (tmp_path / "learn.json").read_text("utf-8")
+    assert all(rule.effect.games for rule in result.tried)
+
+
+def test_it_learns_against_a_bot_file(tmp_path):
+    (bot := tmp_path / "bot.py").write_text("import openwar3\nclass Idle(openwar3.Bot): ...\n")
+    result = warcoach.learn(
+        enemy_bot=bot, minutes=0.5, games=24, pairs=1, workers=1, out=tmp_path / "run"
+    )
+    assert result.test.summary.measured_on["enemy_bot"] == [str(bot)]
+
+
 def test_a_run_that_was_killed_goes_on_to_the_same_rules(learned, tmp_path):
     folder, result = learned
     out = shutil.copytree(folder / "run", tmp_path / "run", ignore=shutil.ignore_patterns("test"))

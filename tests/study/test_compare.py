@@ -42,8 +42,9 @@ def test_it_stops_as_soon_as_a_gain_is_clear_and_gives_the_cost():
 
 
 def test_advice_that_changes_nothing_is_equivalent():
-    effect = compare(Answers(FORTIFY), minutes=2.5, margin=0.3)[1].effects[0]
-    assert (effect.verdict, effect.difference) == ("equivalent", 0)
+    summary = compare(Answers(FORTIFY), minutes=2.5, margin=0.6)[1]
+    assert (summary.effects[0].verdict, summary.effects[0].difference) == ("equivalent", 0)
+    assert "Both arms played identical games." in summary.notes
 
 
 def test_the_final_lead_can_decide_where_nobody_wins():
@@ -63,11 +64,13 @@ def test_extra_arms_show_the_field_that_matters_and_what_latency_costs():
     plan = json.dumps({"stance": "grow", "crew": {"farm": 3, "mine": 1}})
     extras = Extras(placebo=True, by_field=True, latencies=[200])
     summary = compare(Answers(plan), minutes=2.25, margin=0.4, extras=extras)[1]
-    verdicts = {e.arm: e.verdict for e in summary.effects if e.kind in ("field", "latency")}
+    verdicts = {
+        e.arm: e.cause or e.verdict for e in summary.effects if e.kind in ("field", "latency")
+    }
     assert verdicts == {
         "sage, only stance": "helps",
-        "sage, only crew": "equivalent",
-        "sage, 200 s late": "equivalent",
+        "sage, only crew": "identical",
+        "sage, 200 s late": "identical",
     }
     over_rules, under_model = (e for e in summary.effects if e.kind == "placebo")
     assert over_rules.arm == under_model.baseline == "the placebo (no model)"
