@@ -6,10 +6,12 @@ from collections.abc import Callable
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import attrs
 from platformdirs import user_cache_path
 
 from ..application.sources import admit
 from ..domain.errors import SetupError, known_name, unknown_name
+from ..domain.frozen import JsonObject
 from ..domain.llm.ref import ClientDescription
 from ..domain.text import describe_error
 from ..ports.game import GameFacade
@@ -84,14 +86,10 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> Client | None:
     cache = user_path(settings.cache_dir or _usual_cache())
     llm = connect(
         name,
-        base_url=settings.base_url,
-        model=settings.model,
+        **_endpoint_settings(settings),
         api_key="" if _withholds_key(settings) else None,
         cache=cache if is_model(name) and not settings.no_cache else None,
         cache_only=settings.cache_only,
-        temperature=settings.temperature,
-        thinking=settings.thinking,
-        thinking_budget=settings.thinking_budget,
         profiles=settings.profiles,
         input_price=settings.input_price,
         output_price=settings.output_price,
@@ -109,15 +107,14 @@ def describe_llm(settings: Settings) -> ClientDescription:
     """The description that the client of `open_llm` would have. It needs no key and no network."""
     if (name := settings.llm_name) == "off":
         return ClientDescription(provider=name)
-    endpoint = Endpoint(
-        name=name,
-        base_url=settings.base_url,
-        model=settings.model,
-        temperature=settings.temperature,
-        thinking=settings.thinking,
-        thinking_budget=settings.thinking_budget,
-    )
-    return description_of(find_provider(name, settings.profiles), endpoint, *settings.prices)
+    endpoint = Endpoint(name=name, **_endpoint_settings(settings))
+    return description_of(find_provider(name, settings.profiles), endpoint, settings.prices)
+
+
+def _endpoint_settings(settings: Settings) -> JsonObject:
+    """Those that an `Endpoint` has, and `connect` takes, under the same names."""
+    shared = attrs.fields_dict(Endpoint).keys() & attrs.fields_dict(Settings).keys()
+    return {key: getattr(settings, key) for key in shared}
 
 
 def _usual_cache() -> Path:

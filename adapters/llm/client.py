@@ -72,9 +72,8 @@ class HttpClient:
     ) -> None:
         self._profile = profile
         self._api = APIS[profile.api]
-        self.model = endpoint.model or profile.model
+        self.model, base_url = endpoint.model, endpoint.base_url
         self._meter, self._wants_thinking = meter, endpoint.thinking
-        base_url = endpoint.base_url or profile.base_url
         if base_url is None:
             host = "https://HOST" if profile.key_origins else "http://127.0.0.1:1234"
             raise SetupError(f"{endpoint.name} needs --base-url, as in {host}{profile.root}.")
@@ -91,8 +90,7 @@ class HttpClient:
             key_variable=variable,
             key=endpoint.api_key,
         )
-        heat = profile.temperature if endpoint.temperature is None else endpoint.temperature
-        self._is_random = heat != 0
+        self._is_random = endpoint.temperature != 0
         self._options = RequestOptions.first(profile, endpoint)
         # What does not change an answer stays out of a cache key.
         bare = attrs.evolve(profile, safeguards={}, cache_mark={}, schema_limits=NO_LIMITS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
@@ -23,6 +23,9 @@ from .registry import Plugin, find_provider
 
 if TYPE_CHECKING:
     import httpx
+
+# For input, for output and for cached input.
+GivenPrices: TypeAlias = tuple[float | None, float | None, float | None]
 
 # The keys of a profile that can change a reply, beside its address, model and temperature.
 _SHAPES_REPLIES = (
@@ -96,15 +99,17 @@ def connect(
     profile = provider if isinstance(provider, Profile) else None
     endpoint = Endpoint(
         name=name,
-        base_url=base_url or None,
-        model=model or None,
+        base_url=base_url,
+        model=model,
         api_key=find_key(api_key, profile, base_url) if is_model(name) else None,
         temperature=temperature,
         thinking=thinking,
         thinking_budget=thinking_budget,
         offline=cache_only,
+    ).over(profile or Profile())
+    description = description_of(
+        provider, endpoint, (input_price, output_price, cached_input_price)
     )
-    description = description_of(provider, endpoint, input_price, output_price, cached_input_price)
     meter = _meter(profile, budget, description.prices)
     client: LLMClient
     fingerprint: Callable[[Prompt], Json]
@@ -163,19 +168,14 @@ def _fingerprint(plugin: Plugin, endpoint: Endpoint, prompt: Prompt) -> Json:
 
 
 def description_of(
-    provider: Profile | Plugin,
-    endpoint: Endpoint,
-    input_price: float | None,
-    output_price: float | None,
-    cached_input_price: float | None,
+    provider: Profile | Plugin, endpoint: Endpoint, given: GivenPrices
 ) -> ClientDescription:
     """Each setting is the one that was given, or else the profile's."""
     profile = provider if isinstance(provider, Profile) else Profile()
-    prices = prices_from(input_price, output_price, cached_input_price, profile)
+    endpoint, prices = endpoint.over(profile), prices_from(given, profile)
     if not is_model(endpoint.name):
         return ClientDescription(provider=endpoint.name, prices=prices)
-    model, url = endpoint.model or profile.model, endpoint.base_url or profile.base_url
-    temperature = profile.temperature if endpoint.temperature is None else endpoint.temperature
+    model, url, temperature = endpoint.model, endpoint.base_url, endpoint.temperature
     if isinstance(provider, Profile):
         address = Address.parse(url, profile.root, APIS[profile.api].route) if url else None
         url = address.url("") if address else None
@@ -196,16 +196,10 @@ def description_of(
     )
 
 
-def prices_from(
-    input_price: float | None,
-    output_price: float | None,
-    cached_input_price: float | None,
-    profile: Profile = Profile(),
-) -> Prices | None:
+def prices_from(given: GivenPrices, profile: Profile = Profile()) -> Prices | None:
     """Each price is the one that was given, or else the profile's."""
-    read = profile.input_price if input_price is None else input_price
-    written = profile.output_price if output_price is None else output_price
-    cached = profile.cached_input_price if cached_input_price is None else cached_input_price
+    listed = (profile.input_price, profile.output_price, profile.cached_input_price)
+    read, written, cached = (b if a is None else a for a, b in zip(given, listed, strict=True))
     if read is not None and written is not None:
         return Prices(read, written, cached, profile.cache_write_factor)
     if (read, written, cached) != (None, None, None):

@@ -3,6 +3,7 @@
 import attrs
 
 from ...domain.errors import SetupError
+from .profile import Profile
 
 USUAL_THINKING_TOKENS = 2048
 
@@ -44,6 +45,15 @@ class Endpoint:
     def __attrs_post_init__(self) -> None:
         if self.thinking_budget:
             object.__setattr__(self, "thinking", True)
+
+    def over(self, profile: Profile) -> "Endpoint":
+        """With the profile's address, model and temperature wherever the user gave none."""
+        return attrs.evolve(
+            self,
+            base_url=self.base_url or profile.base_url,
+            model=self.model or profile.model,
+            temperature=profile.temperature if self.temperature is None else self.temperature,
+        )
 
     @property
     def thinking_tokens(self) -> int:

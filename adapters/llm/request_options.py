@@ -78,7 +78,7 @@ class RequestOptions:
 
     @classmethod
     def first(cls, profile: Profile, endpoint: Endpoint) -> "RequestOptions":
-        heat = profile.temperature if endpoint.temperature is None else endpoint.temperature
+        heat = endpoint.temperature
         fields = {
             **({} if endpoint.thinking else profile.thinking_off),
             **({} if heat is None else nested(APIS[profile.api].temperature_field, float(heat))),

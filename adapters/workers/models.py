@@ -28,7 +28,7 @@ def describe_model(model: ModelChoice) -> ClientDescription:
     if isinstance(model, Settings):
         return describe_llm(model)
     own = describe(model.client)
-    return attrs.evolve(own, prices=prices_from(*model.settings.prices) or own.prices)
+    return attrs.evolve(own, prices=prices_from(model.settings.prices) or own.prices)
 
 
 def advisor_of(settings: ModelChoice, name: str = "") -> ModelRef:
