@@ -73,21 +73,17 @@ def run_probes(
 
 
 class Server(Protocol):
-    """What a client can tell of its server, beyond the replies."""
+    """What a client can tell of its server, beyond the replies.
 
-    @property
-    def model(self) -> str | None: ...
+    *thought* says whether the last call met reasoning that its text does not show.
+    """
 
-    @property
-    def has_responded(self) -> bool: ...
+    model: str | None
+    has_responded: bool
+    thought: bool
 
     @property
     def sends_schema(self) -> bool: ...
-
-    @property
-    def thought(self) -> bool:
-        """Whether the last call met reasoning that its text does not show."""
-        ...
 
     def models(self, timeout: float) -> Sequence[str]: ...
 

@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import time
+from typing import cast
 
 import attrs
 import httpx
@@ -39,6 +40,7 @@ _COLD_AFTER = 240.0
 _SHORT_NAME = 4
 _GUESS_EVERY = 60.0
 _LONGEST_TIMEOUT = 86_400.0
+_SUMMED = ("input_tokens", "output_tokens", "cost", "cache_read_tokens", "cache_write_tokens")
 # What llama.cpp and mlx-lm call whatever they have loaded, when a request names no model.
 _NO_NAMES = ("gpt-3.5-turbo", "gpt-3.5-turbo-0613", "default_model")
 
@@ -51,10 +53,8 @@ class _Call:
     timeout: float
     deadline: float
     options: RequestOptions
+    first_options: RequestOptions
     may_guess: bool
-    first_options: RequestOptions = attrs.field(
-        default=attrs.Factory(lambda call: call.options, takes_self=True)
-    )
     replies: list[Completion] = attrs.field(factory=list)
     # The options rest on a guess, which is no lesson until the server stops refusing.
     is_guess: bool = False
@@ -111,9 +111,8 @@ class HttpClient:
             prompt = attrs.evolve(prompt, schema=prompt.fixed_schema)
         never_answered = self._answered_at == -math.inf
         may_guess = self._profile.guess and never_answered and now > self._guessed_at + _GUESS_EVERY
-        call = _Call(
-            prompt, timeout, now + min(timeout, _LONGEST_TIMEOUT), self._options, may_guess
-        )
+        deadline, options = now + min(timeout, _LONGEST_TIMEOUT), self._options
+        call = _Call(prompt, timeout, deadline, options, options, may_guess)
         self.thought = False
         return self._retries.run(lambda: self._negotiate(call), call.deadline)
 
@@ -231,7 +230,6 @@ class HttpClient:
     def _ask(self, sent: Prompt, call: _Call) -> ProviderReply:
         """One request. It is charged before it is judged, since a useless reply is billed too."""
         body = _encode(self._body(sent, call.options, call.prompt.schema is not None))
-        replies: list[ProviderReply] = []
 
         def request() -> Completion:
             cold = time.monotonic() > self._answered_at + _COLD_AFTER
@@ -244,11 +242,10 @@ class HttpClient:
                     billed=False,
                 )
             self._answered_at = time.monotonic()
-            replies.append(said)
-            return attrs.evolve(said.as_completion(), model=self._model_in(data))
+            return attrs.evolve(said, model=self._model_in(data))
 
-        call.replies.append(self._meter.charge(sent, request, call.deadline))
-        [said] = replies
+        said = cast(ProviderReply, self._meter.charge(sent, request, call.deadline))
+        call.replies.append(said)
         if self._api.prefills and said.text.strip():
             return attrs.evolve(said, text=chatml.with_opening(sent, said.text))
         return said
@@ -282,16 +279,8 @@ class HttpClient:
 
 def _total(replies: list[Completion], text: str, truncated: bool) -> Completion:
     """The answer, with the tokens and the cost of every reply that it took."""
-    if len(replies) == 1 and (text, truncated) == (replies[0].text, False):
-        return replies[0]
     sums: dict[str, Json] = {}
-    for name in (
-        "input_tokens",
-        "output_tokens",
-        "cost",
-        "cache_read_tokens",
-        "cache_write_tokens",
-    ):
+    for name in _SUMMED:
         known = [value for reply in replies if (value := getattr(reply, name)) is not None]
         sums[name] = sum(known) if known else None
     return Completion(text, truncated, model=replies[-1].model, **sums)

@@ -22,31 +22,15 @@ class FinishReason(Enum):
 
 
 @attrs.frozen(kw_only=True)
-class ProviderReply:
+class ProviderReply(Completion):
     """A reply in no API's own terms. With a refusal, *text* is the reason given.
 
     *thought_unseen* means that the model thought, though not in *thoughts*.
     """
 
-    text: str
     ending: FinishReason
     thoughts: str = ""
     thought_unseen: bool = False
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    cost: float | None = None
-
-    def as_completion(self) -> Completion:
-        return Completion(
-            self.text,
-            input_tokens=self.input_tokens,
-            output_tokens=self.output_tokens,
-            cost=self.cost,
-            cache_read_tokens=self.cache_read_tokens,
-            cache_write_tokens=self.cache_write_tokens,
-        )
 
 
 @attrs.frozen(kw_only=True)
