@@ -22,12 +22,11 @@ from typing import Self
 
 import attrs
 
-from ..domain.advisor.checks import check_facts
-from ..domain.advisor.contract import LAST_PLAN, Contract
+from ..domain.advisor.contract import LAST_PLAN, Contract, check_facts
 from ..domain.advisor.plan import Plan, Reading, Verdict
 from ..domain.advisor.prompt import Prompter
 from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
-from ..domain.advisor.state import AdvisorState, Arrival
+from ..domain.advisor.state import AdvisorState, Arrival, Script
 from ..domain.errors import SetupError, unknown_name
 from ..domain.llm.activity import Activity
 from ..domain.llm.exchange import USER, Completion, Prompt, Reply
@@ -38,6 +37,7 @@ from ..domain.policy.strategy import StrategySpec
 from ..domain.reading import read_plan
 from ..domain.replay.records import (
     AskRecord,
+    ForbiddenRecord,
     Header,
     ReplyRecord,
     SkippedRecord,
@@ -139,12 +139,18 @@ class Advisor:
         self._lock = threading.Lock()
         status = Status(state="waiting" if source else "off")
         every = options.every or (None if contract.asks_on_change else DEFAULT_INTERVAL)
-        self._state = AdvisorState(schedule=Schedule(every=every), activity=Activity(status))
+        schedule, held = Schedule(every=every), [0] * len(contract.playbook)
+        self._state = AdvisorState(schedule=schedule, activity=Activity(status), held=held)
+        self._script = Script()
         self._facts_checked = 0 if contract.playbook or contract.watch else _FACT_CHECKS
         self._plan: Plan | None = None
         self._now, self._ticked = -math.inf, False
         self._quiet_until = -math.inf if source else math.inf
         after_fork(self, Advisor._forget_request)
+
+    def follow(self, script: Script) -> None:
+        """Decide as an older replay did. A match calls this before the first tick."""
+        self._script, self._facts_checked = script, _FACT_CHECKS
 
     def _forget_request(self) -> None:
         """In a forked child no reply is coming, and no lock will be let go."""
@@ -156,7 +162,8 @@ class Advisor:
 
         Args:
             game_seconds: The time since the match began. None counts as a pause.
-            observe: Says what the player knows now. It is called only when a request may be due.
+            observe: Says what the player knows now. It is called only when a request may be due,
+                and every 4 s while a plan is in force that the playbook could come to forbid.
         """
         try:
             if self._now <= game_seconds < self._quiet_until:
@@ -201,7 +208,7 @@ class Advisor:
 
     def status(self) -> Status:
         """How the model is doing, with the plan in force. Safe from any thread."""
-        return self._state.status(self._now)
+        return self._state.status(self._now, self.contract)
 
     def last_exchange(self) -> Status:
         """As `status`, but its plan is what the last reply came to, in force or not."""
@@ -236,22 +243,33 @@ class Advisor:
         before, self._now = self._now, now
         self._change(AdvisorState.ticked, before, now)
         self._land(now)
-        if now >= self._state.look_at and (observation := self._observe(now, observe)):
-            self._ask_if_due(source, now, observation)
-            self._land(now)
+        may_ask = now >= self._state.look_at
+        if (may_ask or now >= self._state.check_at) and (
+            seen := self._observe(now, observe, may_ask)
+        ):
+            self._end_forbidden(now, seen)
+            if may_ask:
+                self._ask_if_due(source, now, seen)
+                self._land(now)
         if now >= self._state.stale_at:
             self._change(AdvisorState.expired)
             self._write(StaleRecord(game_seconds=now))
 
-    def _observe(self, now: float, observe: Callable[[], Observation]) -> Observation | None:
+    def _observe(
+        self, now: float, observe: Callable[[], Observation], may_ask: bool
+    ) -> Observation | None:
         try:
             observation = observe()
             if not isinstance(observation, Observation):
                 raise TypeError(f"it returned a {type(observation).__name__}, not an Observation")
         except Exception as error:
-            self._skip(now, error)
+            self._change(AdvisorState.observed, now, None)
+            if may_ask:
+                self._skip(now, error)
             return None
-        if self._facts_checked < _FACT_CHECKS:
+        holding = [rule.holds(observation) for rule in self.contract.playbook]
+        self._change(AdvisorState.observed, now, holding)
+        if may_ask and self._facts_checked < _FACT_CHECKS:
             self._facts_checked += 1
             check_facts(self.contract, observation, strict=self._facts_checked == _FACT_CHECKS)
         return observation
@@ -261,12 +279,23 @@ class Advisor:
         self._change(AdvisorState.skipped, now, reason, time.time())
         self._write(SkippedRecord(game_seconds=now, reason=reason))
 
+    def _end_forbidden(self, now: float, observation: Observation) -> None:
+        plan, script = self._state.plan, self._script
+        if plan is None or not self._state.bound:
+            return
+        scripted = now <= script.until
+        left = (
+            script.left.get(now, plan) if scripted else self.contract.permitted(plan, observation)
+        )
+        if left != plan:
+            self._change(AdvisorState.narrowed, left, self.contract)
+            ended = [name for name in self.contract.advice_in(plan) if left.get(name) != plan[name]]
+            self._write(ForbiddenRecord(game_seconds=now, fields=ended, plan=self._plan or {}))
+
     def _ask_if_due(self, source: ReplySource, now: float, observation: Observation) -> None:
         contract, state = self.contract, self._state
-        watched = contract.watched(observation)
-        plan = None if state.from_user else state.plan
-        outdated = plan is not None and contract.forbids(plan, observation)
-        if not state.schedule.is_due(now, watched, outdated):
+        watched, script = contract.watched(observation), self._script
+        if not (now in script.asks if now <= script.until else state.schedule.is_due(now, watched)):
             self._change(AdvisorState.looked, now)
             return
         try:
@@ -308,7 +337,8 @@ class Advisor:
         """In live play this is on the source's thread, so a long reply costs the game nothing."""
         reading = Reading(None)
         if reply and reply.completion:
-            reading = self._read(reply.completion, observation, reply.author)
+            recorded = self._script.readings.get(self._state.decision)
+            reading = recorded or self._read(reply.completion, observation, reply.author)
         advice = self.contract.advice_in(reading.plan or {})
         taught = bool(advice) and advice == self.contract.advised(observation)
         arrival = Arrival(prompt.view, reply, reading, advice, lands_at, taught)

@@ -172,7 +172,7 @@ def _advice_at(recording: Recording, decisions: Sequence[Decision], seconds: flo
     if not (contract := recording.contract):
         return None
     for decision in decisions:
-        if decision.in_force_at(seconds) and (advice := contract.advice_in(decision.plan or {})):
+        if advice := contract.advice_in(decision.plan_at(seconds)):
             latest = {one.field: one for one in decision.verdicts if one.game_seconds <= seconds}
             fates = {
                 name: f" ({Verdict(name, one.adopted, one.reason, bool(one.under_way))})"

@@ -13,6 +13,7 @@ from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.decisions import AdviceNews
 from ...domain.replay.records import (
     EventRecord,
+    ForbiddenRecord,
     Header,
     NoticeRecord,
     Record,
@@ -51,7 +52,7 @@ class Timeline:
 
     def show(self, record: Header | Record) -> None:
         if isinstance(record, Header):
-            self._news.contract = Contract.from_dict(record.contract) if record.contract else None
+            self._news.contract = Contract.from_stored(record.contract) if record.contract else None
             return
         for label, text in self._lines(record):
             when = clock(record.game_seconds) if label else ""
@@ -77,6 +78,8 @@ class Timeline:
                 self._vetoed.add(field)
                 if is_news:
                     yield "veto", f"{field}: {reason}"
+            case ForbiddenRecord():
+                yield "dropped", record.text
             case StaleRecord():
                 self._latest = {}
                 yield "failed", "the last plan is too old, so the rules play alone"
@@ -153,6 +156,10 @@ def summary(status: Status, *, is_model: bool) -> Iterator[str]:
     else:
         yield f"Corrections: {status.clamped} clamped, {status.dropped} dropped."
         yield f"Adopted: {_tally(status.adopted)}. Vetoed: {_tally(status.vetoed)}."
+    for rule in status.rules if status.observations else ():
+        if not rule["held"]:
+            when = " ".join(rule["when"].split())
+            yield f"Never held in {status.observations} observations: {rule['where']}: {when}"
     if is_model and status.latency.count:
         cost = "unknown" if status.cost is None else f"{status.cost:.4f}"
         tokens = status.tokens

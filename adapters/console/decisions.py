@@ -13,6 +13,7 @@ from ...domain.replay.decisions import AdviceNews, Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import (
     EventRecord,
+    ForbiddenRecord,
     InputsRecord,
     NoticeRecord,
     Record,
@@ -132,6 +133,8 @@ def _event(record: Record) -> JsonObject | None:
     match record:
         case EventRecord(text=text) | NoticeRecord(text=text) | SkippedRecord(reason=text):
             pass
+        case ForbiddenRecord():
+            text = record.text
         case StaleRecord():
             text = "the last plan is too old, so the rules play alone"
         case _:

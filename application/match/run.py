@@ -101,6 +101,7 @@ class MatchRun:
         original: The replay that this match repeats or forks. Its contract is used.
         bots: With an *original*, whether the users' bots are "run", or their "recorded" commands
             stand in for them. A replay may come from anyone, so its code is not run unasked.
+        departs_at: With an *original*, the decision from which this match may go another way.
         frames: Whether to record pictures too.
     """
 
@@ -115,6 +116,7 @@ class MatchRun:
         header: Header = Header(),
         original: Recording | None = None,
         bots: Literal["recorded", "run"] = "recorded",
+        departs_at: int | None = None,
         frames: bool = True,
     ) -> None:
         self.tick = 0
@@ -132,6 +134,10 @@ class MatchRun:
                 setup=setup,
             )
             self.agent, header = self._agent(source, options, header, original)
+            outdated = original and original.is_outdated(game.info.view_version)
+            if original and outdated and isinstance(self.agent.subject, Advisor):
+                self.agent.subject.follow(original.script(departs_at))
+                header = attrs.evolve(header, as_recorded=True)
             opened.callback(self.agent.subject.close)
             self._steps_per_hash = header.steps_per_hash or 1
             drawn = write and frames and isinstance(match, HasScene)

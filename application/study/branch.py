@@ -59,6 +59,10 @@ class Branch:
     seed: int | None = None
     runs_bots: bool = False
 
+    @property
+    def changes_nothing(self) -> bool:
+        return self.change.kind == "keep" and self.seed is None
+
     def __call__(self, context: WorkerContext) -> BranchResult:
         original, records = self.original, list[Header | Record]()
         game = context.game(original.setup.game)
@@ -72,6 +76,7 @@ class Branch:
                 records.append if self.seed is None else None,
                 header=Header(fork=origin),
                 original=original,
+                departs_at=None if self.changes_nothing else self.number,
                 bots="run" if self.runs_bots else "recorded",
             ) as run:
                 result = run.finish()
@@ -127,8 +132,7 @@ class ForkSource:
     def _same_moment(self, request: Request) -> Decision | None:
         recorded = self._decisions.get(request.decision)
         branch = self._branch
-        unchanged = branch.change.kind == "keep" and branch.seed is None
-        before_the_change = unchanged or request.decision <= branch.number
+        before_the_change = branch.changes_nothing or request.decision <= branch.number
         return (
             recorded
             if recorded and (before_the_change or recorded.view == request.prompt.view)

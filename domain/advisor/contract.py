@@ -34,7 +34,6 @@ LAST_PLAN = "last_plan"
 MAX_RULES = 200
 _FIELD_NAME = re.compile(r"\w(?:[\w -]{0,62}\w)?")
 _MISSPELT = 0.85
-_FOLDERS = re.compile(r".*[/\\]")
 
 
 @attrs.frozen(kw_only=True)
@@ -179,9 +178,8 @@ class Contract(Limits):
     def to_dict(self) -> JsonObject:
         """The contract as plain JSON, which `from_dict` and `from_stored` read back."""
         fields = {name: {"kind": one.kind, **unstructure(one)} for name, one in self.fields.items()}
-        # A rule keeps the name of its file, but not the folders of this machine.
         rules = [
-            {**unstructure(rule), "where": _FOLDERS.sub("", rule.where) or f"playbook[{number}]"}
+            {**unstructure(rule), "where": rule.place(number)}
             for number, rule in enumerate(self.playbook, 1)
         ]
         lists = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}

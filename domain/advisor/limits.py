@@ -8,7 +8,7 @@ import attrs
 from ..frozen import Json, JsonObject
 from ..observation import Observation
 from .fields import Counts, Field, Pick, Text, nullable, object_schema, widest_schema
-from .playbook import Forbidden, Rule, forbidden_by, is_forbidden, named
+from .playbook import Forbidden, Rule, forbidden_by, is_forbidden, without
 
 
 class Limits:
@@ -41,12 +41,13 @@ class Limits:
         """What the playbook forbids at this moment."""
         return forbidden_by(self.playbook, observation)
 
-    def forbids(self, plan: JsonObject, observation: Observation) -> bool:
-        return any(
-            is_forbidden(value, banned)
-            for name, banned in self.forbidden(observation).items()
-            for value in named(plan.get(name, []))
-        )
+    def permitted(self, plan: JsonObject, observation: Observation) -> JsonObject:
+        """*plan* less what the playbook forbids at this moment."""
+        left = dict(plan)
+        for name, banned in self.forbidden(observation).items():
+            if name in self.advice_in(left):
+                left[name] = without(left[name], banned)
+        return {name: value for name, value in left.items() if value is not None}
 
     def allowed(self, observation: Observation) -> tuple[Observation, Forbidden]:
         """The observation with the forbidden options taken out, and all that is forbidden."""

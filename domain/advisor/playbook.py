@@ -1,5 +1,6 @@
 """A contract's playbook: rules that advise or forbid something while a condition holds."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias
 
@@ -13,6 +14,7 @@ from .fields import Counts, Field, Notes, Pick, Ranking, vetoed_fields
 
 # By field: the values that may not be given, or True if it may not be given at all.
 Forbidden: TypeAlias = Mapping[str, Collection[str] | Literal[True]]
+_FOLDERS = re.compile(r".*[/\\]")
 
 
 @attrs.frozen(kw_only=True)
@@ -48,6 +50,10 @@ class Rule:
         if not (self.advise or self.forbid):
             raise SetupError('a rule needs advise or forbid, as in advise = { stance = "grow" }')
         parse_condition(self.when)
+
+    def place(self, number: int) -> str:
+        """*where*, without the folders of this machine. *number* serves for a rule made in code."""
+        return _FOLDERS.sub("", self.where) or f"playbook[{number}]"
 
     def holds(self, observation: Observation) -> bool:
         return parse_condition(self.when).holds(observation)

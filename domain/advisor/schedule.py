@@ -4,7 +4,8 @@ A schedule has a fixed interval, or else asks on change. Then it looks at the ga
 seconds, and asks:
 
 - at once, when a watched condition starts to hold;
-- once things have settled, when a watched value has changed in any other way;
+- once things have settled, when a watched value has changed in any other way, or advice has
+  ended because the playbook came to forbid it;
 - soon after a veto, and less soon each time that the next plan is vetoed too;
 - and otherwise seldom.
 
@@ -22,7 +23,7 @@ from ..frozen import Json
 DEFAULT_INTERVAL = 20.0
 _FRESH_INTERVALS = 3
 
-_LOOK_SECONDS = 4.0
+LOOK_SECONDS = 4.0
 _SETTLE_SECONDS = 20.0
 _VETO_SECONDS = 5.0
 _PAUSE_AFTER = {"failure": DEFAULT_INTERVAL, "plan": 60.0, "silence": 120.0}
@@ -66,16 +67,16 @@ class Schedule:
         """When to observe next."""
         if self.every:
             return self.asked_at + self.every
-        return min(self.asked_at + self.pause, self.looked_at + _LOOK_SECONDS)
+        return min(self.asked_at + self.pause, self.looked_at + LOOK_SECONDS)
 
-    def is_due(self, now: float, watched: Sequence[Json], outdated: bool) -> bool:
-        """Whether a look leads to a request. *outdated*: the plan in force is now forbidden."""
+    def is_due(self, now: float, watched: Sequence[Json]) -> bool:
+        """Whether a look leads to a request."""
         if self.every or now >= self.asked_at + self.pause:
             return True
         pairs = list(zip(self.watched, watched, strict=False))
         if any(new is True and old is not True for old, new in pairs):
             return True
-        changed = outdated or any(old != new for old, new in pairs)
+        changed = any(old != new for old, new in pairs)
         return changed and now >= self.asked_at + _SETTLE_SECONDS
 
     def looked(self, now: float) -> "Schedule":
@@ -97,6 +98,9 @@ class Schedule:
     def after_veto(self, now: float) -> "Schedule":
         soon = now - self.asked_at + _VETO_SECONDS * 2 ** min(self.veto_streak, 8)
         return attrs.evolve(self, pause=min(self.pause, soon), vetoed=True)
+
+    def after_forbid(self) -> "Schedule":
+        return attrs.evolve(self, pause=min(self.pause, _SETTLE_SECONDS))
 
     def restarted(self) -> "Schedule":
         """A request is due at once."""

@@ -6,22 +6,23 @@ A decision goes round one loop:
 
 Only one request is out at a time. Its reply *arrives* when a source delivers it, which moves the
 status. It *lands* on a tick at or after the game time that the source names, which moves the
-plan. A plan stays in force until a newer reply lands or it goes stale; a silent reply withdraws it.
+plan. A plan stays in force until a newer reply lands or it goes stale; a silent reply withdraws it,
+and any part of it ends when the playbook comes to forbid that part.
 The `Schedule` says when to ask from game time and observations alone, so a replay needs no clock.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import attrs
 
-from ..frozen import Json, JsonObject
+from ..frozen import Json, JsonObject, freeze_object
 from ..llm.activity import Activity, RequestOutcome
 from ..llm.exchange import USER, Reply
 from ..llm.status import Status
 from .contract import Contract
 from .plan import Fault, Plan, Reading, Verdict, advice_words
-from .schedule import Schedule
+from .schedule import LOOK_SECONDS, Schedule
 
 # A game's clock may be read slightly out of order; further back than this is a new match.
 _JITTER_SECONDS = 1.0
@@ -48,6 +49,20 @@ class Arrival:
     taught: bool = False
 
 
+@attrs.frozen
+class Script:
+    """What an advisor once did, for a replay whose view or rules have changed since.
+
+    Up to the game time *until* it stands in for the schedule, the clamp and the forbids. It has the
+    times of the *asks*, the *readings* by decision, and by time what a forbid *left* of the plan.
+    """
+
+    asks: Collection[float] = ()
+    readings: Mapping[int, Reading] = attrs.field(factory=dict)
+    left: Mapping[float, JsonObject] = attrs.field(factory=dict)
+    until: float = -math.inf
+
+
 @attrs.frozen(kw_only=True)
 class AdvisorState:
     """All times are game seconds.
@@ -61,10 +76,13 @@ class AdvisorState:
         in_flight: Whether that request has yet to land.
         arrival: Its reply, once that has come.
         plan: The plan in force.
-        from_user: Whether the user wrote that plan for a fork, so that no forbid binds it.
+        bound: Whether a forbid could end that plan. None binds one that the user wrote for a fork.
         observed_at: When the observation behind that plan was taken.
         verdicts: By field, what the rules now do with that plan.
         counted: Each field that has been counted as adopted (True) or vetoed (False) under it.
+        seen_at: When the game was last observed.
+        observations: How often it has been.
+        held: For each rule of the playbook, in how many of those it held.
     """
 
     schedule: Schedule
@@ -75,10 +93,13 @@ class AdvisorState:
     in_flight: bool = False
     arrival: Arrival | None = None
     plan: Plan | None = None
-    from_user: bool = False
+    bound: bool = False
     observed_at: float = -math.inf
     verdicts: Mapping[str, Verdict] = attrs.field(factory=dict)
     counted: frozenset[tuple[str, bool]] = frozenset()
+    seen_at: float = -math.inf
+    observations: int = 0
+    held: Sequence[int] = ()
 
     @property
     def look_at(self) -> float:
@@ -86,6 +107,11 @@ class AdvisorState:
         if self.in_flight or self.restarts >= _MOST_RESTARTS:
             return math.inf
         return self.schedule.look_at
+
+    @property
+    def check_at(self) -> float:
+        """When to hold the plan in force against the forbids again, even if no request is due."""
+        return self.seen_at + LOOK_SECONDS if self.plan and self.bound else math.inf
 
     @property
     def stale_at(self) -> float:
@@ -101,11 +127,17 @@ class AdvisorState:
     @property
     def quiet_until(self) -> float:
         """Until this time a clock that goes forward changes nothing."""
-        return -math.inf if self.restarts else min(self.look_at, self.stale_at, self.lands_at)
+        soonest = min(self.look_at, self.check_at, self.stale_at, self.lands_at)
+        return -math.inf if self.restarts else soonest
 
-    def status(self, now: float) -> Status:
+    def status(self, now: float, contract: Contract) -> Status:
         age = None if self.plan is None else now - self.observed_at
-        return attrs.evolve(self.activity.status, plan=self.plan, plan_age=age)
+        rules = [
+            {"where": rule.place(number), "when": rule.when, "held": held}
+            for number, (rule, held) in enumerate(zip(contract.playbook, self.held, strict=True), 1)
+        ]
+        status = attrs.evolve(self.activity.status, plan=self.plan, plan_age=age)
+        return attrs.evolve(status, observations=self.observations, rules=tuple(rules))
 
     def ticked(self, before: float, now: float) -> "AdvisorState":
         """The clock has gone from *before* to *now*."""
@@ -124,6 +156,25 @@ class AdvisorState:
             schedule=self.schedule.restarted(),
             observed_at=-math.inf,
             arrival=self.arrival and attrs.evolve(self.arrival, lands_at=now),
+        )
+
+    def observed(self, now: float, holding: Sequence[bool] | None) -> "AdvisorState":
+        """*holding* says whether each rule holds, or is None if the game could not be observed."""
+        if holding is None:
+            return attrs.evolve(self, seen_at=now)
+        held = [count + holds for count, holds in zip(self.held, holding, strict=True)]
+        return attrs.evolve(self, seen_at=now, observations=self.observations + 1, held=held)
+
+    def narrowed(self, left: JsonObject, contract: Contract) -> "AdvisorState":
+        """The playbook has come to forbid all of the plan in force but what is *left*."""
+        before = self.plan or {}
+        return attrs.evolve(
+            self,
+            plan=Plan(freeze_object(left)) if contract.advice_in(left) else None,
+            verdicts={
+                key: one for key, one in self.verdicts.items() if left.get(key) == before.get(key)
+            },
+            schedule=self.schedule.after_forbid(),
         )
 
     def looked(self, now: float) -> "AdvisorState":
@@ -184,7 +235,7 @@ class AdvisorState:
             activity=activity,
             schedule=schedule.answered("plan" if arrival.advice else "silence"),
             plan=plan if arrival.advice else None,
-            from_user=arrival.reply.author == USER,
+            bound=arrival.reply.author != USER and any(rule.forbid for rule in contract.playbook),
             observed_at=asked_at,
             verdicts={},
             counted=frozenset(),

@@ -57,6 +57,8 @@ class Status:
     corrections: Mapping[str, Mapping[str, int]] = attrs.field(factory=dict)
     adopted: Mapping[str, int] = attrs.field(factory=dict)
     vetoed: Mapping[str, int] = attrs.field(factory=dict)
+    observations: int = 0
+    rules: tuple[JsonObject, ...] = ()
     last_success: float | None = None
     last_failure: str | None = None
     last_failure_at: float | None = None
@@ -76,7 +78,8 @@ class Status:
     def to_dict(self) -> dict[str, Json]:
         """Plain JSON values, with each of *counters* as a key of its own."""
         plain = attrs.asdict(self)
-        return {**plain.pop("counters"), **plain, "last_corrections": [*plain["last_corrections"]]}
+        lists = {key: list(plain[key]) for key in ("rules", "last_corrections")}
+        return {**plain.pop("counters"), **plain, **lists}
 
     def with_reply(self, reply: Reply) -> "Status":
         completion = reply.completion

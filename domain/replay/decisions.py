@@ -13,6 +13,7 @@ from ..observation import Observation
 from .records import (
     AskRecord,
     Attempt,
+    ForbiddenRecord,
     PrefixRecord,
     Record,
     ReplyRecord,
@@ -39,6 +40,7 @@ class Decision:
         plan: An advisor's clamped plan, or None if the reply gave none.
         corrections: What the clamp changed to make that plan.
         verdicts: What the rules did with the plan's fields, in order of time.
+        forbids: Each time that the playbook ended a part of the plan, or all of it.
         ended_at: When the plan ran out or was replaced, if it did.
         observation: What an advisor's view was written from.
         turn: A policy's whole record, with the actions that were played.
@@ -54,6 +56,7 @@ class Decision:
     plan: JsonObject | None = None
     corrections: Sequence[Correction] = ()
     verdicts: Sequence[VerdictRecord] = ()
+    forbids: Sequence[ForbiddenRecord] = ()
     ended_at: float | None = None
     observation: Observation | None = None
     turn: TurnRecord | None = None
@@ -85,6 +88,11 @@ class Decision:
             return False
         return self.landed_at <= seconds and (self.ended_at is None or seconds < self.ended_at)
 
+    def plan_at(self, seconds: float) -> JsonObject:
+        """What was in force of its plan at this game time."""
+        left = [self.plan or {}, *(one.plan for one in self.forbids if one.game_seconds <= seconds)]
+        return left[-1] if self.in_force_at(seconds) else {}
+
     @property
     def usable(self) -> bool:
         """Whether a reply gave the plan or the actions."""
@@ -114,6 +122,11 @@ def decisions_in(records: Iterable[Record]) -> list[Decision]:
                     in_force = number
             case VerdictRecord() if in_force is not None:
                 amend(in_force, verdicts=[*found[in_force].verdicts, record])
+            case ForbiddenRecord() if in_force is not None:
+                amend(in_force, forbids=[*found[in_force].forbids, record])
+                if not record.plan:
+                    amend(in_force, ended_at=now)
+                    in_force = None
             case StaleRecord():
                 amend(in_force, ended_at=now)
                 in_force = None
@@ -162,7 +175,9 @@ class AdviceNews:
     def is_news(self, record: Record) -> bool:
         """Whether it changes the advice, or is a verdict not yet given on a field's advice."""
         match record:
-            case ReplyRecord(plan=plan) if self.contract and plan is not None:
+            case ReplyRecord(plan=plan) | ForbiddenRecord(plan=plan) if (
+                self.contract and plan is not None
+            ):
                 old, new = self.before, self.advice = self.advice, self.contract.advice_in(plan)
                 self._told = {one for one in self._told if old.get(one[0]) == new.get(one[0])}
                 return new != old

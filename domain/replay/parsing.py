@@ -50,6 +50,11 @@ def _header(line: Json, source: str) -> Header:
             f"formats up to {VERSION}. Upgrade warcoach."
         )
     header = structure({key: value for key, value in line.items() if key != "t"}, Header, source)
+    # Before format 3 conditions meant other things, and advice did not end when it was forbidden.
+    if header.version < 3 and any(
+        (header.contract or {}).get(key) for key in ("playbook", "watch")
+    ):
+        header = attrs.evolve(header, as_recorded=True)
     return _from_format_1(header) if header.version == 1 else header
 
 

@@ -1,5 +1,6 @@
 """A replay that has been read."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -7,14 +8,24 @@ from typing import TypeVar
 import attrs
 
 from ..advisor.contract import Contract
+from ..advisor.plan import Plan, Reading
 from ..advisor.prompt import Prompter
+from ..advisor.state import Script
 from ..errors import SetupError
-from ..frozen import Json
+from ..frozen import Json, freeze_object
 from ..game import Setup
 from ..llm.exchange import Message
 from ..llm.options import ModelOptions
 from .decisions import Decision, decisions_in
-from .records import ArenaEndRecord, EndRecord, Header, InputsRecord, Record, TurnRecord
+from .records import (
+    ArenaEndRecord,
+    EndRecord,
+    ForbiddenRecord,
+    Header,
+    InputsRecord,
+    Record,
+    TurnRecord,
+)
 
 R = TypeVar("R", bound=Record)
 
@@ -78,7 +89,28 @@ class Recording:
     def contract(self) -> Contract | None:
         """The advisor's contract as it was then, or None if nothing advised."""
         declared = self.header.contract
-        return Contract.from_dict(declared, f"{self.source}: contract") if declared else None
+        return Contract.from_stored(declared, f"{self.source}: contract") if declared else None
+
+    def is_outdated(self, view_version: str) -> bool:
+        """Whether an advisor of today, shown this version of the view, might decide otherwise."""
+        return bool(self.header.as_recorded) or self.header.view_version != view_version
+
+    def script(self, departs_at: int | None = None) -> Script:
+        """What its advisor did, up to the question of the decision that a fork *departs_at*."""
+        decisions = {one.number: one for one in self.decisions()}
+        readings = {
+            number: Reading(
+                None if one.plan is None else Plan(freeze_object(one.plan)), tuple(one.corrections)
+            )
+            for number, one in decisions.items()
+            if number < (departs_at or math.inf)
+        }
+        return Script(
+            {one.asked_at for one in decisions.values()},
+            readings,
+            {record.game_seconds: record.plan for record in self.of_type(ForbiddenRecord)},
+            decisions[departs_at].asked_at if departs_at in decisions else math.inf,
+        )
 
     def prefix(self, decision: Decision) -> Sequence[Message] | None:
         """The messages before a decision's view, or None if this release words them otherwise.

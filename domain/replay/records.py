@@ -15,7 +15,7 @@ from ..policy.actions import Action, ActionResult, Refusal
 from ..structuring import stored_as, unstructure
 
 FORMAT = "warcoach-replay"
-VERSION = 2
+VERSION = 3
 
 
 @attrs.frozen(kw_only=True)
@@ -45,7 +45,8 @@ class Header:
     A match has a *setup*. An advisor or policy that a game embeds has none, and records only
     its own decisions. *contract* is whole, since the user's file may change or be on another
     machine. A turn-based game names its *manual* instead. With *first_verdicts_only*, no
-    verdict that came *again* was recorded.
+    verdict that came *again* was recorded. With *as_recorded*, its advisor kept to earlier rules,
+    so a second run takes its requests and plans from the records.
     """
 
     tag: ClassVar[str] = "header"
@@ -57,6 +58,7 @@ class Header:
     options: ModelOptions | None = stored_as("coaching", None)
     live: bool | None = None
     first_verdicts_only: bool | None = None
+    as_recorded: bool | None = None
     steps_per_hash: int | None = None
     fork: ForkOrigin | None = None
     arena: ArenaHeader | None = None
@@ -118,6 +120,19 @@ class StaleRecord(Record):
     """The plan in force ran out."""
 
     tag = "stale"
+
+
+@attrs.frozen(kw_only=True)
+class ForbiddenRecord(Record):
+    """The playbook came to forbid advice in some *fields*. *plan* is what stays in force."""
+
+    tag = "forbidden"
+    fields: Sequence[str] = attrs.field(eq=tuple)
+    plan: JsonObject
+
+    @property
+    def text(self) -> str:
+        return f"the playbook now forbids advice in {', '.join(self.fields)}, so that ends"
 
 
 @attrs.frozen(kw_only=True)
@@ -242,6 +257,7 @@ AnyMatchRecord: TypeAlias = (
     | ReplyRecord
     | VerdictRecord
     | StaleRecord
+    | ForbiddenRecord
     | SkippedRecord
     | PrefixRecord
     | TurnRecord

@@ -55,7 +55,7 @@ class Verifier:
     ) -> None:
         self._recording = recording
         self._game_version = game.version
-        self._reworded = recording.header.view_version != game.view_version
+        self._reworded = recording.is_outdated(game.view_version)
         self._only, self._first_verdicts_only = only, recording.header.first_verdicts_only
         self._expected = [record for record in recording.records if self._counts(record)]
         self._latest = Record()
@@ -71,7 +71,12 @@ class Verifier:
             self._latest = record
             expected = self._expected[self.matched]
             if self._reworded and isinstance(record, AskRecord) and isinstance(expected, AskRecord):
-                record = attrs.evolve(record, view=expected.view, observation=expected.observation)
+                record = attrs.evolve(
+                    record,
+                    view=expected.view,
+                    observation=expected.observation,
+                    prompt_version=expected.prompt_version,
+                )
             self._difference = first_difference(expected, record)
             self.matched += self._difference is None
 

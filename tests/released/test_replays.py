@@ -43,3 +43,22 @@ def test_export_gives_the_prompts_as_they_were_sent(folder):
 def test_a_replay_can_be_reviewed(folder, name):
     review = run(folder, f"review replays/{name}.jsonl")
     assert review["caveat"] is None and review["result"] and review["game_seconds"]
+
+
+def test_a_replay_whose_playbook_now_means_otherwise_verifies_and_forks(folder):
+    name = "replays-0.2.0/playbook.jsonl"
+    result = run(folder, f"replay {name}")
+    assert (result["verdict"], result["state_hash"]) == (
+        "identical",
+        "6c636311919126a3faa248bf7cee1725",
+    )
+    run(folder, f"fork {name} --decision 6 --then fake --out forks")
+    [fork_of_it] = (folder / "forks").rglob("*.jsonl")
+    before, after = (
+        [(one["tick"], one["plan"]) for one in read_lines(path) if one["t"] == "reply"]
+        for path in (folder / name, fork_of_it)
+    )
+    assert before[:5] == after[:5] and before[5] != after[5]
+    assert (
+        run(folder, f"replay {fork_of_it.relative_to(folder).as_posix()}")["verdict"] == "identical"
+    )

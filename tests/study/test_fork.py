@@ -127,6 +127,6 @@ def test_the_users_own_plan_is_not_bound_by_the_playbooks_forbids(tmp_path):
     assert (found["now"], found["corrections"]) == ({"posture": "defend"}, [])
     forked = read_replay(found["replay"])
     first, *later = forked.decisions()
-    assert forked.contract.forbids(first.choice, first.observation)
+    assert forked.contract.permitted(first.choice, first.observation) != first.choice
     assert all(one.asked_at > 15 for one in later)  # Nor is it replaced at the next look.
     assert run_json("replay", found["replay"])["identical"]
