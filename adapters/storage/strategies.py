@@ -22,7 +22,7 @@ _LOOKS_LIKE_PATH = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_SETS_A_KEY = re.compile(r"^(?:text|forbidden)[ \t]*=", re.MULTILINE)
+_SETS_A_KEY = re.compile(r'^(?:text[ \t]*=|[\w-]+[ \t]*=[ \t]*["\[])', re.MULTILINE)
 
 
 def strategy_names() -> list[str]:
@@ -56,15 +56,16 @@ def load_strategy(given: str | PathLike[str], folder: Path = Path()) -> Strategy
 
 def _read(path: Path) -> StrategySpec:
     text = read_text(path)
-    if path.suffix.lower() == ".toml" or _is_toml(text, path):
-        return structure(parse_toml(text, path), StrategySpec, str(path))
     if not text.strip() or "\0" in text:
         raise SetupError(f"{path}: holds no text. Write the strategy in it, and save it as UTF-8.")
-    return structure({"text": "\n".join(text.strip().splitlines())}, StrategySpec, str(path))
+    if path.suffix.lower() == ".toml" or _is_toml(text, path):
+        return structure(parse_toml(text, path), StrategySpec, str(path))
+    lines = (line.rstrip() for line in text.strip().splitlines())
+    return structure({"text": "\n".join(lines)}, StrategySpec, str(path))
 
 
 def _is_toml(text: str, path: Path) -> bool:
-    """Prose may start with "Priority = gold first". A file that sets `text` is TOML with a slip."""
+    """Prose may start with "Priority = gold first". A quoted value means TOML with a slip."""
     try:
         return bool(parse_toml(text, path))
     except SetupError:

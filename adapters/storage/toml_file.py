@@ -40,14 +40,18 @@ def parse_toml(text: str, path: Path | Traversable) -> JsonObject:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f"{path}: is not valid TOML: {error}.{_hint(error)}") from None
+        raise SetupError(f"{path}: is not valid TOML: {error}.{_hint(error, text)}") from None
     except ValueError:
         raise SetupError(f"{path}: has a number with too many digits.") from None
     except RecursionError:
         raise SetupError(f"{path}: is nested too deeply.") from None
 
 
-def _hint(error: tomllib.TOMLDecodeError) -> str:
+def _hint(error: tomllib.TOMLDecodeError, text: str) -> str:
+    if text.lstrip().startswith("```"):
+        return " Take out the ``` lines around it."
+    if any(pair in text for pair in ("\n\xa0", "=\xa0", "\xa0=")):
+        return " It has no-break spaces, as from a web page. Type plain ones."
     if "hex value" in str(error) or "Unescaped '\\'" in str(error):
         return f" {BACKSLASH_HINT}"
     if "Invalid value" in str(error):

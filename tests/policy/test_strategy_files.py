@@ -65,3 +65,18 @@ def test_plain_text_may_look_like_a_key_or_a_path(tmp_path):
     (tmp_path / "rush").mkdir()
     with pytest.raises(SetupError, match="expand: cannot be read"):
         load_strategy("rush/expand", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("plan.txt", 'aggression = "defensive"\nretreat_below = 0,3', "not valid TOML"),
+        ("plan.toml", '```toml\ntext = "Rush."\n```', "Take out the ``` lines"),
+        ("plan.toml", 'text =\xa0"Rush."', "no-break spaces"),
+        ("plan.toml", "", "holds no text"),
+    ],
+)
+def test_a_file_that_was_pasted_or_saved_badly_says_so(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    with pytest.raises(SetupError, match=message):
+        load_strategy(tmp_path / name)
