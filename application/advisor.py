@@ -18,7 +18,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import attrs
 
@@ -203,7 +203,7 @@ class Advisor:
             self.on_verdict(verdict)
         now, again = max(0.0, self._now), (verdict.field, verdict.adopted) in state.counted
         self._change(AdvisorState.ruled, verdict, now)
-        told = attrs.asdict(verdict) | {"under_way": verdict.under_way or None}
+        told: dict[str, Any] = attrs.asdict(verdict) | {"under_way": verdict.under_way or None}
         self._write(VerdictRecord(game_seconds=now, again=again or None, **told))
 
     def status(self) -> Status:

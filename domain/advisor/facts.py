@@ -128,8 +128,8 @@ class FactChecker:
                 self._equal(left, item)
         else:
             within, word = self._require(right, "texts", "numbers", "table", "text"), _text(left)
-            item: Kind = "number" if within.kind == "numbers" else "text"
-            self._require(left, *(_KINDS if within.kind == "any" else [item]))
+            member: Kind = "number" if within.kind == "numbers" else "text"
+            self._require(left, *(_KINDS if within.kind == "any" else [member]))
             is_part = within.also or any(word in one for one in within.words)
             if word and not (within.kind == "text" and is_part):
                 _check_word(word, within, ast.unparse(right))

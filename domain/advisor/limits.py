@@ -68,8 +68,10 @@ class Limits:
         properties = {}
         for name, field in self.fields.items():
             # A field of counts would add its own options back to those that are allowed.
-            limited = isinstance(field, Counts) and name in forbidden
-            schema = (attrs.evolve(field, options=()) if limited else field).schema(name, now)  # type: ignore[misc]
+            if isinstance(field, Counts) and name in forbidden:
+                schema = attrs.evolve(field, options=()).schema(name, now)
+            else:
+                schema = field.schema(name, now)
             if schema and forbidden.get(name) is not True:
                 properties[name] = nullable(schema) if field.optional else schema
             elif name in forbidden and field.optional:

@@ -167,7 +167,7 @@ class AdvisorState:
 
     def narrowed(self, left: JsonObject, contract: Contract) -> "AdvisorState":
         """The playbook has come to forbid all of the plan in force but what is *left*."""
-        before = self.plan or {}
+        before: JsonObject = self.plan or {}
         return attrs.evolve(
             self,
             plan=Plan(freeze_object(left)) if contract.advice_in(left) else None,
