@@ -96,6 +96,8 @@ def _render(value: Json, *, nested: bool = True) -> str:
         else:
             inner = "; ".join(_render(item) for item in value)
         return f"({inner})" if nested else inner
+    if isinstance(value, int) and value.bit_length() > 10_000:  # Python would refuse to write it.
+        raise SetupError("a fact is a number of thousands of digits")
     if isinstance(value, float):
         return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return str(value)

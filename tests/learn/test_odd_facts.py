@@ -1,8 +1,9 @@
 """`learn` takes any facts that an observation can hold, and writes them out as they were."""
 
 import attrs
+import pytest
 
-from warcoach import Example, Observation, Rule, load_contract
+from warcoach import Example, Observation, Rule, SetupError, load_contract
 from warcoach.adapters.storage.learned_contract import contract_text
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.domain.learn.candidates import pick_conditions
@@ -24,3 +25,8 @@ def test_an_unknown_fact_of_an_example_is_written_out(tmp_path):
     )
     assert after.messages == before.messages
     assert any("wolves: unknown" in message.content for message in after.messages)
+
+
+def test_a_number_too_long_to_write_is_refused_with_the_reason():
+    with pytest.raises(SetupError, match="thousands of digits"):
+        Prompter(QUIET_COLONY).prompt(Observation({"debt": 10**5000}))
