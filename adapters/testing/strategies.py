@@ -74,7 +74,9 @@ def observations(
         if isinstance(field, Allocation):
             totals[name] = draw(st.integers(0, sum(high for _, high in field.parts.values()) + 2))
         elif isinstance(field, Pick):
-            pool = (options or {}).get(name) or _known_options(contract, name, field)
+            shown = [one for each in contract.examples for one in each.options.get(name, ())]
+            known = field.options or contract.known_options(name) or sorted(set(shown))
+            pool = (options or {}).get(name) or known or [f"{name}-{n}" for n in range(1, 7)]
             if not field.options or (narrow and draw(st.booleans())):
                 offered[name] = draw(st.lists(st.sampled_from(pool), unique=True, max_size=12))
                 if field.options and not isinstance(field, Counts):
@@ -111,12 +113,6 @@ def _nested(flat: Mapping[FactPath, Json]) -> JsonObject:
     return facts
 
 
-def _known_options(contract: Contract, name: str, field: Pick) -> Sequence[str]:
-    shown = [one for example in contract.examples for one in example.options.get(name, ())]
-    known = field.options or list(dict.fromkeys([*shown, *field.labels]))
-    return known or [f"{name}-{number}" for number in range(1, 7)]
-
-
 @st.composite
 def plans(draw: st.DrawFn, contract: Contract, observation: Observation) -> Plan | None:
     """What `tick` can give your rules at this moment: a legal plan, a part of one, or None."""
@@ -132,7 +128,7 @@ def plans(draw: st.DrawFn, contract: Contract, observation: Observation) -> Plan
             continue
         if (value := draw(legal)) or value == 0 or not field.optional:
             plan[name] = value
-            for target in vetoed_fields(field, contract.fields) if isinstance(field, Notes) else ():
+            for target in vetoed_fields(field, contract.fields):
                 vetoed.setdefault(target, []).extend(plan[name])
     if not contract.advice_in(plan):
         return None

@@ -72,7 +72,7 @@ def clamp(
             given = _permitted(given, forbidden[name], report)
         if given is not None:
             kept[name] = given
-            for target in vetoed_fields(field, contract.fields) if isinstance(field, Notes) else ():
+            for target in vetoed_fields(field, contract.fields):
                 vetoed.setdefault(target, set()).update(note.strip() for note in given)
     if not contract.advice_in(kept):
         # A reply that tried to say something, and failed, is not silence. One that was heard and

@@ -14,7 +14,7 @@ from ..frozen import FrozenDict, Json, JsonObject, freeze_object
 from ..observation import Observation, word_for
 from ..structuring import blaming, converted_by, structure, unstructure
 from .clamp import clamp
-from .conditions import Condition, FactPath, parse_condition
+from .conditions import FactPath, parse_condition
 from .facts import Fact, FactChecker
 from .fields import (
     Allocation,
@@ -274,12 +274,16 @@ def _check_contract(contract: Contract) -> None:
     for number, example in enumerate(contract.examples, 1):
         if problem := _example_problem(contract, example):
             raise SetupError(f"examples[{number}]: {problem}")
-    for where, rule in _rules(contract):
+    brief = {"brief": Fact("text", words=list(contract.briefs))}
+    checker = FactChecker({**brief, **contract.facts})
+    for where, text, rule in _conditions(contract):
         with blaming(where):
-            _check_rule(contract, rule)
+            tree = parse_condition(text).tree
+            if contract.facts:
+                (checker.check_truth if rule else checker.kind_of)(tree)
+            if rule:
+                _check_rule(contract, rule)
     check_facts(contract, Observation(), strict=False)
-    if contract.facts:
-        _check_declared(contract)
 
 
 def _example_problem(contract: Contract, example: Example) -> str | None:
@@ -300,8 +304,8 @@ def check_facts(contract: Contract, observation: Observation, *, strict: bool) -
     shown = (name for example in contract.examples for name in example.facts)
     given = [*contract.facts, *contract.view_order, *observation.facts, *shown, "brief"]
     known = dict.fromkeys(given)
-    for where, condition in _conditions(contract):
-        for path in condition.facts:
+    for where, text, _ in _conditions(contract):
+        for path in parse_condition(text).facts:
             name = path[0]
             if name not in known and (strict or _is_misspelt(name.lower(), known)):
                 raise SetupError(
@@ -318,23 +322,6 @@ def _is_misspelt(name: str, known: Collection[str]) -> bool:
     return jumbled or bool(get_close_matches(name, known, 1, _MISSPELT))
 
 
-def _check_declared(contract: Contract) -> None:
-    """Refuse a condition that asks of a declared fact what it can never have."""
-    for name, fact in contract.facts.items():
-        for other in fact.like:
-            if other not in contract.facts:
-                raise SetupError(
-                    f"facts.{name}.like: {unknown_name('fact', other, contract.facts)}"
-                )
-    checker = FactChecker({"brief": Fact("text", words=list(contract.briefs)), **contract.facts})
-    for number, text in enumerate(contract.watch, 1):
-        with blaming(f"watch[{number}]"):
-            checker.kind_of(parse_condition(text).tree)
-    for where, rule in _rules(contract):
-        with blaming(where):
-            checker.check_truth(parse_condition(rule.when).tree)
-
-
 def _check_key(contract: Contract, path: FactPath) -> None:
     """A table that has the same keys in every example is taken to have no others."""
     tables = [one.facts[path[0]] for one in contract.examples if path[0] in one.facts]
@@ -345,17 +332,12 @@ def _check_key(contract: Contract, path: FactPath) -> None:
             raise SetupError(unknown_name(f"key of {path[0]}", path[1], keys))
 
 
-def _rules(contract: Contract) -> Iterator[tuple[str, Rule]]:
-    for number, rule in enumerate(contract.playbook, 1):
-        yield rule.where or f"playbook[{number}]", rule
-
-
-def _conditions(contract: Contract) -> Iterator[tuple[str, Condition]]:
+def _conditions(contract: Contract) -> Iterator[tuple[str, str, Rule | None]]:
+    """Each condition with its place, and with its rule unless it is in `watch`."""
     for number, text in enumerate(contract.watch, 1):
-        with blaming(where := f"watch[{number}]"):
-            condition = parse_condition(text)
-        yield where, condition
-    yield from ((where, parse_condition(rule.when)) for where, rule in _rules(contract))
+        yield f"watch[{number}]", text, None
+    for number, rule in enumerate(contract.playbook, 1):
+        yield rule.where or f"playbook[{number}]", rule.when, rule
 
 
 def _check_field(contract: Contract, name: str, field: Field) -> None:
@@ -372,45 +354,38 @@ def _check_field(contract: Contract, name: str, field: Field) -> None:
 
 
 def _check_rule(contract: Contract, rule: Rule) -> None:
-    for name in (*rule.advise, *rule.forbid):
+    for name, values in (*rule.advise.items(), *rule.forbid.items()):
         if name not in contract.fields:
             raise SetupError(unknown_name("field", name, contract.fields))
+        known = contract.known_options(name)
+        for value in named(values):
+            if known is not None and isinstance(value, str) and value not in known:
+                raise SetupError(f"{name}: {unknown_name('option', value, known)}")
     for name, values in rule.forbid.items():
-        if values is not True:
-            _check_forbid(contract, name, values)
+        if values is True:
+            continue
+        if not isinstance(contract.fields[name], Pick | Notes):
+            raise SetupError(f"{name} can only be forbidden whole, as in {name} = true")
+        if not (values and all(isinstance(one, str) for one in listed(values))):
+            raise SetupError(f"forbid {name} with a list of texts, or with true for all of it")
     for name, value in rule.advise.items():
         _check_advice(contract, name, value)
 
 
-def _check_forbid(contract: Contract, name: str, values: Json) -> None:
-    if not isinstance(contract.fields[name], Pick | Notes):
-        raise SetupError(f"{name} can only be forbidden whole, as in {name} = true")
-    if not (listed(values) and all(isinstance(one, str) for one in listed(values))):
-        raise SetupError(f"forbid {name} with a list of texts, or with true for the whole field")
-    _check_options(contract, name, values)
-
-
 def _check_advice(contract: Contract, name: str, value: Json) -> None:
-    field = contract.fields[name]
-    if isinstance(field, Counts) and not (isinstance(value, dict) and value):
-        raise SetupError(f"advise {name} with a table of numbers, as in {name} = {{ hut = 2 }}")
-    _check_options(contract, name, value)
     # Only what is on offer is given, so a rule may list more than a plan holds.
-    items = value.items() if isinstance(field, Counts) else listed(value)
-    now = Observation(options={name: [str(one) for one in named(value)]})
-    for one in (
-        [[item] for item in items] if isinstance(field, Ranking | Counts | Notes) else [value]
-    ):
-        for fault in clamp({name: one}, contract, now, forbids=False).corrections:
+    field, pieces = contract.fields[name], [value]
+    if isinstance(field, Ranking | Notes):
+        pieces = [[item] for item in listed(value)]
+    elif isinstance(field, Counts):
+        if not (isinstance(value, dict) and value):
+            raise SetupError(f"advise {name} with a table of numbers, as in {name} = {{ hut = 2 }}")
+        pieces = [[pair] for pair in value.items()]
+    now = Observation(options={name: [one for one in named(value) if isinstance(one, str)]})
+    for piece in pieces:
+        for fault in clamp({name: piece}, contract, now, forbids=False).corrections:
             if fault.field == name:
                 raise SetupError(f"its advice breaks the contract: {fault}")
-
-
-def _check_options(contract: Contract, name: str, values: Json) -> None:
-    known = contract.known_options(name)
-    for value in named(values):
-        if known is not None and value not in known:
-            raise SetupError(f"{name}: {unknown_name('option', value, known)}")
 
 
 # A contract as it is written: its fields are still plain tables, told apart by their kind.

@@ -61,6 +61,11 @@ class FactChecker:
 
     facts: Mapping[str, Fact]
 
+    def __attrs_post_init__(self) -> None:
+        for name, fact in self.facts.items():
+            for other in sorted(set(fact.like) - self.facts.keys()):
+                raise SetupError(f"facts.{name}.like: {unknown_name('fact', other, self.facts)}")
+
     def check_truth(self, node: ast.expr) -> None:
         """A text is always true, even "none", so it must be compared with something."""
         self._require(node, "number", "flag", "texts", "numbers", "table")

@@ -89,6 +89,14 @@ class Pick(_AnyField):
         labelled = (f"{one} ({self.labels[one]})" if one in self.labels else one for one in options)
         return ", ".join(labelled) or "nothing"
 
+    def schema(self, name: str, observation: Observation) -> JsonObject | None:
+        offered = self.offered(name, observation)
+        return self.holding({"type": "string", "enum": list(offered)}) if offered else None
+
+    def holding(self, option: JsonObject) -> JsonObject:
+        """The field's schema, given that of one *option*."""
+        return option
+
     def _source(self) -> str:
         return self.listing(self.options) if self.options else "those allowed at that moment"
 
@@ -109,10 +117,6 @@ class Choice(Pick):
 
     def rule(self) -> str:
         return f"one of {self._source()}"
-
-    def schema(self, name: str, observation: Observation) -> JsonObject | None:
-        offered = self.offered(name, observation)
-        return {"type": "string", "enum": list(offered)} if offered else None
 
 
 @attrs.frozen(kw_only=True)
@@ -189,11 +193,7 @@ class Counts(Pick):
         pair = f'{{"name": one of {self._source()}, "count": 0 to {self.max_count}}}'
         return f"a list of at most {self.at_most} of {pair}, most important first"
 
-    def schema(self, name: str, observation: Observation) -> JsonObject | None:
-        offered = self.offered(name, observation)
-        return self.pairs_schema({"type": "string", "enum": list(offered)}) if offered else None
-
-    def pairs_schema(self, option: JsonObject) -> JsonObject:
+    def holding(self, option: JsonObject) -> JsonObject:
         pair = object_schema({"name": option, "count": _integer_schema(0, self.max_count)})
         return {"type": "array", "items": pair, "maxItems": self.at_most, "uniqueItems": True}
 
@@ -337,12 +337,12 @@ KINDS: Mapping[str, type[Field]] = {
 }
 
 
-def vetoed_fields(notes: Notes, fields: Mapping[str, Field]) -> Mapping[str, Pick]:
-    """The field that *notes* veto, and the counts that are like it."""
+def vetoed_fields(notes: Field, fields: Mapping[str, Field]) -> Mapping[str, Pick]:
+    """The field that *notes* veto, and the counts that are like it. Other kinds veto none."""
     return {
         name: field
         for name, field in fields.items()
-        if isinstance(field, Pick) and notes.vetoes
+        if isinstance(field, Pick) and isinstance(notes, Notes) and notes.vetoes
         if notes.vetoes in (name, getattr(field, "like", None))
     }
 
@@ -356,7 +356,7 @@ def widest_schema(name: str, field: Field) -> JsonObject:
             lengths = {"minItems": field.at_least, "maxItems": field.at_most}
             schema = {"type": "array", "items": schema, **lengths}
         elif isinstance(field, Counts):
-            schema = field.pairs_schema(schema)
+            schema = field.holding(schema)
     elif isinstance(field, Allocation):  # A small total wins over the minimums.
         parts = field.parts.items()
         schema = object_schema(

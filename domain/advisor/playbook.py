@@ -124,7 +124,7 @@ def _not_offered(value: Json, name: str, fields: Mapping[str, Field], now: Obser
     if isinstance(field, Pick):
         return {*named(value)} - {*field.offered(name, now)}
     known, offered = set[str](), set[str]()
-    for target, pick in vetoed_fields(field, fields).items() if isinstance(field, Notes) else ():
+    for target, pick in vetoed_fields(field, fields).items():
         known.update(pick.options, pick.labels)
         offered.update(now.options.get(target, pick.options))
     return known - offered
