@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     )
     from .domain.advisor.playbook import Rule as Rule
     from .domain.errors import (
+        MatchCrashed as MatchCrashed,
         ProviderError as ProviderError,
         ProviderTimeout as ProviderTimeout,
         ServerBlocked as ServerBlocked,

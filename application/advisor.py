@@ -131,6 +131,7 @@ class Advisor:
             )
         self.contract = contract = contract.with_strategy(options.strategy.text)
         self.closed = False
+        self.title: str | None = None  # what `publish` was told to call it
         self.on_verdict: Callable[[Verdict], None] | None = None
         self.on_close: Callable[[], None] | None = None
         self.llm, self._recorder = None, Recorder(None)
@@ -213,6 +214,14 @@ class Advisor:
     def last_exchange(self) -> Status:
         """As `status`, but its plan is what the last reply came to, in force or not."""
         return self._state.activity.status
+
+    def snapshot(self) -> tuple[AdvisorState, float]:
+        """Its state and its game time, for a copy in another process to `mirror`."""
+        return self._state, self._now
+
+    def mirror(self, state: AdvisorState | None, now: float) -> None:
+        """Stand where another advisor stands. With no *state*, only time has passed."""
+        self._state, self._now = state or self._state, now
 
     def has_ticked(self) -> bool:
         """Whether `tick` was called since this was last asked. It makes one tick a slow one.

@@ -10,12 +10,12 @@
 
 import logging
 import math
+import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from typing import Protocol, TypeAlias
 from weakref import WeakValueDictionary
@@ -37,7 +37,7 @@ Deliver: TypeAlias = Callable[[Reply | None, float], None]
 # A client that keeps its deadline gives a better reason than ours, so it gets to speak first.
 _GRACE_SECONDS = 0.1
 
-_IN_BOT = ContextVar("in_bot", default=False)
+_IN_BOT = "WARCOACH_IN_BOT"
 _ADMITTED = WeakValueDictionary[int, LLMClient]()
 
 
@@ -197,27 +197,33 @@ class RecordedSource:
         pass
 
 
-@contextmanager
-def running_bot() -> Iterator[None]:
-    """Around a user's bot in a match that warcoach runs: an advisor that the bot makes is off.
+def turn_own_advisors_off() -> None:
+    """In a process that runs a user's bot: from now on, an advisor that the bot makes is off.
 
     Only the match's own model may advise. Any other would be outside the budget and the replay,
-    and would advise the arm of a comparison that should have no model.
+    and would advise the arm of a comparison that should have no model. It is a variable of the
+    environment, so that it holds on the bot's threads and in its child processes.
     """
-    token = _IN_BOT.set(True)
+    os.environ[_IN_BOT] = "1"
+
+
+@contextmanager
+def running_bot() -> Iterator[None]:
+    """`turn_own_advisors_off` for a while."""
+    turn_own_advisors_off()
     try:
         yield
     finally:
-        _IN_BOT.reset(token)
+        del os.environ[_IN_BOT]
 
 
-def in_running_bot() -> bool:
-    return _IN_BOT.get()
+def own_advisors_are_off() -> bool:
+    return _IN_BOT in os.environ
 
 
 def admit(llm: LLMClient) -> None:
     """Let the running bot ask *llm*, which the command named, as an Arena bot's policy does."""
-    if _IN_BOT.get():
+    if own_advisors_are_off():
         _ADMITTED[id(llm)] = llm
 
 
@@ -227,7 +233,7 @@ def source_for(llm: LLMClient | None, latency: float | None) -> ReplySource | No
         return None
     if not callable(getattr(llm, "complete", None)):
         raise SetupError('llm must be a client, as from connect("fake"), or None')
-    if _IN_BOT.get() and id(llm) not in _ADMITTED:
+    if own_advisors_are_off() and id(llm) not in _ADMITTED:
         log.warning("In the simulated game the coach is --llm, and the bot's `llm` is unused.")
         return None
     return BackgroundSource(llm) if latency is None else BlockingSource(llm, latency)

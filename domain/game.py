@@ -13,6 +13,9 @@ from .advisor.plan import Verdict
 from .errors import SetupError, unknown_name
 from .frozen import Json, JsonObject, freeze, freeze_object
 
+# How long a user's bot may take over one tick, in wall seconds, unless the user says otherwise.
+TICK_LIMIT_SECONDS = 30.0
+
 
 @attrs.frozen(kw_only=True)
 class GameInfo:
@@ -84,6 +87,19 @@ class Setup:
             raise SetupError(f"side must be 0 or 1, not {self.side}")
         if self.minutes is not None and not 0 < self.minutes <= 24 * 60:
             raise SetupError(f"minutes must be above 0 and at most 1440, not {self.minutes:g}")
+
+    @property
+    def scripts(self) -> Mapping[str, str]:
+        """The paths of the users' bots, by role. *files* has code only as a path and a hash."""
+        return {
+            role: str(file["path"])
+            for role, file in self.files.items()
+            if isinstance(file, Mapping) and file.keys() >= {"path", "sha256"}
+        }
+
+    def luck(self, player: int = 0) -> str:
+        """The seed of the global random generators of the served player (0) or the enemy (1)."""
+        return f"{self.seed}/{self.side}" + "/enemy" * player
 
 
 @attrs.frozen

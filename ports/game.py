@@ -1,6 +1,6 @@
 """The port to a game. Play, replay, fork, sweep and console know nothing more of one."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
@@ -83,6 +83,15 @@ class Reviewable(Protocol):
     """An optional part of a match, which adds the game's own findings to a review."""
 
     def reviewer(self) -> Reviewer: ...
+
+
+@runtime_checkable
+class RunsScripts(Protocol):
+    """An optional part of a match, for one whose setup has `scripts`."""
+
+    def import_path(self, role: str) -> Sequence[str]:
+        """The `sys.path` of that script, once it has been loaded."""
+        ...
 
 
 @runtime_checkable

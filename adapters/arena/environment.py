@@ -7,11 +7,15 @@ from collections.abc import Mapping
 import attrs
 
 from ...domain.errors import SetupError
+from ...domain.game import TICK_LIMIT_SECONDS
 from ...domain.structuring import structure
 from ..settings import Settings
+from ..storage.paths import user_path
 
 URL = "WARCOACH_ARENA_URL"
 SOCKET = "WARCOACH_ARENA_SOCKET"
+LUCK = "WARCOACH_ARENA_LUCK"  # the seed of the bot's global random generators
+TICK_LIMIT = "WARCOACH_ARENA_TICK_LIMIT"
 _SETTINGS = "WARCOACH_ARENA_SETTINGS"
 _STRATEGY = "WARCOACH_ARENA_STRATEGY"
 
@@ -30,6 +34,9 @@ def model_environment(settings: Settings, strategy: str, processes: int) -> Mapp
         max_requests=requests and requests // parts,
         max_tokens=tokens and tokens // parts,
         max_cost=cost and cost / parts,
+        # A bot starts in its own folder.
+        cache_dir=settings.cache_dir and str(user_path(settings.cache_dir).absolute()),
+        profiles=settings.profiles and str(user_path(settings.profiles).absolute()),
     )
     return {_SETTINGS: json.dumps(attrs.asdict(share)), _STRATEGY: strategy}
 
@@ -37,6 +44,15 @@ def model_environment(settings: Settings, strategy: str, processes: int) -> Mapp
 def bot_settings() -> Settings:
     """In a bot's process: the model flags of the command that started it, or the defaults."""
     return structure(json.loads(os.environ.get(_SETTINGS, "{}")), Settings, _SETTINGS)
+
+
+def bot_luck() -> str:
+    return os.environ.get(LUCK) or os.urandom(8).hex()
+
+
+def bot_tick_limit() -> float | None:
+    """None in the sandbox, which limits CPU time and threads."""
+    return None if SOCKET in os.environ else float(os.environ.get(TICK_LIMIT, TICK_LIMIT_SECONDS))
 
 
 def bot_strategy() -> str:

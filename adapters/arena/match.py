@@ -20,7 +20,8 @@ from ...application.recorder import Recorder
 from ...domain.arena.ladder import MatchReport
 from ...domain.arena.rules import SLOTS, MatchRules
 from ...domain.errors import SetupError
-from ...domain.game import Setup
+from ...domain.frozen import digest
+from ...domain.game import TICK_LIMIT_SECONDS, Setup
 from ..storage.replay_file import JsonlSink
 from . import environment
 from .addresses import LOOPBACK, name_from_afar, name_from_here
@@ -141,15 +142,19 @@ class _LiveMatch:
                 loop.call_soon_threadsafe(partial(session.process_ended, crashed=code != 0))
 
         url = server.url(slot, name_from_here(plan.listen), self._port or 80)
-        runner = self._backend.bot_runner
+        runner, luck = self._backend.bot_runner, plan.setup.luck(slot)
         if bot.kind == "upload":
             if plan.sandbox is None:
                 raise SetupError("uploaded code runs only inside the sandbox.")
             cell = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="warcoach-")))
             await server.listen_at(cell / "socket")
-            process = plan.sandbox.start(bot.archive, runner, url, cell, log, on_exit)
+            # The match's seed is a secret from uploads.
+            told = {environment.URL: url, environment.LUCK: digest(luck)}
+            process = plan.sandbox.start(bot.archive, runner, told, cell, log, on_exit)
         else:
             told = {**environment.PYTHON, **plan.extra_environment, environment.URL: url}
+            limit = max(TICK_LIMIT_SECONDS, plan.rules.wait_seconds)
+            told |= {environment.LUCK: luck, environment.TICK_LIMIT: str(limit)}
             try:
                 process = BotProcess(bot.command(runner, url), {**os.environ, **told}, log, on_exit)
             except OSError as error:

@@ -24,6 +24,7 @@ else:
 
 HEAD_BYTES = 768 * 1024
 TAIL_BYTES = 256 * 1024  # a crash's traceback comes last
+_END_SECONDS = 0.5
 _READ_BYTES = 64 * 1024
 _READ_PAUSE = 0.005  # a bot that prints without end waits for us, and not we for it
 
@@ -103,6 +104,8 @@ class BotProcess:
         if sys.platform == "win32":
             self._job.close()
         else:
+            self._process.terminate()  # A Python bot then ends the children that left its group.
+            self.wait(_END_SECONDS)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -92,12 +92,15 @@ class Sandbox:
         self,
         archive: bytes,
         runner: str,
-        url: str,
+        told: Mapping[str, str],
         cell: Path,
         log: BotLog,
         on_exit: Callable[[int], None],
     ) -> BotProcess:
-        """*cell* is this bot's own temporary folder, with the referee's socket in it."""
+        """*cell* is this bot's own temporary folder, with the referee's socket in it.
+
+        *told* is added to its environment.
+        """
         main = unpack(archive, cell / "bot")
         mounts = [(cell / "bot", _BOT), (cell / "socket", _SOCKET)]
 
@@ -108,8 +111,7 @@ class Sandbox:
 
         with _filter() as rules:
             command = self._command(["-m", runner, f"{_BOT}/{main}"], mounts, rules)
-            told = {**_ENVIRONMENT, environment.URL: url}
-            return BotProcess(command, told, log, explain_exit, [rules])
+            return BotProcess(command, {**_ENVIRONMENT, **told}, log, explain_exit, [rules])
 
     def _command(self, python: Sequence[str], own: Sequence[Mount], rules: int) -> list[str]:
         as_nobody, mounts = _leave_root([*_runtime(), *own])

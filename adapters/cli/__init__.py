@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ...domain.errors import SetupError
+from ...domain.errors import MatchCrashed, SetupError
 from .arena import arena
 from .compare import compare
 from .console import console
@@ -77,6 +77,9 @@ def main() -> None:
     except SetupError as error:
         complain(str(error))
         sys.exit(2)
+    except MatchCrashed as error:
+        complain(f"the match crashed: {error}")
+        sys.exit(1)
     except OSError as error:
         if error.filename is None:
             raise

@@ -1,7 +1,7 @@
 """What `compare` and `sweep` share: a checked study, joined to its models, workers and folder."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,7 +14,7 @@ from ...domain.errors import SetupError
 from ...domain.study.design import Study
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
-from ...ports.game import GameFacade, opened_match
+from ...ports.game import GameFacade, RunsScripts, opened_match
 from ..llm import FakeClient
 from ..settings import Settings
 from ..storage.code import file_hash, game_fingerprints, imported_by
@@ -101,19 +101,13 @@ def _bot_modules(study: Study, game: GameFacade) -> Iterator[tuple[str, Path]]:
     """The user's modules that each bot imports, under the names of their fingerprints."""
     for arm in {arm.bot: arm for arm in study.arms}.values():
         setup = arm.playing(study.setups[0])
-        # A setup names code by its path, and holds other files whole.
-        scripts = {
-            role: Path(file["path"])
-            for role, file in setup.files.items()
-            if isinstance(file, Mapping) and isinstance(file.get("path"), str)
-        }
-        if not scripts:
-            continue
-        with ExitStack() as opened:
-            # While a match is open, the folders that its bots add are on sys.path.
-            with suppress(Exception):  # The games will show the crash.
-                opened.enter_context(opened_match(game.start(game.resolve(setup))))
-            for role, script in scripts.items():
-                whose = f" of {arm.bot}" if role in arm.files else ""
-                for name, path in imported_by(script).items():
-                    yield f"the {role}'s module {name}{whose}", path
+        search: dict[str, Sequence[str]] = {}
+        if setup.scripts:
+            # If this crashes, the games will show it.
+            with suppress(Exception), opened_match(game.start(game.resolve(setup))) as match:
+                if isinstance(match, RunsScripts):
+                    search = {role: match.import_path(role) for role in setup.scripts}
+        for role, script in setup.scripts.items():
+            whose = f" of {arm.bot}" if role in arm.files else ""
+            for name, path in imported_by(Path(script), search.get(role, ())).items():
+                yield f"the {role}'s module {name}{whose}", path

@@ -32,9 +32,12 @@ def file_hash(path: str | Path) -> str:
         raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
 
 
-def imported_by(script: Path) -> Mapping[str, Path]:
-    """The user's modules that *script* may import, at any depth and at any time. None is run."""
-    return _own_modules(_imports(script, ""), folder=script.parent)
+def imported_by(script: Path, search: Sequence[str] = ()) -> Mapping[str, Path]:
+    """The user's modules that *script* may import, at any depth and at any time. None is run.
+
+    *search* is its `sys.path`, if that is known.
+    """
+    return _own_modules(_imports(script, ""), folder=script.parent, search=search)
 
 
 def game_fingerprints(game: object, factory_module: str = "") -> Mapping[str, str]:
@@ -51,7 +54,11 @@ def game_fingerprints(game: object, factory_module: str = "") -> Mapping[str, st
 
 
 def _own_modules(
-    names: Iterable[str], *, folder: Path | None = None, packages: Set[str] = frozenset()
+    names: Iterable[str],
+    *,
+    folder: Path | None = None,
+    search: Sequence[str] = (),
+    packages: Set[str] = frozenset(),
 ) -> Mapping[str, Path]:
     """*packages* are the user's even if they are installed."""
     found, specs, waiting = dict[str, Path](), dict[str, ModuleSpec | None](), list(names)
@@ -60,7 +67,7 @@ def _own_modules(
         if name not in specs:
             parent, _, last = name.rpartition(".")
             if not parent:
-                spec = _top_level(name, folder, name in packages)
+                spec = _top_level(name, folder, search, name in packages)
             elif (above := find(parent)) and above.submodule_search_locations:
                 spec = PathFinder.find_spec(last, list(above.submodule_search_locations))
             else:
@@ -77,10 +84,12 @@ def _own_modules(
     return dict(sorted(found.items()))
 
 
-def _top_level(name: str, folder: Path | None, even_installed: bool) -> ModuleSpec | None:
+def _top_level(
+    name: str, folder: Path | None, search: Sequence[str], even_installed: bool
+) -> ModuleSpec | None:
     if name in _NOT_OWN or not name.isidentifier():
         return None
-    spec = PathFinder.find_spec(name, [str(folder)]) if folder else None
+    spec = PathFinder.find_spec(name, [str(folder), *search]) if folder else None
     with suppress(ImportError, ValueError):
         spec = spec or find_spec(name)
         places = spec and (spec.submodule_search_locations or [spec.origin or ""])

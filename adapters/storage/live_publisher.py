@@ -17,7 +17,7 @@ from typing import Protocol, Self
 import attrs
 
 from ...application.advisor import Advisor
-from ...application.sources import in_running_bot
+from ...application.sources import own_advisors_are_off
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.llm.status import Status
@@ -56,8 +56,10 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
     """
     if isinstance(subject, type) or not callable(getattr(subject, "status", None)):
         raise SetupError(f"publish takes an Advisor or a Policy, not a {type(subject).__name__}")
+    if name and isinstance(subject, Advisor):
+        subject.title = str(name)  # Under `warcoach play` another process has it on show.
     if (shown := _PUBLISHED.get(subject)) and shown.is_open:
-        shown.rename(name)  # A bot under `warcoach play` is on show already.
+        shown.rename(name)
         return shown
     llm = describe(getattr(subject, "llm", None))
     return Publication(
@@ -67,7 +69,7 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
         is_model=llm.is_model,
         from_script=True,
         # A study's worker would show each game's advisor, and none of them as it is.
-        shown=not (in_running_bot() and llm.provider == "off"),
+        shown=not (own_advisors_are_off() and llm.provider == "off"),
     )
 
 
@@ -172,6 +174,7 @@ class Publication:
         if (subject := self._subject()) is None:
             return False
         status = subject.status()
+        self.rename(subject.title if isinstance(subject, Advisor) else None)
         # An advisor's plan in force may be older than its last reply. A policy's never is.
         last = subject.last_exchange() if isinstance(subject, Advisor) else status
         shown = attrs.evolve(

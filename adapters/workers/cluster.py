@@ -4,7 +4,6 @@ import logging
 import pickle
 import threading
 import uuid
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -17,11 +16,12 @@ from typing import Any, TypeVar
 import attrs
 import distributed
 
-from ...domain.errors import SetupError
+from ...domain.errors import ServerBlocked, SetupError
 from ...domain.text import describe_error
 from ...ports.runner import Task, TaskFailure
 from .broker import RequestBroker
-from .worker import PendingTask, RelayedReply, RelayedRequest, WorkerConfig, perform
+from .local import Worker
+from .worker import RelayedReply, RelayedRequest, WorkerConfig
 
 T = TypeVar("T")
 log = logging.getLogger("warcoach")
@@ -29,18 +29,14 @@ log = logging.getLogger("warcoach")
 _CONNECT_SECONDS = 10
 _CHECK_SECONDS = 2.0
 _FETCH_SECONDS = 30.0
-_KILLED_WORKERS = TaskFailure("it killed one worker after another")
+_WORKER = Worker()  # of this process, if it is one of Dask's
 # Dask's API is only partly annotated.
 dask: Any = distributed
 
 
-class _Abandoned(BaseException):
-    """The run that wanted this task is over."""
-
-
 @attrs.frozen
 class ClusterRunner:
-    """Dask plays a game again if its worker dies, and gives up on one that keeps killing them."""
+    """Dask plays a game again if its worker dies. A game runs in a child of that worker."""
 
     config: WorkerConfig
     broker: RequestBroker
@@ -55,27 +51,23 @@ class ClusterRunner:
                 target=self._relay_requests, args=(client, requests), daemon=True
             ).start()
             remote = partial(_perform, self.config, requests.name, version("warcoach"))
-            yield from self._results(client, remote, (PendingTask(*task) for task in tasks))
+            yield from self._results(client, remote, iter(tasks))
 
     def _results(
-        self, client: Any, remote: Any, jobs: Iterator[PendingTask]
+        self, client: Any, remote: Any, jobs: Iterator[tuple[int, Task[T]]]
     ) -> Iterator[tuple[int, Any]]:
-        in_hand, suspects = dict[Any, PendingTask](), deque[PendingTask]()
+        in_hand: dict[Any, int] = {}
         done: SimpleQueue[Any] = SimpleQueue()
         threads = None
         while True:
             before, threads = threads, self._threads(client)
             if threads == 0 and before != 0:
                 log.warning("%s has no workers. Waiting for one.", self.address)
-            if suspects:
-                batch = [] if in_hand else [suspects[0]]
-            else:
-                batch = list(islice(jobs, max(0, self._capacity(threads) - len(in_hand))))
-            for job in batch:
+            for number, task in islice(jobs, max(0, self._capacity(threads) - len(in_hand))):
                 # As bytes, or Dask would search the task for its own kinds of value.
                 key = f"warcoach-{uuid.uuid4().hex}"
-                future = client.submit(remote, pickle.dumps(job.task), key=key)
-                in_hand[future] = job
+                future = client.submit(remote, pickle.dumps(task), key=key)
+                in_hand[future] = number
                 future.add_done_callback(done.put)
             if not in_hand:
                 return
@@ -87,13 +79,7 @@ class ClusterRunner:
             except TimeoutError:  # Its worker died before the result was fetched.
                 done.put(future)
                 continue
-            job = in_hand.pop(future)
-            if job.suspect:
-                suspects.popleft()
-            if result is _KILLED_WORKERS and not job.suspect:
-                suspects.append(attrs.evolve(job, suspect=True))
-            else:
-                yield job.number, result
+            yield in_hand.pop(future), result
 
     def _connect(self) -> Any:
         try:
@@ -121,7 +107,7 @@ class ClusterRunner:
         except TimeoutError:
             raise
         except dask.KilledWorker:
-            return _KILLED_WORKERS
+            return TaskFailure("one worker after another died while it held this game")
         except (CancelledError, OSError):
             raise self._gone() from None
         except Exception as error:
@@ -169,10 +155,10 @@ def _perform(config: WorkerConfig, requests: str, wanted_version: str, task: byt
             with suppress(TimeoutError):
                 answer: RelayedReply = pickle.loads(inbox.get(timeout=_CHECK_SECONDS))
                 return answer
-        raise _Abandoned
+        return ServerBlocked("the run that wanted this task is over")
 
     try:
-        return perform(pickle.loads(task), config, relay)
+        return _WORKER.perform(pickle.loads(task), config, relay)
     finally:
         for queue in queues:
             queue.close()

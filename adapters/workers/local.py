@@ -4,213 +4,155 @@ The standard pools do not fit: one dead worker breaks every task in a ProcessPoo
 their workers outlive a parent that is killed.
 """
 
-import os
-import signal
-import sys
 import threading
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterable
 from functools import partial
-from multiprocessing.connection import wait
-from queue import SimpleQueue
-from types import ModuleType
+from itertools import count, islice
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-import attrs
-
-from ...domain.errors import SetupError
+from ...domain.errors import MatchCrashed, ServerBlocked, SetupError
+from ...domain.game import Setup
 from ...ports.runner import Task, TaskFailure
-from ..spawning import spawn_context
+from ..processes.process import DIED, Process
 from .broker import RequestBroker
-from .worker import PendingTask, RelayedReply, RelayedRequest, WorkerConfig, perform
+from .worker import (
+    Relay,
+    RelayedReply,
+    RelayedRequest,
+    WorkerConfig,
+    serve_many,
+    serve_one,
+    warm_up,
+)
 
 T = TypeVar("T")
 
-# Windows cannot wait on more pipes than this.
-MAX_WORKERS = 60 if sys.platform == "win32" else 1024
-_STARTING = threading.Lock()
+MAX_WORKERS = 1024
+_OVER = "the run is over"
 
 
-class _Pipe:
-    """One end of a pipe, which any thread may send on. A dead peer shows on receiving."""
+class Worker:
+    """Plays one game at a time, and turns to another only while that one waits for a model.
 
-    def __init__(self, connection: Any) -> None:
-        self.connection = connection
-        self._sending = threading.Lock()
+    A game with a bot file gets a new process. All others share one, which lives until `close`, so
+    that it imports a game once.
+    """
 
-    def send(self, number: int, message: object) -> None:
-        with self._sending, suppress(OSError):
-            self.connection.send((number, message))
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._shared: Process | None = None
+        self._alone: set[Process] = set()
+        self._numbers = count()
+        self._closed = False
+
+    def perform(
+        self, task: Task[T], config: WorkerConfig, relay: Relay
+    ) -> T | TaskFailure | SetupError:
+        """Wait for *task*. If its process dies with no word, it gets a second try, alone."""
+        with self._turn:
+            try:
+                return self._try(task, config, relay, alone=bool(_setup_with_bots(task)))
+            except MatchCrashed as crash:
+                if _setup_with_bots(task) and not str(crash).startswith(DIED):
+                    return TaskFailure(str(crash).splitlines()[0])
+            try:
+                return self._try(task, config, relay, alone=True)
+            except MatchCrashed as crash:
+                return TaskFailure(str(crash).splitlines()[0].replace(DIED, f"{DIED} twice"))
 
     def close(self) -> None:
-        with self._sending:
-            self.connection.close()
+        self._closed = True
+        for process in filter(None, (self._shared, *self._alone)):
+            process.stop()
+
+    def _try(
+        self, task: Task[T], config: WorkerConfig, relay: Relay, *, alone: bool
+    ) -> T | TaskFailure | SetupError:
+        if self._closed:
+            return TaskFailure(_OVER)
+        setup = _setup_with_bots(task)
+        if alone:
+            # Loading a game of the user's own is not for the server that all forks come from.
+            known = setup and ":" not in setup.game
+            warm = partial(warm_up, config.open_game, setup.game, setup.map) if setup else None
+            process = Process(serve_one, for_match=True, warm_up=warm if known else None)
+            self._alone.add(process)
+        elif self._shared and not self._shared.has_stopped:
+            process = self._shared
+        else:
+            process = self._shared = Process(serve_many, for_match=False)
+        try:
+            number = next(self._numbers)
+            message: object = task, config
+            while not self._closed:
+                answer = process.ask((number, message))
+                if not isinstance(answer, RelayedRequest):
+                    return answer  # type: ignore[no-any-return]
+                self._turn.release()
+                try:
+                    message = relay(answer)
+                finally:
+                    self._turn.acquire()
+            return TaskFailure(_OVER)
+        finally:
+            if alone or self._closed:
+                process.stop()
+                self._alone.discard(process)
 
 
-class _Worker:
-    def __init__(self, config: WorkerConfig) -> None:
-        context = spawn_context()
-        ours, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, config), daemon=True)
-        with _ignoring_interrupts(), _without_main():
-            self.process.start()
-        theirs.close()
-        self.pipe = _Pipe(ours)
-        self.ready = False
-        self.jobs: dict[int, PendingTask] = {}
-
-    def take(self, job: PendingTask) -> None:
-        self.jobs[job.number] = job
-        self.pipe.send(job.number, job.task)
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.pipe.close()
+def _setup_with_bots(task: Task[Any]) -> Setup | None:
+    """The task's `setup`, if it has one that names code."""
+    setup: Setup | None = getattr(task, "setup", None)
+    return setup if setup and setup.scripts else None
 
 
-@attrs.frozen
 class LocalRunner:
-    """A `Runner` with *workers* processes, which live as long as one run."""
+    """A `Runner` with this many *workers*, whose processes start on demand and end with `close`."""
 
-    config: WorkerConfig
-    broker: RequestBroker
-    workers: int
+    def __init__(self, config: WorkerConfig, broker: RequestBroker, workers: int) -> None:
+        self._config, self._broker = config, broker
+        self._workers = [Worker() for _ in range(workers)]
 
     def run(self, tasks: Iterable[tuple[int, Task[T]]]) -> Generator[tuple[int, T | TaskFailure]]:
         # A game has one request out at a time, so it takes this many to fill the limit.
-        slots = -(-self.broker.in_flight // self.workers) if self.broker.clients else 1
-        pool = WorkerPool(self.config, self.broker, slots, (PendingTask(*task) for task in tasks))
+        slots = -(-self._broker.in_flight // len(self._workers)) if self._broker.clients else 1
+        waiting, in_hand = iter(tasks), dict.fromkeys(self._workers, 0)
+        done: SimpleQueue[tuple[Worker, int, Any]] = SimpleQueue()
+        is_over = threading.Event()
+
+        def relay(request: RelayedRequest) -> RelayedReply:
+            if is_over.is_set():
+                return ServerBlocked(_OVER)
+            reply: SimpleQueue[RelayedReply] = SimpleQueue()
+            self._broker.ask(request, reply.put)
+            return reply.get()
+
+        def work(worker: Worker, number: int, task: Task[T]) -> None:
+            try:
+                done.put((worker, number, worker.perform(task, self._config, relay)))
+            except Exception as error:
+                done.put((worker, number, error))
+
         try:
-            for _ in range(self.workers):
-                pool.add_worker()
-            while pool.assign_tasks():
-                yield from pool.listen()
+            while True:
+                for job in islice(waiting, slots * len(in_hand) - sum(in_hand.values())):
+                    worker = min(in_hand, key=in_hand.__getitem__)
+                    in_hand[worker] += 1
+                    threading.Thread(target=work, args=(worker, *job), daemon=True).start()
+                if not any(in_hand.values()):
+                    return
+                try:  # On Windows, Ctrl-C is noticed only when a wait ends.
+                    worker, number, result = done.get(timeout=0.5)
+                except Empty:
+                    continue
+                in_hand[worker] -= 1
+                if isinstance(result, Exception):
+                    raise result
+                yield number, result
         finally:
-            for worker in pool.workers.values():
-                worker.stop()
+            is_over.set()
 
     def close(self) -> None:
-        """Each run has ended its own workers."""
-
-
-class WorkerPool:
-    """The processes of one run, each with up to *slots* of the *jobs* in hand."""
-
-    def __init__(
-        self, config: WorkerConfig, broker: RequestBroker, slots: int, jobs: Iterator[PendingTask]
-    ) -> None:
-        self.workers: dict[Any, _Worker] = {}
-        self._config = config
-        self._broker = broker
-        self._slots = slots
-        self._jobs = jobs
-        self._suspects: deque[PendingTask] = deque()
-        self._exhausted = False
-
-    def add_worker(self) -> None:
-        worker = _Worker(self._config)
-        self.workers[worker.pipe.connection] = worker
-
-    def assign_tasks(self) -> bool:
-        """Fill the free slots, and say whether any work is left."""
-        for worker in self.workers.values():
-            if not worker.ready or any(job.suspect for job in worker.jobs.values()):
-                continue
-            if self._suspects:
-                if not worker.jobs:
-                    worker.take(self._suspects.popleft())
-                continue
-            while len(worker.jobs) < self._slots and not self._exhausted:
-                if job := next(self._jobs, None):
-                    worker.take(job)
-                self._exhausted = job is None
-        busy = any(worker.jobs for worker in self.workers.values())
-        return busy or bool(self._suspects) or not self._exhausted
-
-    def listen(self) -> Iterator[tuple[int, Any]]:
-        # On Windows, Ctrl-C is noticed only when a wait ends.
-        for connection in wait(list(self.workers), timeout=0.5):
-            worker = self.workers[connection]
-            try:
-                number, message = worker.pipe.connection.recv()
-            except (EOFError, OSError):
-                yield from self._replace_dead(worker)
-                continue
-            if not worker.ready:
-                worker.ready = True
-            elif isinstance(message, RelayedRequest):
-                self._broker.ask(message, partial(worker.pipe.send, number))
-            elif isinstance(message, SetupError):
-                raise message
-            else:
-                del worker.jobs[number]
-                yield number, message
-
-    def _replace_dead(self, worker: _Worker) -> Iterator[tuple[int, TaskFailure]]:
-        del self.workers[worker.pipe.connection]
-        worker.process.join(1.0)
-        worker.stop()
-        code = worker.process.exitcode
-        if not worker.ready:
-            raise SetupError(f"a worker process could not start (exit code {code}).")
-        self.add_worker()
-        for job in worker.jobs.values():
-            if job.suspect:
-                yield job.number, TaskFailure(f"its process died twice (exit code {code})")
-            else:
-                self._suspects.append(attrs.evolve(job, suspect=True))
-
-
-@contextmanager
-def _ignoring_interrupts() -> Iterator[None]:
-    """A process started in here ignores Ctrl-C from its first instruction, on POSIX."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-
-
-@contextmanager
-def _without_main() -> Iterator[None]:
-    """A process started in here does not run the caller's script again, so that needs no guard."""
-    with _STARTING:
-        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            yield
-        finally:
-            sys.modules["__main__"] = main
-
-
-def _serve(connection: Any, config: WorkerConfig) -> None:
-    """A worker's main thread only listens, so it sees at once when the parent is gone."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr  # What many games print at once does not belong among the results.
-    pipe = _Pipe(connection)
-    inboxes: dict[int, SimpleQueue[RelayedReply]] = {}
-
-    def work(number: int, task: Task[Any]) -> None:
-        def relay(request: RelayedRequest) -> RelayedReply:
-            pipe.send(number, request)
-            return inboxes[number].get()
-
-        result = perform(task, config, relay)
-        del inboxes[number]
-        pipe.send(number, result)
-
-    pipe.send(0, "ready")
-    try:
-        while True:
-            number, message = connection.recv()
-            if number in inboxes:
-                inboxes[number].put(message)
-            else:
-                inboxes[number] = SimpleQueue()
-                threading.Thread(target=work, args=(number, message), daemon=True).start()
-    except (EOFError, OSError):
-        os._exit(0)
+        for worker in self._workers:
+            worker.close()

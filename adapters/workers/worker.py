@@ -1,18 +1,22 @@
-"""The inside of a worker, on this machine or in a cluster."""
+"""The inside of a process that does tasks, for a worker on this machine or in a cluster."""
 
 import logging
 import pickle
 import random
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
 import attrs
 
+from ...application.match.run import MatchRun
+from ...application.recorder import MemorySink, Recorder
+from ...application.sources import BlockingSource
 from ...domain.errors import ProviderError, SetupError
+from ...domain.game import Setup
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.text import describe_error
 from ...ports.game import GameFacade
@@ -23,9 +27,7 @@ from ..llm import connect
 T = TypeVar("T")
 OpenGame: TypeAlias = Callable[[str], GameFacade]
 
-# A process plays one game at a time, and turns to another only while that one waits for a model.
-# So no game, and no user's bot, has to be safe for threads.
-_RUNNING_GAME = threading.Lock()
+_WARM_UP_MINUTES = 2.0
 
 
 @attrs.frozen
@@ -55,26 +57,71 @@ class WorkerConfig:
     pickled_games: Mapping[str, bytes] = attrs.field(factory=dict)
 
 
-@attrs.frozen
-class PendingTask:
-    """A task without a result. A *suspect* was in a worker that died, so it now runs alone."""
+def serve_one(connection: Any) -> None:
+    """Do one task, on the main thread, where a bot expects to be."""
 
-    number: int
-    task: Task[Any]
-    suspect: bool = False
+    def exchange(message: object) -> Any:
+        connection.send(message)
+        return connection.recv()[1]
+
+    _, (task, config) = connection.recv()
+    exchange(perform(task, config, exchange))
+
+
+def serve_many(connection: Any) -> None:
+    """Do each task on a thread of its own.
+
+    A message lets one task go on, and no other comes until that task has answered. So one game
+    runs at a time, and no game has to be safe for threads.
+    """
+    inboxes: dict[int, SimpleQueue[RelayedReply]] = {}
+
+    def work(number: int, task: Task[Any], config: WorkerConfig) -> None:
+        def relay(request: RelayedRequest) -> RelayedReply:
+            # Other games run meanwhile, and a user's own may draw from the global generators.
+            numpy: Any = sys.modules.get("numpy.random")
+            states = random.getstate(), numpy and numpy.get_state()
+            connection.send(request)
+            reply = inboxes[number].get()
+            random.setstate(states[0])
+            if numpy:
+                numpy.set_state(states[1])
+            return reply
+
+        result = perform(task, config, relay)
+        del inboxes[number]
+        connection.send(result)
+
+    while True:
+        number, message = connection.recv()
+        if number in inboxes:
+            inboxes[number].put(message)
+        else:
+            inboxes[number] = SimpleQueue()
+            threading.Thread(target=work, args=(number, *message), daemon=True).start()
+
+
+def warm_up(open_game: OpenGame, name: str, map_name: str | None) -> None:
+    """Play a short match of the game's own bots, to load and cache what every match needs."""
+    game, llm = _game(open_game, name, None), connect("heuristic")
+    assert llm is not None
+    known_map = map_name if map_name in game.info.maps else None
+    setup = game.resolve(Setup(game=name, map=known_map, minutes=_WARM_UP_MINUTES))
+    source, write = BlockingSource(llm, trusted=True), Recorder(MemorySink()).write
+    with MatchRun(game, setup, source=source, write=write) as run:
+        run.finish()
 
 
 def perform(task: Task[T], config: WorkerConfig, relay: Relay) -> T | TaskFailure | SetupError:
     """Do *task*, and return what can be sent back of how it ended."""
     # Failures are counted in the results. Logged, they would come once for every game.
     logging.getLogger("warcoach").setLevel(logging.ERROR)
-    with _RUNNING_GAME:
-        try:
-            return task(_Context(config, relay))
-        except SetupError as error:
-            return SetupError(str(error))
-        except BaseException as error:  # Nobody else is there to catch it.
-            return TaskFailure(describe_error(error))
+    try:
+        return task(_Context(config, relay))
+    except SetupError as error:
+        return SetupError(str(error))
+    except BaseException as error:  # Nobody else is there to catch it.
+        return TaskFailure(describe_error(error))
 
 
 @attrs.frozen
@@ -102,30 +149,13 @@ def _game(open_game: OpenGame, name: str, pickled: bytes | None) -> GameFacade:
     return game
 
 
-@contextmanager
-def _others_may_play() -> Iterator[None]:
-    """The global random generators are as this game left them when it goes on."""
-    generators = [(random.getstate, random.setstate)]
-    if numpy := sys.modules.get("numpy.random"):
-        generators.append((numpy.get_state, numpy.set_state))
-    states = [(restore, read()) for read, restore in generators]
-    _RUNNING_GAME.release()
-    try:
-        yield
-    finally:
-        _RUNNING_GAME.acquire()
-        for restore, state in states:
-            restore(state)
-
-
 @attrs.frozen
 class _Relayed:
     advisor: str
     relay: Relay
 
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
-        with _others_may_play():
-            answer = self.relay(RelayedRequest(self.advisor, prompt, timeout))
+        answer = self.relay(RelayedRequest(self.advisor, prompt, timeout))
         if isinstance(answer, ProviderError):
             raise answer
         return answer

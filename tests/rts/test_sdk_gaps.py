@@ -1,10 +1,12 @@
 """Where the simulated game and the real SDK differ, a bot's author gets to know."""
 
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from warcoach.adapters.games.rts.bot_file import BotFile
+from warcoach import Setup
+from warcoach.adapters.games.rts import RtsGame
 from warcoach.games.rts import SPELLS, UNITS
 from warcoach.tests.helpers.rts import Scene
 
@@ -21,12 +23,10 @@ class Mine(Bot):
 
 def play(path, ticks=10):
     """The bot's errors, and its last notices."""
-    scene, errors = Scene(), []
-    bot = BotFile(str(path), "your bot", scene.g, scene.match.desk(0))
-    for tick in range(ticks):
-        errors += bot.play(tick, None).errors
-        scene.match.step()
-    return errors, list(bot.end("draw").notices)
+    setup = Setup(game="rts", opponent="idle", minutes=ticks / 300, options={"bot": str(path)})
+    with closing(RtsGame().start(setup)) as match:
+        steps = [match.step(None) for _ in range(ticks)]
+    return [error for step in steps for error in step.errors], list(steps[-1].notices)
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def run(tmp_path):
     ("line", "named"),
     [
         ("assert g.map().camps is not None", "map().camps"),
-        ("assert (-3840, -3072) in g.map().mines", "map().mines"),
+        ("assert len(g.map().mines[0]) == 2", "map().mines"),
         ("assert u.finished", "unit.finished"),
         ("assert getattr(u, 'target') is None", "unit.target"),
         ("assert g.result() is None", "g.result()"),

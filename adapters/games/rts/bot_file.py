@@ -9,26 +9,17 @@ from typing import Any, TypeVar
 import attrs
 
 from ....application.advisor import Advisor
-from ....application.sources import running_bot
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject, freeze_object
 from ....domain.llm.options import ModelOptions
 from ....domain.text import describe_error, shorten
-from ....games.rts import (
-    Bot,
-    BotFileError,
-    BotRunner,
-    Command,
-    Desk,
-    Game,
-    Receipt,
-    SdkGaps,
-    load_bot,
-)
+from ....games.rts import Bot, BotFileError, BotRunner, Command, Desk, Game, Receipt, SdkGaps
 from ...storage.contracts import contract_from
 from ..warcraft.coached import Coached, verdicts_in
+from .bot_scope import BotHost, BotScope
 from .players import QUIET, TickResult, take_turn
+from .tick_limit import is_debugged
 
 T = TypeVar("T")
 
@@ -41,12 +32,20 @@ TICKS_PER_REFUSALS = 50  # A bot may be refused on every tick, so refusals are r
 class BotFile:
     """A bot with an `on_advice` method takes advice, and may have the `coach_` attributes.
 
-    With *own_output*, as in a process that has its own log, the bot's `print` is left alone.
+    *luck* seeds its global random generators. With *own_output*, as in a process that has its own
+    log, the bot's `print` is left alone.
     """
 
-    @running_bot()
     def __init__(
-        self, path: str, label: str, game: Game, desk: Desk, *, own_output: bool = False
+        self,
+        host: BotHost,
+        path: str,
+        label: str,
+        luck: str,
+        game: Game,
+        desk: Desk,
+        *,
+        own_output: bool = False,
     ) -> None:
         self._label, self._game, self._desk = label, game, desk
         self._folder = Path(path).parent
@@ -61,20 +60,21 @@ class BotFile:
         self._tick = self._prints = self.errors = 0
         self._gaps = SdkGaps()
         desk.on_refusal = self._note_refusal
+        self.scope = BotScope(host, path, label, luck, print if own_output else self._print, game)
         try:
-            with self._gaps:
-                bot_class = load_bot(path, print if own_output else self._print)
+            with self.scope, self._gaps:
+                bot_class = self.scope.load()
         except BotFileError as error:
             raise SetupError(str(error)) from None
         try:
-            self._runner = BotRunner(bot_class, game)
+            with self.scope:
+                self._runner = BotRunner(bot_class, game)
         except (Exception, SystemExit) as error:
             raise SetupError(f"{path}: {bot_class.__name__}() raised {error!r}") from None
         self._runner.on_error = self._report
         self._bot: Any = self._runner.bot
         self._takes_advice = callable(getattr(self._bot, "on_advice", None))
 
-    @running_bot()
     def coach_options(self) -> ModelOptions | None:
         bot = self._bot
         if not self._takes_advice:
@@ -83,7 +83,7 @@ class BotFile:
             contract = contract_from(getattr(bot, "coach_contract", "warcraft"), self._folder)
             return ModelOptions(contract=contract, strategy=getattr(bot, "coach_strategy", ""))
         try:
-            with bot.make_advisor(self._game) as own:
+            with self.scope, bot.make_advisor(self._game) as own:
                 return attrs.evolve(own.options, contract=own.contract)
         except SetupError:
             raise
@@ -99,7 +99,6 @@ class BotFile:
         if isinstance(self._bot, Coached):
             self._bot.use_advisor(advisor)
 
-    @running_bot()
     def facts(self, tick: int) -> JsonObject:
         runner, tell = self._runner, getattr(self._bot, "coach_facts", None)
         if tell and runner.ticks and runner.reason is None:
@@ -108,7 +107,6 @@ class BotFile:
                 self._facts = self._unrecorded["facts"] = facts
         return self._facts
 
-    @running_bot()
     def play(self, tick: int, plan: Plan | None) -> TickResult:
         runner, self._tick = self._runner, tick
         if runner.reason is not None:
@@ -133,9 +131,8 @@ class BotFile:
             take_turn(self._desk, {"commands": commands})
         return self._news()
 
-    @running_bot()
     def end(self, result: str) -> TickResult:
-        with self._gaps:
+        with self.scope, self._gaps:
             self._runner.end(result)
         self._collect_messages()
         if self.errors:
@@ -167,7 +164,7 @@ class BotFile:
 
     def _guarded(self, call: Callable[[], T]) -> T | None:
         try:
-            with self._gaps:
+            with self.scope, self._gaps:
                 return call()
         except (Exception, SystemExit):
             self._report(traceback.format_exc())
@@ -179,7 +176,7 @@ class BotFile:
 
     def _print(self, *values: object, sep: str | None = " ", file: Any = None, **rest: Any) -> None:
         """The `print` of the bot's own files. It would flood a study, so it goes in the replay."""
-        if file is not None:
+        if file is not None or is_debugged():
             builtins.print(*values, sep=sep, file=file, **rest)
         elif (count := self._prints + 1) <= MOST_PRINTS:
             self._prints, text = count, (" " if sep is None else sep).join(map(str, values))

@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack
 from functools import cached_property
+from pathlib import Path
 from typing import Any, cast
 
 from ....application.advisor import Advisor
@@ -11,14 +11,15 @@ from ....domain.advisor.contract import Contract
 from ....domain.advisor.plan import Plan
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject
-from ....domain.game import Board, Outcome, Scene, Setup, Step
+from ....domain.game import TICK_LIMIT_SECONDS, Board, Outcome, Scene, Setup, Step
 from ....domain.llm.options import ModelOptions
 from ....domain.observation import Observation
 from ....games.rts import Desk, Event, Game, Match
+from ...processes.inside import wind_up
 from ..warcraft.bot import STYLES, ReferenceBot
 from ..warcraft.observation import EVENT_KINDS, Observer
 from .bot_file import BotFile
-from .bot_imports import undoing_imports
+from .bot_scope import BotHost
 from .levels import LEVELS, HandicappedBot
 from .players import QUIET, Player, Recorded, Rules
 from .render import Painter, board_of
@@ -28,7 +29,7 @@ from .timeline import Highlights
 
 NEWS_TICKS = 20
 MOST_UNREAD_EVENTS = 10_000
-_NOTHING = Step()
+NOTHING = Step()
 
 
 class ObservedGame(Game):
@@ -72,6 +73,8 @@ def observe(observer: Observer, seconds_left: float, bot_facts: JsonObject) -> O
 
 
 class RtsMatch:
+    """With bot files and no *inputs*, it takes over the process: see `RtsGame.start`."""
+
     def __init__(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> None:
         options, game_map = options_of(setup), map_of(setup)
         self._match = match = Match(
@@ -86,11 +89,8 @@ class RtsMatch:
         self._inputs = inputs or {}
         self._painter = Painter(match, game_map.size)
         self._game = ObservedGame(match.desk(0))
-        with ExitStack() as opened:
-            if any(name in setup.files for name in BOT_OPTIONS):
-                opened.enter_context(undoing_imports())
-            self._players = [self._player(player, setup, inputs) for player in (0, 1)]
-            self._opened = opened.pop_all()
+        self._setup, self._bots = setup, dict[str, BotFile]()
+        self._players = [self._player(player, setup, inputs) for player in (0, 1)]
         self._timeline = Highlights(self._game, match.game(1))
         self._game.catch_up()
 
@@ -104,13 +104,19 @@ class RtsMatch:
             return Recorded(desk, {tick: turns.get(name) for tick, turns in inputs.items()})
         if name in setup.files:
             label = "the enemy's bot" if player else "your bot"
-            return BotFile(unchanged_bot(setup.files[name]), label, game, desk)
+            path, luck = unchanged_bot(setup.files[name]), setup.luck(player)
+            self._bots[name] = BotFile(self._host, path, label, luck, game, desk)
+            return self._bots[name]
         if player == 0:
             return Rules(ReferenceBot(vetoes=options_of(setup).vetoes), game)
         style = style_of(setup)
         if handicap := LEVELS.get(str(setup.opponent)):
             return Rules(HandicappedBot(STYLES[style], handicap), game)
         return Recorded(desk, {}) if style == "idle" else Rules(ReferenceBot(STYLES[style]), game)
+
+    @cached_property
+    def _host(self) -> BotHost:
+        return BotHost(options_of(self._setup).tick_limit or TICK_LIMIT_SECONDS)
 
     @property
     def game_seconds(self) -> float:
@@ -137,7 +143,7 @@ class RtsMatch:
     def step(self, plan: Plan | None) -> Step:
         match = self._match
         if match.outcome is not None:
-            return _NOTHING
+            return NOTHING
         tick = match.tick
         ours, theirs = self._players[0].play(tick, plan), self._players[1].play(tick, None)
         match.step()
@@ -145,7 +151,7 @@ class RtsMatch:
         # On a tick when the bots read too, so that all share one snapshot.
         events = self._timeline.news() if (tick + 1) % NEWS_TICKS == 5 else ()
         if ours is QUIET and theirs is QUIET and not events and match.outcome is None:
-            return _NOTHING
+            return NOTHING
         turns = [ours, theirs]
         if match.outcome is not None:
             turns += [one.end(match.outcome.result(at)) for at, one in enumerate(self._players)]
@@ -167,6 +173,8 @@ class RtsMatch:
 
     def reseed(self, seed: int) -> None:
         self._match.reseed(seed)
+        for name, bot in self._bots.items():
+            bot.scope.reseed(f"{seed}/{name}")
 
     def board(self) -> Board:
         return board_of(self._match)
@@ -177,5 +185,10 @@ class RtsMatch:
     def reviewer(self) -> RtsReviewer:
         return RtsReviewer(self._match, self._inputs)
 
+    def import_path(self, role: str) -> list[str]:
+        return [str(Path(folder).absolute()) for folder in self._bots[role].scope.modules.path]
+
     def close(self) -> None:
-        self._opened.close()
+        if self._bots:
+            with next(iter(self._bots.values())).scope:
+                wind_up()

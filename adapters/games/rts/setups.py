@@ -21,11 +21,12 @@ OPPONENTS = ("rules", *MIXED, "mixed", *LEVELS, "idle")
 DRAWS = {"map": MAP_NAMES, "race": tuple(RACES), "enemy_race": tuple(RACES)}
 DEFAULT_MINUTES = 30.0
 BOT_OPTIONS = ("bot", "enemy_bot")  # by player
+_DAY = 86_400
 
 
 @attrs.frozen(kw_only=True)
 class Options:
-    """*vetoes* and *full_sight* are the served player's."""
+    """*vetoes* and *full_sight* are the served player's. *tick_limit* is for bot files."""
 
     race: str = "human"
     enemy_race: str = "orc"
@@ -33,6 +34,7 @@ class Options:
     enemy_bot: str | None = None
     vetoes: bool = True
     full_sight: bool = False
+    tick_limit: float | None = None
 
 
 def options_of(setup: Setup) -> Options:
@@ -52,6 +54,8 @@ def resolve(setup: Setup) -> Setup:
         raise SetupError("the rts game has no deployments; the side picks a start position")
     if (setup.minutes or 0) > MAX_MINUTES:
         raise SetupError(f"an rts match lasts at most {MAX_MINUTES} minutes")
+    if options.tick_limit is not None and not 0 < options.tick_limit <= _DAY:
+        raise SetupError(f"the tick limit must be above 0 and at most {_DAY:,} seconds")
     if options.enemy_bot and opponent != OPPONENTS[0]:
         raise SetupError(f"give an enemy bot file or the opponent {setup.opponent!r}, not both")
     map_name = known_name(setup.map or MAP_NAMES[0], MAP_NAMES)

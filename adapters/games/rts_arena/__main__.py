@@ -3,11 +3,14 @@
 import logging
 import os
 import sys
+import traceback
 from functools import partial
+from pathlib import Path
 
 from ....domain.errors import SetupError
 from ...arena import environment
 from ...arena.client import play_slot
+from ...processes import inside
 from .player import RtsArenaPlayer
 
 
@@ -27,11 +30,21 @@ def main() -> None:
     log.propagate = False
     bot = sys.argv.pop(1)
     url, socket_path = os.environ[environment.URL], os.environ.get(environment.SOCKET)
+    if bot != "rules":
+        if ":" in (environment.bot_settings().llm or ""):
+            sys.path.append(str(Path.cwd()))  # where the user's own provider may lie
+        os.chdir(Path(bot).parent)
+    inside.end_with_parent()
     try:
         play_slot(url, partial(RtsArenaPlayer, bot), socket_path)
+        inside.wind_up()
     except SetupError as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        inside.end(2)
+    except BaseException:
+        traceback.print_exc()
+        inside.end(1)
+    inside.end(0)
 
 
 if __name__ == "__main__":

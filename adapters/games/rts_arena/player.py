@@ -9,8 +9,9 @@ from ....domain.errors import SetupError
 from ....domain.frozen import JsonObject
 from ....domain.llm.options import ModelOptions, default_timeout
 from ....domain.observation import Observation
-from ...arena.environment import bot_settings, bot_strategy
+from ...arena.environment import bot_luck, bot_settings, bot_strategy, bot_tick_limit
 from ..rts.bot_file import BotFile
+from ..rts.bot_scope import BotHost
 from ..rts.match import observe
 from ..rts.players import Player, Rules, TickResult
 from ..warcraft.bot import ReferenceBot
@@ -75,7 +76,9 @@ def _player(bot: str, game: ArenaGame) -> Player:
     if bot == "rules":
         return Rules(ReferenceBot(), game)
     try:
-        return BotFile(bot, "the bot", game, game.desk, own_output=True)
+        return BotFile(
+            BotHost(bot_tick_limit()), bot, "the bot", bot_luck(), game, game.desk, own_output=True
+        )
     except SetupError as error:
         if raised := error.__context__:
             traceback.print_exception(raised.__cause__ or raised)

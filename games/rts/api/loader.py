@@ -1,138 +1,222 @@
-"""Loads a bot file that imports `openwar3`, without touching the process's own imports.
+"""Loads a bot file that imports `openwar3`, with Python's own import system.
 
-The file and the modules beside it get an `__import__` of their own. So a real SDK in the same
-process stays as it is, and two bots may each have a `helpers.py`. This is no sandbox.
+Each bot has its own modules and its own `sys.path`, which are in place only while it runs. So a
+real SDK in the same process stays as it is, and two bots may each have a `helpers.py`. This is no
+sandbox.
 """
 
-import builtins
-import itertools
+import ast
+import functools
+import inspect
+import pkgutil
 import sys
+import sysconfig
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from importlib.machinery import PathFinder, SourceFileLoader
-from importlib.util import resolve_name
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
 from os import PathLike
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from .bot import Bot
+from .game import Game
 from .sdk import sdk_modules
+from .steady_hash import SteadyHash
 
 MAX_FILE_BYTES = 2_000_000
-_loads = itertools.count()
+_NEVER_OWN = ("warcoach", "numpy")  # wherever they lie; numpy cannot be loaded twice
+_INSTALLED = {"site-packages", "dist-packages"}
+_STDLIB = Path(sysconfig.get_path("stdlib"))
+_CLASS_HOOK = "__warcoach_class__"
 
 
 class BotFileError(ValueError):
     """A bot file cannot be used. The message names the file and the cause."""
 
 
-def load_bot(path: str | PathLike[str], printer: Callable[..., None] = print) -> type[Bot]:
-    """Run the file afresh, and return the last `Bot` subclass that it defines.
+def load_bot(path: str | PathLike[str]) -> type[Bot]:
+    """Run the file afresh, and return the class that the SDK's launcher would take.
 
-    In it and in its own modules, `print` is *printer*.
+    The bot's modules are in `sys.modules` only while one of that class's methods runs.
     """
-    file = Path(path).resolve()
-    if not file.is_file():
-        raise BotFileError(f"There is no bot file at {path}.")
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise BotFileError(f"{path}: a bot file may have at most {MAX_FILE_BYTES:,} bytes.")
-    try:
-        module = _Imports(file.parent, printer).execute(file.stem, str(file))
-    except (Exception, SystemExit) as error:
-        raise BotFileError(f"{path} failed to load: {_describe(error)}") from error
-    bots = [
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Bot)
-        if value.__module__ == module.__name__
-    ]
-    if not bots:
-        raise BotFileError(f"{path} defines no subclass of openwar3.Bot.")
-    return bots[-1]
+    modules = BotModules(path)
+
+    def with_modules(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if modules in sys.meta_path:
+                return method(*args, **kwargs)
+            modules.install()
+            try:
+                return method(*args, **kwargs)
+            finally:
+                modules.remove()
+
+        return call
+
+    bot_class: type[Bot] = with_modules(modules.load)()
+    for name, method in inspect.getmembers_static(bot_class, inspect.isfunction):
+        if method is not getattr(Bot, name, None) and name != "__hash__":
+            setattr(bot_class, name, with_modules(method))
+    return bot_class
+
+
+class BotModules:
+    """One bot's part of `sys.modules` and its `sys.path`, which `install` and `remove` swap.
+
+    Its part is the SDK's stand-ins, and all that it imports except libraries.
+
+    Args:
+        path: The bot's file.
+        printer: What `print` is in its own files.
+        game_class: What `openwar3.Game` is.
+        search: Its `sys.path`, after its own folder. The default is ours.
+    """
+
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        printer: Callable[..., None] = print,
+        game_class: type[Game] = Game,
+        search: Sequence[str] | None = None,
+    ) -> None:
+        self._named, self._file = path, Path(path).resolve()
+        self.path = [str(self._file.parent), *(search or sys.path)]
+        self._globals = {"print": printer, _CLASS_HOOK: SteadyHash().apply}
+        # What a bot sets on these classes reaches no other bot.
+        self._base = type("Bot", (Bot,), {"__module__": "openwar3"})
+        self.modules = sdk_modules()
+        for module in self.modules.values():
+            module.__path__ = []  # so that `find_spec` is asked about a name that it lacks
+            for name, own in (("Bot", self._base), ("Game", game_class)):
+                if name in vars(module):
+                    setattr(module, name, own)
+        self._own_packages = {"openwar3"}
+        # A file beside the bot comes before a library of its name, even one that we have loaded.
+        beside = {found.name for found in pkgutil.iter_modules(self.path[:1])}
+        self._beside = beside - {*sys.stdlib_module_names, *_NEVER_OWN}
+        self._shared: set[str] = set()
+        self._shadowed: set[str] = set()
+        self._hidden: dict[str, ModuleType] = {}
+        self._outer_path = sys.path
+        self._count = 0
+
+    def install(self) -> None:
+        loaded = sys.modules
+        if len(loaded) != len(self._shared):
+            self._shared = set(loaded)
+            tops = self._beside | self._own_packages | self.modules.keys()
+            self._shadowed = {name for name in loaded if name.partition(".")[0] in tops}
+        self._hidden = {name: loaded.pop(name) for name in self._shadowed if name in loaded}
+        loaded.update(self.modules)
+        self._count = len(loaded)
+        self._outer_path, sys.path = sys.path, self.path
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+
+    def remove(self) -> None:
+        loaded = sys.modules
+        if len(loaded) != self._count:
+            self._adopt_new()
+        self.modules = {name: loaded.pop(name) for name in self.modules if name in loaded}
+        loaded.update(self._hidden)
+        self.path, sys.path = sys.path, self._outer_path
+        sys.meta_path.remove(self)
+
+    def load(self) -> type[Bot]:
+        """While installed: the last `Bot` class that the file defines, or else that it imports."""
+        if not self._file.is_file():
+            raise BotFileError(f"There is no bot file at {self._named}.")
+        if self._file.stat().st_size > MAX_FILE_BYTES:
+            raise BotFileError(
+                f"{self._named}: a bot file may have at most {MAX_FILE_BYTES:,} bytes."
+            )
+        try:
+            module = self._run_file()
+        except (Exception, SystemExit) as error:
+            raise BotFileError(f"{self._named} failed to load: {_describe(error)}") from error
+        bots = [
+            value
+            for value in vars(module).values()
+            if isinstance(value, type) and issubclass(value, Bot) and value not in (Bot, self._base)
+        ]
+        if not bots:
+            raise BotFileError(f"{self._named} defines no subclass of openwar3.Bot.")
+        bot_class = ([bot for bot in bots if bot.__module__ == module.__name__] or bots)[-1]
+        # A package that was installed with pip is no library if the bot's class comes from it.
+        homes = (base.__module__ for base in bot_class.__mro__ if issubclass(base, self._base))
+        self._own_packages |= {home.partition(".")[0] for home in homes}
+        self._adopt_new()
+        return bot_class
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        """The hook of `sys.meta_path`."""
+        if name.startswith("openwar3."):
+            raise ModuleNotFoundError(f"{name} is not simulated.")
+        spec = PathFinder.find_spec(name, path)
+        if spec and isinstance(spec.loader, SourceFileLoader) and self.owns(name, spec.origin):
+            spec.loader = _OwnFileLoader(name, spec.loader.path, self._globals)
+        return spec
+
+    def owns(self, name: str, place: str | None) -> bool:
+        """Whether the module *name*, which lies at *place*, is the bot's own."""
+        if (top := name.partition(".")[0]) in self._own_packages:
+            return True
+        if top in _NEVER_OWN or place is None:
+            return False
+        path, folder = Path(place), self._file.parent
+        if path.is_relative_to(folder) and not _STDLIB.is_relative_to(folder):
+            return not _INSTALLED & set(path.relative_to(folder).parts)
+        in_stdlib = top in sys.stdlib_module_names or path.is_relative_to(_STDLIB)
+        return not (in_stdlib or _INSTALLED & set(path.parts))
+
+    def _adopt_new(self) -> None:
+        for name in sys.modules.keys() - (self._shared - self._shadowed):
+            top = name.partition(".")[0]
+            names = getattr(sys.modules.get(top), "__dict__", {})
+            if self.owns(top, names.get("__file__") or next(iter(names.get("__path__", ())), None)):
+                self.modules[name] = sys.modules[name]
+
+    def _run_file(self) -> ModuleType:
+        """Under its own name if an import of that would find it, and else under the launcher's."""
+        name, file = self._file.stem, str(self._file)
+        found = PathFinder.find_spec(name, self.path[:1]) if name in self._beside else None
+        name = name if found and found.origin == file else "user_bot"
+        loader = _OwnFileLoader(name, file, self._globals)
+        spec = spec_from_file_location(name, file, loader=loader, submodule_search_locations=None)
+        assert spec is not None
+        module = sys.modules[name] = module_from_spec(spec)
+        loader.exec_module(module)
+        return module
+
+
+class _OwnFileLoader(SourceFileLoader):
+    """Loads one of a bot's own files, with *names* among its globals."""
+
+    def __init__(self, name: str, path: str, names: dict[str, Any]) -> None:
+        super().__init__(name, path)
+        self._names = names
+
+    def get_code(self, fullname: str) -> CodeType:
+        """Always from the source: a cached .pyc misses an edit made within the same second."""
+        tree = ast.parse(self.get_data(self.path), self.path)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef):
+                first = [*node.decorator_list, node][0]
+                hook = ast.copy_location(ast.Name(_CLASS_HOOK, ast.Load()), first)
+                node.decorator_list.insert(0, hook)
+        return compile(tree, self.path, "exec", dont_inherit=True)
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update(self._names)
+        super().exec_module(module)
 
 
 def _describe(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if frame.filename != __file__ and frame.line]
+    theirs = [f for f in frames if f.filename not in (__file__, ast.__file__) and f.line]
     where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {error}{where}"
-
-
-class _Imports:
-    """The private modules of one bot: the SDK's stand-ins, and the bot's own files."""
-
-    def __init__(self, folder: Path, printer: Callable[..., None]) -> None:
-        self._folder = str(folder)
-        self._usual_path = set(sys.path)
-        self._prefix = f"_warcoach_bot_{next(_loads)}."
-        self._modules = sdk_modules()
-        self._builtins = {**vars(builtins), "__import__": self._import, "print": printer}
-
-    def execute(self, name: str, file: str | None, folders: list[str] | None = None) -> ModuleType:
-        """Make the module *name* from *file*. With *folders* it is a package."""
-        module = self._modules[name] = ModuleType(self._prefix + name)
-        package = name if folders is not None else name.rpartition(".")[0]
-        vars(module).update(__builtins__=self._builtins, __file__=file, __package__=package)
-        if folders is not None:
-            module.__path__ = folders
-        # Dataclasses look their module up while they are being defined.
-        sys.modules[module.__name__] = module
-        try:
-            if file is not None:
-                code = compile(Path(file).read_bytes(), file, "exec", dont_inherit=True)
-                exec(code, vars(module))
-        except BaseException:
-            del self._modules[name]
-            raise
-        finally:
-            del sys.modules[module.__name__]
-        return module
-
-    def _import(
-        self,
-        name: str,
-        globals: Mapping[str, Any] | None = None,
-        locals: Mapping[str, Any] | None = None,
-        fromlist: Sequence[str] | None = (),
-        level: int = 0,
-    ) -> ModuleType:
-        if level:
-            name = resolve_name("." * level + name, (globals or {}).get("__package__"))
-        top_name = name.partition(".")[0]
-        top = self._find(top_name)
-        if top is None:
-            return builtins.__import__(name, globals, locals, fromlist or ())
-        module = self._find(name)
-        if module is None:
-            why = "is not simulated" if top_name == "openwar3" else "was not found"
-            raise ModuleNotFoundError(f"The module {name} {why}.", name=name)
-        for wanted in fromlist or ():
-            if wanted != "*" and wanted not in vars(module):
-                if top_name == "openwar3":
-                    raise ImportError(f"{name}.{wanted} is not simulated.", name=name)
-                self._find(f"{name}.{wanted}")
-        return module if fromlist else top
-
-    def _find(self, name: str) -> ModuleType | None:
-        parent_name, _, last = name.rpartition(".")
-        parent = self._find(parent_name) if parent_name else None
-        if name in self._modules:
-            return self._modules[name]
-        if parent_name:
-            folders = vars(parent).get("__path__", []) if parent else []
-        elif name in sys.stdlib_module_names or name == "warcoach":
-            return None
-        else:
-            # Folders that the bot itself puts on sys.path hold its own modules too.
-            folders = [self._folder, *(p for p in sys.path if p not in self._usual_path)]
-        spec = PathFinder.find_spec(last, folders)
-        if spec is None or (spec.origin and not isinstance(spec.loader, SourceFileLoader)):
-            return None
-        if spec.origin is None and not parent_name and PathFinder.find_spec(name):
-            return None  # a plain folder gives way to an installed package
-        inside = spec.submodule_search_locations
-        module = self.execute(name, spec.origin, None if inside is None else list(inside))
-        if parent is not None:
-            setattr(parent, last, module)
-        return module
