@@ -13,7 +13,6 @@ They differ from Python in four ways, and in no other:
 """
 
 import ast
-import io
 import operator
 import re
 import tokenize
@@ -142,7 +141,8 @@ def parse_condition(text: str) -> Condition:
     if tree is None or (tree.lineno == 1 and not isinstance(tree, ast.Tuple)):
         hint = " To test for equality, write ==." * (" = " in text)
         raise SetupError(f"{text!r} cannot be read. It may use {_ALLOWED}.{hint}")
-    for token in tokenize.generate_tokens(io.StringIO(source).readline) if "#" in text else ():
+    lines = iter(source.splitlines(keepends=True))
+    for token in tokenize.generate_tokens(lines.__next__) if "#" in text else ():
         follows_code = token.type == tokenize.COMMENT and token.line[: token.start[1]].strip()
         if follows_code and _MORE_CONDITION.search(token.string):
             raise SetupError(
