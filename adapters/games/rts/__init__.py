@@ -17,7 +17,7 @@ __all__ = ["RtsGame", "RtsMatch"]
 class RtsGame:
     info = GameInfo(
         name="rts",
-        view_version="2",
+        view_version="3",
         maps=MAP_NAMES,
         opponents=OPPONENTS,
         levels=tuple(LEVELS),

@@ -11,7 +11,7 @@ import attrs
 from ....application.advisor import Advisor
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError
-from ....domain.frozen import Json, JsonObject, freeze_object
+from ....domain.frozen import Json, JsonObject, freeze_facts
 from ....domain.llm.options import ModelOptions
 from ....domain.text import describe_error, shorten
 from ....games.rts import Bot, BotFileError, BotRunner, Command, Desk, Game, Receipt, SdkGaps
@@ -102,7 +102,7 @@ class BotFile:
     def facts(self, tick: int) -> JsonObject:
         runner, tell = self._runner, getattr(self._bot, "coach_facts", None)
         if tell and runner.ticks and runner.reason is None:
-            facts = self._guarded(lambda: freeze_object(tell(self._game))) or {}
+            facts = self._guarded(lambda: freeze_facts(tell(self._game))) or {}
             if facts != self._facts:
                 self._facts = self._unrecorded["facts"] = facts
         return self._facts

@@ -10,7 +10,7 @@ from ....application.advisor import Advisor
 from ....domain.advisor.contract import Contract
 from ....domain.advisor.plan import Plan
 from ....domain.errors import SetupError
-from ....domain.frozen import Json, JsonObject
+from ....domain.frozen import Json
 from ....domain.game import TICK_LIMIT_SECONDS, Board, Outcome, Scene, Setup, Step
 from ....domain.llm.options import ModelOptions
 from ....domain.observation import Observation
@@ -67,11 +67,6 @@ class ObservedGame(Game):
         observer.tick()
 
 
-def observe(observer: Observer, seconds_left: float, bot_facts: JsonObject) -> Observation:
-    """The view, with the time limit that only a referee knows, and the bot's own facts."""
-    return observer.observe().with_facts({"minutes_left": int(seconds_left // 60), **bot_facts})
-
-
 class RtsMatch:
     """With bot files and no *inputs*, it takes over the process: see `RtsGame.start`."""
 
@@ -85,7 +80,6 @@ class RtsMatch:
             minutes=setup.minutes or DEFAULT_MINUTES,
             full_sight=(options.full_sight, False),
         )
-        self._limit = 60 * (setup.minutes or DEFAULT_MINUTES)
         self._inputs = inputs or {}
         self._painter = Painter(match, game_map.size)
         self._game = ObservedGame(match.desk(0))
@@ -166,7 +160,7 @@ class RtsMatch:
 
     def observe(self) -> Observation:
         added = self._players[0].facts(self._match.tick)
-        return observe(self._game.observer, self._limit - self.game_seconds, added)
+        return self._game.observer.observe().with_facts(added)
 
     def state_hash(self) -> str:
         return self._match.state_hash()

@@ -12,7 +12,6 @@ from ....domain.observation import Observation
 from ...arena.environment import bot_luck, bot_settings, bot_strategy, bot_tick_limit
 from ..rts.bot_file import BotFile
 from ..rts.bot_scope import BotHost
-from ..rts.match import observe
 from ..rts.players import Player, Rules, TickResult
 from ..warcraft.bot import ReferenceBot
 from .game import ArenaGame
@@ -28,7 +27,7 @@ class RtsArenaPlayer:
 
     def __init__(self, bot: str, hello: JsonObject) -> None:
         self._game = game = ArenaGame(hello)
-        self._tick, self._limit = 0, hello["timeLimitMs"] / 1000
+        self._tick = 0
         self.last_error = ""
         self._player = _player(bot, game)
         own = None if bot == "rules" else self._player.coach_options()
@@ -59,8 +58,7 @@ class RtsArenaPlayer:
             self._advisor.close()
 
     def _observe(self) -> Observation:
-        left = self._limit - self._game.clock()
-        return observe(self._game.observer, left, self._player.facts(self._tick))
+        return self._game.observer.observe().with_facts(self._player.facts(self._tick))
 
     def _report(self, result: TickResult) -> None:
         self._tell(result.notices)
