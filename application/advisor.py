@@ -47,8 +47,8 @@ from ..domain.replay.records import (
 from ..domain.text import describe_error, one_line, shorten
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
-from .recorder import Recorder, WriteRecord
-from .sources import ReplySource, Request, source_for
+from .recorder import Recorder
+from .sources import Link, ReplySource, Request, source_for
 from .threads import after_fork
 
 log = logging.getLogger("warcoach")
@@ -71,6 +71,7 @@ class Advisor:
         sink: Where to record each view, reply and verdict.
         latency: For a simulation that runs faster than real time. `tick` then waits for each
             reply, and lands it this many game seconds later, so that a match repeats exactly.
+        link: For a match that warcoach runs. It replaces the client and all the settings.
 
     >>> import warcoach
     >>> from warcoach.testing import ScriptedClient
@@ -90,6 +91,7 @@ class Advisor:
         strategy: StrategySpec | str = "",
         sink: ReplaySink | None = None,
         latency: float | None = None,
+        link: Link | None = None,
     ) -> None:
         if not isinstance(contract, Contract):
             raise SetupError("contract must be a Contract, as from load_contract()")
@@ -98,32 +100,9 @@ class Advisor:
         options = ModelOptions(
             every=every, timeout=timeout, latency=latency or 0, strategy=strategy
         )
-        recorder = Recorder(sink, background=live)
-        self._start(source_for(llm, latency), contract, options, recorder.write)
-        self.llm, self._recorder = llm, recorder
-        text = options.strategy.text
-        recorder.write(Header(contract=self.contract.to_dict(), every=every, strategy=text))
-
-    @classmethod
-    def in_match(
-        cls,
-        source: ReplySource | None,
-        contract: Contract,
-        options: ModelOptions,
-        write: WriteRecord,
-    ) -> Self:
-        """An advisor whose replies and records are those of a match that warcoach runs."""
-        advisor = cls.__new__(cls)
-        advisor._start(source, contract, options, write)
-        return advisor
-
-    def _start(
-        self,
-        source: ReplySource | None,
-        contract: Contract,
-        options: ModelOptions,
-        write: WriteRecord,
-    ) -> None:
+        self.llm, self._recorder = llm, Recorder(sink, background=live)
+        link = link or Link(source_for(llm, latency), options, self._recorder.write)
+        source, options = link.source, link.options
         if levers := [name for name, _ in options.strategy.levers()]:
             raise SetupError(
                 f"the strategy sets {levers[0]}, but an advisor has no levers and takes only a "
@@ -134,8 +113,7 @@ class Advisor:
         self.title: str | None = None  # what `publish` was told to call it
         self.on_verdict: Callable[[Verdict], None] | None = None
         self.on_close: Callable[[], None] | None = None
-        self.llm, self._recorder = None, Recorder(None)
-        self._source, self.options, self._write = source, options, write
+        self._source, self.options, self._write = source, options, link.write
         self._prompter = Prompter(contract, options.strategy.text)
         self._lock = threading.Lock()
         status = Status(state="waiting" if source else "off")
@@ -148,6 +126,10 @@ class Advisor:
         self._now, self._ticked = -math.inf, False
         self._quiet_until = -math.inf if source else math.inf
         after_fork(self, Advisor._forget_request)
+        text = options.strategy.text
+        self._recorder.write(
+            Header(contract=contract.to_dict(), every=options.every, strategy=text)
+        )
 
     def follow(self, script: Script) -> None:
         """Decide as an older replay did. A match calls this before the first tick."""

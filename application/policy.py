@@ -18,8 +18,8 @@ from ..domain.policy.validation import ActionReader, ChosenActions, fallback
 from ..domain.replay.records import Attempt, Header, PrefixRecord, TurnRecord
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
-from .recorder import Recorder, WriteRecord
-from .sources import ReplySource, Request, source_for
+from .recorder import Recorder
+from .sources import Link, ReplySource, Request, source_for
 
 log = logging.getLogger("warcoach")
 
@@ -41,6 +41,7 @@ class Policy:
         repairs: How often a rejected reply goes back to the model, with the reason.
         sample: Names this repetition of a match in a cache. Without one, each gets its own.
         sink: Where to record each turn. With no game clock, a turn counts as one second.
+        link: For a match that warcoach runs. It replaces the client and all the settings.
     """
 
     def __init__(
@@ -53,45 +54,25 @@ class Policy:
         repairs: int = 2,
         sample: str = "",
         sink: ReplaySink | None = None,
+        link: Link | None = None,
     ) -> None:
         options = ModelOptions(strategy=strategy, timeout=timeout, repairs=repairs, sample=sample)
-        self._start(source_for(llm, latency=0.0), rulebook, options, Recorder(sink).write)
-        self.llm = llm
-        self._write(Header(manual=rulebook.manual.name, strategy=self.strategy.text))
-
-    @classmethod
-    def in_match(
-        cls,
-        source: ReplySource | None,
-        rulebook: Rulebook,
-        options: ModelOptions,
-        write: WriteRecord,
-    ) -> Self:
-        """A policy whose replies and records are those of a match that warcoach runs."""
-        policy = cls.__new__(cls)
-        policy._start(source, rulebook, options, write)
-        return policy
-
-    def _start(
-        self,
-        source: ReplySource | None,
-        rulebook: Rulebook,
-        options: ModelOptions,
-        write: WriteRecord,
-    ) -> None:
+        recorder = Recorder(sink)
+        link = link or Link(source_for(llm, latency=0.0), options, recorder.write)
+        source, options = link.source, link.options
         rulebook.manual.check(options.strategy)
-        self.rulebook, self.strategy = rulebook, options.strategy
+        self.llm, self.rulebook, self.strategy = llm, rulebook, options.strategy
         self.closed = False
-        self.llm = None
         self.on_close: Callable[[], None] | None = None
         self.last_turn: TurnRecord | None = None  # of those put to the model
-        self._source, self._options, self._write = source, options, write
+        self._source, self._options, self._write = source, options, link.write
         self._reader = ActionReader(rulebook.manual)
         counters = dict.fromkeys(_COUNTERS, 0)
         self._activity = Activity(Status(state="waiting" if source else "off", counters=counters))
         self._notes: dict[str, str] = {}
         self._prefix: Sequence[Message] = ()
         self._decision = 0
+        recorder.write(Header(manual=rulebook.manual.name, strategy=self.strategy.text))
 
     def act(self, observation: Observation) -> Sequence[Action]:
         """The legal actions to play on the turn that *observation* shows."""

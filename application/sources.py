@@ -24,9 +24,11 @@ import attrs
 
 from ..domain.errors import ProviderError, ProviderTimeout, ServerUnavailable, SetupError
 from ..domain.llm.exchange import Completion, Prompt, Reply
+from ..domain.llm.options import ModelOptions
 from ..domain.replay.decisions import Decision
 from ..domain.text import describe_error, one_line
 from ..ports.llm import LLMClient
+from .recorder import WriteRecord
 from .threads import BackgroundThread, wait_for
 
 log = logging.getLogger("warcoach")
@@ -66,6 +68,15 @@ class ReplySource(Protocol):
     def close(self) -> None:
         """Abandon any request in flight. The client stays open."""
         ...
+
+
+@attrs.frozen
+class Link:
+    """Where an advisor or a policy gets its replies, how it asks, and where its records go."""
+
+    source: ReplySource | None
+    options: ModelOptions
+    write: WriteRecord = lambda record: None
 
 
 class BlockingSource:

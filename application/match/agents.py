@@ -14,7 +14,7 @@ from ...ports.turns import TurnMatch
 from ..advisor import Advisor
 from ..policy import Policy
 from ..recorder import WriteRecord
-from ..sources import ReplySource
+from ..sources import Link, ReplySource
 
 
 class Agent(Protocol):
@@ -64,7 +64,7 @@ class PolicyAgent:
         write: WriteRecord,
     ) -> None:
         self._match, self._write = match, write
-        self.subject = Policy.in_match(source, match.rulebook, options, self._write_prefix)
+        self.subject = Policy(None, match.rulebook, link=Link(source, options, self._write_prefix))
 
     def advance(self) -> Step:
         match = self._match

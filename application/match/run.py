@@ -43,7 +43,7 @@ from ...ports.replay import ReplaySink
 from ...ports.turns import TurnMatch
 from ..advisor import Advisor
 from ..recorder import Recorder, WriteRecord
-from ..sources import ReplySource, source_for
+from ..sources import Link, ReplySource, source_for
 from .agents import AdvisorAgent, Agent, PolicyAgent
 
 _TICKS_PER_HASH, _TURNS_PER_HASH = 100, 4
@@ -172,7 +172,8 @@ class MatchRun:
             steps, options = _TICKS_PER_HASH, options_in(match, options)
         if not options.contract or (by_playbook and not options.contract.has_heuristic):
             source = None
-        advisor = Advisor.in_match(source, options.contract or _NO_ADVICE, options, self._record)
+        link = Link(source, options, self._record)
+        advisor = Advisor(None, options.contract or _NO_ADVICE, link=link)
         if isinstance(match, BotMatch):
             match.attach(advisor)
         return AdvisorAgent(match, advisor, options.only), attrs.evolve(

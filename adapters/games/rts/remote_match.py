@@ -12,7 +12,7 @@ from logging.handlers import BufferingHandler
 from typing import Any, cast
 
 from ....application.advisor import Advisor
-from ....application.sources import RecordedSource
+from ....application.sources import Link, RecordedSource
 from ....domain.advisor.contract import Contract
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import MatchCrashed, SetupError
@@ -140,7 +140,7 @@ class _Served:
 
     def attach(self, is_on: bool, contract: Contract, options: ModelOptions) -> None:
         source = RecordedSource(()) if is_on else None
-        self._advisor = advisor = Advisor.in_match(source, contract, options, lambda record: None)
+        self._advisor = advisor = Advisor(None, contract, link=Link(source, options))
         self._match.attach(advisor)
         if note := advisor.on_verdict:
 
