@@ -18,7 +18,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import attrs
 
@@ -45,6 +45,7 @@ from ..domain.replay.records import (
     VerdictRecord,
 )
 from ..domain.text import describe_error, one_line, shorten
+from ..ports import ClosesOnExit
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
 from .recorder import Recorder
@@ -57,7 +58,7 @@ log = logging.getLogger("warcoach")
 _FACT_CHECKS = 2
 
 
-class Advisor:
+class Advisor(ClosesOnExit):
     """A model's advice for a game that cannot wait for it. Call `tick` on every game tick.
 
     Args:
@@ -223,12 +224,6 @@ class Advisor:
         self._recorder.close()
         if self.on_close:
             self.on_close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _advance(self, source: ReplySource, now: float, observe: Callable[[], Observation]) -> None:
         before, self._now = self._now, now

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import Self
 
 from ..domain.llm.activity import Activity, RequestOutcome
 from ..domain.llm.exchange import Message, Prompt, Reply
@@ -16,6 +15,7 @@ from ..domain.policy.rulebook import Rulebook, Turn
 from ..domain.policy.strategy import StrategySpec
 from ..domain.policy.validation import ActionReader, ChosenActions, fallback
 from ..domain.replay.records import Attempt, Header, PrefixRecord, TurnRecord
+from ..ports import ClosesOnExit
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
 from .recorder import Recorder
@@ -27,7 +27,7 @@ _MOST_NOTES = 256
 _COUNTERS = ("turns", "invalid", "repairs", "fallbacks")
 
 
-class Policy:
+class Policy(ClosesOnExit):
     """A model that picks each turn's actions. Only legal ones come out, whatever it says.
 
     Use one policy for each match, from one thread. `status` is safe from any.
@@ -126,12 +126,6 @@ class Policy:
         self._source, self.closed = None, True
         if self.on_close:
             self.on_close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _ask(
         self, source: ReplySource, turn: Turn, prompt: Prompt

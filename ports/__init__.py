@@ -1,1 +1,16 @@
 """The Protocols through which the core reaches models, games and storage."""
+
+from typing import Self
+
+
+class ClosesOnExit:
+    """The base of whatever a `with` closes at its end."""
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

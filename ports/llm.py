@@ -1,11 +1,12 @@
 """The way to a model, and to the account that its budget is kept in."""
 
-from typing import Protocol, Self
+from typing import Protocol
 
 from ..domain.frozen import digest
 from ..domain.llm.budget import Budget, Spend
 from ..domain.llm.exchange import Completion, Prompt
 from ..domain.llm.ref import ClientDescription
+from . import ClosesOnExit
 
 
 class LLMClient(Protocol):
@@ -25,7 +26,7 @@ class LLMClient(Protocol):
         ...
 
 
-class ClientWrapper:
+class ClientWrapper(ClosesOnExit):
     """The base of a client that adds something to another. It closes at the end of a `with`.
 
     Args:
@@ -53,12 +54,6 @@ class ClientWrapper:
 
     def close(self) -> None:
         self.inner.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
 
 def forget(client: LLMClient | None, count: int) -> None:

@@ -12,7 +12,7 @@ import time
 import weakref
 from contextlib import closing
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Protocol
 
 import attrs
 
@@ -24,6 +24,7 @@ from ...domain.llm.status import Status
 from ...domain.replay.records import TurnRecord
 from ...domain.structuring import unstructure
 from ...domain.text import describe_error, one_line, shorten
+from ...ports import ClosesOnExit
 from ...ports.llm import describe
 from .live import Entry, EntryFile, clear_expired, live_folder
 
@@ -73,7 +74,7 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
     )
 
 
-class Publication:
+class Publication(ClosesOnExit):
     """An entry in the console, which ends when it is closed. It holds its subject weakly.
 
     Closed while an exception is on its way, or is being handled, it is shown as a crash.
@@ -130,12 +131,6 @@ class Publication:
 
     def close(self) -> None:
         self._end(sys.exception())
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _at_exit(self) -> None:
         # Python leaves an uncaught exception here, and so does a mistake at its prompt.

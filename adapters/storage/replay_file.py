@@ -10,13 +10,14 @@ from ...domain.frozen import JsonObject, json_or_none
 from ...domain.replay.parsing import parse_replay
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import Header
+from ...ports import ClosesOnExit
 from .paths import dated_names, user_path
 
 MAX_BYTES = 256 * 1024 * 1024
 _HEADER_START = b'{"t":"header"'
 
 
-class JsonlSink:
+class JsonlSink(ClosesOnExit):
     """A `ReplaySink` that writes a JSON Lines file. Each record is flushed, so a crash loses none.
 
     Args:
@@ -49,12 +50,6 @@ class JsonlSink:
 
     def close(self) -> None:
         self._file.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
 
 def read_replay(path: str | PathLike[str]) -> Recording:
