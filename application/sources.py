@@ -27,7 +27,7 @@ from ..domain.llm.exchange import Completion, Prompt, Reply
 from ..domain.llm.options import ModelOptions
 from ..domain.replay.decisions import Decision
 from ..domain.text import describe_error, one_line
-from ..ports.llm import LLMClient
+from ..ports.llm import ClientWrapper, LLMClient
 from .recorder import WriteRecord
 from .threads import BackgroundThread, wait_for
 
@@ -38,6 +38,8 @@ Deliver: TypeAlias = Callable[[Reply | None, float], None]
 
 # A client that keeps its deadline gives a better reason than ours, so it gets to speak first.
 _GRACE_SECONDS = 0.1
+# Enough for an idle thread to end. One that is in a request ends with it.
+_JOIN_SECONDS = 0.02
 
 _IN_BOT = "WARCOACH_IN_BOT"
 _ADMITTED = WeakValueDictionary[int, LLMClient]()
@@ -82,13 +84,14 @@ class Link:
 class BlockingSource:
     """Waits for *llm*, until the deadline at most, so that a match repeats exactly.
 
-    The client runs on a thread of its own, in case it ignores the deadline. With *trusted* it
-    runs on the caller's, and must keep the deadline itself.
+    The client runs on a thread of its own, in case it ignores the deadline. It runs on the
+    caller's if it is *trusted* to keep the deadline, or is one of ours that does.
     """
 
     def __init__(self, llm: LLMClient, latency: float = 0.0, *, trusted: bool = False) -> None:
         self.llm = llm
         self._latency = latency
+        trusted = trusted or (isinstance(llm, ClientWrapper) and llm.keeps_deadline)
         self._thread = None if trusted else BackgroundThread("warcoach-request")
         self._calls: deque[Callable[[], None]] = deque(maxlen=1)
         self._waiting: threading.Event | None = None
@@ -98,14 +101,30 @@ class BlockingSource:
 
     def ask(self, request: Request) -> Reply:
         """The reply. Every way of failing is turned into one."""
+        # Not time.monotonic, which on Windows moves in steps of 16 ms before Python 3.13.
+        started = time.perf_counter()
+        answer = self.call(request)
+        seconds = time.perf_counter() - started
+        if isinstance(answer, Completion):
+            seconds = seconds if answer.seconds is None else answer.seconds
+            return Reply(completion=answer, seconds=round(seconds, 4))
+        reply = Reply(failure=one_line(str(answer)), seconds=round(seconds, 4))
+        if isinstance(answer, ServerUnavailable):
+            asked = answer.retry_after
+            wait = round(float(asked), 3) if isinstance(asked, int | float) else None
+            return attrs.evolve(reply, skipped=bool(answer.skipped), retry_after=wait)
+        return attrs.evolve(reply, timed_out=isinstance(answer, ProviderTimeout))
+
+    def call(self, request: Request) -> Completion | ProviderError:
+        """The client's completion, or the error that it failed with, which is not raised."""
         prompt = attrs.evolve(request.prompt, own_sample=not request.prompt.sample)
         llm, timeout = self.llm, request.timeout
         if timeout <= 0:
-            return Reply(failure="the turn's time ran out; raise the timeout", timed_out=True)
+            return ProviderTimeout("the turn's time ran out; raise the timeout")
         if self._thread is None:
             return _complete(llm, prompt, timeout, Exception)
         # Each request has its own slot, so a reply that comes too late answers no other.
-        replies: list[Reply] = []
+        replies: list[Completion | ProviderError] = []
         started = threading.Event()
         done = self._waiting = threading.Event()
 
@@ -125,12 +144,11 @@ class BlockingSource:
             done.set()
         if replies:
             return replies[0]
-        failure = (
+        return ProviderTimeout(
             f"no reply within {timeout:g} s; raise the timeout, or use a faster model"
             if started.is_set()
             else "the client is still stuck in an earlier request; make it keep its timeout"
         )
-        return Reply(failure=failure, timed_out=True, seconds=timeout)
 
     def close(self) -> None:
         if self._waiting is not None:
@@ -144,30 +162,19 @@ def _run_newest(calls: deque[Callable[[], None]]) -> None:
         calls.pop()()
 
 
-def _complete(llm: LLMClient, prompt: Prompt, timeout: float, bugs: type[BaseException]) -> Reply:
+def _complete(
+    llm: LLMClient, prompt: Prompt, timeout: float, bugs: type[BaseException]
+) -> Completion | ProviderError:
     """One call of a client. What it raises of the class *bugs* is a failure like any other."""
-    # Not time.monotonic, which on Windows moves in steps of 16 ms before Python 3.13.
-    started = time.perf_counter()
     try:
         completion = llm.complete(prompt, timeout=timeout)
         if not isinstance(completion, Completion):
             raise TypeError(f"complete() returned a {type(completion).__name__}, not a Completion")
-        seconds = (
-            time.perf_counter() - started if completion.seconds is None else completion.seconds
-        )
-        return Reply(completion=completion, seconds=round(seconds, 4))
-    except ServerUnavailable as error:
-        wait = (
-            round(float(error.retry_after), 3)
-            if isinstance(error.retry_after, int | float)
-            else None
-        )
-        reply = Reply(failure=one_line(str(error)), skipped=bool(error.skipped), retry_after=wait)
+        return completion
     except ProviderError as error:
-        reply = Reply(failure=one_line(str(error)), timed_out=isinstance(error, ProviderTimeout))
+        return error.with_traceback(None)  # Its frames would hold it, and a reply, in a cycle.
     except bugs as error:
-        reply = Reply(failure=f"the client has a bug: {describe_error(error)}")
-    return attrs.evolve(reply, seconds=round(time.perf_counter() - started, 4))
+        return ProviderError(f"the client has a bug: {describe_error(error)}")
 
 
 class BackgroundSource:
@@ -190,7 +197,7 @@ class BackgroundSource:
         self._closed = True
         self._blocking.close()
         self._thread.close()
-        self._thread.join(2 * _GRACE_SECONDS)
+        self._thread.join(_JOIN_SECONDS)
 
 
 class RecordedSource:

@@ -30,26 +30,11 @@ MOST_BLOCK_GROWTH = 1.01
 CONTRACT = warcoach.load_contract("warcraft")
 
 
-class Strict:
-    """The advisor would absorb a stray exception, so they are counted here, beneath it."""
-
-    def __init__(self, llm, strays):
-        self.llm, self.strays = llm, strays
-
-    def complete(self, prompt, *, timeout):
-        try:
-            return self.llm.complete(prompt, timeout=timeout)
-        except Exception as error:
-            if not isinstance(error, warcoach.ProviderError):
-                self.strays.append(repr(error))
-            raise
-
-
 class Bot:
     def __init__(self, url, ledger, strays):
         self.llm = connect("chat", base_url=url, api_key="soak-test-key", budget=ledger)
-        self.advisor = warcoach.Advisor(Strict(self.llm, strays), CONTRACT, 20, 0.5, latency=0)
-        self.ledger, self.now = ledger, 0
+        self.advisor = warcoach.Advisor(self.llm, CONTRACT, 20, 0.5, latency=0)
+        self.ledger, self.strays, self.now = ledger, strays, 0
 
     def observe(self):
         options = {"priority": ["hpea", "hhou"]}
@@ -59,6 +44,9 @@ class Bot:
         while self.ledger.used.requests < requests:
             self.now += 20
             self.advisor.tick(self.now, self.observe)
+            # A stray exception is absorbed, and reported in these words.
+            if "the client has a bug" in (failure := self.advisor.status().last_failure or ""):
+                self.strays.append(failure)
 
 
 def usage():
@@ -110,10 +98,10 @@ def main():
     print(f"exceptions: {len(strays)} {strays[:3]}")
     print(f"memory since the second stage: {growth:+.1f} MiB (goal: {GOAL_MIB})")
     print(f"left after close: {left[0]} threads, {left[1]} files and sockets")
-    # A bot has its own thread, its advisor's and its connection's. A request that is held open
-    # for a cold model has two more.
+    # A bot has its own thread and its connection's. A request that is held open for a cold model
+    # has two more.
     crowded = any(
-        now > rest + 5 * len(bots)
+        now > rest + 4 * len(bots)
         for row in rows
         for now, rest in zip(row[2:], at_rest, strict=True)
     )

@@ -33,6 +33,9 @@ class ClientWrapper(ClosesOnExit):
         inner: The client that it passes requests to.
     """
 
+    # Whether nothing in it can outlast a timeout, so that it needs no thread to watch it.
+    keeps_deadline = False
+
     def __init__(self, inner: LLMClient) -> None:
         self.inner = inner
 

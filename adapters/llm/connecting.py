@@ -141,7 +141,10 @@ def connect(
         except SetupError:
             client.close()
             raise
-    return Client(client, description)
+    connected = Client(client, description)
+    # A plugin, or a ledger of the user's own, might hang.
+    connected.keeps_deadline = bool(profile) and isinstance(meter.ledger, LocalLedger | None)
+    return connected
 
 
 def _meter(profile: Profile | None, budget: Budget | Ledger | None, prices: Prices | None) -> Meter:

@@ -3,6 +3,7 @@
 httpx limits each read but not the whole, and a name lookup not at all. So a request runs on
 another thread, and the caller, who only waits, cuts its socket when time is up. httpx's own pool
 does not say which socket a request is on, so each connection here is a pool of one.
+`httpx.AsyncClient` would need none of this, but with it a decision costs half as much CPU again.
 """
 
 import copy

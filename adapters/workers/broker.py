@@ -25,7 +25,7 @@ from ...domain.errors import (
 )
 from ...domain.llm.budget import Budget, Spend
 from ...domain.llm.exchange import Completion, Message, Prompt
-from ...ports.llm import ClientWrapper, LLMClient, forget
+from ...ports.llm import LLMClient, forget
 from .worker import RelayedReply, RelayedRequest
 
 log = logging.getLogger("warcoach")
@@ -132,31 +132,18 @@ class RequestBroker:
     def _call(self, request: RelayedRequest) -> RelayedReply:
         if self._stop:
             return self._stop
-        client = _ErrorKeeper(self.clients[request.advisor])
-        with closing(sources.BlockingSource(client)) as source:
-            reply = source.ask(sources.Request(request.prompt, request.timeout))
-        if isinstance(client.error, ServerBlocked):
-            self._stop = self._stop or client.error
-        if reply.completion is None:
-            kind = ProviderTimeout if reply.timed_out else ProviderError
-            return client.error or kind(reply.failure)
+        started = time.perf_counter()
+        with closing(sources.BlockingSource(self.clients[request.advisor])) as source:
+            answer = source.call(sources.Request(request.prompt, request.timeout))
+        if isinstance(answer, ServerBlocked):
+            self._stop = self._stop or answer
+        if isinstance(answer, ProviderError):
+            return answer
         self._replies[request.advisor] += 1
-        if not reply.completion.cached:
+        if not answer.cached:
             self._have_answered.add(request.advisor)
-        return attrs.evolve(reply.completion, seconds=reply.seconds)
-
-
-class _ErrorKeeper(ClientWrapper):
-    """Keeps the exception of a failed request, whose kind a `Reply` does not tell."""
-
-    error: ProviderError | None = None
-
-    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
-        try:
-            return self.inner.complete(prompt, timeout=timeout)
-        except ProviderError as error:
-            self.error = error
-            raise
+        seconds = time.perf_counter() - started if answer.seconds is None else answer.seconds
+        return attrs.evolve(answer, seconds=round(seconds, 4))
 
 
 def _may_be_prompt(answer: RelayedReply) -> bool:

@@ -226,3 +226,13 @@ def test_a_skipped_request_is_counted_apart_with_the_time_of_the_next_try():
                 break
     assert (status.skipped, status.timeouts) == (1, status.failed - 1)
     assert 0 < status.next_try - status.last_failure_at <= 60
+
+
+@pytest.mark.parametrize("latency", [None, 0])
+def test_a_profile_needs_no_thread_to_keep_an_advisor_to_its_deadline(latency):
+    before = set(threading.enumerate())
+    with served(HANG) as (_, llm), Advisor(llm, CONTRACT, 1, 0.05, latency=latency) as advisor:
+        advisor.tick(0, Observation)
+        wait_for(lambda: advisor.status().timeouts)
+        names = {thread.name for thread in set(threading.enumerate()) - before}
+    assert "warcoach-request" not in names
