@@ -15,7 +15,7 @@ READS = sorted(
 _FOR_ACTING = {
     *("nearest", "trees", "queue", "can_afford", "current_target", "map", "idle_workers"),
     *("gather", "stop", "move", "attack_move", "train", "revive", "build", "build_near"),
-    *("enemies", "creeps", "attack"),
+    *("enemies", "creeps", "attack", "learn", "cast", "repair"),
     *("listen", "events", "result"),  # for the runner
 }
 
@@ -55,6 +55,7 @@ class Sdk:
                 value = value._replace(order_target=hall, task_target=hall)
             unit = SdkUnit(*value[: len(SdkUnit._fields)])
             unit.seen = value.visible_to(self.g.me())
+            unit.order_x, unit.order_y = value.goal
             return unit
         return type(value)(map(self.strip, value)) if type(value) in (list, tuple) else value
 

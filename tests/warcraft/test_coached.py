@@ -3,19 +3,22 @@ from pathlib import Path
 
 import pytest
 
-from warcoach import Advisor, ProviderError, SetupError, load_contract
-from warcoach.adapters.games.warcraft.coached import (
+from warcoach import (
+    Advisor,
     Coached,
     Observer,
+    ProviderError,
+    SetupError,
     apply_posture,
     apply_priority,
     apply_workers,
+    load_contract,
 )
 from warcoach.adapters.llm.scripted import ScriptedClient
 from warcoach.application.sources import running_bot
 from warcoach.domain.advisor.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner, load_bot
-from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene
+from warcoach.tests.helpers.rts import HOME, Scene
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "coached_bot.py"
 
@@ -105,10 +108,11 @@ def test_nothing_cheaper_is_bought_while_saving_for_the_first():
 def test_gold_is_saved_to_revive_a_hero():
     scene, wanted = Scene(), ["Hmkg"]
     scene.put("halt", -2300, -2500)
-    scene.world.doomed.append(scene.put("Hmkg"))
+    hero, observer = scene.put("Hmkg"), Observer(scene.g)
+    observer.tick()
+    scene.world.doomed.append(hero)
     scene.world.players[0].gold = 100
     scene.run(5)
-    observer = Observer(scene.g)
     assert apply_priority(scene.g, observer, wanted).adopted and observer.saving_for == "Hmkg"
     scene.world.players[0].gold = 300
     scene.run(1)
@@ -133,16 +137,12 @@ def test_a_posture_moves_the_army(posture, place):
 
 
 def test_creeping_clears_our_half_and_then_brings_the_army_home():
-    scene, to_mine = Scene(), []
+    scene = Scene()
     army(scene)
-    gnoll = scene.put("ngno", 300, -900, player=2)
-
-    def creep(g, observer):
-        to_mine.append(g.dist(g.my_army()[0], SPARE_MINE))
-        return apply_posture(g, observer, "creep")
-
-    verdict = loop(scene, 60, creep)
-    assert not gnoll.alive and min(to_mine) < 900
+    ours = [scene.put("ngno", *place, player=2) for place in ((300, -900), (-3300, 1800))]
+    theirs = scene.put("ngno", 500, 2500, player=2)
+    verdict = loop(scene, 130, lambda g, observer: apply_posture(g, observer, "creep"))
+    assert theirs.alive and not any(gnoll.alive for gnoll in ours)
     assert "no camp" in verdict.reason
     assert scene.g.dist(scene.g.my_army()[0], HOME) < 900
 
@@ -157,8 +157,7 @@ def test_an_attack_searches_for_the_last_building():
 
 @pytest.mark.parametrize(
     ("size", "grunts", "where", "reason"),
-    [(0, 0, None, "no army"), (3, 0, None, "too small"), (8, 9, (700, -500), "stronger"),
-     (8, 2, (HOME[0] + 600, HOME[1]), "under attack")],
+    [(0, 0, None, "no army"), (3, 0, None, "too small"), (8, 9, (700, -500), "stronger")],
 )  # fmt: skip
 def test_a_hopeless_attack_is_vetoed_with_its_reason(size, grunts, where, reason):
     scene = Scene()

@@ -58,7 +58,7 @@ def test_purchases_are_held_for_each_maker():
     g, worker = filtered(scene, avoided=("hrif", "hhou")), scene.g.my_workers()[0]
     assert [receipt.status for receipt in g.train(barracks, "hrif")] == [98, 98]
     assert [receipt.status for receipt in g.train(barracks, code="hfoo")] == [0, 0]
-    assert g.build(worker, "hhou", 0, 900).reason == "held: the coach avoids hhou"
+    assert g.build(worker, "hhou", 0, 900).reason == "held: the coach says how many hhou are made"
     assert g.build_near(worker, "hhou", *HOME) is None
 
 

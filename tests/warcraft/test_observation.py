@@ -243,6 +243,7 @@ def test_offers_follow_the_buildings_and_the_heroes():
 CALM = {
     "seconds": 400, "gold": 200, "lumber": 200, "food_used": 30, "food_cap": 40, "mines": [9000],
     "free_mines": 2, "heroes": {"Hamg": 2}, "army_food": 20, "army_health": 90,
+    "army_strength": 100,
 }  # fmt: skip
 HERO_SEEN = {"enemy_heroes": {"Obla": 2}}
 
@@ -257,7 +258,7 @@ HERO_SEEN = {"enemy_heroes": {"Obla": 2}}
         ({"food_used": 40, "food_coming": 6}, []),
         ({"food_used": 100, "food_cap": 100}, []),
         ({"mines": [900]}, [Alert.MINE_DRY]),
-        ({"mines": []}, [Alert.MINE_DRY]),
+        ({"mines": []}, [Alert.NO_MINE]),
         ({"mines": [900, 9000]}, [Alert.MINE_DRY]),
         ({"mines": [None]}, []),
         ({"mines": [900], "expanding": True}, []),
@@ -265,10 +266,15 @@ HERO_SEEN = {"enemy_heroes": {"Obla": 2}}
         ({"lumber": 1200, "workers": {"lumber": 8}}, [Alert.WOOD_PILE]),
         ({"heroes": {}}, [Alert.NO_HERO]),
         ({"heroes": {}, "hero_coming": True}, []),
-        ({"enemy_food": 35}, [Alert.OUTNUMBERED]),
-        ({"army_food": 40, "enemy_food": 12, "enemy_seen": 5} | HERO_SEEN, [Alert.STRONGER]),
-        ({"army_food": 40, "enemy_food": 12, "enemy_seen": 60} | HERO_SEEN, []),
-        ({"army_food": 40, "enemy_food": 2, "enemy_seen": 5}, []),
+        ({"enemy_strength": 150}, [Alert.OUTNUMBERED]),
+        ({"enemy_food": 35, "enemy_strength": 110}, []),
+        (
+            {"army_strength": 200, "enemy_strength": 60, "enemy_seen": 5} | HERO_SEEN,
+            [Alert.STRONGER],
+        ),
+        ({"army_strength": 200, "enemy_strength": 60, "enemy_seen": 60} | HERO_SEEN, []),
+        ({"army_strength": 200, "enemy_seen": 120, "army_at": "enemy base"}, []),
+        ({"army_strength": 200, "enemy_strength": 10, "enemy_seen": 5}, []),
         ({"workers": {"idle": 4}}, [Alert.IDLE_WORKERS]),
     ],
 )

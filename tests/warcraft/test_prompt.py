@@ -6,6 +6,7 @@ import pytest
 
 from warcoach import load_contract
 from warcoach.adapters.games.warcraft.describe import Alert, describe
+from warcoach.adapters.games.warcraft.offers import codes_of
 from warcoach.adapters.games.warcraft.survey import Survey
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.domain.observation import render_facts
@@ -26,7 +27,10 @@ def midgame(name):
         making={soldier: 2}, research={research: 1}, heroes={race.heroes[0]: 3},
         army={soldier: 7}, army_food=24, army_health=81, army_at="field",
         enemy_army={"ogru": 4, "Ofar": 1}, enemy_food=17, enemy_seen=35,
-        enemy_base={"halls": 1, "tier": 2, "towers": 0}, creeps=6, events=["killed 3 creeps"],
+        enemy_base={"halls": 1, "tier": 2, "towers": 0, "buildings": 6, "seen": 140},
+        creeps=6, events=["killed 3 creeps"],
+        income=(600, 80), hero_health=64, army_strength=115, enemy_strength=80,
+        to_keep=codes_of(race),
         on_offer=[race.worker, soldier, race.farm, race.halls[1], research],
     )  # fmt: skip
     return describe(survey)

@@ -16,10 +16,8 @@ from ....domain.observation import Observation
 from ....games.rts import Event, Game
 from ....ports.llm import LLMClient
 from ...storage.contracts import contract_from
-from .following import apply_posture, apply_priority, apply_workers, sift_avoided
-from .holdings import Holdings
+from .following import FIELDS, apply_posture, apply_priority, apply_workers, follow
 from .observation import Observer
-from .offers import expansion_code
 from .overrides import CommandFilter, Overrides
 
 if TYPE_CHECKING:
@@ -31,9 +29,7 @@ __all__ = ["Coached", "Observer", "apply_posture", "apply_priority", "apply_work
 
 log = logging.getLogger("warcoach")
 
-FIELDS = ("workers", "priority", "posture", "avoid")
-ACT_EVERY_SECONDS = 2.0
-_LONGEST_WALK_SECONDS = 40.0
+ACT_EVERY_SECONDS = 1.0
 _UNSET = object()
 
 
@@ -111,6 +107,7 @@ class Coached(_Host):
         self._coach_filter = CommandFilter(g)
         self._coach_said: Plan | None = None
         self._coach_wants: list[str] = []
+        self._coach_asked: Collection[str] = ()
         self._coach_acted = 0.0
         super().on_start(g)
 
@@ -131,20 +128,23 @@ class Coached(_Host):
                     self.coach_advisor.judge(verdict)
         super().on_tick(g)
 
-    def on_advice(self, g: Game, plan: Plan | None) -> dict[str, bool | str]:
-        """Take up a new plan, or drop the last. Answers True, or a reason, for each field."""
+    def on_advice(self, g: Game, plan: Plan | None) -> dict[str, bool | str | Verdict]:
+        """Take up a new plan, or drop the last. Its answer is as `verdicts_in` reads it."""
         self._coach_plan = plan
         self._coach_share("advice", plan)
         if plan is None:
             self._coach_filter.set(Overrides())
             return {}
-        self._coach_wants = list(plan.get("priority", ())) if "priority" in self.follows else []
-        expands = "posture" in self.follows and plan.get("posture") == "expand"
-        if expands and (race := Holdings(g).race):
-            code = expansion_code(race)
-            if code not in (*self._coach_wants, *plan.get("avoid", ())):
-                self._coach_wants.insert(0, code)
-        return {v.field: v.adopted or v.reason for v in self._follow_plan(g, plan)}
+        # What has waited since the last plan goes first, or a code that is asked for again and
+        # again would starve it.
+        asked, waiting = plan.get("priority", ()), self._coach_wants
+        fresh = [code for code in asked if code not in self._coach_asked or code in waiting]
+        self._coach_wants, self._coach_asked = [*dict.fromkeys([*fresh, *asked])], asked
+        memory = self.coach_observer.memory
+        if memory.expansion_is_done or plan.get("posture") != "expand":
+            memory.expansion, memory.expansion_is_done = None, False
+        verdicts = self._follow_plan(g, plan)
+        return {v.field: v if v.under_way else v.adopted or v.reason for v in verdicts}
 
     def on_end(self, g: Game, reason: str) -> None:
         try:
@@ -169,48 +169,25 @@ class Coached(_Host):
             for verdict in verdicts_in(self.on_advice(g, plan), plan):
                 self.coach_advisor.judge(verdict)
 
-    def _follow_plan(self, g: Game, plan: Plan) -> list[Verdict]:
-        self._coach_acted = now = g.clock() or 0.0
+    def _follow_plan(self, g: Game, plan: Plan) -> Collection[Verdict]:
+        self._coach_acted = g.clock() or 0.0
         followed = {field: plan[field] for field in self.follows if field in plan}
-        observer, own, verdicts, avoided = self.coach_observer, Holdings(g), [], list[str]()
-        with self._coach_filter.lifted():
-            if "posture" in followed:
-                aim = not self._coach_filter.bot_aims
-                verdicts.append(apply_posture(g, observer, followed["posture"], own, aim=aim))
-            if "workers" in followed:
-                verdicts.append(apply_workers(g, observer, followed["workers"], own))
-            if "avoid" in followed:
-                avoided, verdict = sift_avoided(own, followed["avoid"])
-                verdicts.append(verdict)
-            # Last, so that the order to build is the one that its worker keeps.
-            if self._coach_wants:
-                verdicts.append(apply_priority(g, observer, self._coach_wants, own))
-        adopted = {verdict.field for verdict in verdicts if verdict.adopted}
-        saving_for = observer.saving_for if self._coach_wants else None
-        if saving_for and observer.sightings(own).raiders:
-            saving_for = None  # Soldiers come first.
-        idle = {worker.handle for worker in own.workers if not worker.order}
-        observer.builders = {
-            handle: sent
-            for handle, sent in observer.builders.items()
-            if sent == now or (now - sent < _LONGEST_WALK_SECONDS and handle not in idle)
-        }
-        self._coach_filter.set(
-            Overrides(
-                posture=followed["posture"] if "posture" in adopted else None,
-                gathering="workers" in adopted,
-                builders=tuple(observer.builders),
-                avoided=tuple(avoided),
-                saving_for=saving_for,
-            )
-        )
-        return [verdict for verdict in verdicts if verdict.field in plan]
+        if "priority" in followed:
+            followed["priority"] = self._coach_wants
+        commands, leads = self._coach_filter, "posture" in self.follows
+        with commands.lifted():
+            aim = not commands.bot_aims
+            verdicts, overrides = follow(g, self.coach_observer, followed, aim=aim, may_lead=leads)
+        commands.set(overrides)
+        return verdicts.values()
 
 
 def verdicts_in(answer: object, plan: Plan | None) -> list[Verdict]:
-    """What `on_advice` answered: for each field, True to adopt it or a reason to veto it."""
+    """What `on_advice` answered: for each field, True, a reason to veto it, or a `Verdict`."""
     return [
-        Verdict(field, said is True, said if isinstance(said, str) else "")
+        said
+        if isinstance(said, Verdict)
+        else Verdict(field, said is True, said if isinstance(said, str) else "")
         for field, said in (answer.items() if isinstance(answer, dict) else ())
         if plan and field in plan
     ]

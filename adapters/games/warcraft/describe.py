@@ -19,6 +19,7 @@ class Alert(StrEnum):
     WOUNDED = "our army is badly wounded"
     FOOD_BLOCKED = "food is full"
     MINE_DRY = "a mine of ours is running dry"
+    NO_MINE = "we have no mine"
     NO_WOOD = "we are out of wood"
     NO_HERO = "we have no hero"
     OUTNUMBERED = "we are outnumbered"
@@ -36,6 +37,7 @@ def describe(survey: Survey) -> Observation:
         "minute": None if survey.seconds is None else int(survey.seconds // 60),
         "night": survey.night,
         "stock": {"coins": survey.gold, "wood": survey.lumber},
+        "income": survey.income and dict(zip(("coins", "wood"), survey.income, strict=True)),
         "food": {"used": survey.food_used, "cap": survey.food_cap},
         "upkeep": _upkeep(survey.food_used),
         "labour": {_TASKS.get(task, task): n for task, n in survey.workers.items() if n},
@@ -43,15 +45,20 @@ def describe(survey: Survey) -> Observation:
         "free_mines": survey.free_mines,
         "buildings": _named(survey.buildings),
         "making": _named(survey.making),
+        "ready_in": _named(survey.ready_in),
         "research": _named(survey.research),
         "heroes": _named(survey.heroes),
+        "hero_health": survey.hero_health,
+        "revival": _named(survey.revivals),
         "army": _named(survey.army),
         "army_food": survey.army_food,
+        "army_strength": survey.army_strength,
         "army_health": survey.army_health,
         "army_at": survey.army_at,
         "enemy_heroes": _named(survey.enemy_heroes),
         "enemy_army": _named(survey.enemy_army),
         "enemy_food": survey.enemy_food,
+        "enemy_strength": survey.enemy_strength,
         "enemy_seen": survey.enemy_seen,
         "enemy_base": survey.enemy_base,
         "raiders": survey.raiders,
@@ -61,29 +68,30 @@ def describe(survey: Survey) -> Observation:
         "events": survey.events,
         "alerts": alerts(survey),
     }
-    return Observation(
-        facts, {"priority": survey.on_offer}, {"workers": survey.workforce}, survey.race
-    )
+    options = {"priority": survey.on_offer, "keep": [*dict.fromkeys(survey.to_keep)]}
+    return Observation(facts, options, {"workers": survey.workforce}, survey.race)
 
 
 def alerts(survey: Survey) -> list[Alert]:
     """An unknown figure raises no alert."""
     minutes = (survey.seconds or 0) / 60
-    ours, theirs, health = survey.army_food, survey.enemy_food, survey.army_health
-    wounded = health is not None and health < 50 and ours >= 5
-    # An army is known only if it was seen just now, with its hero, or if we stand in its base.
+    ours, theirs, health = survey.army_strength, survey.enemy_strength, survey.army_health
+    wounded = health is not None and health < 50 and survey.army_food >= 5
+    # An army is known only if it was seen just now: with its hero, or in its base.
     just_met = survey.enemy_seen is not None and survey.enemy_seen <= _FRESH_SECONDS
-    scouted = (just_met and bool(survey.enemy_heroes)) or survey.army_at == "enemy base"
+    at_its_base = survey.army_at == "enemy base" and (just_met or survey.enemy_seen is None)
+    scouted = (just_met and bool(survey.enemy_heroes)) or at_its_base
     short_of_wood, wood_pile = _wood(survey)
     holds = {
         Alert.UNDER_ATTACK: survey.raiders >= 4,
         Alert.WOUNDED: wounded,
         Alert.FOOD_BLOCKED: _food_blocked(survey),
         Alert.MINE_DRY: minutes >= 2 and _running_dry(survey),
+        Alert.NO_MINE: minutes >= 2 and not (survey.mines or survey.expanding),
         Alert.NO_WOOD: minutes >= 2 and short_of_wood,
         Alert.NO_HERO: minutes >= 3 and not survey.heroes and not survey.hero_coming,
-        Alert.OUTNUMBERED: theirs >= max(ours + 8, 1.4 * ours),
-        Alert.STRONGER: scouted and not wounded and ours >= max(25, 1.6 * theirs),
+        Alert.OUTNUMBERED: theirs >= max(ours + 40, 1.4 * ours),
+        Alert.STRONGER: scouted and not wounded and ours >= max(120, 1.6 * theirs),
         Alert.WOOD_PILE: wood_pile,
         Alert.IDLE_WORKERS: minutes >= 0.5 and survey.workers.get("idle", 0) >= 3,
     }
@@ -99,7 +107,7 @@ def _food_blocked(survey: Survey) -> bool:
 
 def _running_dry(survey: Survey) -> bool:
     low = (left is not None and left < _LOW_MINE for left in survey.mines)
-    return not survey.expanding and (any(low) or not survey.mines)
+    return not survey.expanding and any(low)
 
 
 def _wood(survey: Survey) -> tuple[bool, bool]:

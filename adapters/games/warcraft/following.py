@@ -1,290 +1,216 @@
-"""Small rules that act on one field of a plan. Call each every second or two, not every tick.
+"""Carry out a plan, field by field, and say of each how far it has come.
 
-Rules that run together can share one `Holdings`, as *own*, up to and including `apply_priority`.
+The `apply_` functions are for a bot's own loop. Call each every second or two, not every tick.
 """
 
-import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ....domain.advisor.plan import Verdict
-from ....games.rts import RESEARCH, UNITS, Game, Unit
-from . import vetoes
-from .holdings import Holdings, strength
-from .marching import Point, centre_of, flee, march, ring_around
+from ....domain.frozen import JsonObject
+from ....games.rts import RESEARCH, UNITS, Game, Race
+from . import labour, vetoes
+from .catalog import NAME
+from .holdings import MINE_REACH
+from .marching import near, place_of
 from .observation import Observer
 from .offers import expansion_code
-from .sightings import Sightings
-from .unit_types import role, sdk_table
-from .workforce import MINE_PLACES, soldiers
+from .overrides import Overrides
+from .postures import Commander, lead_heroes
+from .purchases import Buyer, CannotMakeError
+from .situation import Situation, adopted
+from .unit_types import is_building, is_soldier, role
+from .workforce import MINE_PLACES
 
-LEAST_CREEPING_FOOD = 9
-_OUTINGS = ("attack", "creep", "expand")
-_CAMP_RANGE = 800
-_BASE_RANGE = 1500
-_HALL_CLEARANCE = 750
-_SHORT_OF_RESOURCES = (8, 9)  # verdicts
-_NOT_OFFERED = 221
+FIELDS = ("workers", "priority", "keep", "posture", "avoid")
+_ESCORTING = ("expand", "hold", "defend", "creep")
 
 
-def apply_workers(
-    g: Game, observer: Observer, split: Mapping[str, int], own: Holdings | None = None
-) -> Verdict:
-    """Move idle and surplus gatherers towards *split*, with at most five to a mine.
-
-    Builders are left alone, and so are wisps inside a mine.
-    """
-    own = own or Holdings(g)
-    if own.race is None or not own.buildings:
-        return Verdict("workers", False, "we have no base")
-    if not own.mines:
-        return Verdict("workers", False, vetoes.NO_MINE)
-    crew = observer.crew(own)
-    wanted = {"gold": min(split["gold"], MINE_PLACES * len(own.mines)), "lumber": split["lumber"]}
-    short = {task: count - crew.count(task) for task, count in wanted.items()}
-    if not any(short.values()):
-        return Verdict("workers", True)
-    surplus = [unit for task in short for unit in crew.visible[task][: max(0, -short[task])]]
-    ghouls = [unit for unit in soldiers(own) if unit.type == "ugho"]
-    spare = [*crew.visible["idle"], *surplus, *ghouls]
-
-    def take(code: str, count: int) -> list[Unit]:
-        if count <= 0:
-            return []
-        taken = [unit for unit in spare if unit.type == code][:count]
-        spare[:] = [unit for unit in spare if unit not in taken]
-        return taken
-
-    for miner in take(own.race.worker, short["gold"]):
-        mine = min(own.mines, key=lambda mine: crew.at_mine.get(mine.handle, 0))
-        crew.at_mine[mine.handle] = crew.at_mine.get(mine.handle, 0) + 1
-        if g.gather(miner, mine):
-            observer.note_gather(miner, mine)
-    if choppers := take(own.race.lumberjack, short["lumber"]):
-        home = _home(own)
-        for chopper, tree in zip(choppers, g.trees(home.x, home.y) or (), strict=False):
-            g.gather(chopper, tree)
-    if released := [unit for unit in surplus if unit.type == "ugho"]:
-        g.stop(released)
-    return Verdict("workers", True)
+def apply_workers(g: Game, observer: Observer, split: Mapping[str, int]) -> Verdict:
+    """Move idle and surplus gatherers towards *split*, with at most five to a mine."""
+    return follow(g, observer, {"workers": split})[0]["workers"]
 
 
-def apply_priority(
-    g: Game, observer: Observer, wanted: list[str], own: Holdings | None = None
-) -> Verdict:
-    """Start the first of *wanted* that can be started, and take it off the list.
-
-    It buys nothing further down while it is short of gold or lumber for one.
-    """
-    own, observer.saving_for = own or Holdings(g), None
-    if own.race is None or not own.buildings:
-        return Verdict("priority", False, "we have no base")
-    for code in wanted:
-        kind = UNITS.get(code)
-        if kind and kind.is_building and not kind.upgrades_from:
-            started = _build(g, observer, own, code)
-        else:
-            started = _train(g, own, code)
-        if started:
-            wanted.remove(code)
-        elif started is None and (own.stock.get("gold") or 0) < _most_gold(code):
-            observer.saving_for = code
-        if started is not False:
-            return Verdict("priority", True)
-    return Verdict("priority", False, "none of these can be started now")
+def apply_priority(g: Game, observer: Observer, wanted: list[str]) -> Verdict:
+    """Start what can be started of *wanted*, in order, and take it off the list."""
+    return follow(g, observer, {"priority": wanted})[0]["priority"]
 
 
-def apply_posture(
-    g: Game, observer: Observer, posture: str, own: Holdings | None = None, *, aim: bool = True
-) -> Verdict:
-    """Send the army where *posture* says, unless that would throw it or the base away.
+def apply_keep(g: Game, observer: Observer, counts: Mapping[str, int]) -> Verdict:
+    """Make what is lacking of *counts*, in order, with the prerequisites and food that it needs."""
+    return follow(g, observer, {"keep": counts})[0]["keep"]
+
+
+def apply_posture(g: Game, observer: Observer, posture: str, *, aim: bool = True) -> Verdict:
+    """Lead the army as *posture* says, unless that would throw it away.
 
     It keeps together, and in a fight focuses its fire. Without *aim*, targets are left to you.
-    An army that is out when its posture comes to be vetoed is sent home.
     """
-    own = own or Holdings(g)
-    army = soldiers(own)
-    if not army or not own.buildings:
-        return Verdict("posture", False, vetoes.NO_ARMY if own.buildings else "we have no base")
-    goal = _goal(g, observer, own, army, posture)
-    was_out, observer.army_is_out = observer.army_is_out, False
-    if isinstance(goal, str):
-        if was_out:  # Left to its last order, it would walk on into what the veto is about.
-            flee(g, army, _place(_home(own)))
-        return Verdict("posture", False, goal)
-    observer.army_is_out = posture in _OUTINGS
-    if posture == "recover":
-        flee(g, army, goal)
-    else:
-        march(g, army, goal, _place(_home(own)), aim=aim)
-    return Verdict("posture", True)
+    return follow(g, observer, {"posture": posture}, aim=aim)[0]["posture"]
 
 
-def sift_avoided(own: Holdings, notes: Sequence[str]) -> tuple[list[str], Verdict]:
-    """The codes among *notes* that the bot can do without."""
-    if (race := own.race) is None or not (codes := vetoes.codes_in(notes)):
-        return [], Verdict("avoid", False, vetoes.NO_CODE if race else "we have no base")
+def follow(
+    g: Game, observer: Observer, plan: JsonObject, *, aim: bool = True, may_lead: bool = False
+) -> tuple[dict[str, Verdict], Overrides]:
+    """Take one turn for all of *plan*. Returns the verdicts, and what the bot must not undo.
+
+    What is started of its `priority` is taken off that list. If it *may_lead*, it borrows the army
+    to clear a mine even with no posture advised.
+    """
+    escorts = plan.get("posture", "hold" if may_lead else None) in _ESCORTING
+    now = Situation(g, observer, can_escort=escorts)
+    if (race := now.own.race) is None or not now.own.buildings:
+        return {field: Verdict(field, False, "we have no base") for field in plan}, Overrides()
+    memory, posture, verdicts = now.memory, plan.get("posture"), list[Verdict]()
+    builds = posture == "expand" or "keep" in plan or "priority" in plan
+    labour.mind_builders(now, race)
+
+    counts = _within_reach(plan.get("keep", {}), race)
+    buyer = Buyer(now, race)
+    avoided, barred = _sift(now, race, buyer, plan.get("avoid", ()), counts, verdicts)
+    buyer.barred = barred
+    if "priority" in plan:
+        verdicts.append(_follow_priority(now, buyer, plan["priority"]))
+    expansion_waits = _expand(now, race, buyer) if posture == "expand" else None
+    if memory.has_expanded and race.worker not in counts:
+        choppers = 0 if race.lumberjack != race.worker else labour.USUAL_CHOPPERS
+        buyer.keep({race.worker: MINE_PLACES * len(now.own.mines) + choppers})
+    if "keep" in plan:
+        verdict = adopted("keep", buyer.keep(counts))
+        verdicts.append(verdict if counts else Verdict("keep", False, "none of these is ours"))
+    buyer.replace(avoided, [c for c in _soldiers_of(race) if c not in (*barred, *counts)])
+
+    if builds or memory.has_expanded:
+        labour.finish_buildings(now, race)
+    if "workers" in plan:
+        verdicts.append(labour.follow_split(now, race, plan["workers"]))
+    elif memory.has_expanded or buyer.lacks_lumber or race.worker in counts:
+        labour.staff(now, race, lacks_lumber=buyer.lacks_lumber)
+
+    commander = Commander(now, aim=aim)
+    if posture:
+        verdict = commander.follow(posture)
+        waits = expansion_waits if verdict.under_way else None
+        verdicts.append(adopted("posture", [waits]) if waits else verdict)
+    elif may_lead:
+        commander.escort()
+    if builds:
+        lead_heroes(now)
+
+    by_field = {verdict.field: verdict for verdict in verdicts}
+    gathering = "workers" in by_field and by_field["workers"].adopted
+    ghouls = [u for u in now.own.army if u.type == "ugho" and u not in now.army]
+    taken = [*buyer.claimed, *now.sent, *(ghouls if gathering else ())]
+    observer.saving_for = buyer.saving_for
+    return by_field, Overrides(
+        posture=(posture or "expand") if commander.in_command else None,
+        gathering=gathering,
+        holds_idle=now.unloading,
+        taken=(*memory.builders, *(unit.handle for unit in taken)),
+        avoided=(*barred, *(code for code in counts if counts[code] and code != race.farm)),
+        reserved=(buyer.reserved[0], buyer.reserved[1]),
+    )
+
+
+def _within_reach(counts: Mapping[str, int], race: Race) -> dict[str, int]:
+    """Those of our race, with no more of a hero or of research than there is."""
+    return {
+        code: min(count, len(RESEARCH[code].gold) if code in RESEARCH else count)
+        if role(code) != "hero"
+        else min(count, 1)
+        for code, count in counts.items()
+        if (item := UNITS.get(code) or RESEARCH.get(code)) is None or item.race == race.code
+    }
+
+
+def _soldiers_of(race: Race) -> list[str]:
+    """In the tables' order, in which the basic ones come first."""
+    ours = (kind for kind in UNITS.values() if kind.race == race.code and not kind.is_hero)
+    return [kind.code for kind in ours if is_soldier(kind.code) and kind.made_by]
+
+
+def _sift(
+    now: Situation,
+    race: Race,
+    buyer: Buyer,
+    notes: Sequence[str],
+    counts: Mapping[str, int],
+    verdicts: list[Verdict],
+) -> tuple[list[str], list[str]]:
+    """The codes of *notes* that the bot can do without, and all of which no more is to be made."""
+    if not (notes or counts):
+        return [], []
+    own = now.own
+    wants_hero = [code for code, count in counts.items() if count and role(code) == "hero"]
     fault_in = partial(
         vetoes.against_avoiding,
         race=race,
         spare_food=(own.stock.get("food_cap") or 0) - (own.stock.get("food_used") or 0),
-        short_of_workers=len(own.workers) < MINE_PLACES,
-        owned=Counter(building.type for building in own.buildings).__getitem__,
-        has_hero=any(unit.is_hero for unit in own.army),
+        short_of_workers=buyer.have(race.worker) < MINE_PLACES,
+        owned=buyer.count,
+        has_hero=bool(wants_hero) or any(unit.is_hero for unit in own.army),
     )
-    kept, told = vetoes.sift("making no {}", codes, fault_in)
-    return kept, Verdict("avoid", bool(kept), told)
+    full = [code for code, n in counts.items() if buyer.count(code) >= n and not fault_in(code)]
+    if any(code not in now.observer.heroes for code in wants_hero):
+        full += [code for code in race.heroes if code not in counts]  # it would take the place
+    codes = vetoes.codes_in(notes)
+    faults = {code: fault_in(code) for code in codes}
+    waits: list[str | None] = [
+        f"an end to the need for {NAME[code]}" for code in codes if faults[code]
+    ]
+    others = [c for c in _soldiers_of(race) if race.barracks in UNITS[c].made_by]
+    left = [code for code in others if code not in codes]
+    if left and others[0] in codes and not any(map(buyer.can_train, left)):
+        # Its barracks would stand idle, so the bot goes on until there is something else to train.
+        faults[others[0]] = "is the only soldier that can be trained"
+        buyer.barred = [*codes, *full]
+        if buyer.have(race.barracks):
+            waits += [buyer.reach(need, 1) for need in UNITS[left[0]].requires]
+        waits.append("another soldier to train")
+    avoided = [code for code in codes if not faults[code]]
+    waits += [f"{NAME[code]} begun earlier" for code in avoided if buyer.coming(code)]
+    if notes and not codes:
+        verdicts.append(Verdict("avoid", False, vetoes.NO_CODE))
+    elif notes and all(map(fault_in, codes)):
+        verdicts.append(Verdict("avoid", False, vetoes.sift("", codes, fault_in)[1]))
+    elif notes:
+        verdicts.append(adopted("avoid", waits))
+    return avoided, [*avoided, *full]
 
 
-def _most_gold(code: str) -> int:
-    return (
-        UNITS[code].gold if code in UNITS else max(RESEARCH[code].gold) if code in RESEARCH else 0
-    )
+def _follow_priority(now: Situation, buyer: Buyer, wanted: list[str]) -> Verdict:
+    """A building is started once its foundation stands, since a builder may fail on the way."""
+    waits, missing, making, asked = [], [], now.own.making(), len(wanted)
+    for code in list(wanted):
+        is_single = role(code) == "hero" or code in RESEARCH or is_building(code)
+        try:
+            if (is_single and making[code]) or (role(code) == "hero" and buyer.have(code)):
+                wait = None
+            elif code in buyer.barred:
+                raise CannotMakeError(code)
+            else:
+                wait = buyer.start(code, queued=True)
+                if code in UNITS and is_building(code) and not UNITS[code].upgrades_from:
+                    wait = wait or "a builder to arrive"
+        except CannotMakeError:
+            missing.append(f"a way to make {NAME.get(code, code)}")
+            continue
+        waits.append(wait)
+        if wait is None:
+            wanted.remove(code)
+    if asked and len(missing) == asked:
+        return Verdict("priority", False, "none of these can be started now")
+    return adopted("priority", [*waits, *missing])
 
 
-def _home(own: Holdings) -> Unit:
-    halls = sorted(own.halls, key=lambda hall: -UNITS[hall.type].tier)
-    return (halls or own.buildings)[0]
-
-
-def _makers(g: Game, own: Holdings, code: str) -> list[Unit]:
-    """Our finished buildings of the types that make *code*."""
-    if item := UNITS.get(code) or RESEARCH.get(code):
-        types = (*item.made_by, getattr(item, "upgrades_from", None))
-        return [building for building in own.finished if building.type in types]
-    if code not in sdk_table():
-        return []
-    if role(code) == "hero":  # the game would not name the altar for a dead one
-        return [building for building in own.finished if role(building.type) == "altar"]
-    verdicts = g.can_do_many([(building, code) for building in own.finished]) or ()
-    answers = zip(own.finished, verdicts, strict=False)
-    return [building for building, verdict in answers if verdict not in (None, _NOT_OFFERED)]
-
-
-def _train(g: Game, own: Holdings, code: str) -> bool | None:
-    """True if it started, None if it waits for gold or lumber, False if it cannot start."""
-    buildings = _makers(g, own, code)
-    if not buildings:
-        return False
-    maker = min(buildings, key=lambda building: len(g.queue(building) or ()))
-    is_hero = role(code) == "hero"
-    if is_hero and own.making()[code]:
-        return True
-    receipts = [g.train(maker, code)]
-    if is_hero and not receipts[0]:
-        receipts.append(g.revive(maker))
-    if any(receipts):
-        return True
-    short = any(one is not None and one.verdict in _SHORT_OF_RESOURCES for one in receipts)
-    return None if short else False
-
-
-def _build(g: Game, observer: Observer, own: Holdings, code: str) -> bool | None:
-    assert own.race is not None
-    crew = observer.crew(own)
-    hands = (unit for task in ("idle", "lumber", "gold") for unit in crew.visible[task])
-    builder = next((unit for unit in hands if unit.type == own.race.worker), None)
-    if builder is None or own.making()[code]:
-        return False
-    if not g.can_afford(code):
-        return None
-    home = _home(own)
-    if code != expansion_code(own.race):
-        started = g.build_near(builder, code, home.x, home.y) is not None
-    else:
-        started = _expand(g, observer, own, builder, code)
-    if started:
-        observer.builders[builder.handle] = g.clock() or 0.0
-    return started
-
-
-def _expand(g: Game, observer: Observer, own: Holdings, builder: Unit, code: str) -> bool:
-    home, seen = _home(own), observer.sightings(own)
-    mine = g.nearest(seen.free_mines, home)
-    if mine is None or any(g.dist(creep, mine) <= _CAMP_RANGE for creep in seen.creeps):
-        return False
-    if role(code) == "mine":
-        return bool(g.build(builder, code, mine.x, mine.y))
-    return g.build_near(builder, code, mine.x, mine.y, min_r=_HALL_CLEARANCE) is not None
-
-
-def _place(unit: Unit) -> Point:
-    return unit.x, unit.y
-
-
-def _goal(
-    g: Game, observer: Observer, own: Holdings, army: list[Unit], posture: str
-) -> Point | str:
-    """Where the army should go, or why it should not."""
-    home, ours, seen = _home(own), strength(army), observer.sightings(own)
-    raided = vetoes.is_raid(strength(seen.raiders), ours, attacking=posture == "attack")
-    if raided and (fault := vetoes.while_raided(posture)):
-        return fault
-    if posture in ("defend", "hold", "recover"):
-        return _place((posture == "defend" and g.nearest(seen.raiders, home)) or home)
-    if posture not in _OUTINGS:
-        return f"{posture!r} is not a posture"
-    theirs = enemy_starts(g, home, seen.buildings)
-    if posture == "attack":
-        outgunned = vetoes.is_outgunned(ours, strength(seen.army))
-        return vetoes.against_attack(ours, outgunned) or _target(g, observer, seen, army, theirs)
-    if ours < LEAST_CREEPING_FOOD:
-        return "the army is too small"
-    if posture == "expand":
-        mine = g.nearest(seen.free_mines, home)
-        return _place(mine) if mine else vetoes.NO_FREE_MINE
-    return _camp(g, observer, seen, army, _place(home), theirs)
-
-
-def enemy_starts(g: Game, home: Unit, buildings: Sequence[Unit]) -> list[Point]:
-    """Where the enemy may have started: any other start, until one of its *buildings* shows which.
-
-    The SDK lists twelve starts, with (0, 0) for each that the map lacks.
-    """
-    terrain = g.map()
-    starts = [(x, y) for x, y in terrain.starts if x or y] if terrain else []
-    others = sorted(starts, key=lambda start: g.dist(start, home))[1:]
-    built_on = [start for start in others if any(g.dist(b, start) < _BASE_RANGE for b in buildings)]
-    return built_on or others
-
-
-def _target(
-    g: Game, observer: Observer, seen: Sightings, army: list[Unit], theirs: list[Point]
-) -> Point | str:
-    """The nearest enemy building. If none is known, its starts, and then where one may hide."""
-    if building := g.nearest(seen.buildings, centre_of(army)):
-        return _place(building)
-    if not theirs:
-        return "we know of nowhere to attack"
-    tour = observer.tours["attack"]
-    hideouts = [place for start in theirs for place in ring_around(start, 1300)]
-    hideouts += map(_place, seen.free_mines)
-    if not (goal := tour.next_of(theirs, army) or tour.next_of(hideouts, army)):
-        tour.forget()
-    return goal or theirs[0]
-
-
-def _camp(
-    g: Game,
-    observer: Observer,
-    seen: Sightings,
-    army: list[Unit],
-    home: Point,
-    theirs: list[Point],
-) -> Point | str:
-    """Creeps on our half that the army can beat, or else a mine there, since most are guarded."""
-
-    def on_our_half(units: Sequence[Unit]) -> list[Unit]:
-        return [u for u in units if all(g.dist(u, home) < g.dist(u, start) for start in theirs)]
-
-    def is_beatable(place: Unit) -> bool:
-        camp = (creep.hp for creep in seen.creeps if g.dist(creep, place) <= _CAMP_RANGE)
-        return math.fsum(camp) <= 0.7 * math.fsum(unit.hp for unit in army)
-
-    if creep := g.nearest(
-        list(filter(is_beatable, on_our_half(g.creeps() or ()))), centre_of(army)
-    ):
-        return _place(creep)
-    places = filter(is_beatable, on_our_half([*seen.creeps, *seen.free_mines]))
-    return observer.tours["creep"].next_of(list(map(_place, places)), army) or vetoes.NO_CAMP
+def _expand(now: Situation, race: Race, buyer: Buyer) -> str | None:
+    """Choose the mine for the posture `expand`, and build there until a hall stands."""
+    memory, code = now.memory, expansion_code(race)
+    if not (memory.expansion and near(now.bases, memory.expansion, MINE_REACH)):
+        rising = [b for b in now.own.foundations if b.type in (code, "egol")]
+        mine = now.g.nearest(now.own.known_mines, rising[0]) if rising else None
+        memory.expansion = place_of(mine) if mine else now.next_mine()
+        if memory.expansion and not rising:
+            return buyer.reach(code, buyer.have(code) + 1)
+    memory.has_expanded |= memory.expansion is not None
+    return None

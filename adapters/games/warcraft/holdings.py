@@ -4,17 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import sqrt
 
-from ....games.rts import RACES, UNITS, Game, Production, Unit
-from .unit_types import food, is_building, role
+from ....games.rts import RACES, UNITS, Game, Production, Unit, rawcode
+from .unit_types import is_building, role
 
 MINE_REACH = 1200
-_USUAL_FOOD = 3  # of a type that is in no table
+_BUILD_ORDERS = {rawcode(code): code for code, kind in UNITS.items() if kind.is_building}
 _NEXT_TIER = {kind.upgrades_from: code for code, kind in UNITS.items() if kind.upgrades_from}
-
-
-def strength(units: Iterable[Unit]) -> int:
-    """Their food."""
-    return sum(_USUAL_FOOD if (eats := food(unit.type)) is None else eats for unit in units)
 
 
 def without_images(units: Iterable[Unit]) -> list[Unit]:
@@ -44,6 +39,11 @@ def beside_any(mine: Unit, halls: Iterable[Unit]) -> bool:
     return any_within(halls, mine, MINE_REACH)
 
 
+def made_by_work(building: Unit, work: Production) -> str:
+    """The code that a foundation, or a building that is being upgraded, will have."""
+    return _NEXT_TIER.get(building.type, building.type) if work.kind == "upgrade" else building.type
+
+
 class Holdings:
     """Uses only reads that come from the SDK's snapshot, and none that waits for the game."""
 
@@ -70,14 +70,16 @@ class Holdings:
             plain = [mine for mine in self.known_mines if mine.type == "ngol"]
             self.mines = [mine for mine in plain if beside_any(mine, self.halls)]
 
+    def planned(self) -> Counter[str]:
+        """The buildings whose builders are still on their way."""
+        return Counter(_BUILD_ORDERS[w.order] for w in self.workers if w.order in _BUILD_ORDERS)
+
     def making(self) -> Counter[str]:
         """Foundations, upgrades and all that is queued, by the code that each will have."""
         codes: Counter[str] = Counter()
         for building, work in self.work:
-            if work.kind == "construction":
-                codes[building.type] += 1
-            elif work.kind == "upgrade":
-                codes[_NEXT_TIER.get(building.type, building.type)] += 1
+            if work.kind in ("construction", "upgrade"):
+                codes[made_by_work(building, work)] += 1
             else:
                 codes.update(work.queue or ())
         return codes

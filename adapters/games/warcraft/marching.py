@@ -1,19 +1,22 @@
-"""How the mixin leads an army: as one body, with its fire focused. It uses only the SDK's reads."""
+"""How the mixin moves an army: as one body, with its fire focused. It uses only the SDK's reads."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median_low
 
-from ....games.rts import UNITS, Game, Unit
+from ....games.rts import ORDER, UNITS, Game, Unit
+from .strength import harm
 
 Point = tuple[float, float]
 
-_ARRIVED = 400
-_BODY_RADIUS = 1000
+ARRIVED = 400
+BODY_RADIUS = 1000
+FIGHT_RADIUS = 1400
 _LEAD = 450  # how far a fast unit may run ahead
 _HERO_WOUNDED = 0.35
 _LONGEST_VISIT_SECONDS = 60
+_SEARCH_STEP = 1500
 
 
 class Tour:
@@ -28,75 +31,106 @@ class Tour:
     def next_of(self, places: Sequence[Point], army: Sequence[Unit]) -> Point | None:
         """The nearest that is yet to be seen. One that cannot be reached is given up in time."""
         g, now, centre = self._g, self._g.clock() or 0.0, centre_of(army)
-        self._visited |= {place for place in places if g.dist(centre, place) < 1.5 * _ARRIVED}
+        self._visited |= {place for place in places if math.dist(centre, place) < 1.5 * ARRIVED}
         if self._goal and now - self._since > _LONGEST_VISIT_SECONDS:
             self._visited.add(self._goal)
         left = [place for place in places if place not in self._visited]
-        if self._goal not in left:
-            self._goal = min(left, key=lambda place: g.dist(centre, place), default=None)
-            self._since = now
-        return self._goal
+        if left and self._goal not in left:
+            self._goal, self._since = g.nearest(left, centre), now
+        return self._goal if left else None
 
     def forget(self) -> None:
         self._visited.clear()
+        self._goal = None
 
 
-def ring_around(place: Point, radius: float) -> list[Point]:
-    turns = (eighth * math.pi / 4 for eighth in range(8))
-    return [
-        (round(place[0] + radius * math.cos(turn)), round(place[1] + radius * math.sin(turn)))
-        for turn in turns
-    ]
+def place_of(unit: Unit) -> Point:
+    return unit.x, unit.y
+
+
+def near(units: Iterable[Unit], place: Point, radius: float) -> list[Unit]:
+    x, y = place
+    return [u for u in units if (u.x - x) * (u.x - x) + (u.y - y) * (u.y - y) <= radius * radius]
+
+
+def towards(start: Point, goal: Point, length: float) -> Point:
+    share = length / (Game.dist(start, goal) or 1)
+    (x, y), (goal_x, goal_y) = start, goal
+    return round(x + (goal_x - x) * share), round(y + (goal_y - y) * share)
+
+
+def everywhere(g: Game) -> list[Point]:
+    """Open places from which, together, nearly all of the map can be seen."""
+    if (terrain := g.map()) is None:
+        return []
+    left, right, bottom, top = map(round, terrain.bounds)
+    half = _SEARCH_STEP // 2
+    columns, rows = range(left + half, right, _SEARCH_STEP), range(bottom + half, top, _SEARCH_STEP)
+    return [(x, y) for x in columns for y in rows if terrain.walkable(x, y)]
 
 
 def centre_of(army: Sequence[Unit]) -> Point:
     """Where most of it is, however far its stragglers are."""
     x, y = median_low(unit.x for unit in army), median_low(unit.y for unit in army)
-    middle = min(army, key=lambda unit: abs(unit.x - x) + abs(unit.y - y))
-    return middle.x, middle.y
+    return place_of(min(army, key=lambda unit: abs(unit.x - x) + abs(unit.y - y)))
 
 
-def flee(g: Game, army: Sequence[Unit], goal: Point) -> None:
-    if far := [unit for unit in army if g.dist(unit, goal) > _ARRIVED]:
-        g.move(far, *goal)
+def send(g: Game, units: Sequence[Unit], goal: Point, *, fight: bool) -> None:
+    """Each order costs the real game time, so none is given to a unit that has it already."""
+    order = ORDER("attack" if fight else "move")
+    told = [
+        unit
+        for unit in units
+        if g.dist(unit, goal) > ARRIVED
+        if unit.order != order or g.dist((unit.order_x, unit.order_y), goal) > ARRIVED / 2
+    ]
+    if told:
+        (g.attack_move if fight else g.move)(told, *goal)
 
 
 def march(g: Game, army: Sequence[Unit], goal: Point, home: Point, *, aim: bool) -> None:
     """Fight the way to *goal*. Unless it is to *aim*, the choice of targets is left to the bot."""
+    if not army:
+        return
     centre = centre_of(army)
-    foes = [foe for foe in g.enemies(fighters_only=True) or () if g.dist(foe, centre) < 1400]
-    foes = foes or [creep for creep in g.creeps() or () if g.dist(creep, centre) < 700]
-    if foes:
-        hurt = [unit for unit in army if unit.is_hero and unit.hp < _HERO_WOUNDED * unit.hp_max]
-        flee(g, hurt, home)
+    foes = near(g.enemies(fighters_only=True) or (), centre, FIGHT_RADIUS)
+    if foes := foes or near(g.creeps() or (), centre, 700):
+        hurt = [
+            unit
+            for unit in army
+            if unit.is_hero and unit.hp < _HERO_WOUNDED * unit.hp_max
+            if near(foes, place_of(unit), 800)
+        ]
+        send(g, hurt, home, fight=False)
         army = [unit for unit in army if unit not in hurt]
         army = _focus(g, army, foes) if aim else army
-    free = [u for u in army if g.dist(u, goal) > _ARRIVED and g.current_target(u) is None]
+    free = [unit for unit in army if g.current_target(unit) is None]
     way_left = g.dist(centre, goal)
     ahead = [
         unit
         for unit in (free if way_left > 2 * _LEAD and not foes else ())
-        if g.dist(unit, goal) < way_left - _LEAD and g.dist(unit, centre) < 2 * _BODY_RADIUS
+        if g.dist(unit, goal) < way_left - _LEAD and g.dist(unit, centre) < 2 * BODY_RADIUS
     ]
-    if ahead:
-        g.attack_move(ahead, *centre)
-    if rest := [unit for unit in free if unit not in ahead]:
-        g.attack_move(rest, *goal)
+    send(g, ahead, centre, fight=True)
+    send(g, [unit for unit in free if unit not in ahead], goal, fight=True)
 
 
 def _focus(g: Game, army: Sequence[Unit], foes: Sequence[Unit]) -> list[Unit]:
-    """Each soldier strikes the weakest foe within its reach. Returns those that reach none."""
-    unengaged, strikers = [], defaultdict[int, list[Unit]](list)
+    """Each soldier strikes the foe in reach that is best to kill. Returns those that reach none."""
+    unengaged, strikers = [], defaultdict[tuple[int, int], list[Unit]](list)
+    ranked = sorted(foes, key=_worth_killing, reverse=True)
     for unit in army:
         weapon = UNITS[unit.type].weapon if unit.type in UNITS else None
-        reach = weapon.range + 150 if weapon else 0
-        near = [at for at, foe in enumerate(foes) if g.dist(unit, foe) < reach]
-        if not near:
+        if not (in_reach := near(ranked, place_of(unit), weapon.range + 150 if weapon else 0)):
             unengaged.append(unit)
-            continue
-        weakest, current = min(near, key=lambda at: foes[at].hp), g.current_target(unit)
-        if current is None or current.handle != foes[weakest].handle:
-            strikers[weakest].append(unit)
-    for at, units in strikers.items():
-        g.attack(units, foes[at])
+        elif (current := g.current_target(unit)) is None or current.handle != in_reach[0].handle:
+            strikers[in_reach[0].handle].append(unit)
+    for foe in ranked:
+        if foe.handle in strikers:
+            g.attack(strikers[foe.handle], foe)
     return unengaged
+
+
+def _worth_killing(foe: Unit) -> float:
+    """The harm that it does, for the time that it takes to kill. A hero's armour is thick."""
+    return harm(foe.type, foe.level or 1) / (foe.hp or 1) / (5 if foe.is_hero else 1)

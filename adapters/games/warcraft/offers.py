@@ -19,6 +19,14 @@ def expansion_code(race: Race) -> str:
     return "ugol" if race.mine == "ugol" else race.halls[0]
 
 
+@lru_cache
+def codes_of(race: Race) -> Sequence[str]:
+    """All in our tables that this race can buy, sooner or later."""
+    ours = [kind for kind in UNITS.values() if kind.race == race.code and kind.code != "egol"]
+    bought = [kind.code for kind in ours if kind.made_by or kind.upgrades_from]
+    return [*bought, *(code for code, one in RESEARCH.items() if one.race == race.code)]
+
+
 class RealGameOffers:
     """The units, heroes and towers that only the SDK's table has.
 

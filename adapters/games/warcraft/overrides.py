@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 
 from ....games.rts import Game, Pending, Receipt, Status, Unit
-from .unit_types import is_soldier, role
+from .unit_types import is_soldier, price, role
 from .workforce import Handle
 
 # The commands that may be held back, with the SDK's names for their first parameters.
@@ -40,16 +40,18 @@ class Overrides:
     Attributes:
         posture: The adopted posture, which commands the soldiers.
         gathering: Whether the adopted split says who gathers what.
-        builders: Workers that are on their way to build for the coach.
-        avoided: Codes that may not be bought.
-        saving_for: The code for which gold is kept. Only what no bot can do without is bought.
+        holds_idle: Whether even idle workers must wait for the coach's word.
+        taken: Units that take no order from the bot: builders, soldiers on the run, and so on.
+        avoided: Codes that the bot may not buy.
+        reserved: The gold and lumber that only what no bot can do without may draw on.
     """
 
     posture: str | None = None
     gathering: bool = False
-    builders: Collection[Handle] = ()
+    holds_idle: bool = False
+    taken: Collection[Handle] = ()
     avoided: Collection[str] = ()
-    saving_for: str | None = None
+    reserved: tuple[int, int] = (0, 0)
 
 
 class CommandFilter:
@@ -109,29 +111,35 @@ class CommandFilter:
         self, overrides: Overrides, name: str, unit: Unit | None, call: dict[str, Any]
     ) -> str | None:
         """Why the command *name*, with the arguments in *call*, is held back from *unit*."""
-        if unit is not None and unit.handle in overrides.builders:
-            return "this worker is building for the coach"
+        if unit is not None and unit.handle in overrides.taken:
+            return "this unit is working for the coach"
         if name in _PURCHASES:
             code = str(call.get("code"))
             if code in overrides.avoided:
-                return f"the coach avoids {code}"
-            if overrides.saving_for not in (None, code) and role(code) not in _ESSENTIAL:
-                return f"the coach is saving for {overrides.saving_for}"
-            return None
+                return f"the coach says how many {code} are made"
+            return "the coach is saving" if self._needs_reserve(overrides, code) else None
         if unit is None:
             return None
         if name == "gather":
-            # An idle worker may always be put to work, and so may a busy one when it has done.
+            # An idle worker may be put to work, and so may a busy one when it has done.
             # A ghoul is a soldier until it is sent.
-            interrupts = overrides.gathering and not call.get("queue") and self._g.order_of(unit)
+            busy = overrides.holds_idle or self._g.order_of(unit)
+            interrupts = overrides.gathering and not call.get("queue") and busy
             return "the coach says who gathers what" if interrupts else None
         if overrides.posture is None or not is_soldier(unit.type):
             return None
         # Choosing a target in a fight is the bot's own skill, and takes nobody off the posture.
-        if overrides.posture != "recover" and self._aims_nearby(name, unit, call):
+        if self._aims_nearby(name, unit, call):
             self.bot_aims = True
             return None
         return f"the coach leads the army ({overrides.posture})"
+
+    def _needs_reserve(self, overrides: Overrides, code: str) -> bool:
+        if not any(overrides.reserved) or role(code) in _ESSENTIAL:
+            return False
+        stock = self._g.resources() or {}
+        funds = zip(("gold", "lumber"), price(code), overrides.reserved, strict=True)
+        return any(cost and kept and (stock.get(of) or 0) < cost + kept for of, cost, kept in funds)
 
     def _aims_nearby(self, name: str, unit: Unit, call: dict[str, Any]) -> bool:
         if name == "attack_ground":

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from statistics import median_high
 
-from ....games.rts import Game, Unit
+from ....games.rts import RACES, Game, Unit
 from .holdings import Holdings, any_within, beside_any, without_images
 from .unit_types import is_building, is_soldier, role
 from .workforce import Handle
@@ -62,16 +62,19 @@ class Sightings:
         self._g, self._own, self._mines = g, own, mines
         self.buildings: list[Unit] = []
         recent: list[tuple[Unit, float]] = []
+        ages = []
         for unit, _, age in g.last_seen("enemy") or ():
             if is_building(unit.type):
                 self.buildings.append(unit)
+                ages.append(age)
             elif age <= MEMORY_SECONDS and is_soldier(unit.type):
                 recent.append((unit, age))
         self.army = without_images([unit for unit, _ in recent])
         # The median, so that a glimpse of one scout does not pass for news of the army.
         self.army_age = median_high([age for _, age in recent]) if recent else None
-        present = [unit for unit, age in recent if age <= _JUST_NOW_SECONDS]
-        near = [unit for unit in present if any_within(own.buildings, unit, _RAID_RANGE)]
+        self.base_age = median_high(ages) if ages else 0.0
+        self.present = [unit for unit, age in recent if age <= _JUST_NOW_SECONDS]
+        near = [unit for unit in self.present if any_within(own.buildings, unit, _RAID_RANGE)]
         self.raiders = without_images(near)
 
     @cached_property
@@ -80,7 +83,8 @@ class Sightings:
 
     @cached_property
     def free_mines(self) -> list[Unit]:
-        buildings = (*self._own.buildings, *self.buildings)
-        claims = [building for building in buildings if role(building.type) in ("hall", "mine")]
+        # A necropolis of ours takes no gold, so the mine beside it is free to be haunted again.
+        ours = [b for b in self._own.buildings if b.type not in RACES["undead"].halls]
+        claims = [b for b in (*ours, *self.buildings) if role(b.type) in ("hall", "mine")]
         mines = self._mines.known(self._own.known_mines)
         return [mine for mine in mines if mine.type == "ngol" and not beside_any(mine, claims)]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from ....games.rts import UNITS
+from ....games.rts import RESEARCH, UNITS
 
 _BUILDING_ROLES = ("tower", "building")
 # Known even without the SDK's table. An ancient has a speed there, like a soldier.
@@ -66,6 +66,16 @@ def food(code: str) -> int | None:
         return UNITS[code].food
     row = sdk_table().get(code)
     return None if row is None else int(row.get("food") or 0)
+
+
+def price(code: str) -> tuple[int, int]:
+    """Its gold and lumber. Of research, that of the first level."""
+    if code in UNITS:
+        return UNITS[code].gold, UNITS[code].lumber
+    if code in RESEARCH:
+        return RESEARCH[code].gold[0], RESEARCH[code].lumber[0]
+    row = sdk_table().get(code, {})
+    return int(row.get("gold") or 0), int(row.get("lumber") or 0)
 
 
 def tally(things: Iterable[T]) -> dict[T, int]:

@@ -9,6 +9,8 @@ from ....games.rts import RESEARCH, UNITS, Race
 
 SMALLEST_ATTACK = 12  # food
 NO_ARMY = "there is no army"
+TOO_SMALL = "the army is too small"
+OUTGUNNED = "the enemy's army is stronger"
 NO_MINE = "there is no mine to work"
 NO_FREE_MINE = "no free mine is known"
 NO_CAMP = "no camp nearby can be beaten"
@@ -30,8 +32,8 @@ def while_raided(posture: str) -> str | None:
 
 def against_attack(food: int, outgunned: bool) -> str | None:
     if food < SMALLEST_ATTACK:
-        return "the army is too small"
-    return "the enemy's army is stronger" if outgunned else None
+        return TOO_SMALL
+    return OUTGUNNED if outgunned else None
 
 
 def against_avoiding(

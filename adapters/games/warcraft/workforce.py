@@ -32,6 +32,20 @@ class Crew:
     def count(self, task: str) -> int:
         return len(self.visible[task]) + self.hidden.get(task, 0)
 
+    @property
+    def workers(self) -> int:
+        """All of them but the ghouls."""
+        return sum(map(self.count, TASKS)) - sum(u.type == "ugho" for u in self.visible["lumber"])
+
+    def lend(self, code: str, place: tuple[float, float]) -> Unit | None:
+        """Take a worker off its task: an idle one, or else one that chops, or else a miner."""
+        for task in ("idle", "lumber", "gold"):
+            if worker := Game.nearest([u for u in self.visible[task] if u.type == code], place):
+                self.visible[task].remove(worker)
+                self.hidden["building"] = self.hidden.get("building", 0) + 1
+                return worker
+        return None
+
 
 def soldiers(own: Holdings) -> list[Unit]:
     """The army without summons, militia and ghouls that cut lumber."""
@@ -49,7 +63,6 @@ class Workforce:
         self._g = g
         self._looked = -1.0
         self._harvests: dict[Handle, tuple[Handle, float]] = {}
-        self._sent: dict[Handle, Handle] = {}
 
     def look(self, now: float) -> None:
         if now < self._looked:
@@ -64,11 +77,10 @@ class Workforce:
 
     def sent(self, worker: Unit, mine: Unit) -> None:
         """A worker can go in and come out with cargo before the next look."""
-        self._sent[worker.handle] = mine.handle
+        self._harvests[worker.handle] = mine.handle, self._g.clock() or 0.0
 
     def forget(self, handle: Handle) -> None:
         self._harvests.pop(handle, None)
-        self._sent.pop(handle, None)
 
     def crew(self, own: Holdings) -> Crew:
         mines = {mine.handle for mine in (*own.known_mines, *own.mines)}
@@ -82,7 +94,11 @@ class Workforce:
             elif unit.type == "hmil":
                 visible["other"].append(unit)
         at_mine = tally([target for target, _ in self._harvests.values() if target in mines])
-        return Crew(visible, self._hidden(own, at_mine), at_mine)
+        crew = Crew(visible, self._hidden(own, at_mine), at_mine)
+        if own.mines and (unseen := crew.count("gold") - sum(at_mine.values())) > 0:
+            # The first wisps go into their mine before anyone looks.
+            at_mine[own.mines[0].handle] = at_mine.get(own.mines[0].handle, 0) + unseen
+        return crew
 
     def _task(self, worker: Unit, mines: Collection[Handle], depots: Collection[Handle]) -> str:
         if self._g.is_constructing(worker):
@@ -96,7 +112,7 @@ class Workforce:
             return "other"
         if target is None or target in depots:
             if worker.handle not in self._harvests:
-                return "gold" if self._sent.get(worker.handle) in mines else "other"
+                return "other"
             target, _ = self._harvests[worker.handle]
         return "gold" if target in mines else "lumber"
 

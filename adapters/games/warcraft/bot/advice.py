@@ -60,6 +60,7 @@ class PlanJudge:
             "priority": self._priority,
             "posture": self._posture,
             "avoid": self._avoid,
+            "keep": lambda counts, biases: (False, "this bot plans its own purchases"),
         }
         verdicts = [
             Verdict(field, *check(plan[field], biases))
