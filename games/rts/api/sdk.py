@@ -1,6 +1,7 @@
 """The modules that a bot file gets in place of `openwar3`."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from types import ModuleType
 from typing import NoReturn
 
@@ -43,8 +44,9 @@ def _module(name: str, **names: object) -> ModuleType:
 
 def sdk_modules() -> dict[str, ModuleType]:
     """Fresh modules by name, so that what one bot does to them reaches no other."""
-    codes = {"ORDER": ORDER, "ORDER_NAME": ORDER_NAME, "rawcode": rawcode, "code_of": code_of}
-    shared = {**codes, "Game": Game, "unit_table": unit_table}
+    ids, names, table = deepcopy((ORDER, ORDER_NAME, unit_table()))
+    codes = {"ORDER": ids, "ORDER_NAME": names, "rawcode": rawcode, "code_of": code_of}
+    shared = {**codes, "Game": Game, "unit_table": lambda: table}
     parts = {
         "game": _module(
             "openwar3.game",
