@@ -49,6 +49,7 @@ class Offer:
         params: For each param, its legal values with the best first: words, whole numbers or
             both. A `range` is offered by its bounds.
         shown: How many of each param's values the prompt lists. All of them are legal.
+            With 0, the prompt leaves the offer out.
         hints: A few words to show beside a value.
 
     >>> Action("bet", {"size": 20}) in Offer("bet", {"size": ["all-in", 10, 20]})

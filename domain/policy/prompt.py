@@ -28,7 +28,8 @@ def schema_version(manual: Manual) -> str:
 
 def turn_prompt(manual: Manual, turn: Turn, note: str = "", sample: str = "") -> Prompt:
     lines = [turn.view(), f"Your note: {note}" if note else "", "Legal actions:"]
-    view = "\n".join([*filter(None, lines), *map(offer_line, turn.offers)])
+    offers = [offer_line(offer) for offer in turn.offers if offer.shown]
+    view = "\n".join([*filter(None, lines), *offers])
     prefix = tuple(_prefix(manual, turn))
     return Prompt(
         messages=(*prefix, Message("user", view)),
@@ -71,7 +72,7 @@ def offer_line(offer: Offer) -> str:
 
 
 def _hint(offer: Offer, value: Value) -> str:
-    return f" ({offer.hints[value]})" if value in offer.hints else ""
+    return f" ({offer.hints[value]})" if offer.hints.get(value) else ""
 
 
 def _prefix(manual: Manual, turn: Turn) -> Iterator[Message]:

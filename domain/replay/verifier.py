@@ -16,13 +16,21 @@ from .records import (
     FramesRecord,
     Header,
     NoticeRecord,
+    PrefixRecord,
     Record,
+    TurnRecord,
     VerdictRecord,
     to_json,
 )
 
 # A second run has no user's bot to speak, and draws nothing.
 _NOT_REPEATED = Header | NoticeRecord | FramesRecord
+# What changes with the version of a game's view, while the match stays the same.
+_WORDING: dict[type[Record], tuple[str, ...]] = {
+    AskRecord: ("view", "observation", "prompt_version"),
+    TurnRecord: ("view", "schema_version", "prompt_version"),
+    PrefixRecord: ("messages",),
+}
 
 
 @attrs.frozen(kw_only=True)
@@ -70,13 +78,9 @@ class Verifier:
         if self.pending and isinstance(record, Record) and self._counts(record):
             self._latest = record
             expected = self._expected[self.matched]
-            if self._reworded and isinstance(record, AskRecord) and isinstance(expected, AskRecord):
-                record = attrs.evolve(
-                    record,
-                    view=expected.view,
-                    observation=expected.observation,
-                    prompt_version=expected.prompt_version,
-                )
+            if self._reworded and record.tag == expected.tag:
+                wording = _WORDING.get(type(record), ())
+                record = attrs.evolve(record, **{name: getattr(expected, name) for name in wording})
             self._difference = first_difference(expected, record)
             self.matched += self._difference is None
 
