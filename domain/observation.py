@@ -51,12 +51,7 @@ class Observation:
         return attrs.evolve(self, facts={**self.facts, **facts}) if facts else self
 
     def to_dict(self) -> JsonObject:
-        return {
-            "facts": self.facts,
-            "options": self.options,
-            "totals": self.totals,
-            "brief": self.brief,
-        }
+        return attrs.asdict(self, recurse=False)
 
 
 def render_facts(facts: JsonObject, order: Sequence[str] = ()) -> str:

@@ -31,17 +31,14 @@ class ClientWrapper(ClosesOnExit):
 
     Args:
         inner: The client that it passes requests to.
+        description: The default is that of *inner*.
     """
 
     # Whether nothing in it can outlast a timeout, so that it needs no thread to watch it.
     keeps_deadline = False
 
-    def __init__(self, inner: LLMClient) -> None:
-        self.inner = inner
-
-    @property
-    def description(self) -> ClientDescription:
-        return describe(self.inner)
+    def __init__(self, inner: LLMClient, description: ClientDescription | None = None) -> None:
+        self.inner, self.description = inner, description or describe(inner)
 
     @property
     def unwrapped(self) -> LLMClient:

@@ -24,10 +24,9 @@ from .answers import answer_in, check_ending, has_reasoning, is_cut, was_cut_by_
 from .apis import APIS, chatml
 from .apis.base import ProviderReply, dig, read_stream
 from .apis.ollama import PRELOAD_ROUTE
-from .endpoint import Endpoint
 from .failures import ErrorClassifier, is_cap_too_high, is_too_long, parse
 from .keys import SHARED_VARIABLE, key_variable
-from .profile import Profile, overlay
+from .profile import Endpoint, Profile, overlay
 from .request_options import RequestOptions
 from .retry import RetryPolicy
 from .schemas import NO_LIMITS

@@ -16,9 +16,8 @@ from ...ports.llm import ClientWrapper, Ledger, LLMClient
 from ..storage.paths import user_path
 from .address import Address
 from .apis import APIS
-from .endpoint import Endpoint
 from .keys import RedactedClient, find_key
-from .profile import FilePath, Profile
+from .profile import Endpoint, FilePath, Profile
 from .registry import Plugin, find_provider
 
 if TYPE_CHECKING:
@@ -38,14 +37,6 @@ _NOT_IN_KEY = ("fixed_schema", "fixed_messages", "own_sample", "playbook_reply")
 
 class Client(ClientWrapper):
     """What `connect` gives: a provider's client, with its budget, its cache and its description."""
-
-    def __init__(self, inner: LLMClient, description: ClientDescription) -> None:
-        super().__init__(inner)
-        self._description = description
-
-    @property
-    def description(self) -> ClientDescription:
-        return self._description
 
 
 def connect(

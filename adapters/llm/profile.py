@@ -1,4 +1,4 @@
-"""Provider profiles: how one kind of server wants to be asked. Ours and users' read alike."""
+"""How to ask a server: its kind's profile, ours or the user's, and the settings of one client."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,6 +22,17 @@ FilePath: TypeAlias = str | PathLike[str]
 _HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _HEADER_VALUE = re.compile(r"[!-~](?:[ -~]*[!-~])?")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*", re.IGNORECASE)
+USUAL_THINKING_TOKENS = 2048
+
+
+def _thinking_budget(_: object, __: object, value: int | None) -> None:
+    if value is not None and not (type(value) is int and 1 <= value <= 1_000_000):
+        raise SetupError(f"thinking_budget must be from 1 to 1,000,000 tokens, not {value!r}.")
+
+
+def _temperature(_: object, __: object, value: float | None) -> None:
+    if value is not None and not (isinstance(value, int | float) and 0 <= value <= 2):
+        raise SetupError(f"temperature must be from 0 to 2, not {value!r}.")
 
 
 def _frozen_tables(tables: Sequence[JsonObject]) -> Sequence[JsonObject]:
@@ -46,7 +57,7 @@ class Profile:
     key_header: str = "Authorization"
     headers: Mapping[str, str] = attrs.field(factory=dict)
 
-    temperature: float | None = None
+    temperature: float | None = attrs.field(default=None, validator=_temperature)
     length_fields: Sequence[str] = ("max_tokens",)
     formats: Sequence[JsonObject] = attrs.field(default=(), converter=_frozen_tables)
     schema_keywords: Sequence[str] = ()
@@ -81,8 +92,6 @@ class Profile:
             raise SetupError('length_fields is empty; most servers take ["max_tokens"]')
         if not (0 <= self.warm_up <= 3600 and self.thinking_tokens >= 0):
             raise SetupError("warm_up must be 0 to 3600 seconds, and thinking_tokens 0 or more")
-        if self.temperature is not None and not 0 <= self.temperature <= 2:
-            raise SetupError(f"temperature must be from 0 to 2, not {self.temperature}")
         if self.preload and not self.api.startswith("ollama"):
             raise SetupError('preload works only with api = "ollama" or "ollama-raw"')
         if self.key_variable is not None and not _VARIABLE.fullmatch(self.key_variable):
@@ -98,6 +107,49 @@ class Profile:
         )
         if self.base_url is not None:
             origin_of(self.base_url)
+
+
+@attrs.frozen(kw_only=True)
+class Endpoint:
+    """The user's settings for one client, as a provider's factory gets them. None is its choice.
+
+    Args:
+        name: The provider's, as it was given to --llm.
+        base_url: From --base-url.
+        model: From --model.
+        api_key: From WARCOACH_API_KEY.
+        temperature: From --temperature.
+        thinking: Whether the model should think before it answers.
+        thinking_budget: The most tokens for that, beyond a prompt's `max_tokens`.
+        offline: Only the cache will answer: the factory needs no key, and must use no network.
+    """
+
+    name: str
+    base_url: str | None = attrs.field(default=None, repr=False)
+    model: str | None = None
+    api_key: str | None = attrs.field(default=None, repr=False)
+    temperature: float | None = attrs.field(default=None, validator=_temperature)
+    thinking: bool = False
+    thinking_budget: int | None = attrs.field(default=None, validator=_thinking_budget)
+    offline: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if self.thinking_budget:
+            object.__setattr__(self, "thinking", True)
+
+    def over(self, profile: Profile) -> "Endpoint":
+        """With the profile's address, model and temperature wherever the user gave none."""
+        return attrs.evolve(
+            self,
+            base_url=self.base_url or profile.base_url,
+            model=self.model or profile.model,
+            temperature=profile.temperature if self.temperature is None else self.temperature,
+        )
+
+    @property
+    def thinking_tokens(self) -> int:
+        """What to allow for thinking at first."""
+        return (self.thinking_budget or USUAL_THINKING_TOKENS) if self.thinking else 0
 
 
 def load_profiles(path: FilePath | None = None) -> Mapping[str, Profile]:

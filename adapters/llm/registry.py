@@ -13,9 +13,8 @@ from ...domain.llm.ref import is_model
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
 from ..own_code import resolve_own
-from .endpoint import Endpoint
 from .keys import redact
-from .profile import FilePath, Profile, load_profiles
+from .profile import Endpoint, FilePath, Profile, load_profiles
 
 GROUP = "warcoach.providers"
 

@@ -13,8 +13,7 @@ import attrs
 
 from ...domain.frozen import Json, JsonObject, digest
 from .apis import APIS
-from .endpoint import USUAL_THINKING_TOKENS, Endpoint
-from .profile import Profile, overlay
+from .profile import USUAL_THINKING_TOKENS, Endpoint, Profile, overlay
 from .schemas import SchemaLimits, narrow, within
 
 _MOST_ROOM = 16_384

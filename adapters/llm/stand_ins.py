@@ -1,15 +1,19 @@
-"""Clients that are no model: the playbook's own advice, and random replies."""
+"""Clients that are no model: set replies, the playbook's own advice, and random replies."""
 
 import json
 import math
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from random import Random
+from typing import TypeAlias
 
-from ...domain.errors import ProviderError
+from ...domain.errors import ProviderError, SetupError
 from ...domain.frozen import Json, JsonObject, digest
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.llm.ref import ClientDescription
 from .schemas import fits
 
+Line: TypeAlias = "str | JsonObject | Completion | Exception | Callable[[Prompt], Line]"
 _TEXT = "Drawn at random; not from a model."
 _SPAN = 100
 _TRIES = 200
@@ -19,6 +23,39 @@ _MET = frozenset(
     | {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", "minLength", "maxLength"}
     | {"minimum", "maximum", "title", "description", "$defs", "$ref"}
 )
+
+
+class ScriptedClient:
+    """A client that gives set replies. Its `prompts` lists what it was asked.
+
+    Args:
+        script: The replies in order, of which the last repeats. Each is a text, a dict to send as
+            JSON, a Completion, an exception to raise, or a function of the prompt that gives one.
+    """
+
+    description = ClientDescription(provider="ScriptedClient", model="scripted")
+
+    def __init__(self, script: Iterable[Line]) -> None:
+        self._script = [] if isinstance(script, str | Mapping) else list(script)
+        if not self._script:
+            raise SetupError('a script is a list of one reply or more, as in [{"stance": "grow"}]')
+        self._lock = threading.Lock()
+        self.prompts: list[Prompt] = []
+
+    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        with self._lock:
+            line = self._script[min(len(self.prompts), len(self._script) - 1)]
+            self.prompts.append(prompt)
+        while callable(line):
+            line = line(prompt)
+        if isinstance(line, Exception):
+            raise line.with_traceback(None)
+        if isinstance(line, Completion):
+            return line
+        return Completion(line if isinstance(line, str) else json.dumps(line))
+
+    def close(self) -> None:
+        pass
 
 
 class HeuristicClient:

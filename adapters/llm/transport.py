@@ -161,8 +161,7 @@ class Transport:
             if not wait_for(flight.landed, left):
                 raise ProviderTimeout
         except BaseException as error:
-            if not (isinstance(error, ProviderTimeout) and self._keep_open(flight, linger)):
-                flight.abandon()
+            self._leave(flight, linger if isinstance(error, ProviderTimeout) else 0)
             raise
         if isinstance(flight.outcome, Response):
             return flight.outcome
@@ -170,9 +169,7 @@ class Transport:
         raise copy.copy(flight.outcome)
 
     def send_and_forget(self, route: str, body: bytes, seconds: float) -> None:
-        flight = self._launch(route, body, seconds)
-        if not self._keep_open(flight, seconds):
-            flight.abandon()
+        self._leave(self._launch(route, body, seconds), seconds)
 
     @property
     def is_lingering(self) -> bool:
@@ -228,15 +225,16 @@ class Transport:
             self._flights.add(flight)
         return flight
 
-    def _keep_open(self, flight: _Flight, seconds: float) -> bool:
+    def _leave(self, flight: _Flight, seconds: float) -> None:
+        """Hang up after *seconds*, or now if another request is being left open."""
         with self._lock:
             if not seconds or self._patient is not None or flight not in self._flights:
-                return False
+                flight.abandon()
+                return
             timer = threading.Timer(seconds, flight.abandon)
             timer.name, timer.daemon = "warcoach-warm-up", True
             self._patient = (flight, timer)
             timer.start()
-        return True
 
     def _fly(self, flight: _Flight) -> None:
         outcome: Response | Exception

@@ -7,7 +7,7 @@ import pytest
 
 import warcoach
 from warcoach import Observation, SetupError, load_contract
-from warcoach.adapters.llm.scripted import ScriptedClient
+from warcoach.adapters.llm.stand_ins import ScriptedClient
 from warcoach.adapters.storage.learning import read_learning
 from warcoach.adapters.storage.results import Results
 from warcoach.tests.helpers.learning_games import DEAF, RAIDS, SIEGE

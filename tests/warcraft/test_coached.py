@@ -14,7 +14,7 @@ from warcoach import (
     apply_workers,
     load_contract,
 )
-from warcoach.adapters.llm.scripted import ScriptedClient
+from warcoach.adapters.llm.stand_ins import ScriptedClient
 from warcoach.application.sources import running_bot
 from warcoach.domain.advisor.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner, load_bot

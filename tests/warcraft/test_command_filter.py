@@ -7,7 +7,7 @@ import pytest
 
 from warcoach import Advisor, Coached, load_contract
 from warcoach.adapters.games.warcraft.overrides import CommandFilter, Overrides
-from warcoach.adapters.llm.scripted import ScriptedClient
+from warcoach.adapters.llm.stand_ins import ScriptedClient
 from warcoach.games.rts import Bot, BotRunner
 from warcoach.tests.helpers.rts import HOME, Scene
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import warcoach
-from warcoach.adapters.llm.scripted import ScriptedClient
+from warcoach.adapters.llm.stand_ins import ScriptedClient
 from warcoach.domain.replay.records import NoticeRecord
 from warcoach.tests.helpers.study_games import run, run_json
 

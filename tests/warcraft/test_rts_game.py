@@ -10,8 +10,7 @@ import pytest
 
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts.setups import style_of
-from warcoach.adapters.llm.scripted import ScriptedClient
-from warcoach.adapters.llm.stand_ins import FakeClient, HeuristicClient
+from warcoach.adapters.llm.stand_ins import FakeClient, HeuristicClient, ScriptedClient
 from warcoach.application.match.run import play
 from warcoach.application.recorder import MemorySink
 from warcoach.domain.advisor.plan import Plan
