@@ -18,6 +18,7 @@ from ...application.sources import BlockingSource
 from ...domain.errors import ProviderError, SetupError
 from ...domain.game import Setup
 from ...domain.llm.exchange import Completion, Prompt
+from ...domain.replay.records import InputsRecord
 from ...domain.text import describe_error
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
@@ -27,7 +28,7 @@ from ..llm import connect
 T = TypeVar("T")
 OpenGame: TypeAlias = Callable[[str], GameFacade]
 
-_WARM_UP_MINUTES = 2.0
+_WARM_UP_MINUTES = 6.0
 
 
 @attrs.frozen
@@ -110,6 +111,7 @@ def warm_up(open_game: OpenGame, name: str, map_name: str | None) -> None:
     source, write = BlockingSource(llm, trusted=True), Recorder(MemorySink()).write
     with MatchRun(game, setup, source=source, write=write) as run:
         run.finish()
+    write(InputsRecord(game_seconds=0.0, inputs={}))  # Its converter is made on first use.
 
 
 def perform(task: Task[T], config: WorkerConfig, relay: Relay) -> T | TaskFailure | SetupError:

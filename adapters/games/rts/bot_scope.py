@@ -8,7 +8,6 @@ import os
 import random
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -86,7 +85,7 @@ class BotScope:
         own_random = ModuleType("random")
         vars(own_random).update(vars(random))
         for module in self.modules.modules.values():
-            if vars(module).get("random") is random:
+            if getattr(module, "__dict__", {}).get("random") is random:
                 vars(module)["random"] = own_random
         return bot_class
 
@@ -112,10 +111,12 @@ class BotScope:
         if (other := host.current) is not self:
             if other:
                 other.modules.remove()
-                with suppress(OSError):  # The folder has been removed.
+                try:
                     other._folder = os.getcwd()  # noqa: PTH109
                     if other._folder != self._folder:
                         os.chdir(self._folder)
+                except OSError:  # A bot has removed its own folder.
+                    os.chdir(host.folder)
             host.current = self
             self.modules.install()
             self.install_globals()

@@ -139,7 +139,11 @@ class RtsMatch:
         if match.outcome is not None:
             return NOTHING
         tick = match.tick
-        ours, theirs = self._players[0].play(tick, plan), self._players[1].play(tick, None)
+        # Neither sees the other's orders. Taking turns to go first halves the swaps of `BotScope`.
+        if tick % 2 and len(self._bots) == 2:
+            theirs, ours = self._players[1].play(tick, None), self._players[0].play(tick, plan)
+        else:
+            ours, theirs = self._players[0].play(tick, plan), self._players[1].play(tick, None)
         match.step()
         self._game.catch_up()
         # On a tick when the bots read too, so that all share one snapshot.

@@ -7,7 +7,7 @@ study does without this: its whole match goes to such a process, which is quicke
 import logging
 import traceback
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from logging.handlers import BufferingHandler
 from typing import Any, cast
 
@@ -22,6 +22,7 @@ from ....domain.observation import Observation
 from ....domain.text import describe_error
 from ...processes.process import Process
 from .match import NOTHING, RtsMatch
+from .setups import resolve
 
 log = logging.getLogger("warcoach")
 
@@ -33,7 +34,8 @@ class RemoteMatch:
     outcome: Outcome | None
 
     def __init__(self, setup: Setup) -> None:
-        self._process = Process(_serve, for_match=True, terminal=True)
+        warm_up = partial(_warm_up, None if "map" in setup.files else setup.map)
+        self._process = Process(_serve, for_match=True, terminal=True, warm_up=warm_up)
         self._advisor: Advisor | None = None
         self._plan: Plan | None = None
         self._sent_state: object = None
@@ -154,6 +156,10 @@ class _Served:
         self._plan = new[0] if new else self._plan
         step: Step = self._match.step(self._plan)
         return None if step is NOTHING else step
+
+
+def _warm_up(map_name: str | None) -> None:
+    RtsMatch(resolve(Setup(game="rts", map=map_name))).coach_options  # noqa: B018
 
 
 def _serve(connection: Any) -> None:

@@ -26,9 +26,10 @@ from .sdk import sdk_modules
 from .steady_hash import SteadyHash
 
 MAX_FILE_BYTES = 2_000_000
-_NEVER_OWN = ("warcoach", "numpy")  # wherever they lie; numpy cannot be loaded twice
+_NEVER_OWN = ("warcoach", "__main__", "numpy")  # numpy cannot be loaded twice
 _INSTALLED = {"site-packages", "dist-packages"}
 _STDLIB = Path(sysconfig.get_path("stdlib"))
+_BLOCKS = ("body", "orelse", "handlers", "finalbody", "cases")
 _CLASS_HOOK = "__warcoach_class__"
 
 
@@ -203,7 +204,9 @@ class _OwnFileLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         """Always from the source: a cached .pyc misses an edit made within the same second."""
         tree = ast.parse(self.get_data(self.path), self.path)
-        for node in ast.walk(tree):
+        statements: list[ast.AST] = [tree]
+        for node in statements:  # Far quicker than `ast.walk`, which visits every expression.
+            statements += [one for part in _BLOCKS for one in getattr(node, part, ())]
             if isinstance(node, ast.ClassDef):
                 first = [*node.decorator_list, node][0]
                 hook = ast.copy_location(ast.Name(_CLASS_HOOK, ast.Load()), first)
