@@ -78,6 +78,7 @@ def test_a_sweep_reads_a_text_file_beside_its_spec(tmp_path):
     "path", ["a.txt", "my plan.md", "plans/rush", r"C:\my plans\a", "./a b", "a.cfg"]
 )
 def test_a_path_to_no_file_is_not_a_sentence(tmp_path, path):
+    (tmp_path / "plans").mkdir()
     with pytest.raises(SetupError, match="cannot be read"):
         load_strategy(path, tmp_path)
 

@@ -22,7 +22,10 @@ _LOOKS_LIKE_PATH = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_SETS_A_KEY = re.compile(r'^(?:text[ \t]*=|[\w-]+[ \t]*=[ \t]*["\[])', re.MULTILINE)
+# Its first line, after any comments, sets `text`, or sets a key to a quote, a list or one word.
+_SETS_A_KEY = re.compile(
+    r"""(?:\s|#.*+)*+(?:text[ \t]*=|[\w-]+[ \t]*=[ \t]*(?:["'\[]|\S+[ \t\r]*$))""", re.MULTILINE
+)
 
 
 def strategy_names() -> list[str]:
@@ -65,11 +68,11 @@ def _read(path: Path) -> StrategySpec:
 
 
 def _is_toml(text: str, path: Path) -> bool:
-    """Prose may start with "Priority = gold first". A quoted value means TOML with a slip."""
+    """Prose may start with "Priority = gold first". One that starts as TOML does has a slip."""
     try:
         return bool(parse_toml(text, path))
     except SetupError:
-        return bool(_SETS_A_KEY.search(text))
+        return bool(_SETS_A_KEY.match(text))
 
 
 def _refuse_near_miss(word: str) -> None:
