@@ -52,7 +52,7 @@ def test_a_replay_whose_playbook_now_means_otherwise_verifies_and_forks(folder):
         "identical",
         "6c636311919126a3faa248bf7cee1725",
     )
-    run(folder, f"fork {name} --decision 6 --then fake --out forks")
+    run(folder, f"fork {name} --decision 6 --then fake --seeds 1 --workers 1 --out forks")
     [fork_of_it] = (folder / "forks").rglob("*.jsonl")
     before, after = (
         [(one["tick"], one["plan"]) for one in read_lines(path) if one["t"] == "reply"]
