@@ -17,7 +17,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 from weakref import WeakValueDictionary
 
 import attrs
@@ -25,11 +25,13 @@ import attrs
 from ..domain.errors import ProviderError, ProviderTimeout, ServerUnavailable, SetupError
 from ..domain.llm.exchange import Completion, Prompt, Reply
 from ..domain.llm.options import ModelOptions
-from ..domain.replay.decisions import Decision
 from ..domain.text import describe_error, one_line
 from ..ports.llm import ClientWrapper, LLMClient
 from .recorder import WriteRecord
 from .threads import BackgroundThread, wait_for
+
+if TYPE_CHECKING:
+    from ..domain.replay.decisions import Decision
 
 log = logging.getLogger("warcoach")
 
@@ -203,7 +205,7 @@ class BackgroundSource:
 class RecordedSource:
     """Gives the replies of a replay again. One that never landed then never arrives."""
 
-    def __init__(self, decisions: Iterable[Decision]) -> None:
+    def __init__(self, decisions: Iterable["Decision"]) -> None:
         self._decisions = {decision.number: decision for decision in decisions}
 
     def send(self, request: Request, deliver: Deliver) -> None:

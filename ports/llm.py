@@ -1,12 +1,14 @@
 """The way to a model, and to the account that its budget is kept in."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ..domain.frozen import digest
-from ..domain.llm.budget import Budget, Spend
 from ..domain.llm.exchange import Completion, Prompt
 from ..domain.llm.ref import ClientDescription
 from . import ClosesOnExit
+
+if TYPE_CHECKING:
+    from ..domain.llm.budget import Budget, Spend
 
 
 class LLMClient(Protocol):
@@ -79,12 +81,12 @@ class Ledger(Protocol):
     """One account for every client of a run. Called from any thread."""
 
     @property
-    def budget(self) -> Budget: ...
+    def budget(self) -> "Budget": ...
 
-    def reserve(self, wanted: Spend) -> None:
+    def reserve(self, wanted: "Spend") -> None:
         """Set *wanted* aside in one step, or raise BudgetSpent."""
         ...
 
-    def settle(self, reserved: Spend, used: Spend) -> None:
+    def settle(self, reserved: "Spend", used: "Spend") -> None:
         """Replace a reservation with what the request really used."""
         ...

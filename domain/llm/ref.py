@@ -1,9 +1,13 @@
 """Which model, or which stand-in for one, gives the replies."""
 
+from typing import TYPE_CHECKING
+
 import attrs
 
-from .budget import Prices
 from .exchange import Prompt
+
+if TYPE_CHECKING:
+    from .budget import Prices
 
 PLACEBO = "placebo"
 
@@ -37,7 +41,7 @@ class ClientDescription:
     provider: str
     model: str | None = None
     address: str | None = None
-    prices: Prices | None = None
+    prices: "Prices | None" = None
     digest: str = ""
     thinking_tokens: int = 0
     sends_fixed_schema: bool = False
