@@ -12,7 +12,12 @@ import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
 
-FILES = ["tests/test_system.py", "tests/test_locks.py", "tests/llm/test_cache.py"]
+FILES = [
+    "tests/test_system.py",
+    "tests/test_locks.py",
+    "tests/llm/test_cache.py",
+    "tests/rts/test_bot_processes.py",
+]
 
 if __name__ == "__main__":
     clone = Path(__file__).resolve().parents[1]

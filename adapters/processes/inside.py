@@ -104,8 +104,10 @@ def end(code: int) -> NoReturn:
 
 def end_children(but: Container[int] = ()) -> None:
     """On Linux, end our children. After `adopt_orphans`, theirs end too."""
+    if sys.platform != "linux":
+        return
     ended = os.path.isdir("/proc")  # noqa: PTH112 - the Arena's sandbox has none
-    while ended and sys.platform == "linux":
+    while ended:
         ended = False
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
             with suppress(ChildProcessError, PermissionError):
