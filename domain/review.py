@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from .advisor.plan import Verdict, advice_words
+from .arena.result import ArenaResult
 from .frozen import JsonObject
 from .replay.decisions import Decision
 from .replay.recording import Recording
@@ -108,7 +109,7 @@ def build_review(
 
 def _result(recording: Recording) -> str | None:
     if isinstance(end := recording.end, ArenaEndRecord):
-        return {1: "win", 2: "loss"}.get(end.winner or 0, "draw")
+        return ArenaResult(end.winner, end.ended_by).for_slot(0)
     return end.result if end else None
 
 

@@ -107,7 +107,9 @@ class _LiveMatch:
                 await asyncio.gather(
                     *(session.wait_for_join(plan.join_seconds) for session in sessions)
                 )
-                await run_live_match(referee, sessions, recorder.write, tracebacks=tracebacks)
+                await run_live_match(
+                    referee, sessions, recorder.write, tracebacks=tracebacks, rated=plan.rated
+                )
                 await asyncio.gather(*map(_wait_for_leave, sessions, plan.bots))
             deadline = time.monotonic() + _EXIT_SECONDS
             for process in self._processes:

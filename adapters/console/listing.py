@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, TypeVar
 
 from ...domain.advisor.playbook import listed
+from ...domain.arena.ladder import MatchReport
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
 from ...domain.replay.parsing import parse_replay
@@ -79,7 +80,7 @@ def describe(recording: Recording) -> JsonObject:
     # A file may hold anything in these places, and the page expects no list or table there.
     told = {key: quote(v) if isinstance(v, dict | list) else v for key, v in told.items()}
     if header.arena and len(bots := list(header.arena.bots)) == 2:
-        result = winner_of(bots, last.winner) if isinstance(last, ArenaEndRecord) else None
+        result = winner_of(bots, last) if isinstance(last, ArenaEndRecord) else None
         told |= {"bots": bots, "result": result, "errors": _arena_errors(last)}
     return told
 
@@ -119,8 +120,10 @@ def _file_name(path: object) -> str | None:
     return PureWindowsPath(path).name if isinstance(path, str) else None
 
 
-def winner_of(bots: Sequence[str], winner: int | None) -> str:
-    return f"{bots[winner - 1]} won" if winner in (1, 2) else "draw"
+def winner_of(bots: Sequence[str], end: ArenaEndRecord | MatchReport) -> str:
+    if end.winner in (1, 2):
+        return f"{bots[end.winner - 1]} won"
+    return "both lost" if end.ended_by == "forfeit" else "draw"
 
 
 def _peek(path: Path) -> JsonObject:

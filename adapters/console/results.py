@@ -157,7 +157,7 @@ class LadderView:
             "index": game.id,
             "path": Path(self._name, report.replay).as_posix(),
             "bots": bots,
-            "result": winner_of(bots, report.winner),
+            "result": winner_of(bots, report),
             "seconds": report.game_seconds,
             "races": report.factions,
             **{key: getattr(report, key) for key in ("ended_by", "map", "errors", "skipped")},

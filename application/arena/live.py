@@ -13,10 +13,16 @@ GET_READY_SECONDS = 1.0  # in real time, to read the hello
 
 
 async def run_live_match(
-    referee: Referee, sessions: Sequence[BotSession], record: WriteRecord, *, tracebacks: bool
+    referee: Referee,
+    sessions: Sequence[BotSession],
+    record: WriteRecord,
+    *,
+    tracebacks: bool,
+    rated: bool = False,
 ) -> None:
     """Play from the first observation to the `end` message.
 
+    In a *rated* match, a bot that never acts, as when it cannot be loaded, loses by forfeit.
     The bots' errors are recorded as notices: in the bots' own words only with *tracebacks*.
     """
     rules = referee.rules
@@ -34,6 +40,9 @@ async def run_live_match(
         acts = [await session.answer() for session in sessions]
         record_errors(referee, sessions, record, tracebacks=tracebacks)
         record(referee.play(acts))
+        silent = [one for one, acted in zip(sessions, referee.has_acted, strict=True) if not acted]
+        if rated and silent and (referee.result or all(one.has_gone for one in silent)):
+            referee.forfeit()
     for slot, session in enumerate(sessions):
         session.send_end(referee.end_message(slot))
 

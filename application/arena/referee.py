@@ -39,6 +39,7 @@ class Referee:
         steps = round((self.setup.minutes or 0) * 60_000 / backend.step_ms)
         self.limit_ms = max(1, steps) * backend.step_ms
         self.field = backend.start(self.setup)
+        self.has_acted = [False, False]
         self._spending: list[Spending] = [(), ()]
         self._results: list[list[ActionStatus]] = [[], []]
         self._objects: Sequence[MapObject] | None = None
@@ -95,6 +96,7 @@ class Referee:
 
     def advance(self, acts: Acts) -> None:
         """`play` without the record, which saves making the observations."""
+        self.has_acted = [was or bool(act) for was, act in zip(self.has_acted, acts, strict=True)]
         self._results = [self._carry_out(slot, act) for slot, act in enumerate(acts)]
         for _ in range(self._steps):
             self.field.step()
@@ -102,6 +104,10 @@ class Referee:
         self._objects = None
         self._observations.clear()
         self.result = self.field.result(time_is_up=self.game_ms >= self.limit_ms)
+
+    def forfeit(self) -> None:
+        """End the match as a loss for each slot that has never acted."""
+        self.result = ArenaResult.by_score(self.has_acted, "forfeit")
 
     def closing_record(self, status: Json = None) -> ArenaEndRecord:
         assert self.result is not None

@@ -50,6 +50,11 @@ class BotSession:
         self._ended = self._gone = self._idle = False
         self._changed = asyncio.Event()
 
+    @property
+    def has_gone(self) -> bool:
+        """Whether no act can come any more."""
+        return self._gone and self._send is None
+
     def attach(self, send: Send) -> None:
         self._send = send
         self.stats.joins += 1
@@ -112,7 +117,7 @@ class BotSession:
     async def answer(self) -> Act | None:
         allowed = self._time_bank.allowance(self._rules)
         in_time = await self._until(
-            lambda: self._act is not None or (self._gone and self._send is None),
+            lambda: self._act is not None or self.has_gone,
             self._opened_at + allowed - time.perf_counter(),
         )
         tick, act, self._open_tick = self._open_tick or 0, self._act, None

@@ -60,11 +60,14 @@ def _match_moments(recording: Recording, game: GameFacade, verifier: Verifier) -
 
 
 def _arena_moments(recording: Recording, backend: ArenaBackend, verifier: Verifier) -> Moments:
-    acts = recorded_acts(recording)
+    acts, end = recorded_acts(recording), recording.end
+    forfeit_at = end.tick if end and end.ended_by == "forfeit" else None
     with referee_of(recording, backend) as referee:
         while verifier.pending:
             yield referee.game_ms / 1000, referee.field
             if referee.result is None:
                 verifier.check(referee.play(next(acts, [None, None])))
+                if referee.tick == forfeit_at and not all(referee.has_acted):
+                    referee.forfeit()
             else:
                 verifier.check(referee.closing_record())

@@ -9,6 +9,7 @@ import attrs
 from ..errors import SetupError
 from ..game import Setup
 from ..structuring import stored_as
+from .result import EndedBy
 from .rules import MatchRules
 
 
@@ -21,7 +22,7 @@ class MatchReport:
     """
 
     winner: int | None
-    ended_by: Literal["victory", "time"]
+    ended_by: EndedBy
     game_seconds: float
     state_hash: str
     map: str
@@ -52,6 +53,11 @@ class LadderGame:
     id: int
     fixture: Fixture
     report: MatchReport
+
+    @property
+    def both_forfeit(self) -> bool:
+        """Such a game is a loss for each, and says nothing of which is better."""
+        return self.report.ended_by == "forfeit" and self.report.winner is None
 
     @property
     def score(self) -> float:

@@ -83,7 +83,7 @@ class Standings:
 
 def blocks_of(played: Iterable[LadderGame]) -> list[Block]:
     """In an order that does not depend on which game finished first."""
-    scores = {game.fixture: game.score for game in played}
+    scores = {game.fixture: game.score for game in played if not game.both_forfeit}
     return sorted(
         Block(*fixture, (score, 1 - scores[fixture.swapped]))
         for fixture, score in scores.items()
@@ -99,6 +99,9 @@ def standings(bots: Sequence[str], played: Sequence[LadderGame]) -> Standings:
         scores[block.first].update(block.scores)
         scores[block.second].update(1 - score for score in block.scores)
         meetings.setdefault((block.first, block.second), []).append(block)
+    void = [game.fixture for game in played if game.both_forfeit]
+    for bot in (bot for fixture in void for bot in (fixture.first, fixture.second)):
+        scores[bot][0] += 1
     elos, rated = elo(blocks), skills(bots, played)
     rows = [
         Row(
@@ -113,7 +116,8 @@ def standings(bots: Sequence[str], played: Sequence[LadderGame]) -> Standings:
         for bot in bots
     ]
     rows.sort(key=lambda row: (math.inf if row.elo is None else -row.elo, row.bot))
-    return Standings(2 * len(blocks), rows, [_pair(meetings[pair]) for pair in sorted(meetings)])
+    pairs = [_pair(meetings[pair]) for pair in sorted(meetings)]
+    return Standings(2 * len(blocks) + len(void), rows, pairs)
 
 
 def _tally(scores: Counter[float]) -> dict[str, int]:

@@ -1,23 +1,26 @@
 """Who has won."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import attrs
+
+EndedBy: TypeAlias = Literal["victory", "time", "forfeit"]
 
 
 @attrs.frozen
 class ArenaResult:
     """How an Arena match ended.
 
-    *winner* is 1 or 2, as bots and people number the slots, or None for a draw.
+    *winner* is 1 or 2, as bots and people number the slots, or None for a draw, or if both
+    forfeit.
     """
 
     winner: int | None
-    ended_by: Literal["victory", "time"]
+    ended_by: EndedBy
 
     @classmethod
-    def by_score(cls, scores: Sequence[Any], ended_by: Literal["victory", "time"]) -> Self:
+    def by_score(cls, scores: Sequence[Any], ended_by: EndedBy) -> Self:
         """The slot with the higher score wins.
 
         >>> ArenaResult.by_score([3, 5], "time").winner, ArenaResult.by_score([4, 4], "time").winner
@@ -27,4 +30,6 @@ class ArenaResult:
         return cls(None if first == second else 1 if first > second else 2, ended_by)
 
     def for_slot(self, slot: int) -> str:
-        return "draw" if self.winner is None else "win" if self.winner == slot + 1 else "loss"
+        if self.winner is None and self.ended_by != "forfeit":
+            return "draw"
+        return "win" if self.winner == slot + 1 else "loss"

@@ -247,7 +247,7 @@ class ArenaEndRecord(Record):
 
     tag = "end"
     winner: int | None
-    ended_by: Literal["victory", "time"]
+    ended_by: Literal["victory", "time", "forfeit"]
     state_hash: str
     status: Json = None
 

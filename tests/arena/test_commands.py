@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import pytest
 from typer.testing import CliRunner
@@ -104,6 +105,27 @@ def test_a_file_that_does_not_load_loses_only_its_own_turns(tmp_path):
     assert report.errors == [1, 0]
     assert "process crashed" in read_replay(report.replay).of_type(NoticeRecord)[0].text
     assert 'broken.py", line 1' in Path(report.logs[0]).read_text()
+
+
+@pytest.mark.parametrize(("rival", "winner"), [("idle", 2), ("broken.py", None)])
+def test_in_a_rated_match_it_loses_by_forfeit(tmp_path, monkeypatch, rival, winner):
+    monkeypatch.chdir(tmp_path)
+    Path("broken.py").write_text("import missing_module\n")
+    with live(tmp_path, "broken.py", rival, seconds=60, rated=True) as (_, result):
+        report = result()
+    assert (report.winner, report.ended_by) == (winner, "forfeit") and report.game_seconds < 1
+    assert CliRunner().invoke(app, ["replay", report.replay]).exit_code == 0
+
+
+def test_a_bot_starts_in_its_own_folder_with_the_luck_that_it_has_in_play(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (bot := tmp_path / "mine" / "bot.py").write_text(
+        "import random\nopen('luck.txt', 'w').write(str(random.random()))\n"
+        "from openwar3 import Bot\nclass Mine(Bot): pass\n"
+    )
+    with live(tmp_path, bot, "idle") as (_, result):
+        assert result().errors == [0, 0]
+    assert (tmp_path / "mine" / "luck.txt").read_text() == str(Random("1/0").random())
 
 
 def test_a_model_gives_orders_through_the_policy(tmp_path):

@@ -137,6 +137,16 @@ def test_draws_count_half_and_a_newcomer_has_no_elo():
     ]
 
 
+def test_two_bots_that_both_forfeit_both_lose():
+    played = [
+        attrs.evolve(game, report=attrs.evolve(game.report, ended_by="forfeit"))
+        for game in series(None, None)
+    ]
+    table = standings(["a", "b"], played)
+    assert [(row.losses, row.draws, row.elo) for row in table.rows] == [(2, 0, None)] * 2
+    assert table.games == 2
+
+
 def test_a_changed_file_is_a_new_version(tmp_path):
     store, file = LadderStore(tmp_path / "café #1%", writable=True), tmp_path / "mine.py"
 
