@@ -1,4 +1,7 @@
-"""Turn parsed TOML or JSON into attrs values, strictly, with errors that name the key."""
+"""Turn parsed TOML or JSON into attrs values, strictly, with errors that name the key.
+
+cattrs is slow to import, so it loads on first use.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -6,20 +9,21 @@ from enum import StrEnum
 from functools import cache
 from operator import attrgetter
 from types import GenericAlias, NoneType, UnionType
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
 import attrs
-import cattrs
-from cattrs.cols import list_structure_factory, mapping_structure_factory
-from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
-from cattrs.strategies import configure_tagged_union
 
 from .errors import SetupError, unknown_name
 from .text import quote
 
+if TYPE_CHECKING:
+    from cattrs import Converter
+
 T = TypeVar("T")
 _Hook = Callable[[Any, Any], Any]
 
+_READERS: dict[Any, _Hook] = {}
+_WRITERS: dict[Any, Callable[[Any], Any]] = {}
 _WORDS: Mapping[type, str] = {
     bool: "true or false",
     int: "a whole number",
@@ -30,6 +34,8 @@ _WORDS: Mapping[type, str] = {
 
 def structure(data: object, cls: type[T], where: str = "") -> T:
     """Build *cls* from *data*. *where* starts the error message: usually a file's name."""
+    import cattrs
+
     try:
         return _converter().structure(data, cls)
     except (cattrs.BaseValidationError, ValueError) as error:
@@ -53,12 +59,13 @@ def stored_as(key: str, default: Any = attrs.NOTHING) -> Any:
 
 def converted_by(cls: type[T], read: Callable[[Any], T], write: Callable[[T], Any]) -> None:
     """Let `structure` and `unstructure` use these for *cls*, wherever it is nested."""
-    _converter().register_structure_hook(cls, lambda data, _: read(data))
-    _converter().register_unstructure_hook(cls, write)
+    _READERS[cls], _WRITERS[cls] = (lambda data, _: read(data)), write
 
 
 def tagged_union(union: Any, key: str) -> None:
     """Let `structure` pick the member of *union* whose `tag` a table has under *key*."""
+    from cattrs.strategies import configure_tagged_union
+
     configure_tagged_union(union, _converter(), tag_generator=attrgetter("tag"), tag_name=key)
 
 
@@ -67,7 +74,11 @@ def unstructure(value: object) -> Any:
 
 
 @cache
-def _converter() -> cattrs.Converter:
+def _converter() -> "Converter":
+    import cattrs
+    from cattrs.cols import list_structure_factory, mapping_structure_factory
+    from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
+
     # Left alone, cattrs reads true as 1, 9.9 as 9 and "abc" as three letters.
     converter = cattrs.Converter(forbid_extra_keys=True)
     for kind in _WORDS:
@@ -112,10 +123,14 @@ def _converter() -> cattrs.Converter:
     converter.register_unstructure_hook_factory(
         attrs.has, lambda kind: make_dict_unstructure_fn(kind, converter, **_renamed(kind))
     )
+    converter.register_structure_hook_factory(_READERS.__contains__, lambda kind: _READERS[kind])
+    converter.register_unstructure_hook_factory(_WRITERS.__contains__, lambda kind: _WRITERS[kind])
     return converter
 
 
 def _renamed(kind: type) -> dict[str, Any]:
+    from cattrs.gen import override
+
     fields = attrs.fields(attrs.resolve_types(kind))
     return {f.name: override(rename=f.metadata["key"]) for f in fields if "key" in f.metadata}
 
@@ -150,6 +165,8 @@ def _literal(value: Any, kind: Any) -> Any:
 
 
 def _problems(error: BaseException, path: str) -> Iterator[str]:
+    import cattrs
+
     prefix = f"{path}: " if path else ""
     if isinstance(error, cattrs.ClassValidationError | cattrs.IterableValidationError):
         noted, plain = error.group_exceptions()
