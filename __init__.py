@@ -22,9 +22,11 @@ if TYPE_CHECKING:
         apply_workers as apply_workers,
     )
     from .adapters.library.compare import Comparison as Comparison, compare as compare
+    from .adapters.library.fork import Forked as Forked, fork as fork
     from .adapters.library.learn import Learned as Learned, learn as learn
     from .adapters.library.play import play as play
     from .adapters.library.review import review as review
+    from .adapters.library.sweep import sweep as sweep
     from .adapters.llm import Budget as Budget, connect as connect
     from .adapters.storage.contracts import load_contract as load_contract
     from .adapters.storage.live_publisher import Publication as Publication, publish as publish
@@ -37,6 +39,8 @@ if TYPE_CHECKING:
     from .application.match.run import MatchResult as MatchResult
     from .application.policy import Policy as Policy
     from .application.study.estimate import Estimate as Estimate
+    from .application.study.run import StudyResult as StudyResult
+    from .application.watcher import Watcher as Watcher
     from .domain.advisor.clamp import clamp as clamp
     from .domain.advisor.contract import Contract as Contract, Example as Example
     from .domain.advisor.facts import Fact as Fact

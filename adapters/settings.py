@@ -9,16 +9,19 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import attrs
 from platformdirs import user_config_path
 
+from ..application.watcher import Watcher
 from ..domain.errors import SetupError, known_name
 from ..domain.frozen import Json, JsonObject
 from ..domain.llm.budget import Budget
 from ..domain.llm.options import LIVE_TIMEOUT
-from ..domain.structuring import structure
+from ..domain.structuring import converted_by, structure
+from ..ports.llm import LLMClient, describe
+from .flags import FilePath, flag, options
 from .llm import is_model
 from .llm.profile import load_profiles
 from .storage.paths import leaves_folder, no_links, user_path
@@ -31,87 +34,113 @@ DEFAULT_OUT = "warcoach-runs"
 HOW_TO_TRUST = f"If you trust that file, add --config {SETTINGS_FILE}"
 
 # Together these decide who is asked, and what that seems to cost.
-PRICE_KEYS = ("input_price", "output_price", "cached_input_price")
-_SERVER_KEYS = ("llm", "base_url", "model", "profiles", *PRICE_KEYS)
+_PRICE_KEYS = ("input_price", "output_price", "cached_input_price")
+_SERVER_KEYS = ("llm", "base_url", "model", "profiles", *_PRICE_KEYS)
 _CAPS = ("max_requests", "max_tokens", "max_cost")
 
 
-def option(default: Any, about: str, panel: str, metavar: str | None = None) -> Any:
-    """A field that is also a flag."""
-    return attrs.field(default=default, metadata={"help": about, "panel": panel, "meta": metavar})
+# A settings file has only text where Python may also give a path or a client.
+for _kind in (FilePath | None, str | LLMClient | None):
+    converted_by(_kind, lambda text: structure(text, str | None), lambda text: text)  # type: ignore[arg-type]
+converted_by(Watcher, lambda _: Watcher(), lambda _: None)
 
 
-@attrs.frozen(kw_only=True)
-class Settings:
-    """Each is a flag, a variable and a key of a settings file. `gather` reads them."""
+@options("Settings")
+class Options:
+    """The base of every command's options.
 
-    llm: str | None = option(
-        None,
+    Attributes:
+        watcher: Follows the command as it runs.
+        untrusted: The keys whose values come from the current folder's file.
+    """
+
+    __attrs_attrs__: ClassVar[Any]  # Type checkers do not see that `options` makes an attrs class.
+    config: FilePath | None = flag(
+        "A settings file that you trust, in place of your user's own.", "FILE", default=None
+    )
+    watcher: Watcher = attrs.field(default=Watcher(), kw_only=True, eq=False, repr=False)
+    untrusted: Sequence[str] = attrs.field(default=(), kw_only=True, eq=False)
+
+    @classmethod
+    def with_config(cls, given: JsonObject) -> Self:
+        """*given* over the file that its `config` names. The library reads no other."""
+        own = _read_own(user_path(given["config"])) if given.get("config") else {}
+        return cls(**{**cls._own_keys(own), **given})
+
+    @classmethod
+    def gather(cls, given: JsonObject) -> Self:
+        """*given* over the settings files, as a command has them."""
+        return cls(**cls._own_keys(gathered(given)))
+
+    @classmethod
+    def _own_keys(cls, values: JsonObject) -> dict[str, Json]:
+        return {key: value for key, value in values.items() if key in attrs.fields_dict(cls)}
+
+    def overridden(self, given: JsonObject) -> Self:
+        """With the values *given*, which are the user's own word."""
+        untrusted = [key for key in self.untrusted if key not in given]
+        return attrs.evolve(self, **given, untrusted=untrusted)  # type: ignore[misc]
+
+
+@options("Model")
+class Server:
+    """Who is asked. A model of a sweep's spec has these keys too."""
+
+    llm: str | LLMClient | None = flag(
         "off, heuristic, fake, chat, chatml or a provider profile. "
         "Default: heuristic, or chat if --base-url is given.",
-        "Model",
         "NAME",
+        default=None,
+        kw_only=False,
     )
-    base_url: str | None = option(
-        None, "The server's address, often ending in /v1.", "Model", "URL"
-    )
-    model: str | None = option(None, "The model's name on that server.", "Model", "NAME")
-    timeout: float | None = option(
-        None,
+    base_url: str | None = flag("The server's address, often ending in /v1.", "URL", default=None)
+    model: str | None = flag("The model's name on that server.", "NAME", default=None)
+    timeout: float | None = flag(
         "Wall seconds for a request, retries included. Default: 300, or 8 in real time.",
-        "Model",
         "SECONDS",
+        default=None,
     )
-    temperature: float | None = option(None, "Default: the profile's.", "Model")
-    thinking: bool = option(False, "Ask the model to think before it answers.", "Model")
-    thinking_budget: int | None = option(
-        None, "Most tokens for thinking in a request. It implies --thinking.", "Model", "TOKENS"
+    temperature: float | None = flag("Default: the profile's.", default=None)
+    thinking: bool = flag("Ask the model to think before it answers.", default=False)
+    thinking_budget: int | None = flag(
+        "Most tokens for thinking in a request. It implies --thinking.", "TOKENS", default=None
     )
-    profiles: str | None = option(
-        None, "A TOML file of your own provider profiles.", "Model", "FILE"
+    input_price: float | None = flag("Money for a million input tokens.", default=None)
+    output_price: float | None = flag("Money for a million output tokens.", default=None)
+    cached_input_price: float | None = flag(
+        "Money for a million that the provider had cached. Default: --input-price.", default=None
     )
-    no_cache: bool = option(False, "Neither read nor store cached replies.", "Cache")
-    cache_only: bool = option(False, "Answer from the cache, and use no network.", "Cache")
-    cache_dir: str | None = option(None, "Default: your user's cache folder.", "Cache", "DIR")
-    max_requests: int | None = option(None, "Most requests in the whole run.", "Budget")
-    max_tokens: int | None = option(None, "Most tokens in the whole run.", "Budget")
-    max_cost: float | None = option(None, "Most money in the whole run.", "Budget")
-    input_price: float | None = option(None, "Money for a million input tokens.", "Budget")
-    output_price: float | None = option(None, "Money for a million output tokens.", "Budget")
-    cached_input_price: float | None = option(
-        None, "Money for a million that the provider had cached. Default: --input-price.", "Budget"
-    )
-    allow_game: str | None = option(
-        None, "Let a stored match load this game of your own.", "Match", "MODULE:FACTORY"
-    )
-    out: str | None = option(None, "Where results go. Default: warcoach-runs.", "Output", "DIR")
-    json: bool = option(False, "Print only JSON, one object a line, the result last.", "Output")
 
-    config: str | None = option(
-        None, "A settings file that you trust, in place of your user's own.", "Settings", "FILE"
+
+@options("Model")
+class UncachedModel(Server, Options):
+    """A model and its budget."""
+
+    profiles: FilePath | None = flag(
+        "A TOML file of your own provider profiles.", "FILE", default=None
     )
-    # The keys whose values come from the current folder's file.
-    untrusted: Sequence[str] = attrs.field(default=(), eq=False)
+    max_requests: int | None = flag("Most requests in the whole run.", default=None)
+    max_tokens: int | None = flag("Most tokens in the whole run.", default=None)
+    max_cost: float | None = flag("Most money in the whole run.", default=None)
 
     def timeout_or(self, default: float = LIVE_TIMEOUT) -> float:
         return default if self.timeout is None else self.timeout
 
     @property
-    def out_folder(self) -> Path:
-        """Where to write. Only a path that the user gave may leave this folder, or hold a link."""
-        if self.out and "out" not in self.untrusted:
-            return user_path(self.out)
-        if leaves_folder(out := self.out or DEFAULT_OUT):
-            raise SetupError(
-                f"{SETTINGS_FILE} may not send results outside its folder, to {out}. "
-                f"{HOW_TO_TRUST}, or give --out."
-            )
-        return no_links(Path(), out)
+    def client(self) -> LLMClient | None:
+        """The client that a caller gave in place of a name. It stays the caller's to close."""
+        if self.llm is None or isinstance(self.llm, str):
+            return None
+        if not callable(getattr(self.llm, "complete", None)):
+            raise SetupError('llm must be a name, or a client as from connect("fake")')
+        return self.llm
 
     @property
     def llm_name(self) -> str:
         """The provider. Any but a profile is code, which the folder's file may not choose."""
-        name = self.llm or ("chat" if self.base_url else "heuristic")
+        if client := self.client:
+            return describe(client).provider
+        name = str(self.llm or ("chat" if self.base_url else "heuristic"))
         name = known_name(name, ("off", "heuristic", "fake"))
         if not is_model(name):
             return name
@@ -136,27 +165,71 @@ class Settings:
     def budget(self) -> Budget:
         return Budget(self.max_requests, self.max_tokens, self.max_cost)
 
-    def overridden(self, given: JsonObject) -> Self:
-        """With the values *given*, which are the user's own word."""
-        untrusted = [key for key in self.untrusted if key not in given]
-        return attrs.evolve(self, **given, untrusted=untrusted)
+    def varied(self, given: JsonObject) -> Self:
+        """With these keys of `Server`. Another server inherits no key or price of this one."""
+        if given.get("llm") or given.get("base_url"):
+            given = {**dict.fromkeys(("llm", "base_url", "model", *_PRICE_KEYS)), **given}
+        if given.get("thinking") is False:  # A budget would turn it on again.
+            given = {**given, "thinking_budget": None}
+        return self.overridden(given)
 
-    @classmethod
-    def gather(cls, given: JsonObject) -> Self:
-        """*given* over the --config file, over the folder's file, over the user's own."""
-        named = given.get("config") or os.environ.get("WARCOACH_CONFIG")
-        path = user_path(named) if named else user_settings_file()
-        own = _read_own(path) if named or path.exists() else {}
-        if "allow_game" in own and not named:
-            raise SetupError(f"{path}: allow_game would hold in every folder. Use --allow-game.")
-        chosen = {**own, **given} if named else given
-        here = Path(SETTINGS_FILE)
-        found = _harmless(_read(here), chosen) if here.exists() and not _same(here, path) else {}
-        # It may lower the user's caps, but not raise them.
-        found |= {key: min(found[key], own[key]) for key in _CAPS if key in found and key in own}
-        if own.get("out") and not (named or leaves_folder(own["out"])):
-            found.setdefault("out", own["out"])  # It leads into whichever folder this is.
-        return cls(**{**own, **found}, untrusted=list(found)).overridden(chosen)
+
+@options("Cache")
+class Model(UncachedModel):
+    """A model, its budget and its cache."""
+
+    no_cache: bool = flag("Neither read nor store cached replies.", default=False)
+    cache_only: bool = flag("Answer from the cache, and use no network.", default=False)
+    cache_dir: FilePath | None = flag("Default: your user's cache folder.", "DIR", default=None)
+
+
+@options("Output")
+class Output(Options):
+    out: FilePath | None = flag("Where results go. Default: warcoach-runs.", "DIR", default=None)
+
+    @property
+    def out_folder(self) -> Path:
+        """Where to write. Only a path that the user gave may leave this folder, or hold a link."""
+        if self.out and "out" not in self.untrusted:
+            return user_path(self.out)
+        if leaves_folder(out := str(self.out or DEFAULT_OUT)):
+            raise SetupError(
+                f"{SETTINGS_FILE} may not send results outside its folder, to {out}. "
+                f"{HOW_TO_TRUST}, or give --out."
+            )
+        return no_links(Path(), out)
+
+
+@options("Match")
+class StoredGames(Options):
+    allow_game: str | None = flag(
+        "Let a stored match load this game of your own.", "MODULE:FACTORY", default=None
+    )
+
+
+@options("Output")
+class Settings(Model, Output, StoredGames):
+    """All the options that may also be a variable, or a key of a settings file."""
+
+    json: bool = flag("Print only JSON, one object a line, the result last.", default=False)
+
+
+def gathered(given: JsonObject) -> dict[str, Json]:
+    """*given* over the --config file, over the folder's file, over the user's own."""
+    named = given.get("config") or os.environ.get("WARCOACH_CONFIG")
+    path = user_path(named) if named else user_settings_file()
+    own = _read_own(path) if named or path.exists() else {}
+    if "allow_game" in own and not named:
+        raise SetupError(f"{path}: allow_game would hold in every folder. Use --allow-game.")
+    chosen = {**own, **given} if named else given
+    here = Path(SETTINGS_FILE)
+    found = _harmless(_read(here), chosen) if here.exists() and not _same(here, path) else {}
+    # It may lower the user's caps, but not raise them.
+    found |= {key: min(found[key], own[key]) for key in _CAPS if key in found and key in own}
+    if own.get("out") and not (named or leaves_folder(own["out"])):
+        found.setdefault("out", own["out"])  # It leads into whichever folder this is.
+    untrusted = [key for key in found if key not in chosen]
+    return {**own, **found, **chosen, "config": None, "untrusted": untrusted}
 
 
 def user_settings_file() -> Path:
@@ -167,7 +240,7 @@ def _read(path: Path) -> dict[str, Json]:
     # A key may be spelt as its flag is.
     written = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
     for key, value in written.items():
-        if key in ("config", "untrusted"):
+        if key in ("config", "untrusted", "watcher"):
             raise SetupError(f"{path}: {key} cannot be set in a file.")
         if isinstance(value, str) and any(char < " " for char in value):
             raise SetupError(

@@ -2,25 +2,28 @@
 
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from importlib.metadata import entry_points
 from pathlib import Path
 
 import attrs
 from platformdirs import user_cache_path
 
+from ..application.budget import LocalLedger, Meter, MeteredClient
 from ..application.sources import admit
 from ..domain.errors import SetupError, known_name, unknown_name
 from ..domain.frozen import JsonObject
 from ..domain.llm.ref import ClientDescription
 from ..domain.text import describe_error
 from ..ports.game import GameFacade
+from ..ports.llm import LLMClient, describe
 from .llm import Budget, Client, Endpoint, Ledger, connect, is_model
-from .llm.connecting import description_of
+from .llm.connecting import description_of, prices_from
 from .llm.keys import SHARED_VARIABLE, find_key, key_variable
 from .llm.registry import find_profile, find_provider
 from .own_code import resolve_own
-from .settings import HOW_TO_TRUST, SETTINGS_FILE, Settings, user_settings_file
+from .settings import HOW_TO_TRUST, SETTINGS_FILE, Model, StoredGames, user_settings_file
 from .storage.paths import leaves_folder, user_path
 
 log = logging.getLogger("warcoach")
@@ -63,7 +66,7 @@ def _own_game(name: str) -> GameFacade:
     return game
 
 
-def stored_games(settings: Settings) -> Callable[[str], GameFacade]:
+def stored_games(settings: StoredGames) -> Callable[[str], GameFacade]:
     """Opens the game that a stored file names. Such a file may come from anyone."""
 
     def open_stored(name: str) -> GameFacade:
@@ -78,7 +81,7 @@ def stored_games(settings: Settings) -> Callable[[str], GameFacade]:
     return open_stored
 
 
-def open_llm(settings: Settings, ledger: Ledger | None = None) -> Client | None:
+def open_llm(settings: Model, ledger: Ledger | None = None) -> Client | None:
     """With a *ledger*, the client spends from that shared account, not from one of its own."""
     if settings.no_cache and settings.cache_only:
         raise SetupError("--cache-only needs the cache, so it cannot go with --no-cache.")
@@ -103,17 +106,31 @@ def open_llm(settings: Settings, ledger: Ledger | None = None) -> Client | None:
     return llm
 
 
-def describe_llm(settings: Settings) -> ClientDescription:
+@contextmanager
+def using_llm(settings: Model, ledger: Ledger | None = None) -> Iterator[LLMClient | None]:
+    """As `open_llm`, closed at the end. A client of the caller's is metered, and left open."""
+    if client := settings.client:
+        meter = Meter(ledger or LocalLedger(settings.budget), describe_llm(settings).prices)
+        yield MeteredClient(client, meter) if ledger or settings.budget != Budget() else client
+    else:
+        with open_llm(settings, ledger) or nullcontext() as llm:
+            yield llm
+
+
+def describe_llm(settings: Model) -> ClientDescription:
     """The description that the client of `open_llm` would have. It needs no key and no network."""
+    if client := settings.client:
+        own = describe(client)
+        return attrs.evolve(own, prices=prices_from(settings.prices) or own.prices)
     if (name := settings.llm_name) == "off":
         return ClientDescription(provider=name)
     endpoint = Endpoint(name=name, **_endpoint_settings(settings))
     return description_of(find_provider(name, settings.profiles), endpoint, settings.prices)
 
 
-def _endpoint_settings(settings: Settings) -> JsonObject:
+def _endpoint_settings(settings: Model) -> JsonObject:
     """Those that an `Endpoint` has, and `connect` takes, under the same names."""
-    shared = attrs.fields_dict(Endpoint).keys() & attrs.fields_dict(Settings).keys()
+    shared = attrs.fields_dict(Endpoint).keys() & attrs.fields_dict(Model).keys()
     return {key: getattr(settings, key) for key in shared}
 
 
@@ -123,20 +140,20 @@ def _usual_cache() -> Path:
     return deeper if deeper.exists() else user_cache_path("warcoach", appauthor=False)
 
 
-def settings_file_for(settings: Settings) -> Path:
+def settings_file_for(settings: Model) -> Path:
     """The file in which these settings work: the user's own, if they use a key or run code."""
     profile = find_profile(settings.llm_name, settings.profiles)
     needs_trust = (
         not profile
         or profile.headers
         or profile.key_variable
-        or leaves_folder(settings.profiles or "")
+        or leaves_folder(str(settings.profiles or ""))
         or find_key(None, profile, settings.base_url)
     )
     return user_settings_file() if needs_trust else Path(SETTINGS_FILE)
 
 
-def _withholds_key(settings: Settings) -> bool:
+def _withholds_key(settings: Model) -> bool:
     """No secret goes with a request whose server or model the folder's file had a say in."""
     keys = settings.untrusted_server_keys
     if not (keys and is_model(settings.llm_name)):

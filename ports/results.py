@@ -1,4 +1,4 @@
-"""The way to a study's stored results."""
+"""The way to a study's stored results. A write that fails raises SetupError."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,8 +9,18 @@ from ..domain.study.design import Study
 from ..domain.study.records import GameRecord
 
 
-class ResultsStore(Protocol):
-    """The results of one study, open for one run. A write that fails raises SetupError."""
+class GameLog(Protocol):
+    """The finished games of one design, open for one run."""
+
+    def games(self) -> Iterator[GameRecord]: ...
+
+    def keep(self, record: GameRecord, replay: bytes) -> None:
+        """Store a finished game, so that it outlives a killed process."""
+        ...
+
+
+class ResultsStore(GameLog, Protocol):
+    """The results of one comparison or sweep, open for one run."""
 
     @property
     def folder(self) -> Path: ...
@@ -20,8 +30,6 @@ class ResultsStore(Protocol):
         """The design under which the stored games were played."""
         ...
 
-    def games(self) -> Iterator[GameRecord]: ...
-
     def replay(self, index: int) -> bytes:
         """The replay of a stored game. It is empty if there is none."""
         ...
@@ -30,12 +38,8 @@ class ResultsStore(Protocol):
         """All that the budget was charged, over every run."""
         ...
 
-    def update(self, study: Study, *, drop_advised_games: bool = False) -> None:
-        """Go on under *study*. Games that are dropped stay on disk, but leave `games`."""
-        ...
-
-    def keep(self, record: GameRecord, replay: bytes) -> None:
-        """Store a finished game, so that it outlives a killed process."""
+    def update(self, study: Study) -> None:
+        """Go on under *study*."""
         ...
 
     def note_interruption(self, reason: str | None) -> None:

@@ -29,16 +29,20 @@ def model_environment(settings: Settings, strategy: str, processes: int) -> Mapp
     requests, tokens, cost = settings.max_requests, settings.max_tokens, settings.max_cost
     if any(cap and cap < parts for cap in (requests, tokens)):
         raise SetupError(f"the model's budget is too small to be split among {parts} runs of bots.")
-    share = attrs.evolve(
-        settings,
-        max_requests=requests and requests // parts,
-        max_tokens=tokens and tokens // parts,
-        max_cost=cost and cost / parts,
-        # A bot starts in its own folder.
-        cache_dir=settings.cache_dir and str(user_path(settings.cache_dir).absolute()),
-        profiles=settings.profiles and str(user_path(settings.profiles).absolute()),
+    share = settings.overridden(
+        {
+            "max_requests": requests and requests // parts,
+            "max_tokens": tokens and tokens // parts,
+            "max_cost": cost and cost / parts,
+            # A bot starts in its own folder.
+            "cache_dir": settings.cache_dir and str(user_path(settings.cache_dir).absolute()),
+            "profiles": settings.profiles and str(user_path(settings.profiles).absolute()),
+        }
     )
-    return {_SETTINGS: json.dumps(attrs.asdict(share)), _STRATEGY: strategy}
+    return {
+        _SETTINGS: json.dumps(attrs.asdict(share, filter=attrs.filters.exclude("watcher"))),
+        _STRATEGY: strategy,
+    }
 
 
 def bot_settings() -> Settings:

@@ -1,4 +1,4 @@
-"""The `warcoach` command. Each subcommand is a module with a function of its name."""
+"""The `warcoach` command. Each subcommand parses its flags, calls a public function, and prints."""
 
 import glob
 import os
@@ -11,19 +11,18 @@ import typer
 
 from ...domain.errors import MatchCrashed, SetupError
 from .arena import arena
-from .compare import compare
 from .console import console
 from .doctor import doctor
 from .export import export
 from .fork import fork
-from .learn import learn
-from .options import expand_groups
+from .groups import expand_groups
+from .options import command
 from .output import complain, prepare_streams, show_log
 from .play import play
 from .replay import replay
 from .report import report
 from .review import review
-from .sweep import sweep
+from .studies import compare, learn, sweep
 
 app = typer.Typer(
     help="Put a language model into a game bot safely, and measure whether it helps.",
@@ -36,8 +35,10 @@ app = typer.Typer(
 )
 
 _COMMANDS = play, doctor, review, replay, fork, compare, learn, sweep, report, export, console
-for command in _COMMANDS:
-    app.command()(expand_groups(command))
+for run in _COMMANDS:
+    app.command()(
+        command(run) if run in (play, fork, compare, learn, sweep) else expand_groups(run)
+    )
 app.add_typer(arena, name="arena")
 
 

@@ -4,7 +4,7 @@ import typer
 
 from .arena_ladder import host, ladder, standings, token
 from .arena_match import join, match
-from .options import expand_groups
+from .groups import expand_groups
 
 arena = typer.Typer(
     help="Refereed matches between bots that need not trust each other.",

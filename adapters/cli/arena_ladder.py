@@ -22,11 +22,12 @@ from ..arena.backends import open_backend
 from ..arena.bots import BotSpec, read_bot
 from ..cores import usable_cores
 from ..extras import require_extra
-from ..settings import Settings, option
+from ..settings import Settings
 from ..storage.ladder import LADDER_FILE, LadderStore
 from ..storage.strategies import load_strategy
 from .arena_match import sentence, warn_of_trouble
 from .arena_options import BOT_HELP, GAME, RefereeOptions, ladder_folder
+from .groups import option
 from .output import emit, say, warn
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from pathlib import Path
 from random import Random
 from typing import Annotated
 
-import attrs
 import typer
 
 from ...domain.arena.ladder import MatchReport
@@ -126,7 +125,7 @@ def join(
     if chosen.kind in ("idle", "remote"):
         raise SetupError(f"join needs a bot to run, and {chosen.kind} is none.")
     # How long the host will wait is not known here.
-    settings = attrs.evolve(settings, timeout=settings.timeout_or(LIVE_TIMEOUT))
+    settings = settings.overridden({"timeout": settings.timeout_or(LIVE_TIMEOUT)})
     model = environment.model_environment(settings, load_strategy(strategy).text_alone(), 1)
     told = {**os.environ, **environment.PYTHON, **model, environment.URL: url.strip()}
     command = chosen.command(open_backend(GAME).bot_runner, url.strip())

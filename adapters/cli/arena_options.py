@@ -9,9 +9,10 @@ from ...domain.arena.rules import MatchRules
 from ...domain.llm.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, default_timeout
 from ..arena.environment import model_environment
 from ..llm import is_model
-from ..settings import Settings, option
+from ..settings import Settings
 from ..storage.strategies import load_strategy
 from ..wiring import open_llm
+from .groups import option
 
 GAME = "rts"
 BOT_HELP = "rules, idle, a Python file or cmd:COMMAND. NAME=BOT gives it a name."
@@ -60,7 +61,7 @@ class RefereeOptions:
             if match_rules.lockstep
             else LIVE_TIMEOUT
         )
-        settings = attrs.evolve(settings, timeout=settings.timeout_or(default))
+        settings = settings.overridden({"timeout": settings.timeout_or(default)})
         return model_environment(settings, load_strategy(self.strategy).text_alone(), processes)
 
 

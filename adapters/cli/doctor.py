@@ -54,7 +54,7 @@ def doctor(
     )
     in_use, situations = probes_and_contract(probes, contract)
     chosen = sample(situations, count or len(situations))
-    llm = open_llm(attrs.evolve(settings, no_cache=True))
+    llm = open_llm(settings.overridden({"no_cache": True}))
     if llm is None:
         raise SetupError("--llm off leaves nothing to try. Give a provider, such as --llm ollama.")
     with llm:

@@ -1,148 +1,94 @@
-"""Groups of flags, declared once as a class and shared between commands."""
+"""A command's flags, made from the options of the function that it calls."""
 
 import functools
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import attrs
 import typer
 
-from ...domain.errors import SetupError, known_name
-from ...domain.game import Setup
-from ...domain.llm.options import ModelOptions, default_timeout
-from ..settings import Settings, option
-from ..storage.contracts import load_contract
-from ..storage.strategies import load_strategy
-from ..wiring import game_names
+from ...domain.errors import SetupError
+from ..flags import Flag, flags_of
+from ..settings import Options, Settings, gathered
 from .output import json_only
 
+R = TypeVar("R")
+_SETTINGS = {field.name: (field, flag) for field, flag in flags_of(Settings).items()}
 
-@attrs.frozen(kw_only=True)
-class MatchOptions:
-    game: str = option(
-        "rts", "rts, skirmish, openspiel:NAME or a registered game.", "Match", "NAME"
-    )
-    seed: int = option(1, "The same seed gives the same match.", "Match")
-    map: str | None = option(None, "A shipped map, a TOML file, or random (rts).", "Match", "NAME")
-    deployment: str | None = option(None, "One of the map's deployments.", "Match", "NAME")
-    opponent: str | None = option(
-        None,
-        "rts: level-1 (weakest) to level-5, rules, rush, expand, tech, mixed. "
-        "skirmish: rules or a strategy. openspiel: random, mcts.",
-        "Match",
-        "NAME",
-    )
-    minutes: float | None = option(None, "The limit in game minutes. rts: 30.", "Match")
-    race: str | None = option(
-        None, "human (default), orc, undead, nightelf or random.", "Match", "NAME"
-    )
-    enemy_race: str | None = option(None, "As for --race. Default: orc.", "Match", "NAME")
-    bot: str | None = option(None, "Your bot: a file that imports openwar3.", "Match", "FILE")
-    enemy_bot: str | None = option(None, "The opponent's bot file.", "Match", "FILE")
-    set: list[str] | None = option(None, "Any other option of the game.", "Match", "KEY=VALUE")
-    strategy: str = option(
-        "", "Plain language, a file, or berserk, harry, headhunt or hold.", "Advice", "TEXT"
-    )
-    contract: str | None = option(
-        None, "A TOML file or a shipped name. Default: the bot's own.", "Advice", "FILE"
-    )
-    every: float | None = option(
-        None,
-        "Game seconds between requests. Default: ask when something has changed.",
-        "Advice",
-        "SECONDS",
-    )
-    latency: float = option(2.0, "Game seconds until a reply lands, headless.", "Advice", "SECONDS")
-    repairs: int = option(2, "Second chances for a rejected turn.", "Advice", "COUNT")
 
-    def setup(self, side: int = 0) -> Setup:
-        named = {name: getattr(self, name) for name in ("race", "enemy_race", "bot", "enemy_bot")}
-        options = {name: value for name, value in named.items() if value is not None}
-        return Setup(
-            game=known_name(self.game, game_names()),
-            seed=self.seed,
-            side=side,
-            map=self.map,
-            deployment=self.deployment,
-            opponent=self.opponent,
-            minutes=self.minutes,
-            options={**dict(map(_key_and_value, self.set or ())), **options},
+def call(function: Callable[..., R], given: Options, **changes: object) -> R:
+    """Call a public function with the options that a command was given."""
+    return function(**{**attrs.asdict(given, recurse=False), **changes})
+
+
+def command(run: Callable[[Any, bool], None]) -> Callable[..., None]:
+    """What Typer is shown of *run*, which takes its options, and whether to print JSON."""
+    group = next(iter(inspect.signature(run).parameters.values())).annotation
+    flags = dict([*flags_of(group).items(), _SETTINGS["json"]])
+
+    @functools.wraps(run, assigned=("__name__", "__doc__"))
+    def parsed(context: typer.Context, **values: Any) -> None:
+        # Only what was typed may override a settings file.
+        sources = {name: context.get_parameter_source(name) for name in values}
+        given = {
+            name: values[name] for name, how in sources.items() if how and how.name != "DEFAULT"
+        }
+        for field in flags:
+            if field.name in given and _has(field, Mapping):
+                given[field.name] = dict(_key_and_value(field, pair) for pair in given[field.name])
+        given = gathered(given)
+        with json_only() if (as_json := bool(given.get("json"))) else nullcontext():
+            run(group(**{k: v for k, v in given.items() if k in attrs.fields_dict(group)}), as_json)
+
+    first = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    parameters = [first, *(_parameter(field, flag) for field, flag in flags.items())]
+    parsed.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    parsed.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return parsed
+
+
+def _has(field: "attrs.Attribute[Any]", kind: type) -> bool:
+    members = (
+        (field.type, *get_args(field.type))
+        if get_origin(field.type) is not Sequence
+        else [field.type]
+    )
+    return any((get_origin(member) or member) is kind for member in members)
+
+
+def _parameter(field: "attrs.Attribute[Any]", flag: Flag) -> inspect.Parameter:
+    kind: Any = next((kind for kind in (bool, int, float) if _has(field, kind)), str)
+    if _has(field, Mapping) or (flag.is_argument and _has(field, Sequence)):
+        kind = list[str]
+    default = inspect.Parameter.empty if field.default is attrs.NOTHING else field.default
+    if flag.is_argument:
+        declared = typer.Argument(help=flag.help, metavar=flag.metavar, show_default=False)
+    else:
+        declared = typer.Option(
+            flag.spelling or f"--{field.name.replace('_', '-')}",
+            help=flag.help + f" Default: {default}." * bool(default and default is not True),
+            metavar=flag.metavar,
+            rich_help_panel=flag.panel,
+            envvar=f"WARCOACH_{field.name.upper()}" if field.name in _SETTINGS else None,
+            show_envvar=False,
+            show_default=False,
         )
-
-    def model_options(self, settings: Settings, *, live: bool) -> ModelOptions:
-        return ModelOptions(
-            llm=settings.llm_name,
-            model=settings.model,
-            every=self.every,
-            timeout=settings.timeout_or(default_timeout(live=live)),
-            latency=self.latency,
-            strategy=load_strategy(self.strategy),
-            repairs=self.repairs,
-            contract=load_contract(self.contract) if self.contract else None,
-        )
+    annotation = Annotated[kind | None, declared]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
 
 
-def _key_and_value(pair: str) -> tuple[str, object]:
+def _key_and_value(field: "attrs.Attribute[Any]", pair: str) -> tuple[str, object]:
     key, equals, text = pair.partition("=")
     if not equals:
-        raise SetupError(f"--set takes KEY=VALUE, as in --set vetoes=false, not {pair!r}.")
+        raise SetupError(f"--{field.name} takes KEY=VALUE, as in --set vetoes=false, not {pair!r}.")
     try:
         return key, json.loads(text)
     except ValueError:
         return key, text
     except RecursionError:
-        raise SetupError(f"--set {key} is nested too deeply.") from None
-
-
-def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer each field of a parameter such as `settings: Settings` as a flag of its own."""
-    signature = inspect.signature(command)
-    groups: dict[str, Any] = {
-        name: parameter.annotation
-        for name, parameter in signature.parameters.items()
-        if attrs.has(parameter.annotation)
-    }
-    flags = [p for name, p in signature.parameters.items() if name not in groups]
-    flags += [_flag(group, field) for group in groups.values() for field in _options(group)]
-
-    @functools.wraps(command, assigned=("__name__", "__doc__"))
-    def run(**values: Any) -> None:
-        for name, group in groups.items():
-            given = {field.name: values.pop(field.name) for field in _options(group)}
-            given = {key: value for key, value in given.items() if value is not None}
-            values[name] = Settings.gather(given) if group is Settings else group(**given)
-        as_json = any(isinstance(value, Settings) and value.json for value in values.values())
-        with json_only() if as_json else nullcontext():
-            command(**values)
-
-    run.__signature__ = signature.replace(parameters=flags)  # type: ignore[attr-defined]
-    run.__annotations__ = {flag.name: flag.annotation for flag in flags}
-    return run
-
-
-def _options(group: type) -> "list[attrs.Attribute[Any]]":
-    return [field for field in attrs.fields(group) if field.metadata]
-
-
-def _flag(group: type, field: "attrs.Attribute[Any]") -> inspect.Parameter:
-    """Its default is None, so that a flag left out does not override the settings file."""
-    about = field.metadata["help"] + (f" Default: {field.default}." if field.default else "")
-    declared = typer.Option(
-        f"--{field.name.replace('_', '-')}",
-        help=about,
-        metavar=field.metadata["meta"],
-        rich_help_panel=field.metadata["panel"],
-        envvar=f"WARCOACH_{field.name.upper()}" if group is Settings else None,
-        show_envvar=False,
-        show_default=False,
-    )
-    kind: Any = field.type
-    return inspect.Parameter(
-        field.name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, declared],
-    )
+        raise SetupError(f"--{field.name} {key} is nested too deeply.") from None

@@ -3,24 +3,21 @@
 import signal
 import threading
 from contextlib import ExitStack
-from typing import Annotated
-
-import attrs
-import typer
 
 from ...application.advisor import Advisor
 from ...application.match.run import MatchResult, MatchRun
+from ...application.watcher import Watcher
 from ...domain.game import Setup
-from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.records import Header, Record
 from ...domain.text import clock
 from ...ports.turns import TurnMatch
-from ..library.play import play_setup
+from ..library import play as library
+from ..library.match_options import strategy_from
 from ..llm import is_model
-from ..settings import Settings
+from ..settings import Model
 from ..storage.live_publisher import Publication
-from ..wiring import describe_llm, open_game, open_llm
-from .options import MatchOptions
+from ..wiring import describe_llm
+from .options import call
 from .output import emit, say, warn
 from .timeline import Timeline, summary
 
@@ -32,52 +29,39 @@ _NOT_MODELS = {
 }
 
 
-def play(
-    match: MatchOptions,
-    settings: Settings,
-    side: Annotated[int, typer.Option(help="Your start position or seat: 0 or 1.")] = 0,
-    realtime: Annotated[
-        bool, typer.Option("--realtime", help="Keep to the clock, and ask in the background.")
-    ] = False,
-    speed: Annotated[
-        float | None, typer.Option(help="Like --realtime, but this many times as fast.")
-    ] = None,
-) -> None:
+def play(given: library.PlayOptions, as_json: bool) -> None:
     """Play one match, and save its replay.
 
     Example: warcoach play --race orc --llm chat --base-url http://127.0.0.1:1234/v1 --model qwen3
     """
-    speed = 1.0 if realtime and speed is None else speed
-    game = open_game(match.game)
-    options = match.model_options(settings, live=speed is not None)
     with ExitStack() as opened:
-        setup = game.resolve(match.setup(side))
-        if llm := open_llm(settings):
-            opened.enter_context(llm)
-        screen = _Screen(settings, options.strategy, opened)
-        result = play_setup(
-            game, setup, llm, options, speed=speed, out=settings.out_folder, spectator=screen
+        screen = _Screen(given, None if as_json else Timeline(), opened)
+        result = call(
+            library.play,
+            given.overridden({"out": given.out_folder}),
+            watcher=screen,
         )
-    if result.status.state == "off" and settings.llm_name == "heuristic":
-        settings = attrs.evolve(settings, llm="off")
-    if settings.json:
-        emit({**result.to_dict(), "llm": settings.llm_name})
+    if result.status.state == "off" and given.llm_name == "heuristic":
+        given = given.overridden({"llm": "off"})
+    if as_json:
+        emit({**result.to_dict(), "llm": given.llm_name})
     else:
-        _conclude(result, settings)
+        _conclude(result, given)
 
 
-class _Screen:
+class _Screen(Watcher):
     """Shows a match in the terminal, and in the console for as long as *opened* is."""
 
-    def __init__(self, settings: Settings, strategy: StrategySpec, opened: ExitStack) -> None:
-        self._settings, self._strategy, self._opened = settings, strategy, opened
-        self._timeline = None if settings.json else Timeline()
+    def __init__(
+        self, settings: library.PlayOptions, timeline: Timeline | None, opened: ExitStack
+    ) -> None:
+        self._settings, self._timeline, self._opened = settings, timeline, opened
         self._turns: TurnMatch | None = None
 
-    def start(self, run: MatchRun, setup: Setup) -> None:
-        settings, strategy = self._settings, self._strategy
+    def match_began(self, run: MatchRun, setup: Setup) -> None:
+        settings, strategy = self._settings, strategy_from(self._settings.strategy)
         takes_advice = run.status().state != "off"
-        in_effect = settings if takes_advice else attrs.evolve(settings, llm="off")
+        in_effect = settings if takes_advice else settings.overridden({"llm": "off"})
         _introduce(setup, in_effect, takes_advice or settings.llm_name in ("off", "heuristic"))
         llm = describe_llm(in_effect)
         real, advisor = llm.is_model, llm.name
@@ -95,11 +79,11 @@ class _Screen:
             warn("only a model reads the text of a strategy, so --strategy is unused.")
         self._turns = run.match if isinstance(run.match, TurnMatch) else None
 
-    def show(self, record: Header | Record) -> None:
+    def recorded(self, record: Header | Record) -> None:
         if self._timeline:
             self._timeline.show(record)
 
-    def draw(self) -> None:
+    def stepping(self) -> None:
         if self._timeline and self._turns:
             self._timeline.draw(self._turns)
 
@@ -120,7 +104,7 @@ def _close_when_told_to_stop(publication: Publication, opened: ExitStack) -> Non
             opened.callback(signal.signal, number, signal.SIG_DFL)
 
 
-def _introduce(setup: Setup, settings: Settings, could_add: bool) -> None:
+def _introduce(setup: Setup, settings: Model, could_add: bool) -> None:
     details = {"map": setup.map, "opponent": setup.opponent, "seed": setup.seed, **setup.options}
     shown = (f"{name} {value}" for name, value in details.items() if type(value) in (str, int))
     say(f"{setup.game}: {', '.join(shown)}", "bold")
@@ -136,7 +120,7 @@ def _introduce(setup: Setup, settings: Settings, could_add: bool) -> None:
         say("The heuristic does not use --base-url.", "yellow")
 
 
-def _conclude(result: MatchResult, settings: Settings) -> None:
+def _conclude(result: MatchResult, settings: Model) -> None:
     outcome = result.outcome
     ending = "" if outcome.ended_by == "victory" else ", at the time limit,"
     say()

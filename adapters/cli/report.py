@@ -15,13 +15,13 @@ from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
 from ...domain.study.summary import Summary, summarise
 from ..extras import require_extra
+from ..library.studies import advisor_of
 from ..llm import is_model
 from ..settings import Settings
 from ..storage.learning import LEARNING_FILE, TEST_FOLDER, read_learning
 from ..storage.paths import no_links
 from ..storage.results import GAMES_FILE, Results
 from ..wiring import open_llm
-from ..workers.models import advisor_of
 from .output import emit, note, say
 from .studies import show_verdict
 

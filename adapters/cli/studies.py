@@ -1,71 +1,75 @@
-"""What compare and sweep share: showing a study's progress and its result."""
+"""`warcoach compare`, `sweep` and `learn`"""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterator
 
 import attrs
-import typer
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from ...application.study.estimate import Estimate
 from ...application.study.run import StudyResult
 from ...domain.study import formatting
-from ...domain.study.progress import StudyProgress
-from ...domain.study.records import GameRecord
-from ...domain.study.summary import Summary, notes
-from ..library.studies import PreparedStudy
-from ..settings import Settings
-from ..workers.runners import Scale
-from .output import emit, note, plain, say, stdout, warn
-from .progress import progress_bar
+from ...domain.study.summary import Summary
+from ..library import compare as comparing
+from ..library import learn as learning
+from ..library import sweep as sweeping
+from .output import emit, plain, quoted, say, stdout
+from .watcher import watched
 
 _STYLES = {"helps": "bold green", "hurts": "bold red"}
 
 
-def run_and_show(prepared: PreparedStudy, settings: Settings, scale: Scale) -> None:
-    result = prepared.run(settings, scale, _show_progress)
-    if settings.json:
-        emit(result.to_dict())
+def compare(given: comparing.CompareOptions, as_json: bool) -> None:
+    """Does this model help? Plays it against rules alone on the same seeds, until that is clear.
+
+    Or is this bot or contract better than that one? See --against-bot and --against-contract.
+
+    Example: warcoach compare --game skirmish --llm fake
+    """
+    _show(watched(comparing.compare, given), as_json)
+
+
+def sweep(given: sweeping.SweepOptions, as_json: bool) -> None:
+    """Play every strategy on every map and deployment. The same --out resumes a stopped sweep.
+
+    Example: warcoach sweep skirmish --out first-sweep
+    """
+    _show(watched(sweeping.sweep, given), as_json)
+
+
+def learn(given: learning.LearnOptions, as_json: bool) -> None:
+    """Find the advice that wins for a bot, test it on fresh seeds, and write it as a contract.
+
+    It needs no model. With --llm, one reads reviews of lost matches and proposes rules to try.
+
+    Example: warcoach learn --bot my_bot.py --to learned.toml
+    """
+    learned = watched(learning.learn, given)
+    if as_json:
+        emit(learned.to_dict())
         return
-    show_verdict(result.summary)
-    _show_tables(result.summary)
-    say()
-    for line in _next_steps(result):
-        say(line)
+    say("\n".join(learned.findings()) + "\n")
+    show_verdict(learned.test.summary)
+    say(f"\n{learned.conclusion()}", "bold")
+    if learned.test.summary.effects[0].more_pairs:
+        say(f"To go on with the test, raise --pairs and add --out {quoted(learned.out)}")
+    say(f"For charts: warcoach report {quoted(learned.out)}")
 
 
-@contextmanager
-def _show_progress(progress: StudyProgress, folder: Path) -> Iterator[Callable[[GameRecord], None]]:
-    study, warned = progress.study, False
-    resumed = f", of which {progress.stored:,} are already played" * bool(progress.stored)
-    most = "up to " * bool(study.questions)
-    note(f"{study.game}: {most}{study.games:,} games{resumed}. Results go to {folder}.")
-    try:
-        with progress_bar("games", study.games, progress.stored) as advance:
-
-            def show(record: GameRecord) -> None:
-                nonlocal warned
-                advance()
-                if not warned and (trouble := _trouble(record)):
-                    warned = True
-                    warn(f"game {record.index}: {trouble}")
-
-            yield show
-    except KeyboardInterrupt:
-        note(f"Stopped. To go on, run the same command with --out {quoted(folder)}", "yellow")
-        raise typer.Exit(130) from None
-
-
-def _trouble(record: GameRecord) -> str | None:
-    if record.error:
-        return f"it crashed: {record.error}"
-    if record.traceback:
-        return f"a bot raised {record.traceback.splitlines()[-1]}"
-    if record.failure and not record.usage.usable:
-        return f"no request was usable: {record.failure}"
-    return None
+def _show(result: StudyResult, as_json: bool) -> None:
+    if as_json:
+        emit(
+            {"dry_run": True, **attrs.asdict(result.estimate)}
+            if result.estimate
+            else result.to_dict()
+        )
+    elif result.estimate:
+        _show_estimate(result.estimate, result.summary)
+    else:
+        show_verdict(result.summary)
+        _show_tables(result.summary)
+        say("\n" + "\n".join(_next_steps(result)))
 
 
 def _next_steps(result: StudyResult) -> Iterator[str]:
@@ -127,15 +131,11 @@ def show_table(rows: formatting.Table, labels: int) -> None:
     (stdout if stdout.is_terminal else Console(width=400)).print(table)
 
 
-def show_estimate(prepared: PreparedStudy, settings: Settings) -> None:
-    study, found = prepared.study, prepared.estimate()
-    if settings.json:
-        emit({"dry_run": True, "cells": study.cells, **attrs.asdict(found)})
-        return
-    most = "up to " * bool(study.questions)
-    cells, pairs = formatting.counted(study.cells, "cell"), formatting.counted(study.pairs, "pair")
+def _show_estimate(found: Estimate, summary: Summary) -> None:
+    most = "up to " * bool(summary.effects)
+    cells, pairs = formatting.counted(found.cells, "cell"), formatting.counted(found.pairs, "pair")
     say(f"{cells}, {most}{pairs} each: {found.games:,} games.", "bold")
-    for line in notes(study):
+    for line in summary.notes:
         say(line.replace("took part, so this says", "takes part, so this will say"))
     if found.model_games:
         cost = "unknown (set --input-price and --output-price)"
@@ -144,7 +144,3 @@ def show_estimate(prepared: PreparedStudy, settings: Settings) -> None:
         say(f"Cost: {cost if found.cost is None else 'about ' + formatting.money(found.cost)}.")
         say("These come from a few games with a stand-in. A model's games may last longer.")
     say("Nothing was sent or stored.")
-
-
-def quoted(folder: Path | None) -> str:
-    return f'"{folder}"' if " " in str(folder) else str(folder)

@@ -1,30 +1,26 @@
 """`warcoach.compare`"""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from pathlib import Path
 
 import attrs
 
-from ...application.study.estimate import Estimate
+from ...application.study.arms import with_bot, with_contract
+from ...application.study.compare import RULES, Extras, arm_of, design_comparison
 from ...application.study.run import StudyResult
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
-from ...domain.frozen import Json
-from ...domain.llm.options import ModelOptions
+from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.policy.strategy import StrategySpec
-from ...domain.study import formatting
-from ...domain.study.progress import StudyProgress
-from ...domain.study.records import Measure
+from ...domain.study.design import BOT, BUILT_IN_BOT, strategy_label
+from ...domain.study.records import Measure, measure_named
 from ...domain.study.statistics import Answer, Interval
-from ...domain.study.summary import summarise
-from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
-from ..settings import Settings
-from ..workers.runners import Scale
-from .arguments import FilePath, game_and_setup, plain
-from .comparison_design import CompareFlags, prepare_comparison
-
-T = TypeVar("T")
+from ..flags import FilePath, flag, options, public
+from ..settings import Model
+from ..storage.contracts import contract_from
+from .match_options import MatchOptions, Repairs, Strategy, strategy_from
+from .studies import CheckedStudy, ScheduledOptions, advisor_of
 
 
 @attrs.frozen(kw_only=True)
@@ -39,7 +35,6 @@ class Comparison(StudyResult):
         pairs: How many seeds were counted.
         try_opponent: After one-sided games, the level at which they may go either way.
         warnings: What casts doubt on the figures.
-        estimate: After a dry run, what the comparison would take at most.
 
     The others are those of `StudyResult`: `summary` has every arm and cell, and the cost.
     """
@@ -51,147 +46,137 @@ class Comparison(StudyResult):
     pairs: int
     try_opponent: str | None
     warnings: Sequence[str]
-    estimate: Estimate | None = None
 
-    def __str__(self) -> str:
-        warnings = [f"Warning: {warning}" for warning in self.warnings]
-        stop = [f"Stopped early: {self.interruption}."] if self.interruption else []
-        said = [formatting.headline(self.summary), *formatting.details(self.summary)]
-        return "\n".join([*warnings, *said, *stop])
+    @classmethod
+    def of(cls, result: StudyResult) -> "Comparison":
+        """The result of a comparison, with its main effect at the top."""
+        main, summary = result.summary.effects[0], result.summary
+        return cls(
+            **attrs.asdict(result, recurse=False),
+            verdict=main.verdict,
+            reason=main.reason,
+            difference=main.difference,
+            interval=main.interval,
+            pairs=summary.pairs,
+            try_opponent=main.try_opponent,
+            warnings=summary.warnings,
+        )
 
 
-def compare(
-    game: str | GameFacade = "rts",
-    llm: str | LLMClient | None = None,
-    *,
-    pairs: int = 200,
-    margin: float = 0.1,
-    measure: Measure = "result",
-    placebo: bool = False,
-    by_field: bool = False,
-    latencies: Sequence[float] = (),
-    against_llm: str | LLMClient | None = None,
-    against_base_url: str | None = None,
-    against_model: str | None = None,
-    against_strategy: StrategySpec | FilePath | None = None,
-    against_bot: FilePath | None = None,
-    against_contract: Contract | FilePath | None = None,
-    seed: int = 1,
-    map: FilePath | None = None,
-    deployment: str | None = None,
-    opponent: str | None = None,
-    minutes: float | None = None,
-    strategy: StrategySpec | FilePath = "",
-    contract: Contract | FilePath | None = None,
-    every: float | None = None,
-    timeout: float | None = None,
-    latency: float = 2.0,
-    repairs: int = 2,
-    base_url: str | None = None,
-    model: str | None = None,
-    temperature: float | None = None,
-    thinking: bool = False,
-    thinking_budget: int | None = None,
-    profiles: FilePath | None = None,
-    no_cache: bool = False,
-    cache_only: bool = False,
-    cache_dir: FilePath | None = None,
-    max_requests: int | None = None,
-    max_tokens: int | None = None,
-    max_cost: float | None = None,
-    input_price: float | None = None,
-    output_price: float | None = None,
-    cached_input_price: float | None = None,
-    workers: int | None = None,
-    in_flight: int = 1,
-    max_wait: float = 600.0,
-    cluster: str | None = None,
-    out: FilePath | None = None,
-    dry_run: bool = False,
-    **options: Json,
-) -> Comparison:
+@options("Verdict")
+class VerdictOptions:
+    """When a comparison stops."""
+
+    pairs: int = flag("The most pairs to play. It stops sooner if it can.", default=200)
+    margin: float = flag("A difference below this counts as none.", default=0.1)
+
+
+@options("Comparison")
+class CompareOptions(ScheduledOptions, VerdictOptions, Repairs, Strategy, MatchOptions):
+    measure: Measure = flag(
+        "What decides: result, wins, the final lead, or a graded score.", "NAME", default="result"
+    )
+    placebo: bool = flag("Add an arm of valid replies drawn at random.", default=False)
+    by_field: bool = flag("Add an arm for each plan field alone.", default=False)
+    latencies: Sequence[float] | str = flag(
+        "Add an arm for each, as in 10,30,60.", "SECONDS", default=()
+    )
+    against_llm: str | LLMClient | None = flag(
+        "The baseline's advisor. Default: rules alone.", "NAME", default=None
+    )
+    against_base_url: str | None = flag("The baseline's server.", "URL", default=None)
+    against_model: str | None = flag("The baseline's model.", "NAME", default=None)
+    against_strategy: StrategySpec | FilePath | None = flag(
+        "The baseline's strategy.", "TEXT", default=None
+    )
+    against_bot: FilePath | None = flag(
+        "The baseline's bot, or built-in. Neither is advised unless you give --llm.",
+        "FILE",
+        default=None,
+    )
+    against_contract: Contract | FilePath | None = flag(
+        "The baseline's contract.", "FILE", default=None
+    )
+
+    def extras(self) -> Extras:
+        given = self.latencies
+        try:
+            words = given.replace(",", " ").split() if isinstance(given, str) else given
+            seconds = [float(word) for word in words]
+        except (ValueError, TypeError):
+            raise SetupError(
+                f"--latencies takes game seconds, as in 10,30,60, not {self.latencies!r}."
+            ) from None
+        return Extras(placebo=self.placebo, by_field=self.by_field, latencies=seconds)
+
+    def models(self) -> tuple[Model, Model]:
+        """Those of the tested arm and the baseline. What is not named is the same in both."""
+        off, varies = self.varied({"llm": "off"}), (self.against_strategy, self.against_contract)
+        asks_for_advice = self.llm or self.base_url or self.model or self.strategy or self.contract
+        tested = off if self.against_bot and not (any(varies) or asks_for_advice) else self
+        other = {key: getattr(self, f"against_{key}") for key in ("llm", "base_url", "model")}
+        if other := {key: value for key, value in other.items() if value is not None}:
+            return tested, self.varied(other)
+        return tested, off if all(one is None for one in (*varies, self.against_bot)) else tested
+
+
+@public(CompareOptions)
+def compare(given: CompareOptions) -> Comparison:
     """Play a model against a baseline on the same seeds, as `warcoach compare` does.
 
-    Each keyword means what the flag of its name does. It reads no `warcoach.toml`, and prints
-    nothing. The games are played in other processes, and your script needs no `__main__` guard.
-
-    Args:
-        game: A name as for `--game`, or your own `GameFacade`, which the workers get a copy of.
-        llm: A client, which stays in this process and stays open, or a name as for `--llm`.
-            None is "heuristic", or "chat" with a *base_url*.
-        pairs: The most seeds to play. It stops sooner if it can.
-        margin: A difference below this counts as none.
-        measure: What decides: the "result", "wins" alone, the final "lead", or a graded "score".
-        placebo, by_field, latencies: Extra arms.
-        against_llm, against_base_url, against_model, against_strategy: How the baseline differs.
-            With no `against_` keyword it is the rules alone.
-        against_bot: The baseline's bot file, or "built-in". Both arms then have the same
-            advisor, which is none unless you name one.
-        against_contract: The baseline's contract. Both arms then have the same advisor.
-        seed, map, deployment, opponent, minutes, strategy, contract, every, timeout, latency,
-            repairs: As for `play`.
-        base_url, model, temperature, thinking, thinking_budget, profiles, no_cache, cache_only,
-            cache_dir: For a model that is given by name.
-        max_requests, max_tokens, max_cost: Caps on all runs in one folder.
-        input_price, output_price, cached_input_price: Money for a million tokens.
-        workers, in_flight, cluster: Where games are played, and how many requests go at once.
-        max_wait: Seconds for which an outage is waited out.
-        out: The folder of the results, from which the same call resumes. With None it is a new
-            one in `warcoach-runs`.
-        dry_run: Ask no model and store nothing, and only fill in the result's `estimate`.
-        options: The game's own, such as `race="orc"` or `bot="my_bot.py"`.
+    It prints nothing. The games are played in other processes, and your script needs no `__main__`
+    guard. `game` may also be your own `GameFacade`, which the workers get a copy of. `llm` and
+    `against_llm` may be clients, which stay open. Any other keyword is an option of the game.
     """
-    given = {key: plain(value) for key, value in locals().items()}
-    clients = {key: given.pop(key) for key in ("llm", "against_llm") if _is_client(given[key])}
-    settings, flags, scale = (
-        _picked(Settings, given),
-        _picked(CompareFlags, given),
-        _picked(Scale, given),
-    )
-    opened, setup = game_and_setup(
-        game, options, seed=seed, map=map, deployment=deployment, opponent=opponent, minutes=minutes
-    )
-    pace = ModelOptions(every=every, latency=latency, repairs=repairs)
-    prepared = prepare_comparison(
-        opened,
+    return Comparison.of(given.run(_design(given)))
+
+
+def _design(given: CompareOptions) -> CheckedStudy:
+    game, setup, (tested, against) = given.opened_game, given.setup(), given.models()
+    ours, theirs = advisor_of(tested), advisor_of(against)
+    if given.against_model and not theirs.is_model:
+        raise SetupError("--against-model needs a server: give --llm, or --against-llm.")
+    if ours.name == theirs.name and against != tested and (ours.is_model or against.client):
+        theirs = attrs.evolve(theirs, name=f"{theirs.name} at {theirs.server or theirs.llm}")
+    timeout, label = given.timeout_or(HEADLESS_TIMEOUT), _strategy_name(given.strategy)
+    pace = given.model_options(strategy=strategy_from(given.strategy), timeout=timeout)
+    arm, baseline = arm_of(ours, pace, label), arm_of(theirs, pace, label)
+    if given.against_strategy is not None:
+        other = attrs.evolve(pace, strategy=strategy_from(given.against_strategy))
+        baseline = arm_of(theirs, other, _apart(_strategy_name(given.against_strategy), label))
+    if given.against_contract is not None:
+        if RULES in (ours, theirs):
+            raise SetupError("--against-contract needs an advisor in both arms, and one is off.")
+        arm = with_contract(arm, _contract_name(given.contract), pace.contract)
+        name = _apart(_contract_name(given.against_contract), arm.contract)
+        baseline = with_contract(baseline, name, contract_from(given.against_contract, Path()))
+    if given.against_bot is not None:
+        bot, other_bot = str(setup.options.get(BOT) or BUILT_IN_BOT), str(given.against_bot)
+        setup = attrs.evolve(setup, options={k: v for k, v in setup.options.items() if k != BOT})
+        arm = with_bot(arm, bot, game, setup)
+        baseline = with_bot(baseline, other_bot, game, setup)
+        baseline = attrs.evolve(baseline, bot=_apart(other_bot, bot))
+    study = design_comparison(
+        game,
         setup,
-        pace,
-        given["strategy"],
-        given["contract"],
-        flags,
-        settings,
-        clients,
-        isinstance(game, str),
+        arm,
+        baseline,
+        pairs=given.pairs,
+        margin=given.margin,
+        measure=measure_named(given.measure),
+        extras=given.extras(),
     )
-    if dry_run:
-        result = StudyResult(summary=summarise(StudyProgress(prepared.study)), stopped="dry_run")
-    else:
-        result = prepared.run(settings, scale)
-    return comparison_of(result, prepared.estimate() if dry_run else None)
+    models = {RULES.name: given.varied({"llm": "off"}), ours.name: tested, theirs.name: against}
+    return CheckedStudy(study, game, models, named=isinstance(given.game, str))
 
 
-def comparison_of(result: StudyResult, estimate: Estimate | None = None) -> Comparison:
-    main = result.summary.effects[0]
-    return Comparison(
-        **attrs.asdict(result, recurse=False),
-        verdict=main.verdict,
-        reason=main.reason,
-        difference=main.difference,
-        interval=main.interval,
-        pairs=result.summary.pairs,
-        try_opponent=main.try_opponent,
-        warnings=result.summary.warnings,
-        estimate=estimate,
-    )
+def _apart(name: str, taken: str | None) -> str:
+    return f"{name} (2)" if name == taken else name
 
 
-def _is_client(llm: object) -> bool:
-    if llm is None or isinstance(llm, str):
-        return False
-    if not callable(getattr(llm, "complete", None)):
-        raise SetupError('llm must be a name, or a client as from connect("fake")')
-    return True
+def _contract_name(given: Contract | FilePath | None) -> str:
+    return given.name if isinstance(given, Contract) else str(given or "(the bot's own)")
 
 
-def _picked(group: type[T], given: Mapping[str, Any]) -> T:
-    return group(**{key: given[key] for key in attrs.fields_dict(group) if key in given})  # type: ignore[arg-type]
+def _strategy_name(given: StrategySpec | FilePath) -> str:
+    return strategy_label(given.text if isinstance(given, StrategySpec) else str(given))

@@ -1,9 +1,8 @@
 """`warcoach.learn`"""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import attrs
 
@@ -11,34 +10,25 @@ from ...application.sources import BlockingSource
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.playbook import Rule
 from ...domain.errors import SetupError
-from ...domain.frozen import Json, JsonObject
-from ...domain.game import Setup
+from ...domain.frozen import JsonObject
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Learning
 from ...domain.llm.budget import Budget
-from ...domain.llm.options import HEADLESS_TIMEOUT, ModelOptions
+from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.records import Measure, measure_named
-from ...ports.game import GameFacade
-from ...ports.llm import LLMClient
 from ..extras import require_extra
-from ..settings import Settings, option
-from ..storage.contracts import contract_from
+from ..flags import FilePath, flag, options, public
+from ..settings import Model
 from ..storage.learning import LearningWriter
 from ..storage.paths import user_path
 from ..storage.replay_file import read_replay
-from ..storage.results import new_folder
-from ..wiring import open_llm
+from ..wiring import using_llm
 from ..workers.broker import StoredLedger
-from ..workers.models import advisor_of
-from ..workers.runners import Scale, open_runner
-from .arguments import FilePath, game_and_setup, plain
-from .compare import Comparison, comparison_of
-from .studies import prepare
-
-if TYPE_CHECKING:
-    from ...application.study.learn import Progress
+from .compare import Comparison, VerdictOptions
+from .match_options import MatchOptions
+from .studies import CheckedStudy, StudyOptions, advisor_of
 
 _MOST_REPLAYS = 200  # of one folder
 
@@ -102,174 +92,91 @@ class Learned:
         }
 
 
-@attrs.frozen(kw_only=True)
-class LearnFlags:
-    """The flags that only `learn` has."""
-
-    to: str | None = option(
-        None,
-        "The contract to write. Default: learned.toml, or the next free name.",
-        "Learn",
-        "FILE",
+@options("Learn")
+class LearnOptions(StudyOptions, VerdictOptions, MatchOptions):
+    replays: Sequence[FilePath] = flag(
+        "Replays of a model's matches, or their folders. Its advice is tried.",
+        default=(),
+        is_argument=True,
     )
-    games: int = option(800, "The most games to search with.", "Learn")
-    pairs: int = option(200, "The most pairs of the test. It stops sooner if it can.", "Learn")
-    margin: float = option(0.1, "A difference below this counts as none.", "Learn")
-    measure: str = option(
-        "wins", "What decides the test: wins, result, lead or score.", "Learn", "NAME"
+    to: FilePath | None = flag(
+        "The contract to write. Default: learned.toml, or the next free name.", "FILE", default=None
+    )
+    games: int = flag("The most games to search with.", default=800)
+    measure: Measure = flag(
+        "What decides the test: wins, result, lead or score.", "NAME", default="wins"
     )
 
 
-def learn(
-    game: str | GameFacade = "rts",
-    llm: LLMClient | None = None,
-    *,
-    to: FilePath | None = None,
-    games: int = 800,
-    replays: Sequence[FilePath] = (),
-    pairs: int = 200,
-    margin: float = 0.1,
-    measure: Measure = "wins",
-    seed: int = 1,
-    map: FilePath | None = None,
-    deployment: str | None = None,
-    opponent: str | None = None,
-    minutes: float | None = None,
-    contract: Contract | FilePath | None = None,
-    every: float | None = None,
-    latency: float = 2.0,
-    timeout: float | None = None,
-    workers: int | None = None,
-    cluster: str | None = None,
-    out: FilePath | None = None,
-    **options: Json,
-) -> Learned:
+@public(LearnOptions)
+def learn(given: LearnOptions) -> Learned:
     """Find a playbook that wins and test it, as `warcoach learn` does. It prints nothing.
 
-    Args:
-        game: A name as for `--game`, or your own `GameFacade`.
-        llm: A model that reads reviews of lost matches and proposes rules. It plays no game.
-        to: The contract file to write. It must not exist. With None it is `learned.toml`, or the
-            next free name.
-        games: The most games to search with.
-        replays: Files or folders of a model's matches, whose advice is tried too.
-        pairs, margin, measure: For the test, as for `compare`.
-        opponent: One, or several with commas between. With None, two levels of the bot's size.
-        seed, map, deployment, minutes, contract, every, latency, timeout: As for `play`.
-        workers, cluster, out: As for `compare`.
-        options: The game's own, such as `race="orc"` or `bot="my_bot.py"`.
+    `game` may also be your own `GameFacade`, and `llm` a client. `opponent` may list several,
+    with commas between. Any other keyword is an option of the game.
     """
-    opened, setup = game_and_setup(
-        game, options, seed=seed, map=map, deployment=deployment, opponent=opponent, minutes=minutes
-    )
-    given = None if contract is None else contract_from(contract, Path())
-    flags = LearnFlags(to=plain(to), games=games, pairs=pairs, margin=margin, measure=measure)
-    return run_learning(
-        opened,
-        setup,
-        ModelOptions(every=every, latency=latency, contract=given),
-        flags,
-        [str(path) for path in replays],
-        Settings(timeout=timeout, out=plain(out)),
-        Scale(workers=workers, cluster=cluster),
-        llm=llm,
-        game_is_named=isinstance(game, str),
-    )
-
-
-def run_learning(
-    game: GameFacade,
-    setup: Setup,
-    pace: ModelOptions,
-    flags: LearnFlags,
-    replays: Sequence[str],
-    settings: Settings,
-    scale: Scale,
-    watch: "Callable[[Path], Progress]" = lambda folder: lambda *_: nullcontext(lambda: None),
-    *,
-    llm: LLMClient | None = None,
-    game_is_named: bool = True,
-) -> Learned:
-    """The run that these flags ask for. *watch* is told the results' folder when games begin."""
     require_extra("learn", "warcoach learn", "numpy", "tomlkit")
     from ...application.study import learn as use_case
     from ..storage.learned_contract import check_target, contract_text, is_written, write_new
 
-    advisor, files = advisor_of(settings), list(_replay_files(replays))
-    model_name = ["a given model"] if llm else [advisor.name] * advisor.is_model
-    learning = Learning(games=flags.games, sources=[*model_name, *replays])
-    check_target(flags.to, settings.out_folder)
+    game, setup, advisor = given.opened_game, given.setup(), advisor_of(given)
+    replays, to = list(map(str, given.replays)), str(given.to) if given.to else None
+    asks = bool(given.client) or advisor.is_model
+    learning = Learning(games=given.games, sources=[*[advisor.name] * asks, *replays])
+    check_target(to, given.out_folder)
     setups, are_levels = use_case.setups_to_learn_on(game, setup)
-    pace = attrs.evolve(pace, timeout=settings.timeout_or(HEADLESS_TIMEOUT))
+    pace = given.model_options(timeout=given.timeout_or(HEADLESS_TIMEOUT))
     learner = use_case.Learner(
         game=game,
         setups=setups,
         are_levels=are_levels,
         options=pace,
         contract=use_case.contract_to_extend(game, setups[0], pace),
-        pairs=flags.pairs,
-        margin=flags.margin,
-        measure=measure_named(flags.measure),
-        replays=[read_replay(file) for file in files],
+        pairs=given.pairs,
+        margin=given.margin,
+        measure=measure_named(given.measure),
+        replays=[read_replay(file) for file in _replay_files(replays)],
     )
     learner.test(learning)  # so that a mistake in its flags shows now, and not after the search
-    stand_ins = {name: Settings(llm=name) for name in ("heuristic", "off")}
-    prepared = prepare(learner.survey(flags.games), game, stand_ins, game_is_named=game_is_named)
-    own_games = {} if game_is_named else {setup.game: game}
+    stand_ins = {name: Model(name) for name in ("heuristic", "off")}
+    survey = CheckedStudy(
+        learner.survey(given.games), game, stand_ins, named=isinstance(given.game, str)
+    )
     with ExitStack() as opened:
-        ledger = StoredLedger(settings.budget)
-        if advisor.is_model and not llm and (llm := open_llm(settings, ledger)):
-            opened.enter_context(closing(llm))
-        model = opened.enter_context(closing(BlockingSource(llm))) if llm else None
-        runner = opened.enter_context(
-            open_runner(stand_ins, scale, StoredLedger(Budget()), flags.games, own_games)
+        ledger = StoredLedger(given.budget)
+        if llm := asks and opened.enter_context(using_llm(given, ledger)):
+            learner = attrs.evolve(
+                learner, model=opened.enter_context(closing(BlockingSource(llm)))
+            )
+        loop = opened.enter_context(
+            given.open_loop(stand_ins, StoredLedger(Budget()), given.games, survey.own_games)
         )
-        folder = settings.out_folder
-        if not settings.out:
-            folder = new_folder(folder, prepared.study, f"learn-{setup.game}")
-        store = opened.enter_context(LearningWriter(folder, learning, prepared.study))
+        folder = given.folder_for(f"learn-{setup.game}")
+        store = opened.enter_context(LearningWriter(folder, learning, survey.study))
         ledger.resume(store.survey.spent(), store.survey.charge)
-        progress = _checking(watch(folder), prepared.check_bot_modules)
-        learner = attrs.evolve(learner, model=model)
-        result = learner.run(prepared.study, runner, store, progress)
-        test, learning = (
-            comparison_of(attrs.evolve(result, spent=store.survey.spent())),
-            store.learning,
-        )
+        loop.check = survey.check_bot_modules
+        given.watcher.study_began(folder, f"{setup.game}: {given.games:,} games, and then a test")
+        result = learner.run(survey.study, loop, store)
+        test = Comparison.of(attrs.evolve(result, spent=store.survey.spent()))
+        learning = store.learning
         rules = learning.rules if test.verdict == "helps" else []
         contract, file = learner.contract_with(rules) if rules else None, None
-        if contract and learning.file and is_written(learning.file, flags.to):
+        if contract and learning.file and is_written(learning.file, to):
             file = Path(learning.file)
         elif contract:
             notes = _notes(learning, test)
-            file = write_new(
-                flags.to, lambda at: contract_text(contract, learner.contract, at, notes)
-            )
+            file = write_new(to, lambda at: contract_text(contract, learner.contract, at, notes))
         store.save(attrs.evolve(learning, stage="done", file=str(file.resolve()) if file else None))
     return Learned(
         rules=rules,
         contract=contract,
         file=file,
         tried=learning.rules,
-        games=flags.games,
+        games=given.games,
         opponents=learning.opponents,
         test=test,
         out=folder,
     )
-
-
-def _checking(progress: "Progress", check: Callable[[], None]) -> "Progress":
-    @contextmanager
-    def checked(unit: str, total: int, done: int) -> Iterator[Callable[[], None]]:
-        with progress(unit, total, done) as advance:
-
-            def check_and_advance() -> None:
-                check()
-                advance()
-
-            yield check_and_advance
-
-    return checked
 
 
 def _replay_files(given: Sequence[str]) -> Iterator[Path]:

@@ -32,7 +32,7 @@ def _games(results: Results) -> Iterator[JsonObject]:
         arm, setup = study.cell(study.cell_of(game.index))[0], study.match(game.index)[0]
         plain = attrs.asdict(game)
         usage = plain.pop("usage")
-        del plain["traceback"], plain["server_up"]
+        del plain["traceback"], plain["advisor"]
         yield {
             "index": game.index,
             "arm": arm.name,
@@ -46,7 +46,7 @@ def _games(results: Results) -> Iterator[JsonObject]:
             **plain,
             **usage,
             "cost": None if game.usage.unpriced else game.usage.cost,
-            "counts": game.counts,
+            "models": ", ".join(game.models),
             "replay": results.replay_path(game.index).relative_to(results.folder).as_posix(),
         }
 

@@ -18,6 +18,8 @@ import attrs
 
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, digest
+from ...domain.study.design import Study
+from ...ports.game import GameFacade, RunsScripts, opened_match
 
 _NOT_OWN = {*sys.stdlib_module_names, "__main__", "warcoach", "openwar3"}
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -38,6 +40,22 @@ def imported_by(script: Path, search: Sequence[str] = ()) -> Mapping[str, Path]:
     *search* is its `sys.path`, if that is known.
     """
     return _own_modules(_imports(script, ""), folder=script.parent, search=search)
+
+
+def bot_modules(study: Study, game: GameFacade) -> Iterator[tuple[str, Path]]:
+    """The user's modules that each bot imports, under the names of their fingerprints."""
+    for arm in {arm.bot: arm for arm in study.arms}.values():
+        setup = arm.playing(study.setups[0])
+        search: dict[str, Sequence[str]] = {}
+        if setup.scripts:
+            # If this crashes, the games will show it.
+            with suppress(Exception), opened_match(game.start(game.resolve(setup))) as match:
+                if isinstance(match, RunsScripts):
+                    search = {role: match.import_path(role) for role in setup.scripts}
+        for role, script in setup.scripts.items():
+            whose = f" of {arm.bot}" if role in arm.files else ""
+            for name, path in imported_by(Path(script), search.get(role, ())).items():
+                yield f"the {role}'s module {name}{whose}", path
 
 
 def game_fingerprints(game: object, factory_module: str = "") -> Mapping[str, str]:

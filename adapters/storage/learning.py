@@ -71,7 +71,7 @@ class LearningWriter:
     def games(self) -> Iterator[GameRecord]:
         return search_games(self.folder)
 
-    def keep(self, record: GameRecord) -> None:
+    def keep(self, record: GameRecord, replay: bytes) -> None:
         with writing(self.folder):
             append(self._games, record)
 

@@ -1,7 +1,7 @@
 """Files of results that grow by a line of JSON at a time, and so outlive a killed run."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -9,6 +9,7 @@ from typing import BinaryIO, TypeVar
 import attrs
 
 from ...domain.errors import SetupError
+from ...domain.frozen import Json
 from ...domain.llm.budget import Spend
 from ...domain.structuring import structure
 from ...domain.study.records import GameRecord
@@ -26,23 +27,28 @@ def writing(folder: Path) -> Iterator[None]:
         raise SetupError(f"{folder}: results cannot be written here: {error.strerror}.") from None
 
 
-def read_lines(path: Path, kind: type[T]) -> Iterator[T | None]:
+def read_lines(
+    path: Path, kind: type[T], migrate: Callable[[int, Json], Json] = lambda number, line: line
+) -> Iterator[T | None]:
+    """None for a damaged line. One that *migrate* turns into None is left out."""
+    for number, line in enumerate(_whole_lines(path)):
+        try:
+            if (plain := migrate(number, json.loads(line, parse_constant=str))) is not None:
+                yield structure(plain, kind)
+        except (ValueError, RecursionError):
+            yield None
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
     try:
         with path.open("rb") as file:
             while line := file.readline(_LONGEST_LINE):
                 if line.strip() and (line.endswith(b"\n") or len(line) == _LONGEST_LINE):
-                    yield _parse(line, kind)
+                    yield line
     except FileNotFoundError:
         return
     except OSError as error:
         raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
-
-
-def _parse(line: bytes, kind: type[T]) -> T | None:
-    try:
-        return structure(json.loads(line, parse_constant=str), kind)
-    except (ValueError, RecursionError):
-        return None
 
 
 def appending(path: Path) -> BinaryIO:

@@ -26,10 +26,11 @@ from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from .line_files import append, appending, read_lines, writing
 from .locks import is_locked, take_lock
+from .old_studies import line_migration, migrated
 from .paths import dated_names, no_links
 from .versioned import JsonFormat
 
-FORMAT = JsonFormat("warcoach-study", 1)
+FORMAT = JsonFormat("warcoach-study", 2)
 STUDY_FILE = "study.json"
 GAMES_FILE = "games.jsonl"
 SPENDING_FILE = "spending.jsonl"
@@ -47,26 +48,13 @@ class Results:
         self.damaged_lines = 0
 
     def games(self) -> Iterator[GameRecord]:
-        """The stored games, without those that were dropped or have since been played again.
-
-        A damaged line is skipped, and counted; one still being written is not damage.
-        """
-        study, to_repeat = self.study, dict[int, GameRecord]()
-        self.damaged_lines = 0
-        for line, record in enumerate(read_lines(self.folder / GAMES_FILE, GameRecord)):
+        """A damaged line is skipped, and counted. One that is still being written is not damage."""
+        self.damaged_lines, migrate = 0, line_migration(self._outdated_lines)
+        for record in read_lines(self.folder / GAMES_FILE, GameRecord, migrate):
             if record is None:
                 self.damaged_lines += 1
-            elif not 0 <= record.index < study.games or (
-                line < self._outdated_lines
-                and study.cell(study.cell_of(record.index))[0].advisor.llm != "off"
-            ):
-                continue
-            elif record.counts:
-                to_repeat.pop(record.index, None)
+            elif 0 <= record.index < self.study.games:
                 yield record
-            else:
-                to_repeat[record.index] = record
-        yield from to_repeat.values()
 
     def progress(self) -> StudyProgress:
         return StudyProgress(self.study, self.games())
@@ -112,15 +100,13 @@ class ResultsWriter(Results):
                     raise SetupError(
                         f"{folder} has a {GAMES_FILE} but no {STUDY_FILE}. Give another --out."
                     )
-                FORMAT.write(folder / STUDY_FILE, outdated_lines=0, study=study)
+                FORMAT.write(folder / STUDY_FILE, study=study)
             super().__init__(folder)
             self._games = opened.enter_context(appending(no_links(folder, GAMES_FILE)))
             self._spending = opened.enter_context(appending(no_links(folder, SPENDING_FILE)))
             self._opened = opened.pop_all()
 
-    def update(self, study: Study, *, drop_advised_games: bool = False) -> None:
-        if drop_advised_games:
-            self._outdated_lines = sum(1 for _ in read_lines(self.folder / GAMES_FILE, GameRecord))
+    def update(self, study: Study) -> None:
         with writing(self.folder):
             FORMAT.write(self.folder / STUDY_FILE, outdated_lines=self._outdated_lines, study=study)
         self.study = study
@@ -170,9 +156,9 @@ class ResultsWriter(Results):
             raise self._failure
 
 
-def new_folder(parent: Path, study: Study, name: str = "") -> Path:
+def new_folder(parent: Path, name: str) -> Path:
     """Made here and now, so that two runs that start in the same second each get their own."""
-    names = dated_names(name or f"{study.kind}-{study.game if study.questions else study.name}")
+    names = dated_names(name)
     with writing(parent):
         parent.mkdir(parents=True, exist_ok=True)
         while True:
@@ -196,6 +182,6 @@ def _read_study(path: Path) -> tuple[Study, int]:
         raise SetupError(
             f"{path.parent}: has no {STUDY_FILE}. Give the --out folder of a sweep or comparison."
         )
-    stored = FORMAT.read(path, str(path))
+    stored = migrated(FORMAT.read(path, str(path)))
     outdated_lines = structure(stored.get("outdated_lines", 0), int, str(path))
     return structure(stored.get("study"), Study, str(path)), outdated_lines

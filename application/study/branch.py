@@ -5,8 +5,7 @@ from typing import Literal
 
 import attrs
 
-from ...domain.errors import SetupError
-from ...domain.game import Outcome
+from ...domain.game import Outcome, Setup
 from ...domain.llm.exchange import Reply
 from ...domain.replay.decisions import Decision, decisions_in
 from ...domain.replay.recording import Recording
@@ -15,7 +14,7 @@ from ...ports.game import Reseedable, reseed
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
 from ..sources import BlockingSource, Deliver, Request
-from .games import GameAbandoned, UsageCounter
+from .games import Abandoned, GameAbandoned, UsageCounter
 
 # The names of a fork's advisors: the one asked at the decision, and the one that plays on.
 ASKED, THEN = "asked", "then"
@@ -60,10 +59,15 @@ class Branch:
     runs_bots: bool = False
 
     @property
+    def setup(self) -> Setup | None:
+        """The match, if its bots run, so that a runner gives it a process of its own."""
+        return self.original.setup if self.runs_bots else None
+
+    @property
     def changes_nothing(self) -> bool:
         return self.change.kind == "keep" and self.seed is None
 
-    def __call__(self, context: WorkerContext) -> BranchResult:
+    def __call__(self, context: WorkerContext) -> BranchResult | Abandoned:
         original, records = self.original, list[Header | Record]()
         game = context.game(original.setup.game)
         origin = ForkOrigin(replay=original.source, decision=self.number)
@@ -81,7 +85,7 @@ class Branch:
             ) as run:
                 result = run.finish()
         except GameAbandoned as stop:
-            raise SetupError(f"{stop}.") from None
+            return stop.result()
         decisions = decisions_in(record for record in records if isinstance(record, Record))
         return BranchResult(
             outcome=result.outcome,

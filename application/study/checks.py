@@ -1,6 +1,5 @@
 """Try a study's arms and setups before any game is played, and note what each is asked."""
 
-import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,7 +9,6 @@ from ...domain.frozen import digest
 from ...domain.llm.exchange import Prompt
 from ...domain.study.design import Study
 from ...ports.game import CoachedMatch, GameFacade
-from ...ports.results import ResultsStore
 from ..match.run import MatchRun, options_in
 from ..sources import Deliver, Request
 
@@ -50,18 +48,6 @@ def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
             texts = [*(m.content for m in prompt.messages[:-1]), re.sub(r"\d+", "", prompt.view)]
             fingerprints.setdefault(f"the prompt of {arm.name}", digest([prompt.version, texts]))
     return fingerprints
-
-
-def was_prompted_otherwise(store: ResultsStore, game: GameFacade) -> bool:
-    """Whether a stored replay shows that its advisor got another prompt than it would today."""
-    study = store.study
-    for record in store.games():
-        advised = study.cell(study.cell_of(record.index))[0].advisor.llm != "off"
-        if advised and record.usage.requests and (replay := store.replay(record.index)):
-            prompt = _first_prompt(study, game, record.index)
-            parts = (prompt.version, prompt.view) if prompt else ()
-            return any(json.dumps(part).encode() not in replay for part in parts)
-    return False
 
 
 class _Asked(BaseException):

@@ -24,6 +24,8 @@ class Estimate:
     """
 
     games: int
+    cells: int
+    pairs: int
     model_games: int = 0
     requests: int = 0
     input_tokens: int = 0
@@ -49,7 +51,7 @@ def estimate(
     """Play a few games with *stand_in*, and scale up. *models* is by advisor."""
     cells = [cell for cell in range(study.cells) if study.cell(cell)[0].advisor.is_model]
     if not cells:
-        return Estimate(games=study.games)
+        return Estimate(games=study.games, cells=study.cells, pairs=study.pairs)
     keeper = _PromptKeeper(stand_in)
     for trial in range(SAMPLE_GAMES):
         cell = cells[trial * (len(cells) - 1) // (SAMPLE_GAMES - 1)]
@@ -71,6 +73,8 @@ def estimate(
         )
     return Estimate(
         games=study.games,
+        cells=study.cells,
+        pairs=study.pairs,
         model_games=study.sides * study.pairs * len(cells),
         requests=round(scale * len(keeper.prompts) * len(cells)),
         input_tokens=read,

@@ -1,8 +1,7 @@
 """What a decision won or lost: play on from it over many seeds, kept and changed."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 import attrs
@@ -13,8 +12,9 @@ from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord, InputsRecord
 from ...domain.study.design import spread_seed
 from ...domain.study.forks import ForkEffect, fork_effect
-from ...ports.runner import Runner, TaskFailure
+from ...domain.study.records import GameRecord
 from .branch import Branch, BranchResult, Change
+from .loop import Rounds
 
 KEEP = Change("keep")
 
@@ -61,25 +61,21 @@ class Fork:
 
 @attrs.frozen
 class Forker:
-    """Plays the branches of one replay.
+    """The games of a fork, as rounds for the loop.
 
     Args:
         original: The replay.
-        runner: Plays the matches.
         authors: The labels of the runner's advisors ASKED and THEN, of those that take part.
         timeout: The deadline of their requests. By default it is the match's own.
         runs_bots: Whether the bot files that the replay names may be run.
-        on_match: Called after each match.
     """
 
     original: Recording
-    runner: Runner
     authors: Mapping[str, str] = attrs.field(factory=dict)
     timeout: float | None = None
     runs_bots: bool = False
-    on_match: Callable[[], None] = lambda: None
 
-    def forks(self, numbers: Sequence[int], change: Change) -> list[Fork]:
+    def forks(self, numbers: Sequence[int], change: Change) -> Rounds[list[Fork]]:
         """Try *change* once at each decision, after checking that the match repeats without it."""
         final_hash, known = end_of(self.original).state_hash, forkable(self.original)
         if numbers and self.original.of_type(InputsRecord) and not self.runs_bots:
@@ -88,7 +84,7 @@ class Forker:
                 "the replay names, add --run-bots."
             )
         check = attrs.evolve(self._branch(sys.maxsize, KEEP), authors={})
-        results = dict(self._play([check, *(self._branch(number, change) for number in numbers)]))
+        results = yield from _play([check, *(self._branch(number, change) for number in numbers)])
         if results[0].state_hash != final_hash:
             raise SetupError(
                 "the match does not repeat even with no change, so a fork would mean nothing. "
@@ -101,7 +97,7 @@ class Forker:
             for at, number in enumerate(numbers, 1)
         ]
 
-    def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> list[ForkEffect]:
+    def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> Rounds[list[ForkEffect]]:
         """One for each fork. Each seed is played both ways, with the replies that `forks` got.
 
         Copies of one game count once: those of a game that cannot reseed, or whose seeds all
@@ -115,7 +111,7 @@ class Forker:
             for n in range(seeds)
             for change in (KEEP, Change("replace", fork.now.replies))
         ]
-        ends = {at: (result.state_hash, result.outcome) for at, result in self._play(branches)}
+        ends = [(result.state_hash, result.outcome) for result in (yield from _play(branches))]
         pairs = [(ends[at], ends[at + 1]) for at in range(0, len(branches), 2)]
         effects = []
         for at in range(0, len(pairs), seeds):
@@ -136,10 +132,10 @@ class Forker:
             runs_bots=self.runs_bots,
         )
 
-    def _play(self, branches: Sequence[Branch]) -> Iterator[tuple[int, BranchResult]]:
-        with closing(self.runner.run(enumerate(branches))) as results:
-            for at, result in results:
-                if isinstance(result, TaskFailure):
-                    raise SetupError(f"a forked match crashed: {result.reason}")
-                self.on_match()
-                yield at, result
+
+def _play(branches: Sequence[Branch]) -> Rounds[list[BranchResult]]:
+    results = yield branches
+    for result in results:
+        if isinstance(result, GameRecord):
+            raise SetupError(f"a forked match crashed: {result.error}")
+    return results

@@ -2,7 +2,7 @@
 
 import random
 import traceback
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -30,6 +30,9 @@ class Finished:
     record: GameRecord
     replay: bytes = b""
 
+    def changed(self, **changes: Any) -> "Finished":
+        return Finished(attrs.evolve(self.record, **changes), self.replay)
+
 
 @attrs.frozen
 class Abandoned:
@@ -41,6 +44,10 @@ class Abandoned:
 
 class GameAbandoned(BaseException):
     """Breaks a game off. The core would take an Exception for a failed request, and play on."""
+
+    def result(self) -> Abandoned:
+        is_spent = isinstance(self.__cause__, BudgetSpent)
+        return Abandoned("budget" if is_spent else "no_answers", str(self))
 
 
 class UsageCounter(ClientWrapper):
@@ -74,18 +81,24 @@ class UsageCounter(ClientWrapper):
 
 @attrs.frozen(kw_only=True)
 class PlayGame:
-    """The task that plays the game numbered *index*. Unless it is *recorded*, it has no replay.
+    """The task that plays one game. The loop gives its record a number.
 
-    With the replay of an *earlier* play of it, the advisor's replies come from that.
+    Args:
+        recorded: Whether it has a replay.
+        repeats: How often the loop plays it again, to see that it ends alike.
+        earlier: The replay of an earlier play of it, from which the advisor's replies come.
     """
 
-    index: int
     setup: Setup
     model_options: ModelOptions
     advisor: str
     game_version: str
     recorded: bool = True
+    repeats: int = 0
     earlier: bytes = b""
+
+    def again(self, replay: bytes) -> "PlayGame":
+        return attrs.evolve(self, earlier=replay, recorded=False, repeats=0)
 
     def __call__(self, context: WorkerContext) -> Finished | Abandoned:
         game = context.game(self.setup.game)
@@ -114,7 +127,7 @@ class PlayGame:
             with run:
                 result = run.finish()
             record = GameRecord(
-                index=self.index,
+                index=0,
                 result=result.outcome.result,
                 lead=round(result.outcome.margin, 6),
                 game_seconds=result.game_seconds,
@@ -122,15 +135,12 @@ class PlayGame:
                 unadvised=result.status.ok == result.status.silent,
             )
         except GameAbandoned as stop:
-            is_spent = isinstance(stop.__cause__, BudgetSpent)
-            return Abandoned("budget" if is_spent else "no_answers", str(stop))
+            return stop.result()
         except (Exception, SystemExit) as error:
             if run is None and isinstance(error, SetupError):
                 raise
             text, reason = traceback.format_exc(limit=-8), describe_error(error)
-            record = GameRecord(
-                index=self.index, result="crash", error=reason, traceback=_end(text)
-            )
+            record = GameRecord(index=0, result="crash", error=reason, traceback=_end(text))
             if run and self.recorded:
                 write(NoticeRecord(tick=run.tick, game_seconds=run.game_seconds, text=text))
         if run and run.first_error:
@@ -140,9 +150,8 @@ class PlayGame:
             status = run.status()
             failure = status.last_failure and shorten(status.last_failure, 300)
             usage = llm.usage + _reply_counts(status)
-            server_up = usage.unanswered > 0  # An outage never gets past the broker.
             record = attrs.evolve(
-                record, failure=failure, usage=usage, server_up=server_up, models=llm.models
+                record, failure=failure, usage=usage, advisor=self.advisor, models=llm.models
             )
         return Finished(record, sink.to_bytes())
 

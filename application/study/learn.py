@@ -2,10 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import attrs
 
@@ -33,18 +32,16 @@ from ...domain.study.records import GameRecord, Measure
 from ...ports.game import GameFacade
 from ...ports.learning import LearningStore
 from ...ports.results import ResultsStore
-from ...ports.runner import Runner
 from ..match.review import review_of
 from ..match.run import contract_in
 from ..sources import BlockingSource, Request
 from .arms import resolved_for_study
 from .compare import RULES, arm_of, design_comparison
-from .games import Finished, PlayGame
-from .run import StudyResult, resume_study, run_study
+from .games import PlayGame
+from .loop import Loop, Rounds
+from .run import StudyResult, run_study
 
 T = TypeVar("T")
-# Given what is counted, how many there are and how many are done, it gives the call for one more.
-Progress: TypeAlias = Callable[[str, int, int], AbstractContextManager[Callable[[], None]]]
 
 log = logging.getLogger("warcoach")
 
@@ -109,29 +106,20 @@ class Learner:
     def options_with(self, rules: Sequence[Rule]) -> ModelOptions:
         return attrs.evolve(self.options, llm=PLAYBOOK.llm, contract=self.contract_with(rules))
 
-    def run(
-        self, survey: Study, runner: Runner, store: LearningStore, progress: Progress
-    ) -> StudyResult:
+    def run(self, survey: Study, loop: Loop, store: LearningStore) -> StudyResult:
         """Go on from wherever *store* has come to. Returns the test's result."""
-        resume_study(survey, self.game, store.survey)  # It refuses another bot's folder.
+        surveyed = run_study(survey, loop, store.survey, "games of the survey")
         if store.learning.stage == "survey":
-            surveyed = self._play(survey, store.survey, runner, "survey", progress)
             if reason := next(filter(None, (c.reason for c in surveyed.summary.cells)), None):
                 cause = surveyed.summary.traceback or ""
                 raise SetupError(f"nothing can be learned, since {reason}.\n{cause}".strip())
             store.save(self._with_candidates(store))
         if store.learning.stage == "search":
-            self._search(runner, store, progress)
+            total = store.learning.games - survey.games
+            loop.play(self._search(store, total), "games of the search", total, store)
         study = self.test(store.learning)
         with store.open_test(study) as results:
-            return self._play(study, results, runner, "test", progress)
-
-    def _play(
-        self, study: Study, results: ResultsStore, runner: Runner, stage: str, progress: Progress
-    ) -> StudyResult:
-        stored = resume_study(study, self.game, results)
-        with progress(f"games of the {stage}", study.games, stored.stored) as advance:
-            return run_study(stored, runner, results, lambda _: advance())
+            return run_study(study, loop, results, "games of the test")
 
     def _with_candidates(self, store: LearningStore) -> Learning:
         setups = (one for one in self._suitable(store.survey) if ENEMY_BOT not in one.options)
@@ -209,31 +197,24 @@ class Learner:
             if len(seen) >= MOST_SUGGESTIONS:
                 return
 
-    def _search(self, runner: Runner, store: LearningStore, progress: Progress) -> None:
-        learning, setup = store.learning, self.setups[0]
+    def _search(self, store: LearningStore, total: int) -> Rounds[None]:
+        learning, setup, records = store.learning, self.setups[0], list[GameRecord]()
         views = [view for game in self._views(store, learning) for view in game]
-        records = {record.index: record for record in store.games()}
-        total = learning.games - store.survey.study.games
         size = max(_SMALLEST_ROUND, total // _ROUNDS // GAMES_A_SEED * GAMES_A_SEED)
-        with progress("games of the search", total, len(records)) as advance:
-            while learning.stage == "search":
-                ready = len(learning.playbooks)
-                tasks = [(n, self._task(learning, n)) for n in range(ready) if n not in records]
-                for record in _played(runner, tasks):
-                    advance()
-                    store.keep(record)
-                    records[record.index] = record
-                _check_errors(list(records.values()))
-                scores = [score_of(records[index], setup.minutes) for index in range(ready)]
-                search = Search(learning, self.contract, views, scores, setup.seed)
-                more = search.playbooks(min(size, total - ready), ready / max(1, total))
-                learning = attrs.evolve(
-                    learning,
-                    stage="search" if more else "test",
-                    playbooks=[*learning.playbooks, *more],
-                    rules=search.rules() if ready else (),
-                )
-                store.save(learning)
+        while learning.stage == "search":
+            ready = len(learning.playbooks)
+            records += yield [self._task(learning, n) for n in range(len(records), ready)]
+            _check_errors(records)
+            scores = [score_of(record, setup.minutes) for record in records]
+            search = Search(learning, self.contract, views, scores, setup.seed)
+            more = search.playbooks(min(size, total - ready), ready / max(1, total))
+            learning = attrs.evolve(
+                learning,
+                stage="search" if more else "test",
+                playbooks=[*learning.playbooks, *more],
+                rules=search.rules() if ready else (),
+            )
+            store.save(learning)
 
     def _task(self, learning: Learning, index: int) -> PlayGame:
         number = index // GAMES_A_SEED
@@ -244,7 +225,6 @@ class Learner:
             opponent=learning.opponent_of(index) or self.setups[0].opponent,
         )
         return PlayGame(
-            index=index,
             setup=drawn(setup, self.game.info.draws),
             model_options=self.options_with(list(map(learning.rule, learning.playbooks[index]))),
             advisor=PLAYBOOK.name,
@@ -309,16 +289,6 @@ def contract_to_extend(game: GameFacade, setup: Setup, options: ModelOptions) ->
         "learn needs a game and a bot that take advice. In a turn-based game the model picks "
         "actions. A bot of your own needs the mixin: class Mine(warcoach.Coached, MyBot)."
     )
-
-
-def _played(runner: Runner, tasks: Sequence[tuple[int, PlayGame]]) -> Iterator[GameRecord]:
-    if tasks:
-        with closing(runner.run(tasks)) as results:
-            for index, result in results:
-                if isinstance(result, Finished):
-                    yield result.record
-                else:
-                    yield GameRecord(index=index, result="crash", error=result.reason)
 
 
 def _check_errors(records: Sequence[GameRecord]) -> None:

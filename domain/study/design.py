@@ -13,6 +13,7 @@ from ..game import Setup
 from ..llm.options import ModelOptions
 from ..llm.ref import PLACEBO, ModelRef
 from ..structuring import stored_as
+from ..text import one_line, shorten
 from .records import Measure
 
 MAX_GAMES = 2_000_000
@@ -162,6 +163,11 @@ class Study:
         sample = f"{PLACEBO}/" * (arm.advisor.name == PLACEBO) + f"{seed}/{side}"
         setup = drawn(attrs.evolve(setup, seed=seed, side=side), self.draws)
         return setup, attrs.evolve(arm.model_options, sample=sample)
+
+
+def strategy_label(written: str) -> str:
+    """A short name for a strategy that was given as a name, a file or a sentence."""
+    return shorten(one_line(written).strip().removesuffix(".toml"), 40) or "none"
 
 
 def spread_seed(seed: int, number: int) -> int:

@@ -30,14 +30,11 @@ class StudyProgress:
         ]
         # For each question, the pairs in which both arms played the very same games.
         self.identical = [0] * len(study.questions)
-        # By advisor, the model that its server says has answered.
-        self.answered_by: dict[str, str] = {}
         self.stored = 0
         self.blocks = 0
         self.settled = False
         # Why more games would bring no verdict, if they would not.
         self.hopeless: Doubt | None = None
-        self.to_repeat: set[int] = set()
         self._has = bytearray(study.games)
         self._half_points = bytearray(study.games)
         self._early: dict[int, GameRecord] = {}
@@ -73,15 +70,9 @@ class StudyProgress:
         index, study = record.index, self.study
         if not 0 <= index < study.games or self._has[index]:
             return
-        if not record.counts:
-            self.to_repeat.add(index)
-            return
-        self.to_repeat.discard(index)
         self._has[index] = True
         self._half_points[index] = int(2 * SCORES[record.result])
         self.stored += 1
-        if record.models:
-            self.answered_by.setdefault(self._advisor_of(record), record.models[0])
         self._early[index] = record
         while not (self.settled or self.hopeless) and (
             due := self._early.pop(self.blocks * study.block_size + len(self._block), None)
@@ -127,26 +118,6 @@ class StudyProgress:
     def cell_doubt(self, cell: int) -> Doubt | None:
         own = self.tallies[cell].doubt(self.study.cell_name(cell))
         return self._unrepeatable.get(self.study.cell(cell)[0].bot) or own
-
-    def unusable_advisors(self) -> list[str]:
-        """Those of whose replies most were of no use, as when a server is broken."""
-        balance = Counter[str]()
-        for cell, tally in enumerate(self.tallies):
-            balance[self.study.cell(cell)[0].advisor.name] += (
-                tally.usage.fallbacks - tally.usage.usable
-            )
-        return list(+balance)
-
-    def other_model(self, record: GameRecord) -> str | None:
-        """Why *record* cannot count, if its server has changed the model behind the advisor."""
-        known = self.answered_by.get(self._advisor_of(record))
-        names = list(dict.fromkeys(filter(None, (known, *record.models))))
-        if len(names) < 2:
-            return None
-        return f"the server has answered with {names[0]} and now with {names[1]}. Load the first"
-
-    def _advisor_of(self, record: GameRecord) -> str:
-        return self.study.cell(self.study.cell_of(record.index))[0].advisor.name
 
     def _answer(self, question: Question) -> Answer:
         study = self.study

@@ -38,10 +38,10 @@ class GameRecord:
         error: Why it crashed.
         bot_errors: How many exceptions its bots raised without ending it.
         traceback: That of the crash, or else of the first such exception.
-        server_up: Its unanswered requests are known not to come from an outage.
         unadvised: No advice and no model's action reached it, so it is a game of the rules alone.
         differed: It was played again with the same replies, and ended otherwise.
-        models: Those that the server says have answered in it.
+        advisor: The name of the one that it asked, if any.
+        models: Those that the advisor's server says have answered.
     """
 
     index: int
@@ -53,9 +53,9 @@ class GameRecord:
     error: str | None = None
     bot_errors: int = 0
     traceback: str | None = None
-    server_up: bool = False
     unadvised: bool = False
     differed: bool = False
+    advisor: str | None = None
     models: Sequence[str] = attrs.field(default=(), converter=tuple[str, ...])
     usage: Usage = Usage()
 
@@ -64,11 +64,6 @@ class GameRecord:
         """What two games share if they are the same game. A crash has none."""
         ending = self.state_hash, self.result, self.lead, self.game_seconds
         return None if self.state_hash is None else ending
-
-    @property
-    def counts(self) -> bool:
-        """False if an outage may have touched it. Version 0.1.0 stored such games."""
-        return self.server_up or not self.usage.unanswered
 
     def score(self, minutes: float | None, slowness: float = _SLOWNESS) -> float:
         """The graded score, from -1 to 1: the lead, shrunk for a game that took long.

@@ -1,6 +1,6 @@
 """Whether a stored study and a new one are the same experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 
@@ -8,36 +8,16 @@ from ..frozen import Json, freeze
 from ..structuring import unstructure
 from ..text import quote
 from .design import Study
-from .progress import StudyProgress
-
-_RELEASED_EVERY = 20.0
+from .records import GameRecord
 
 
-def with_stored_pace(stored: Study, study: Study) -> Study:
-    """A study of 0.1.0, in which 20 s between requests was the default, goes on at that pace."""
-    if stored.fingerprints or any(
-        arm.model_options.every != _RELEASED_EVERY for arm in stored.arms
-    ):
-        return study
-    every = study.arms[0].model_options.every or _RELEASED_EVERY
-    arms = tuple(
-        attrs.evolve(arm, model_options=attrs.evolve(arm.model_options, every=every))
-        for arm in study.arms
-    )
-    return attrs.evolve(study, arms=arms)
-
-
-def what_changed(stored: StudyProgress, study: Study) -> str | None:
-    """The first thing that keeps *study* from going on with the *stored* games, if any.
-
-    A study of version 0.1.0 has no fingerprints, so only its design can be compared.
-    """
-    was = stored.study
+def what_changed(was: Study, study: Study, games: Iterable[GameRecord]) -> str | None:
+    """The first thing that keeps *study* from going on with the *games* of *was*, if any."""
     # The most pairs that a comparison may play is a cap, like its budget.
     pairs = study.pairs if study.kind == was.kind == "compare" else was.pairs
     arms = list(was.arms)
     # More time would have changed no game in which every request was answered.
-    if not any(tally.usage.unanswered for tally in stored.tallies):
+    if not any(game.usage.unanswered for game in games):
         for at, (old, new) in enumerate(zip(was.arms, study.arms, strict=False)):
             longer = max(old.model_options.timeout, new.model_options.timeout)
             options = attrs.evolve(old.model_options, timeout=longer)
@@ -56,7 +36,9 @@ def what_changed(stored: StudyProgress, study: Study) -> str | None:
         return change
     before, now = was.fingerprints, study.fingerprints
     changed = [name for name in {**before, **now} if before.get(name) != now.get(name)]
-    if before and changed:
+    if changed and not before:
+        return f"the release that began it kept no record of {changed[0]}, which may have changed"
+    if changed:
         return f"{' and '.join(changed[:3])} {'have' if changed[1:] else 'has'} changed"
     return None
 

@@ -276,11 +276,6 @@ def _warnings(progress: StudyProgress) -> Iterator[str]:
             "This game says that its matches do not repeat. Whatever else differs between the "
             "arms, such as the time that a model takes, may pass for a gain."
         )
-    if progress.to_repeat:
-        yield (
-            f"{len(progress.to_repeat):,} stored games may have met an outage, so they are left "
-            "out. Resuming the study plays them again."
-        )
     found = [
         f"{progress.study.cell_name(cell)}: {warning}"
         for cell, tally in enumerate(progress.tallies)

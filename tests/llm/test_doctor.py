@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from warcoach import Message, Prompt, SetupError
 from warcoach.adapters.cli.doctor import doctor as command
-from warcoach.adapters.cli.options import expand_groups
+from warcoach.adapters.cli.groups import expand_groups
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.settings import Settings
 from warcoach.domain.llm.doctor import Timing, judge_latency

@@ -1,9 +1,10 @@
-"""The release's half-finished sweep and comparisons still resume and open."""
+"""The half-finished studies of 0.1.0 still open, and resume unless their games would now differ."""
 
 import json
 
 import pytest
 
+from warcoach.tests.helpers.command import warcoach
 from warcoach.tests.released.scenarios import (
     PLAN,
     STUDIES,
@@ -34,44 +35,22 @@ def resume(folder, name, *flags):
     return result
 
 
-def resume_under_a_new_prompt(folder, name, *flags):
-    """The unadvised games are kept. The advised ones are played again, and stay on disk."""
-    released, study = expected("studies")[name], folder / name
-    games = read_lines(study / "games.jsonl")
-
-    result = run(folder, STUDIES[name], *flags)
-
-    lines = read_lines(study / "games.jsonl")
-    assert lines[: len(games)] == games
-    played = [game["index"] for game in lines[len(games) :]]
-    assert sorted(played) == [
-        index for index in range(12) if index % 4 < 2 or index not in [g["index"] for g in games]
-    ]
-    unadvised = [game for game in stored_games(study) if game[0] % 4 >= 2]
-    assert unadvised == [game for game in released["games"] if game[0] % 4 >= 2]
-    assert pick(result["cells"], released["cells"])[1] == released["cells"][1]
-    return result
-
-
 def test_a_killed_sweep_resumes(folder):
     resume(folder, "sweep")
 
 
-def test_a_killed_comparison_resumes(folder):
-    resume_under_a_new_prompt(folder, "heuristic")
-
-
-def test_a_comparison_that_its_budget_stopped_resumes_and_remembers_what_it_spent(folder):
-    released, spec = expected("studies")["model"], folder / "model/study.json"
+@pytest.mark.parametrize("name", ["heuristic", "model"])
+def test_a_comparison_whose_advice_would_now_differ_is_refused_and_left_as_it_was(folder, name):
+    stored = [folder / name / file for file in ("study.json", "games.jsonl")]
     with scripted_server(PLAN) as (url, requests):
         # The study names its server, whose port may be taken by now.
         old, new = (address.split("/")[2] for address in (expected("study_url"), url))
-        spec.write_text(spec.read_text("utf-8").replace(old, new), "utf-8")
-        result = resume_under_a_new_prompt(
-            folder, "model", *model_flags(url), "--max-requests", "100"
-        )
-    spent_before = released["spent"] - released["requests"]
-    assert result["spent"]["requests"] == spent_before + len(requests)
+        stored[0].write_text(stored[0].read_text("utf-8").replace(old, new), "utf-8")
+        before = [path.read_bytes() for path in stored]
+        flags = model_flags(url) if name == "model" else []
+        refused = warcoach(*STUDIES[name].split(), *flags, cwd=folder, exits=2)
+    assert "may have changed" in refused.stderr and not requests
+    assert [path.read_bytes() for path in stored] == before
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -9,6 +9,7 @@ import pytest
 from warcoach import Completion, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.results import ResultsWriter, new_folder
 from warcoach.application.study.compare import RULES, Extras, arm_of, design_comparison
+from warcoach.application.study.loop import Loop
 from warcoach.application.study.run import run_study
 from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.llm.ref import ModelRef
@@ -25,10 +26,10 @@ MODEL = ModelRef(name="sage", llm="chat", model="sage")
 def compare(client, pairs=100, minutes=2.0, **choices):
     arms = (arm_of(advisor, ModelOptions(), "none") for advisor in (MODEL, RULES))
     setup = Setup(game=VALLEY, minutes=minutes)
-    progress = StudyProgress(design_comparison(Valley(), setup, *arms, pairs=pairs, **choices))
-    with TemporaryDirectory() as folder, ResultsWriter(Path(folder), progress.study) as store:
-        result = run_study(progress, InlineRunner(sage=client), store)
-        return progress, result.summary, list(store.games())
+    study = design_comparison(Valley(), setup, *arms, pairs=pairs, **choices)
+    with TemporaryDirectory() as folder, ResultsWriter(Path(folder), study) as store:
+        result = run_study(study, Loop(InlineRunner(sage=client)), store)
+        return store.progress(), result.summary, list(store.games())
 
 
 def test_it_stops_as_soon_as_a_gain_is_clear_and_gives_the_cost():
@@ -153,7 +154,5 @@ def test_a_stand_in_is_never_shown_as_a_model():
 
 def test_runs_that_start_in_the_same_second_get_a_folder_each(tmp_path, monkeypatch):
     monkeypatch.setattr("time.strftime", lambda _: "noon")
-    arms = (arm_of(advisor, ModelOptions(), "none") for advisor in (MODEL, RULES))
-    study = design_comparison(Valley(), Setup(game="valley"), *arms, pairs=1)
-    names = [new_folder(tmp_path / "runs", study).name for _ in range(2)]
+    names = [new_folder(tmp_path / "runs", "compare-valley").name for _ in range(2)]
     assert names == ["noon-compare-valley", "noon-compare-valley-2"]

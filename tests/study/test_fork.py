@@ -8,6 +8,7 @@ from warcoach.adapters.wiring import open_game
 from warcoach.application.match.run import play
 from warcoach.application.study.branch import Change
 from warcoach.application.study.fork import KEEP, Forker, forkable
+from warcoach.application.study.loop import Loop
 from warcoach.domain.llm.options import ModelOptions
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
 from warcoach.tests.helpers.llm_server import ModelServer
@@ -29,21 +30,25 @@ def match(tmp_path):
 
 
 def forker(path):
-    return Forker(read_replay(path), InlineRunner(then=Answers(FORTIFY)), {"then": "a script"})
+    return Forker(read_replay(path), {"then": "a script"})
+
+
+def played(rounds):
+    return Loop(InlineRunner(then=Answers(FORTIFY))).play(rounds, "matches", 0)
 
 
 @pytest.mark.parametrize("speed", [None, 1000])
 def test_no_change_reproduces_the_match_at_every_decision(tmp_path, speed):
     llm = Answers(GROW, ProviderError("busy"), "what?", FORTIFY, GROW)
     forking = forker(record(tmp_path, llm, speed=speed))
-    forks = forking.forks(list(forkable(forking.original)), KEEP)
+    forks = played(forking.forks(list(forkable(forking.original)), KEEP))
     assert {one.same_dice.state_hash for one in forks} == {forking.original.end.state_hash}
-    assert forking.weigh(forks[:1], 5, 1)[0].difference == 0
+    assert played(forking.weigh(forks[:1], 5, 1))[0].difference == 0
 
 
 def test_taking_away_the_one_good_plan_costs_most_of_the_winning_chance(match):
     forking = forker(match)
-    second, fourth = forking.weigh(forking.forks([2, 4], Change()), 40, 1)
+    second, fourth = played(forking.weigh(played(forking.forks([2, 4], Change())), 40, 1))
     assert second.interval[1] < -0.15
     assert 0 < second.kept < 1
     assert fourth.difference == 0
@@ -104,10 +109,10 @@ def test_a_replay_that_cannot_be_trusted_or_repeated_is_refused(match):
         run("fork", match, "--decision", 1, *OWN)
     match.write_text(text.replace('"seed":3', '"seed":4'))
     with pytest.raises(SetupError, match="does not repeat"):
-        forker(match).forks([], KEEP)
+        played(forker(match).forks([], KEEP))
     match.write_text(text[:-30])
     with pytest.raises(SetupError, match="only a whole match"):
-        forker(match).forks([], KEEP)
+        played(forker(match).forks([], KEEP))
 
 
 def test_a_forks_replay_shows_nothing_that_did_not_happen(match, tmp_path):

@@ -110,46 +110,27 @@ def test_a_fork_does_not_take_an_outage_for_an_answer(tmp_path):
             run(*words)
 
 
-def test_games_that_the_release_stored_during_an_outage_are_played_again(tmp_path):
-    with ModelServer(GROW) as server:
-        words = [*flags(server, tmp_path), "--margin", 0.5]
-        whole = run_json(*words)
-        as_released(tmp_path)
-        games = [json.loads(line) for line in (tmp_path / "games.jsonl").open()]
-        for game in games:
-            if "usage" in game and game["index"] >= 4:
-                failed = {"requests": 6, "unanswered": 6, "fallbacks": 6}
-                game.update(result="loss", failure="the rate limit was reached", usage=failed)
-        (tmp_path / "games.jsonl").write_text("".join(json.dumps(game) + "\n" for game in games))
-        opened = run_json("report", tmp_path)
-        assert (opened["verdict"], opened["pairs"], opened["finished"]) == ("undecided", 1, False)
-        assert "outage" in opened["warnings"][0]
-        resumed = run_json(*words)
-    assert (figures(resumed), resumed["warnings"]) == (figures(whole), [])
-    assert len(list(Results(tmp_path).games())) == len(games)
-
-
-def as_released(folder):
+def as_format_1(folder, change):
     stored = json.loads((folder / "study.json").read_text())
-    del stored["outdated_lines"], stored["study"]["fingerprints"], stored["study"]["sides"]
-    (folder / "study.json").write_text(json.dumps(stored))
+    del stored["study"]["repeats"]
+    (folder / "study.json").write_text(json.dumps(stored | {"version": 1}))
+    games = [json.loads(line) for line in (folder / "games.jsonl").open()]
+    for game in games:
+        if game.pop("advisor", None):
+            game.update(change(game["index"]))
+    (folder / "games.jsonl").write_text("".join(json.dumps(game) + "\n" for game in games))
 
 
-def test_a_released_study_plays_its_models_games_again_under_a_new_prompt(tmp_path):
+@pytest.mark.parametrize(("server_up", "pairs"), [({}, 1), ({"server_up": True}, 2)])
+def test_games_that_a_release_stored_during_an_outage_are_left_out(tmp_path, server_up, pairs):
+    failed = {"usage": {"requests": 6, "usable": 5, "unanswered": 1}, **server_up}
     with ModelServer(GROW) as server:
-        words = [*flags(server, tmp_path), "--pairs", 1]
-        first = run_json(*words)
-        as_released(tmp_path)
-        asked, replay = len(server.requests), Results(tmp_path).replay_path(0)
-        earlier = replay.read_text().replace('"prompt_version":"', '"prompt_version":"old ')
-        replay.write_text(earlier)
-        assert figures(run_json(*words)) == figures(first)  # It was over, so its verdict stands.
-        assert len(server.requests) == asked
-        for _ in range(2):
-            longer = run_json(*words, "--pairs", 2)
-            needed = sum(game.usage.requests for game in Results(tmp_path).games())
-            assert (longer["pairs"], len(server.requests)) == (2, asked + needed)
-    assert replay.with_suffix(".earlier").read_text() == earlier
+        words = [*flags(server, tmp_path), "--pairs", 2]
+        run(*words)
+        as_format_1(tmp_path, lambda index: failed if index >= 4 else {})
+        assert run_json("report", tmp_path)["pairs"] == pairs
+        resumed = run_json(*words)
+    assert (resumed["pairs"], resumed["usage"]["unanswered"]) == (2, 2 * len(server_up))
 
 
 @pytest.mark.parametrize("file", ["games.jsonl", "spending.jsonl"])

@@ -106,3 +106,18 @@ def test_a_ladders_bot_is_a_new_version_when_its_modules_or_its_model_change(tmp
     assert (label("a"), label("a"), label("b")) == ("mine@1", "mine@1", "mine@2")
     write(tmp_path, {"tactics.py": "RUSH = 2"})
     assert label("b") == "mine@3"
+
+
+def test_a_study_whose_games_now_play_otherwise_is_refused_and_stays_readable(tmp_path):
+    game = GAME.replace(
+        "return Match(setup)",
+        """match = Match(setup)
+        match._food = int(Path("food.txt").read_text())
+        return match""",
+    )
+    write(tmp_path, {"mine.py": game, "rules.py": "", "instructions.txt": "", "food.txt": "1"})
+    words = ["compare", "--game", "mine:Game", "--llm", "fake", "--workers", 1, "--out", "out"]
+    warcoach(*words, "--pairs", 1, cwd=tmp_path)
+    write(tmp_path, {"food.txt": "9"})
+    assert "now plays otherwise" in warcoach(*words, cwd=tmp_path, exits=2).stderr
+    assert run_json("report", tmp_path / "out")["pairs"] == 1

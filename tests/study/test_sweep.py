@@ -212,6 +212,6 @@ def test_a_folder_of_format_1_opens_and_a_later_format_is_refused(tmp_path):
     assert results.spent().tokens == summary.usage.input_tokens + summary.usage.output_tokens > 0
 
     stored = json.loads((folder / "study.json").read_text())
-    (folder / "study.json").write_text(json.dumps({**stored, "version": 2}))
+    (folder / "study.json").write_text(json.dumps({**stored, "version": 3}))
     with pytest.raises(SetupError, match="Upgrade warcoach"):
         Results(folder)

@@ -31,7 +31,7 @@ def main() -> None:
     bot = sys.argv.pop(1)
     url, socket_path = os.environ[environment.URL], os.environ.get(environment.SOCKET)
     if bot != "rules":
-        if ":" in (environment.bot_settings().llm or ""):
+        if ":" in str(environment.bot_settings().llm):
             sys.path.append(str(Path.cwd()))  # where the user's own provider may lie
         os.chdir(Path(bot).parent)
     inside.end_with_parent()

@@ -1,0 +1,34 @@
+"""Studies of format 1, which 0.1.0 and 0.2.0 wrote, as today's format. Nothing else knows of it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from ...domain.frozen import Json, JsonObject
+
+
+def migrated(stored: JsonObject) -> JsonObject:
+    """The content of a study.json."""
+    # Only 0.1.0 has no fingerprints. It wrote its default pace, 20 s, as if it had been given.
+    with suppress(KeyError, TypeError):  # Damage is reported when the study is read.
+        if stored["version"] == 1 and "fingerprints" not in stored["study"]:
+            for arm in stored["study"]["arms"]:
+                if arm["coaching"]["every"] == 20:
+                    arm["coaching"]["every"] = None
+    return stored
+
+
+def line_migration(outdated_lines: int) -> Callable[[int, Json], Json]:
+    """For the numbered lines of games.jsonl. It gives None for a game that must be played again.
+
+    0.1.0 scored games that an outage had touched, and 0.2.0 marked its own as `server_up`. It also
+    gave up the advised games among the *outdated_lines* of a study that it took over from 0.1.0.
+    """
+
+    def migrate(number: int, line: Json) -> Json:
+        if isinstance(line, dict) and isinstance(usage := line.get("usage"), dict):
+            is_trusted = line.pop("server_up", False) or "advisor" in line
+            if number < outdated_lines or (usage.get("unanswered") and not is_trusted):
+                return None
+        return line
+
+    return migrate
