@@ -14,8 +14,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 from weakref import WeakValueDictionary
@@ -225,16 +224,6 @@ def turn_own_advisors_off() -> None:
     environment, so that it holds on the bot's threads and in its child processes.
     """
     os.environ[_IN_BOT] = "1"
-
-
-@contextmanager
-def running_bot() -> Iterator[None]:
-    """`turn_own_advisors_off` for a while."""
-    turn_own_advisors_off()
-    try:
-        yield
-    finally:
-        del os.environ[_IN_BOT]
 
 
 def own_advisors_are_off() -> bool:

@@ -1,5 +1,7 @@
+import os
 import threading
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -15,7 +17,7 @@ from warcoach import (
     load_contract,
 )
 from warcoach.adapters.llm.stand_ins import ScriptedClient
-from warcoach.application.sources import running_bot
+from warcoach.application.sources import turn_own_advisors_off
 from warcoach.domain.advisor.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner, load_bot
 from warcoach.tests.helpers.rts import HOME, Scene
@@ -233,7 +235,8 @@ def test_in_the_simulation_the_advice_is_the_hosts(caplog):
         llm = ScriptedClient(["{}"])
 
     scene = Scene()
-    with running_bot():
+    with mock.patch.dict(os.environ):
+        turn_own_advisors_off()
         bot = play(scene, CoachedBot, 10).bot
     assert CoachedBot.llm.prompts == [] and "--llm" in caplog.text
     answer = bot.on_advice(scene.g, Plan(priority=["hpea"], posture="attack"))
