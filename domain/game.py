@@ -5,7 +5,7 @@ Numbers become plain ones here, so that a game may give numpy's.
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Literal, Self, TypeAlias
 
 import attrs
 
@@ -121,6 +121,24 @@ class Outcome:
             raise SetupError(unknown_name("result", self.result, known))
         if not math.isfinite(self.margin):
             raise SetupError(f"an outcome's margin must be from -1 to 1, not {self.margin}")
+
+
+NoticeKind: TypeAlias = Literal["output", "exception", "failure", "note"]
+
+
+class Notice(str):
+    """A text of `Step.notices` that says what it is. A plain text is a "note".
+
+    "output" is the bot's own words, an "exception" is a line and a traceback, and a "failure" is
+    one line on what exceptions have led to.
+    """
+
+    kind: NoticeKind
+
+    def __new__(cls, text: str, kind: NoticeKind = "note") -> Self:
+        notice = super().__new__(cls, text)
+        notice.kind = kind
+        return notice
 
 
 @attrs.frozen

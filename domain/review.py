@@ -131,13 +131,11 @@ def _last_turn(leads: Sequence[tuple[float, float]]) -> Finding | None:
 def _errors(recording: Recording) -> Iterator[Finding]:
     for notice in recording.of_type(NoticeRecord):
         first, *rest = notice.text.strip().splitlines() or [""]
-        if " prints: " in first or " says: " in first:
-            continue
-        if first.endswith("raised an exception.") or first.startswith("Traceback"):
+        if notice.kind == "exception":
             who = "The game raised an exception." if first.startswith("Traceback") else first
             places = [line.strip() for line in rest if line.lstrip().startswith('File "')]
             text = " ".join([who, *rest[-1:], *(f"({place})" for place in places[-1:])])
-        elif " has stopped: " in first or first.endswith("exception(s) in all"):
+        elif notice.kind == "failure":
             text = f"{first}."
         else:
             continue

@@ -1,6 +1,5 @@
 """What a model was shown and said at each decision of a replay, as the page needs it."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -139,6 +138,6 @@ def _event(record: Record) -> JsonObject | None:
             text = "the last plan is too old, so the rules play alone"
         case _:
             return None
-    said = isinstance(record, NoticeRecord) and re.match(r"[^\n:]* (prints|says): ", text)
+    said = isinstance(record, NoticeRecord) and record.kind == "output"
     kind = "game" if isinstance(record, EventRecord) else "bot" if said else "trouble"
     return {"t": record.game_seconds, "kind": kind, "text": shorten(text, 2000)}

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 
+from ...domain.game import NoticeKind
 from ...domain.replay.records import NoticeRecord
 from ..recorder import WriteRecord
 from .referee import Referee
@@ -56,12 +57,12 @@ def record_errors(
 ) -> None:
     """A notice for each new kind of error, and once the match is over for each bot's total."""
     for number, session in enumerate(sessions, 1):
-        texts = [
-            f"raised an exception.\n{text if tracebacks else ''}".rstrip()
+        notices: list[tuple[NoticeKind, str]] = [
+            ("exception", f"raised an exception.\n{text if tracebacks else ''}".rstrip())
             for text in session.take_errors()
         ]
         if referee.result is not None and session.stats.errors:
-            texts.append(f"raised {session.stats.errors} exception(s) in all")
-        for text in texts:
-            told = f"the bot in slot {number} {text}"
-            record(NoticeRecord(tick=referee.tick, game_seconds=referee.game_ms / 1000, text=told))
+            notices.append(("failure", f"raised {session.stats.errors} exception(s) in all"))
+        for kind, text in notices:
+            told, now = f"the bot in slot {number} {text}", referee.game_ms / 1000
+            record(NoticeRecord(tick=referee.tick, game_seconds=now, text=told, kind=kind))

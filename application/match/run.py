@@ -12,7 +12,7 @@ from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Text
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.game import Outcome, Setup
+from ...domain.game import Notice, Outcome, Setup
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.status import Status
 from ...domain.replay.frames import FramePacker
@@ -195,7 +195,8 @@ class MatchRun:
         for text in step.events:
             self._record(EventRecord(game_seconds=match.game_seconds, text=text))
         for text in step.notices:
-            self._record(NoticeRecord(game_seconds=match.game_seconds, text=text))
+            kind = text.kind if isinstance(text, Notice) else "note"
+            self._record(NoticeRecord(game_seconds=match.game_seconds, text=str(text), kind=kind))
         if step.errors:
             self.errors += len(step.errors)
             self.first_error = self.first_error or step.errors[0]

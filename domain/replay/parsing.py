@@ -8,6 +8,7 @@ import attrs
 
 from ..errors import SetupError
 from ..frozen import Json, json_or_none
+from ..game import NoticeKind
 from ..policy.strategy import StrategySpec
 from ..structuring import structure, tagged_union
 from ..text import quote
@@ -21,6 +22,7 @@ from .records import (
     EndRecord,
     ForkOrigin,
     Header,
+    NoticeRecord,
     Record,
     ReplyRecord,
     TurnRecord,
@@ -66,7 +68,19 @@ def _record(line: Json, header: Header) -> Record:
     if header.setup is not None and None in (line.get("tick"), line.get("game_seconds")):
         raise SetupError("it has no tick or no game_seconds")
     record: Record = structure(line, _kinds(header.arena is not None))
+    if isinstance(record, NoticeRecord) and "kind" not in line:
+        return attrs.evolve(record, kind=_kind_of_old_notice(record.text))
     return record
+
+
+def _kind_of_old_notice(text: str) -> NoticeKind:
+    """Before format 3 only its wording told."""
+    first = text.strip().partition("\n")[0]
+    if " prints: " in first or " says: " in first:
+        return "output"
+    if first.endswith("raised an exception.") or first.startswith("Traceback"):
+        return "exception"
+    return "failure" if " has stopped: " in first or first.endswith(" in all") else "note"
 
 
 @cache

@@ -7,7 +7,7 @@ import attrs
 
 from ..advisor.plan import Correction
 from ..frozen import Json, JsonObject
-from ..game import Setup
+from ..game import NoticeKind, Setup
 from ..llm.exchange import Message, Reply
 from ..llm.options import ModelOptions
 from ..observation import Observation
@@ -210,6 +210,7 @@ class NoticeRecord(Record):
 
     tag = "notice"
     text: str
+    kind: NoticeKind = "note"
 
 
 @attrs.frozen(kw_only=True)

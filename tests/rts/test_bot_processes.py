@@ -86,6 +86,16 @@ def test_sets_of_texts_and_of_objects_have_one_order_everywhere(monkeypatch):
     assert len(seen) == 3 and len(set(seen)) == 1
 
 
+def test_a_notice_has_a_kind_also_in_a_replay_from_before_kinds():
+    result = warcoach.play(bot=bot(start="print('x has stopped: 1')\n1 / 0"), out="runs", **SHORT)
+    lines = result.replay.read_text().splitlines()
+    old = [{k: v for k, v in json.loads(line).items() if k != "kind"} for line in lines[1:]]
+    put("old.jsonl", "\n".join([lines[0], *map(json.dumps, old)]))
+    for file in (result.replay, "old.jsonl"):
+        kinds = [notice.kind for notice in warcoach.read_replay(file).of_type(NoticeRecord)]
+        assert kinds == ["output", "exception", "failure", "failure"]
+
+
 def test_classes_that_are_hashed_by_value_stay_so():
     top = """
         import dataclasses, enum

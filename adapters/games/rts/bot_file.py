@@ -12,6 +12,7 @@ from ....application.advisor import Advisor
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import SetupError
 from ....domain.frozen import Json, JsonObject, freeze_facts
+from ....domain.game import Notice, NoticeKind
 from ....domain.llm.options import ModelOptions
 from ....domain.text import describe_error, shorten
 from ....games.rts import Bot, BotFileError, BotRunner, Command, Desk, Game, Receipt, SdkGaps
@@ -120,7 +121,7 @@ class BotFile:
             runner.end("unknown", "on_start raised an exception")
         self._collect_messages()
         if runner.reason is not None:
-            self._notices.append(f"{self._label} has stopped: {runner.reason}")
+            self._tell("failure", f"has stopped: {runner.reason}")
         if self._refused and (tick % TICKS_PER_REFUSALS == 0 or runner.reason is not None):
             self._unrecorded["refused"], self._refused = self._refused, {}
         if not (self._desk.accepted or self._unrecorded or self._notices or self._new_errors):
@@ -136,12 +137,15 @@ class BotFile:
             self._runner.end(result)
         self._collect_messages()
         if self.errors:
-            self._notices.append(f"{self._label} raised {self.errors} exception(s) in all")
+            self._tell("failure", f"raised {self.errors} exception(s) in all")
         if self._bot.event_kinds is not Bot.event_kinds:
             self._gaps.used["Bot.event_kinds"] = "on_event gets every kind there"
         if self._gaps.used:
-            self._notices.append(f"{self._label} used what the real game lacks: {self._gaps}")
+            self._tell("note", f"used what the real game lacks: {self._gaps}")
         return self._news()
+
+    def _tell(self, kind: NoticeKind, text: str) -> None:
+        self._notices.append(Notice(f"{self._label} {text}", kind))
 
     def _news(self) -> TickResult:
         news = TickResult((), self._unrecorded or None, self._notices, self._new_errors)
@@ -172,7 +176,7 @@ class BotFile:
 
     def _collect_messages(self) -> None:
         while self._game.messages:
-            self._notices.append(f"{self._label} says: {self._game.messages.popleft()[1]}")
+            self._tell("output", f"says: {self._game.messages.popleft()[1]}")
 
     def _print(self, *values: object, sep: str | None = " ", file: Any = None, **rest: Any) -> None:
         """The `print` of the bot's own files. It would flood a study, so it goes in the replay."""
@@ -181,11 +185,11 @@ class BotFile:
         elif (count := self._prints + 1) <= MOST_PRINTS:
             self._prints, text = count, (" " if sep is None else sep).join(map(str, values))
             last = " (Later prints are left out.)" * (count == MOST_PRINTS)
-            self._notices.append(f"{self._label} prints: {shorten(text, 2000)}{last}")
+            self._tell("output", f"prints: {shorten(text, 2000)}{last}")
 
     def _report(self, text: str) -> None:
         self.errors += 1
         self._new_errors.append(text)
         if text not in self._tracebacks and len(self._tracebacks) < MOST_TRACEBACKS:
             self._tracebacks.append(text)
-            self._notices.append(f"{self._label} raised an exception.\n{text.rstrip()}")
+            self._tell("exception", f"raised an exception.\n{text.rstrip()}")
