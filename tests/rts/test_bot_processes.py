@@ -147,6 +147,15 @@ def test_the_standard_library_finds_each_bots_own_modules():
     play("new/bot.py", enemy_bot="new/bot.py")
 
 
+def test_a_bot_may_hand_its_own_functions_to_a_new_python():
+    top = "import multiprocessing\ndef double(n): return 2 * n"
+    start = """
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            print(pool.apply(double, [21]))
+    """
+    assert printed(play(bot(top=top, start=start)).replay) == ["42"]
+
+
 def test_an_entry_file_may_only_import_its_bot_even_from_an_installed_package(monkeypatch):
     tick = "assert PLAYERS.setdefault('me', g.me()) == g.me(); open('ran', 'w').close()"
     bot("site-packages/published/__init__.py", top="PLAYERS = {}", tick=tick)

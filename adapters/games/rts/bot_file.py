@@ -3,6 +3,7 @@
 import builtins
 import traceback
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -161,8 +162,8 @@ class BotFile:
         self._unrecorded.setdefault("verdicts", []).append(list(attrs.astuple(verdict)))
 
     def _note_refusal(self, command: Command, receipt: Receipt) -> None:
-        code = f" {command.code}" if isinstance(command.code, str) else ""
-        what = shorten(f"{command.do}{code} ({receipt.note or receipt.reason})", 120)
+        code = command.code if isinstance(command.code, str) else None
+        what = _refusal(command.do, code, receipt.note or receipt.reason)
         if what in self._refused or len(self._refused) < MOST_REFUSALS:
             self._refused.setdefault(what, [self._tick, 0])[1] += 1
 
@@ -193,3 +194,8 @@ class BotFile:
         if text not in self._tracebacks and len(self._tracebacks) < MOST_TRACEBACKS:
             self._tracebacks.append(text)
             self._tell("exception", f"raised an exception.\n{text.rstrip()}")
+
+
+@lru_cache(maxsize=256)  # A bot that polls is refused the same thing on every tick.
+def _refusal(do: str, code: str | None, reason: str) -> str:
+    return shorten(f"{do}{'' if code is None else ' ' + code} ({reason})", 120)

@@ -29,6 +29,7 @@ MAX_FILE_BYTES = 2_000_000
 _NEVER_OWN = ("warcoach", "__main__", "numpy")  # numpy cannot be loaded twice
 _INSTALLED = {"site-packages", "dist-packages"}
 _STDLIB = Path(sysconfig.get_path("stdlib"))
+_FOR_CHILDREN = str(Path(__file__).with_name("for_children"))
 _BLOCKS = ("body", "orelse", "handlers", "finalbody", "cases")
 _CLASS_HOOK = "__warcoach_class__"
 
@@ -84,7 +85,7 @@ class BotModules:
         search: Sequence[str] | None = None,
     ) -> None:
         self._named, self._file = path, Path(path).resolve()
-        self.path = [str(self._file.parent), *(search or sys.path)]
+        self.path = [str(self._file.parent), *(search or sys.path), _FOR_CHILDREN]
         self._globals = {"print": printer, _CLASS_HOOK: SteadyHash().apply}
         # What a bot sets on these classes reaches no other bot.
         self._base = type("Bot", (Bot,), {"__module__": "openwar3"})
