@@ -13,6 +13,7 @@ from warcoach.adapters.storage.strategies import strategy_names
 from warcoach.application.match.run import play
 from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.policy.prompt import turn_prompt
+from warcoach.tests.skirmish.test_view import escapes
 
 GAME = SkirmishGame()
 
@@ -92,3 +93,4 @@ if __name__ == "__main__":
     speed()
     view_size()
     strength()
+    print(f"hp that the hurt lose in a round: {dict(escapes(range(1000, 1060)))}")

@@ -50,7 +50,7 @@ class Offer:
             both. A `range` is offered by its bounds.
         shown: How many of each param's values the prompt lists. All of them are legal.
             With 0, the prompt leaves the offer out.
-        hints: A few words to show beside a value.
+        hints: A few words to show beside a value, or beside the kind if it has no params.
 
     >>> Action("bet", {"size": 20}) in Offer("bet", {"size": ["all-in", 10, 20]})
     True

@@ -59,7 +59,8 @@ def offer_line(offer: Offer) -> str:
     >>> print(offer_line(Offer("go", {"to": ["A1", "A2", "A3"]}, shown=2, hints={"A2": "dry"})))
     {"kind":"go","params":{"to":"A1"}} or to "A2" (dry) [1 more not listed]
     """
-    line = str(offer.first) + "".join(_hint(offer, value) for value in offer.first.params.values())
+    hinted = list(offer.first.params.values()) or [offer.kind]
+    line = str(offer.first) + "".join(_hint(offer, value) for value in hinted)
     for name, values in offer.params.items():
         if isinstance(values, range):
             line += f" or {name} up to {values[-1]}" * (len(values) > 1)

@@ -84,7 +84,8 @@ def test_the_fake_client_plays_legally_and_each_record_is_whole(name, recorded):
     }
     for turn in turns:
         assert turn["round"] and turn["actor"] in turn["view"] and "Legal actions:" in turn["view"]
-        assert turn["schema_version"] == turn["prompt_version"] == f"{name.split(':')[0]}/1.1"
+        version = "skirmish/2.1" if name == "skirmish" else "openspiel/1.1"
+        assert turn["schema_version"] == turn["prompt_version"] == version
         assert len(turn["actions"]) == len(turn["results"]) > 0
 
 

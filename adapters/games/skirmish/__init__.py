@@ -54,7 +54,13 @@ class SkirmishGame:
 
     @property
     def info(self) -> GameInfo:
-        return GameInfo(name="skirmish", maps=MAPS, deployments=DEPLOYMENTS, opponents=_opponents())
+        return GameInfo(
+            name="skirmish",
+            view_version="2",
+            maps=MAPS,
+            deployments=DEPLOYMENTS,
+            opponents=_opponents(),
+        )
 
     def resolve(self, setup: Setup) -> Setup:
         return _scenario(setup).setup

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from math import fsum
 
 import attrs
 
@@ -10,7 +11,7 @@ from ....domain.policy.actions import Action, Offer, OfferSequence, Refusal, Val
 from ....domain.policy.rulebook import Rulebook, Turn
 from ....domain.policy.strategy import StrategySpec
 from ....games.skirmish import spells
-from ....games.skirmish.attacks import blow
+from ....games.skirmish.attacks import CHARGE_BONUS, NEXT_ATTACK, blow
 from ....games.skirmish.dice import chance
 from ....games.skirmish.grid import NAMES, SQUARES, Square, distance
 from ....games.skirmish.legality import foresee, is_melee, kind_refusal
@@ -29,10 +30,12 @@ from ....games.skirmish.position import Position
 from ....games.skirmish.tactics import Tactics
 from ...storage.strategies import load_manual
 from . import words
+from .danger import Danger, free_attackers
 from .view import position_in
 
 _MOST_MOVES_SHOWN = 5
 _MOST_AIMS_SHOWN = 2
+_REFUGES_TRIED = 6  # of each kind of move, for the free attacks on the way
 # Each sequence repeats its lists in the schema, so there they are cut to the best few.
 _MOST_IN_SEQUENCE = 8
 
@@ -114,14 +117,36 @@ class SkirmishTurn(Turn):
         if not self._refuses(Order("stand")):
             yield [Offer("stand")], _best(self._after(Order("stand"))._attacks)
 
+    @property
+    def _is_threatened(self) -> bool:
+        return bool(self._position.threats(self._position.actor, self._position.actor.at))
+
     def _refuses(self, order: Order) -> bool:
         return self._tactics.refusal(self._position, order) is not None
 
     @cached_property
     def _approaches(self) -> dict[Order, "SkirmishTurn"]:
         """Moves that open up something to do, each with the rest of the turn."""
-        moves = Planner(self._position, self._tactics).approaches()
-        return {move: self._after(move) for move in moves if not self._refuses(move)}
+        planned = Planner(self._position, self._tactics).approaches()
+        moves = {move: self._after(move) for move in planned if not self._refuses(move)}
+        # The planner may prefer a flanking move to a step, which draws no free attack.
+        reached = set(self._aims).union(*(moves[m]._aims for m in moves if m.kind == "step"))
+        for square in self._destinations["step"]:
+            there = self._after(step := Order("step", to=NAMES[square]))
+            if not reached.issuperset(there._aims):
+                moves[step] = there
+                reached.update(there._aims)
+        return moves
+
+    @cached_property
+    def _aims(self) -> list[tuple[str, str]]:
+        """What the prompt offers to aim at, such as ("attack", "Grub"). An area has no name."""
+        return [
+            (verb, "" if verb in spells.AREAS else str(target))
+            for offer in self._attacks
+            for verb in map(str, offer.params.get("spell", [offer.kind]))
+            for target in offer.params["target"][: offer.shown]
+        ]
 
     @cached_property
     def _attacks(self) -> Sequence[Offer]:
@@ -135,59 +160,103 @@ class SkirmishTurn(Turn):
         return [offer for offer in offers if offer]
 
     def _strike(self, kind: str) -> Offer | None:
-        position, actor = self._position, self._position.actor
-        odds: dict[Value, float] = {}
-        for enemy in sorted(position.enemies(actor), key=lambda enemy: enemy.hp):
-            if not self._refuses(Order(kind, target=enemy.name)):
-                attack = blow(position, actor, enemy, melee=is_melee(position, actor, kind, enemy))
-                odds[enemy.name] = chance(attack.bonus, attack.armour_class)
-        targets = sorted(odds, key=lambda name: -odds[name])
-        hints = {name: f"{odds[name]:.0%}" for name in odds if kind in ("attack", "shoot")}
-        return Offer(kind, {"target": targets}, hints=hints) if targets else None
+        enemies = sorted(self._position.enemies(self._position.actor), key=lambda enemy: enemy.hp)
+        orders = [Order(kind, target=enemy.name) for enemy in enemies]
+        odds = {order: self._odds(order) for order in orders if not self._refuses(order)}
+        hints: dict[Value, str] = {
+            order.target: self._hint(order, " then ".join(f"{one:.0%}" for one in odds[order]))
+            for order in sorted(odds, key=lambda order: -odds[order][0])
+        }
+        return Offer(kind, {"target": list(hints)}, hints=hints) if hints else None
+
+    def _odds(self, order: Order) -> list[float]:
+        """The chance that each attack of a strike hits."""
+        there = foresee(self._position, order)
+        actor, enemy = there.actor, there.named(order.target)
+        assert enemy is not None
+        first = blow(there, actor, enemy, melee=is_melee(there, actor, order.kind, enemy))
+        bonus = first.bonus + CHARGE_BONUS * (order.kind == "charge")
+        count = actor.sheet.attacks if order.kind == "full_attack" else 1
+        return [chance(bonus + NEXT_ATTACK * at, first.armour_class) for at in range(count)]
 
     def _cast(self, kind: str, spell: str) -> Offer | None:
-        position = self._position
+        position, actor = self._position, self._position.actor
         neediest = sorted(position.fighters, key=lambda fighter: fighter.hp / fighter.sheet.hp)
-        names = [
-            f.name for f in neediest if not self._refuses(Order(kind, spell=spell, target=f.name))
-        ]
-        if spell not in spells.AREAS:
-            return Offer(kind, {"spell": [spell], "target": names}) if names else None
-        aims = area_aims(position, spell) if position.actor.spells[spell] else []
-        if not aims or self._refuses(Order(kind, spell=spell, target=NAMES[aims[0]])):
-            return None
-        hints: dict[Value, str] = {
-            NAMES[aim]: self._burnt(spell, aim) for aim in aims[:_MOST_AIMS_SHOWN]
-        }
-        shown = _MOST_AIMS_SHOWN if hints[NAMES[aims[0]]] != "burns nobody" else 1
-        targets = [*(NAMES[aim] for aim in aims), *names]
-        return Offer(kind, {"spell": [spell], "target": targets}, shown, hints)
+        able = [f for f in neediest if not self._refuses(Order(kind, spell=spell, target=f.name))]
+        targets = [fighter.name for fighter in able]
+        hints: dict[Value, str] = {}
+        shown = sum(spell != "cure_light_wounds" or f.hp < f.sheet.hp for f in able)
+        if spell in spells.AREAS:
+            aims = area_aims(position, spell) if actor.spells[spell] else []
+            if not aims or self._refuses(Order(kind, spell=spell, target=NAMES[aims[0]])):
+                return None
+            for aim in aims[:_MOST_AIMS_SHOWN]:
+                victims = spells.caught(position, actor, spell, aim)
+                if any(victim.side != actor.side and victim.conscious for victim in victims):
+                    hints[NAMES[aim]] = f"burns {', '.join(victim.name for victim in victims)}"
+            targets = list(dict.fromkeys(map(str, [*hints, *map(NAMES.get, aims), *targets])))
+            shown = len(hints)
+        if shown and (risk := self._hint(Order(kind, spell=spell, target=targets[0]))):
+            hints[spell] = risk
+        return Offer(kind, {"spell": [spell], "target": targets}, shown, hints) if targets else None
 
-    def _burnt(self, spell: str, aim: Square) -> str:
-        victims = spells.caught(self._position, self._position.actor, spell, aim)
-        return f"burns {', '.join(victim.name for victim in victims) or 'nobody'}"
+    def _hint(self, order: Order, *parts: str) -> str:
+        """*parts*, and who gets a free attack during *order*."""
+        names = ", ".join(enemy.name for enemy in free_attackers(self._position, order))
+        return "; ".join(filter(None, [*parts, names and f"free attack by {names}"]))
 
-    def _moves(self) -> Iterator[Offer]:
-        position = self._position
+    @cached_property
+    def _destinations(self) -> dict[str, list[Square]]:
+        """For each kind of move, nearest to the enemy first."""
+        position, found = self._position, {}
         for kind in MOVES:
             squares = self._tactics.open_squares(position, destinations(position, kind))
-            if squares and not self._refuses(Order(kind, to=NAMES[squares[0]])):
-                squares.sort(key=position.gap)
-                hints = self._move_hints(kind, squares)
-                ordered = dict.fromkeys([*hints, *(NAMES[square] for square in squares)])
-                yield Offer(
-                    kind, {"to": list(ordered)}, min(len(hints), _MOST_MOVES_SHOWN) or 1, hints
-                )
+            allowed = squares and not self._refuses(Order(kind, to=NAMES[squares[0]]))
+            found[kind] = sorted(squares, key=position.gap) if allowed else []
+        return found
 
-    def _move_hints(self, kind: str, squares: Sequence[Square]) -> dict[Value, str]:
-        """The destinations worth naming, each with what it is good for."""
+    def _moves(self) -> Iterator[Offer]:
+        danger = Danger(self._position)
+        refuges = self._refuges(danger)
+        for kind, squares in self._destinations.items():
+            if not squares:
+                continue
+            named = [move.to for move in refuges if move.kind == kind]
+            purposes = self._purposes(kind, squares)
+            hints: dict[Value, str] = {}
+            for to in [*named, *purposes] or [NAMES[squares[0]]]:
+                move, enemies = Order(kind, to=to), danger.at(SQUARES[to])
+                standing = words.exposure(enemies) * (to in named or not enemies)
+                safest = "safest" * (move in refuges[:1])
+                hints[to] = self._hint(move, purposes.get(to, ""), safest, standing)
+            ordered = dict.fromkeys([*hints, *(NAMES[square] for square in squares)])
+            most = len(hints) if kind == "step" else _MOST_MOVES_SHOWN
+            yield Offer(kind, {"to": list(ordered)}, min(len(hints), most), hints)
+
+    def _refuges(self, danger: Danger) -> list[Order]:
+        """The safest move, and then the safest that leaves an action, if they beat staying."""
+        harm = cache(lambda square: fsum(danger.at(square).values()))
+        stay, costs = harm(self._position.actor.at), {}
+        for kind in ("move", "step", "withdraw", "run"):  # a tie goes to the earlier
+            better = [square for square in self._destinations[kind][::-1] if harm(square) < stay]
+            for square in sorted(better, key=harm)[:_REFUGES_TRIED]:
+                move = Order(kind, to=NAMES[square])
+                blows = danger.during(move)
+                costs[move] = harm(square) + blows
+                if not blows:
+                    break
+        ranked = sorted((move for move in costs if costs[move] < stay), key=costs.__getitem__)
+        return ranked[:1] + [move for move in ranked if move.kind in ("move", "step")][:1]
+
+    def _purposes(self, kind: str, squares: Sequence[Square]) -> dict[str, str]:
+        """The destinations that are good for something, each with what that is."""
         position, here = self._position, self._position.actor.at
         walk = position.ground.walk
-        hints: dict[Value, str] = {}
-        possible = set(_aims(self._attacks))
-        for move, there in self._approaches.items():
-            if move.kind == kind and (aims := _aims(there._attacks)):
-                hints[move.to] = "then " + next((a for a in aims if a not in possible), aims[0])
+        found = {
+            move.to: f"then {gains}"
+            for move, there in self._approaches.items()
+            if move.kind == kind and (gains := self._gains(there))
+        }
         enemy = min(position.enemies(position.actor), key=lambda enemy: distance(here, enemy.at))
         goals = {enemy.name: enemy.at} if kind in ("move", "run") else {}
         if kind == "move":
@@ -195,13 +264,30 @@ class SkirmishTurn(Turn):
         for name, goal in goals.items():
             nearest = min(squares, key=lambda square: walk(square, goal))
             if walk(nearest, goal) < walk(here, goal):
-                hints.setdefault(NAMES[nearest], f"towards {name}")
-        if kind in ("move", "withdraw") and position.gap(squares[-1]) > position.gap(here):
-            hints.setdefault(NAMES[squares[-1]], "away")
-        return hints
+                found.setdefault(NAMES[nearest], f"towards {name}")
+        return found
+
+    def _gains(self, there: "SkirmishTurn") -> str:
+        """All that can be done after a move, and not now or not as well."""
+        aims = [aim for aim in there._aims if aim not in self._aims]
+        for kind, name in there._aims:
+            if kind in ("attack", "shoot") and (kind, name) in self._aims:
+                order = Order(kind, target=name)
+                aims += [(kind, name)] * (there._odds(order) > self._odds(order))
+        gains = [
+            f"{verb} {', '.join(sorted({name for one, name in aims if one == verb}))}".strip()
+            for verb in dict.fromkeys(verb for verb, _ in aims)
+            if verb != "full_attack"
+        ]
+        if self._is_threatened and not there._is_threatened:
+            gains += ["shoot or cast unthreatened"] * any("attack" not in v for v, _ in there._aims)
+        return " or ".join(gains)
 
     def _stances(self) -> Iterator[Offer]:
-        yield from (Offer(kind) for kind in ("stand", "defend") if not self._refuses(Order(kind)))
+        if not self._refuses(Order("stand")):
+            yield Offer("stand", hints={"stand": self._hint(Order("stand"))})
+        if not self._refuses(Order("defend")):
+            yield Offer("defend")
         readied = [
             a for a in READY_ACTIONS if not self._refuses(Order("ready", action=a, trigger="moves"))
         ]
@@ -214,15 +300,6 @@ class SkirmishTurn(Turn):
         ]
         if later:
             yield Offer("delay", {"after": later}, shown=1)
-
-
-def _aims(attacks: Sequence[Offer]) -> list[str]:
-    """Such as "attack Grub" and "hold_person Pike"."""
-    return [
-        f"{offer.params.get('spell', [offer.kind])[0]} {target}"
-        for offer in attacks
-        for target in offer.params["target"][: offer.shown]
-    ]
 
 
 def _best(offers: Sequence[Offer]) -> list[Offer]:

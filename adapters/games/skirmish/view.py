@@ -14,7 +14,7 @@ from ....games.skirmish.position import Fighter, Position
 from ....games.skirmish.scenario import Character
 
 VERSION = 1
-MOST_EVENTS = 4
+MOST_EVENTS = 4  # but each fighter's latest fall or death is always told
 
 _FEATURES = {
     f"height {cell.height}" if cell.height else cell.terrain.value: mark
@@ -52,13 +52,17 @@ def _sheet(character: Character) -> JsonObject:
 def changing_facts(
     position: Position, last_turn: Sequence[str], events: Sequence[str]
 ) -> JsonObject:
+    grave = (at for at, event in enumerate(events) if event.endswith((" falls.", " dies.")))
+    falls = list({events[at].rpartition(" ")[0]: at for at in grave}.values())
+    others = [at for at in reversed(range(len(events))) if at not in falls]
+    told = [events[at] for at in sorted(falls + others[: max(0, MOST_EVENTS - len(falls))])]
     return {
         "round": position.round,
         "actor": position.actor.name,
         "fighters": [_state(fighter) for fighter in position.fighters],
         "last_turn": last_turn,
-        "events": events[-MOST_EVENTS:],
-        "earlier_events": max(0, len(events) - MOST_EVENTS),
+        "events": told,
+        "earlier_events": len(events) - len(told),
     }
 
 

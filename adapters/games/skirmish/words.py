@@ -1,12 +1,13 @@
 """A battle in words for a model, and as a drawing for a person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from string import ascii_uppercase
 
 from ....domain.frozen import JsonObject
 from ....games.skirmish.grid import NAMES, STRIDE, distance
 from ....games.skirmish.position import Fighter, Position
 from ....games.skirmish.scenario import Melee
+from .danger import Danger
 
 MOST_AREAS = 20
 
@@ -33,28 +34,37 @@ def _sheet(fighter: Fighter) -> str:
         reach = _REACH[weapon.reach] if isinstance(weapon, Melee) else " ranged"
         extra = f"+{weapon.extra}" if weapon.extra else ""
         parts.append(f"{weapon.name} {weapon.bonus:+} {weapon.damage}{extra}{reach}")
-    return f"{fighter.name}: {', '.join(parts + ['caster'] * bool(sheet.magic))}"
+    parts += [f"caster level {sheet.magic.level}"] if sheet.magic else []
+    return f"{fighter.name}: {', '.join(parts)}"
 
 
 def situation(facts: JsonObject, position: Position) -> str:
     actor = position.actor
     spells = [f"{spell} {uses}" for spell, uses in actor.spells.items() if uses]
     others = sorted((f for f in position.fighters if f is not actor and not f.dead), key=_by_name)
-    earlier = f"[{facts['earlier_events']} earlier not listed] " * bool(facts["earlier_events"])
+    earlier = f"[{facts['earlier_events']} not listed] " * bool(facts["earlier_events"])
+    later = [*position.fighters[position.turn + 1 :], *position.fighters[: position.turn]]
     lists = {
         "Spells left": ", ".join(spells),
         "Allies": "; ".join(_brief(f) for f in others if f.side == actor.side),
         "Enemies": "; ".join(
-            f"{_brief(f)}, {distance(actor.at, f.at)} away"
+            _brief(f) + f", {distance(actor.at, f.at)} away" * f.conscious
             for f in others
-            if f.side != actor.side and f.conscious
+            if f.side != actor.side
         ),
         "Threatened by": ", ".join(f.name for f in position.threats(actor, actor.at)),
+        "If you stay": exposure(Danger(position).at(actor.at)),
+        "Next to act": ", ".join(f.name for f in later if f.conscious),
         "Last turn": "; ".join(facts["last_turn"]),
         "Since then": earlier + " ".join(facts["events"]),
     }
     you = f"Round {position.round}. You are {actor.name} at {NAMES[actor.at]}, {_health(actor)}."
     return "\n".join([you, *(f"{title}: {text}" for title, text in lists.items() if text)])
+
+
+def exposure(enemies: Collection[str]) -> str:
+    """How a square stands that these *enemies* can reach."""
+    return f"in reach of {', '.join(sorted(enemies))}" if enemies else "safe"
 
 
 def _by_name(fighter: Fighter) -> str:
