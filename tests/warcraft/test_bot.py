@@ -114,7 +114,7 @@ class RealSdk(Game):
 
     def __init__(self, desk):
         super().__init__(desk)
-        del self.map().camps, self.map().mines
+        del self.map()._camps, self.map()._mines
 
     def gold_mines(self):
         return [mine for mine in super().gold_mines() if mine.visible_to(self.me())]
