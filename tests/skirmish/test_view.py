@@ -6,6 +6,7 @@ import random
 import re
 from collections import Counter
 
+import attrs
 import pytest
 from hypothesis import given, settings
 
@@ -151,9 +152,10 @@ def check_reach(match):
         for enemy in set(there.enemies(there.actor)):
             if enemy.name not in names_after("in reach of", note):
                 assert not can_harm(there, enemy, there.actor), (NAMES[square], enemy.name, view)
-            elif not enemy.held:
-                alone = Position(there.ground, [there.actor, enemy])
-                assert can_harm(alone, enemy, there.actor), (NAMES[square], enemy.name, view)
+            elif enemy.hp > 0:  # one at 0 hp is counted as if it had been healed
+                victim = attrs.evolve(there.actor, held=1)  # so that it is in nobody's way
+                alone = Position(there.ground, [victim, enemy])
+                assert can_harm(alone, enemy, victim), (NAMES[square], enemy.name, view)
     return sum("in reach" not in note for note in claims.values())
 
 
