@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
+import attrs
+
 from ..domain.advisor.contract import Contract
 from ..domain.advisor.plan import Plan
+from ..domain.errors import SetupError, unknown_name
 from ..domain.frozen import Json
 from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
 from ..domain.llm.options import ModelOptions
@@ -158,6 +161,19 @@ class GameFacade(Protocol):
         there, and run no code that the setup names.
         """
         ...
+
+
+def resolve(game: GameFacade, setup: Setup) -> Setup:
+    """`game.resolve`. If the game lists its opponents and does not check them, this does."""
+    if (known := game.info.opponents) and setup.opponent and setup.opponent not in known:
+        try:
+            game.resolve(attrs.evolve(setup, opponent="no such opponent"))
+        except SetupError:  # It knows best what else it takes, such as a file.
+            return game.resolve(setup)
+        except Exception:
+            pass
+        raise SetupError(unknown_name("opponent", setup.opponent, known))
+    return game.resolve(setup)
 
 
 def board_of(match: object) -> Board | None:

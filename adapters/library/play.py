@@ -11,6 +11,7 @@ from ...application.watcher import Watcher
 from ...domain.errors import SetupError
 from ...domain.llm.options import default_timeout
 from ...domain.replay.records import Header, Record
+from ...ports.game import resolve
 from ...ports.llm import LLMClient, forget
 from ..flags import flag, options, public
 from ..settings import Model, Output
@@ -41,7 +42,7 @@ def play(given: PlayOptions) -> MatchResult:
     if speed is not None and not speed >= 0.01:
         raise SetupError(f"speed must be 0.01 or more, not {speed:g}.")
     game, watcher, live = given.opened_game, given.watcher, speed is not None
-    setup = game.resolve(given.setup())
+    setup = resolve(game, given.setup())
     model_options = given.model_options(
         llm=given.llm_name,
         model=describe_llm(given).model if given.client else given.model,

@@ -22,6 +22,7 @@ from ...domain.policy.strategy import StrategySpec
 from ...domain.structuring import structure
 from ...domain.study.design import BOT, Study, check_size, strategy_label
 from ...domain.text import quote
+from ...ports.game import resolve
 from ..flags import FilePath, flag, options, public
 from ..settings import Model, Server
 from ..storage.contracts import contract_from
@@ -120,7 +121,7 @@ class SweepSpec(Repairs, SharedMatchOptions):
         if self.contracts or (self.bots and not self.contract):
             return bool(self.contracts)
         game = self.opened_game
-        contract = contract_in(game, game.resolve(first), self.model_options())
+        contract = contract_in(game, resolve(game, first), self.model_options())
         return bool(contract and contract.lessons)
 
 

@@ -8,12 +8,12 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.study.design import BOT, BUILT_IN_BOT, Arm
-from ...ports.game import GameFacade
+from ...ports.game import GameFacade, resolve
 
 
 def resolved_for_study(game: GameFacade, setup: Setup) -> Setup:
     """*setup* resolved, but for what is "random", which each seed draws for itself."""
-    return undrawn(game.resolve(setup), asked_for(setup, game.info.draws))
+    return undrawn(resolve(game, setup), asked_for(setup, game.info.draws))
 
 
 def with_bot(arm: Arm, bot: str, game: GameFacade, setup: Setup) -> Arm:
