@@ -4,7 +4,8 @@
     python benchmarks/bot_processes.py memory
 
 `cpu` plays the same sweep here and in another Python, which has another version of warcoach, in
-turns. It counts the CPU time of all of a command's processes. `memory` needs Linux.
+turns. It counts the CPU time of all of a command's processes. For Windows, run it there, or on
+Linux with two Pythons under Wine as `--python` and `--against`. `memory` needs Linux.
 """
 
 import argparse
@@ -21,6 +22,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
+
+from warcoach.adapters.processes.inside import adopt_orphans
 
 BOTS = Path(__file__).resolve().parents[1] / "examples" / "bots"
 
@@ -40,15 +43,18 @@ def seconds_of(command: list[str], folder: str) -> float:
     subprocess.run(command, stdout=subprocess.DEVNULL, cwd=folder, check=True)
     if sys.platform == "win32":
         return time.perf_counter() - started
+    with suppress(ChildProcessError):  # Wine's processes are orphans, which `main` has adopted.
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
     after = os.times()
     return sum(after[2:4]) - sum(before[2:4])
 
 
-def cpu(other: str, games: int, minutes: float, rounds: int) -> None:
+def cpu(this: str, other: str, games: int, minutes: float, rounds: int) -> None:
     for title, enemy in (("the rules", {}), ("an enemy bot file", {"enemy_bot": "focus_bot.py"})):
-        taken: dict[str, list[float]] = {sys.executable: [], other: []}
+        taken: dict[str, list[float]] = {this: [], other: []}
         hashes = set()
-        for python in [sys.executable, other] * rounds:
+        for python in [this, other] * rounds:
             with tempfile.TemporaryDirectory() as folder:
                 command = sweep_command(python, folder, games, minutes, bot="army_bot.py", **enemy)
                 flags = ["--llm", "off", "--workers", "1"]
@@ -112,6 +118,7 @@ def memory(in_flight: int, minutes: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["cpu", "memory"])
+    parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--against", help="the Python of another version")
     parser.add_argument("--games", type=int, default=48)
     parser.add_argument("--minutes", type=float, default=30.0)
@@ -120,7 +127,8 @@ def main() -> None:
     if given.what == "memory":
         memory(given.games, given.minutes)
     elif given.against:
-        cpu(given.against, given.games, given.minutes, given.rounds)
+        adopt_orphans()
+        cpu(given.python, given.against, given.games, given.minutes, given.rounds)
     else:
         parser.error("cpu needs --against")
 

@@ -4,8 +4,8 @@ import faulthandler
 import os
 import sys
 import threading
-import time
 import traceback
+from time import sleep  # A bot may replace `time.sleep`.
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ class TickLimit:
             faulthandler.dump_traceback_later(
                 seconds + _GRACE_SECONDS, exit=True, file=inside.last_words
             )
-            time.sleep(_LOOK_SECONDS)
+            sleep(_LOOK_SECONDS)
             if (call := self.call) is None or call is not seen:
                 seen, spent = call, 0.0
                 continue

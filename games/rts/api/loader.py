@@ -59,6 +59,8 @@ def load_bot(path: str | PathLike[str]) -> type[Bot]:
         return call
 
     bot_class: type[Bot] = with_modules(modules.load)()
+    if bot_class.__module__ not in modules.modules:  # The file only imports one of ours.
+        return bot_class
     for name, method in inspect.getmembers_static(bot_class, inspect.isfunction):
         if method is not getattr(Bot, name, None) and name != "__hash__":
             setattr(bot_class, name, with_modules(method))
