@@ -8,19 +8,15 @@ import attrs
 import typer
 
 from ...application.study.commentary import comment
-from ...domain.errors import SetupError
-from ...domain.learn.formatting import rule_sentence
 from ...domain.llm.options import HEADLESS_TIMEOUT
-from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
 from ...domain.study.summary import Summary, summarise
+from ..console.kinds import view_of
 from ..extras import require_extra
 from ..library.studies import advisor_of
 from ..llm import is_model
 from ..settings import Settings
-from ..storage.learning import LEARNING_FILE, TEST_FOLDER, read_learning
 from ..storage.paths import no_links
-from ..storage.results import GAMES_FILE, Results
 from ..wiring import open_llm
 from .output import emit, note, say
 from .studies import show_verdict
@@ -38,16 +34,9 @@ def report(
     Example: warcoach report first-sweep
     """
     require_extra("report", "warcoach report", "matplotlib", "jinja2")
-    learning = read_learning(folder) if (folder / LEARNING_FILE).exists() else None
-    if learning and learning.stage not in ("test", "done"):
-        raise SetupError(f"{folder}: its search is not over. Run `learn` again with this --out.")
-    results = Results(folder / TEST_FOLDER if learning else folder)
+    results, notes = view_of(folder).reported()
     summary = summarise(results.progress())
-    if learning:
-        summary = attrs.evolve(summary, notes=[*summary.notes, *map(rule_sentence, learning.rules)])
-    if results.damaged_lines:
-        damage = f"{GAMES_FILE} has {formatting.counted(results.damaged_lines, 'damaged line')}."
-        summary = attrs.evolve(summary, notes=[*summary.notes, damage])
+    summary = attrs.evolve(summary, notes=[*summary.notes, *notes, *results.damage()])
     target = settings.out_folder if settings.out else no_links(folder, "report")
     commentary = _commentary(summary, settings, language)
     # As it loads, matplotlib evaluates parts of any matplotlibrc in the current folder.

@@ -4,15 +4,14 @@ import os
 import re
 import shlex
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import attrs
 
 from ...domain.text import quote
-from ..storage.ladder import LADDER_FILE
-from ..storage.learning import LEARNING_FILE, SEARCH_FILE, SURVEY_FOLDER, TEST_FOLDER
-from ..storage.results import GAMES_FILE, SPENDING_FILE, STUDY_FILE
+from .kinds import KINDS
 
 MAX_DEPTH = 6
 MAX_FOLDERS = 5_000
@@ -28,9 +27,7 @@ class Contents:
     """Paths within the folder, each after its modification time. *cut*: not all was searched."""
 
     replays: list[tuple[float, str]] = attrs.field(factory=list)
-    studies: list[tuple[float, str]] = attrs.field(factory=list)
-    ladders: list[tuple[float, str]] = attrs.field(factory=list)
-    learnings: list[tuple[float, str]] = attrs.field(factory=list)
+    results: dict[str, list[tuple[float, str]]] = attrs.Factory(lambda: defaultdict(list))
     cut: bool = False
 
 
@@ -76,7 +73,7 @@ class Folder:
         return f'"{path}"'
 
     def contents(self) -> Contents:
-        """Newest first. Follows no link, and stays out of studies and ladders, which keep lists."""
+        """Newest first. Follows no link, and stays out of results, which keep their own lists."""
         found, pending = Contents(), [""]
         for searched, prefix in enumerate(pending):
             if searched == MAX_FOLDERS or prefix.count("/") > MAX_DEPTH:
@@ -84,23 +81,18 @@ class Folder:
                 break
             with suppress(OSError):
                 pending += self._search(prefix, found)
-        for names in (found.replays, found.studies, found.ladders, found.learnings):
+        for names in (found.replays, *found.results.values()):
             names.sort(reverse=True)
         return found
 
     def _search(self, prefix: str, found: Contents) -> list[str]:
         with os.scandir(self.root / prefix) as listing:
             entries = {entry.name: entry for entry in listing if not entry.is_symlink()}
-        marks = [
-            (STUDY_FILE, found.studies),
-            (LADDER_FILE, found.ladders),
-            (LEARNING_FILE, found.learnings),
-        ]
-        marks = [(mark, names) for mark, names in marks if mark in entries]
-        for mark, names in marks:
-            names.append((entries[mark].stat().st_mtime, prefix.rstrip("/") or "."))
-        own: tuple[str, ...] = ("replays", GAMES_FILE, SPENDING_FILE, "report") if marks else ()
-        own += (SEARCH_FILE, SURVEY_FOLDER, TEST_FOLDER) if LEARNING_FILE in entries else ()
+        own: list[str] = []
+        for kind in KINDS:
+            if mark := entries.get(kind.files[0]):
+                found.results[kind.page].append((mark.stat().st_mtime, prefix.rstrip("/") or "."))
+                own += ["replays", "report", *kind.files, *kind.others]
         below = []
         for name, entry in entries.items():
             if name.startswith(".") or name in own or name in _SKIPPED:

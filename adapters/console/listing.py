@@ -1,39 +1,23 @@
 """Lists of matches, a page at a time. Only the files on the page are opened."""
 
 import os
-from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from ...domain.advisor.playbook import listed
-from ...domain.arena.ladder import MatchReport
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
 from ...domain.replay.parsing import parse_replay
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import (
-    ArenaEndRecord,
-    EndRecord,
-    Header,
-    Record,
-)
+from ...domain.replay.records import ArenaEndRecord, EndRecord, Header, Record
 from ...domain.study.design import BOT, ENEMY_BOT
 from ...domain.text import quote, shorten
 from ..llm import is_model
 from ..storage.replay_file import MAX_BYTES
 from .folder import Folder
+from .query import page_of, winner_of
 
-T = TypeVar("T")
-
-PAGE_SIZE = 50
 _LONGEST_LINE = MAX_BYTES // 16
-
-
-def page_of(items: Sequence[T], number: int, row: Callable[[T], JsonObject]) -> JsonObject:
-    pages = max(1, -(-len(items) // PAGE_SIZE))
-    number = max(1, min(number, pages))
-    shown = items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
-    return {"total": len(items), "page": number, "pages": pages, "rows": [*map(row, shown)]}
 
 
 def replays(folder: Folder, search: str, page: int) -> JsonObject:
@@ -48,7 +32,7 @@ def replays(folder: Folder, search: str, page: int) -> JsonObject:
         **page_of(found, page, row),
         "folder": str(folder),
         "stored": len(contents.replays),
-        "collections": len(contents.studies) + len(contents.ladders) + len(contents.learnings),
+        "collections": sum(map(len, contents.results.values())),
         "cut": contents.cut,
     }
 
@@ -118,12 +102,6 @@ def conditions(header: Header) -> list[tuple[str, str]]:
 def _file_name(path: object) -> str | None:
     """Of a path from any system."""
     return PureWindowsPath(path).name if isinstance(path, str) else None
-
-
-def winner_of(bots: Sequence[str], end: ArenaEndRecord | MatchReport) -> str:
-    if end.winner in (1, 2):
-        return f"{bots[end.winner - 1]} won"
-    return "both lost" if end.ended_by == "forfeit" else "draw"
 
 
 def _peek(path: Path) -> JsonObject:

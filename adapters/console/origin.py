@@ -7,13 +7,10 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import ForkOrigin
-from ..storage.ladder import LADDER_FILE
-from ..storage.learning import LEARNING_FILE
 from ..storage.replay_file import read_replay
-from ..storage.results import STUDY_FILE, Results
+from ..storage.results import Results
 from .folder import Folder, NotFound
-
-_PAGES = {STUDY_FILE: "study", LADDER_FILE: "ladder", LEARNING_FILE: "learning"}
+from .kinds import KINDS, STUDY
 
 
 def origin_of(folder: Folder, name: str, recording: Recording) -> list[JsonObject]:
@@ -25,14 +22,14 @@ def origin_of(folder: Folder, name: str, recording: Recording) -> list[JsonObjec
         return [{"page": "replay", "path": path, "decision": fork.decision, "text": text}]
     # A loose replay beside a study is no part of it.
     for parent in replay.parents if "replays" in replay.parts else ():
-        for mark, page in _PAGES.items():
+        for kind in KINDS:
             with suppress(NotFound, SetupError, ValueError):
-                found = folder.find(str(parent / mark)).parent
-                text = f"the {'run of learn' if page == 'learning' else page} {found.name}"
-                if page == "study":
+                found = folder.find(str(parent / kind.files[0])).parent
+                text = f"the {kind.noun} {found.name}"
+                if kind is STUDY:
                     study, index = Results(found).study, int(replay.stem)
                     text = f"game {index} of {text}, as {study.cell_name(study.cell_of(index))}"
-                links.append({"page": page, "path": str(parent), "text": text})
+                links.append({"page": kind.page, "path": str(parent), "text": text})
     return links
 
 

@@ -7,6 +7,7 @@ import re
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -20,12 +21,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.text import describe_error, quote
+from ...domain.text import describe_error
 from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound
 from .frames import FrameSource
+from .kinds import KINDS
 from .origin import origin_of
+from .query import Query
 from .results import StoredResults
 from .sessions import ReplaySession, ReplaySessions
 
@@ -52,18 +55,6 @@ _HEADERS = {
 }
 
 
-class _Query(dict[str, str]):
-    """A parameter that is left out is empty."""
-
-    def __missing__(self, name: str) -> str:
-        return ""
-
-    def number(self, name: str, default: int = 0) -> int:
-        if self[name] and not re.fullmatch(r"[0-9]{1,9}", self[name]):
-            raise SetupError(f"{name} must be a whole number, not {quote(self[name])}.")
-        return int(self[name] or default)
-
-
 class _ConsoleApi:
     def __init__(self, folder: Folder, live_folder: Path, sessions: ReplaySessions) -> None:
         self._folder = folder
@@ -73,34 +64,28 @@ class _ConsoleApi:
 
     def routes(self) -> list[Route]:
         folder, stored = self._folder, self._stored
-        answers: dict[str, Callable[[_Query], JsonObject | str]] = {
+        answers: dict[str, Callable[[Query], JsonObject | str]] = {
             "live": lambda _: live.live_json(sightings(self._live_folder)),
             "replays": lambda q: listing.replays(folder, q["search"], q.number("page")),
             "replay": self._replay,
             "frames": lambda q: self._session(q).frames(q.number("from")),
             "decision": lambda q: self._session(q).decisions.detail(q.number("number")),
             "results": lambda _: stored.overview(),
-            "study": lambda q: stored.study(q["path"]),
-            "study/matches": lambda q: stored.studies.get(q["path"]).matches(
-                q.number("cell") if q["cell"] else None, q["result"], q.number("page")
-            ),
-            "learning": lambda q: stored.learning(q["path"]),
-            "ladder": lambda q: stored.ladder(q["path"]),
-            "ladder/matches": lambda q: stored.ladders.get(q["path"]).matches(
-                q["bot"], q["rival"], q.number("page")
-            ),
         }
+        for kind in KINDS:
+            answers[kind.page] = partial(stored.page, kind)
+            answers[f"{kind.page}/matches"] = partial(stored.matches, kind)
         api = [Route(f"/api/{name}", self._endpoint(answer)) for name, answer in answers.items()]
         return [*api, Route("/metrics", self._metrics)]
 
     def _metrics(self, request: Request) -> Response:
         return Response(live.metrics(sightings(self._live_folder)), media_type=live.METRICS_TYPE)
 
-    def _session(self, query: _Query) -> ReplaySession:
+    def _session(self, query: Query) -> ReplaySession:
         known = self._sessions.get(query["session"])
         return known or self._sessions.open(self._folder.find_replay(query["path"]))
 
-    def _replay(self, query: _Query) -> JsonObject:
+    def _replay(self, query: Query) -> JsonObject:
         session = self._sessions.open(self._folder.find_replay(query["path"]))
         recording, decisions = session.recording, session.decisions
         return {
@@ -117,11 +102,11 @@ class _ConsoleApi:
         }
 
     def _endpoint(
-        self, answer: Callable[[_Query], JsonObject | str]
+        self, answer: Callable[[Query], JsonObject | str]
     ) -> Callable[[Request], Response]:
         def endpoint(request: Request) -> Response:
             try:
-                found = answer(_Query(parse_qsl(request.url.query)))
+                found = answer(Query(parse_qsl(request.url.query)))
                 text = found if isinstance(found, str) else _as_json(found)
                 return Response(text, media_type="application/json")
             except NotFound as error:

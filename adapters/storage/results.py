@@ -22,6 +22,7 @@ from ...domain.errors import BudgetSpent, SetupError
 from ...domain.llm.budget import Spend
 from ...domain.structuring import structure
 from ...domain.study.design import Study
+from ...domain.study.formatting import counted
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from .line_files import append, appending, read_lines, writing
@@ -55,6 +56,11 @@ class Results:
                 self.damaged_lines += 1
             elif 0 <= record.index < self.study.games:
                 yield record
+
+    def damage(self) -> list[str]:
+        """A warning, if the last reading of the games skipped a line."""
+        lines = counted(self.damaged_lines, "damaged line")
+        return [f"{GAMES_FILE} has {lines}, left out here."] if self.damaged_lines else []
 
     def progress(self) -> StudyProgress:
         return StudyProgress(self.study, self.games())

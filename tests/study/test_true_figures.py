@@ -10,7 +10,7 @@ import pytest
 
 import warcoach
 from warcoach import SetupError
-from warcoach.adapters.console.results import StudyView
+from warcoach.adapters.console.kinds import StudyView
 from warcoach.adapters.workers import broker
 from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.records import GameRecord
@@ -165,12 +165,12 @@ def test_a_comparison_with_no_pair_has_no_figure_and_says_why(tmp_path):
     with ModelServer(GROW) as server:
         result = compare(server, tmp_path, "--max-requests", 1)
         assert (result["difference"], result["interval"]) == (None, None)
-        page = StudyView(tmp_path, "study").summary
+        page = StudyView(tmp_path, "study").page(None)
         assert page["effects"] == [] and result["interruption"] in " ".join(page["details"])
         assert "+0.0" not in run("report", tmp_path)
         assert "+0.0" not in (tmp_path / "report/report.md").read_text("utf-8")
         compare(server, tmp_path, "--pairs", 1)
-    assert "Stopped" not in json.dumps(StudyView(tmp_path, "study").summary)
+    assert "Stopped" not in json.dumps(StudyView(tmp_path, "study").page(None))
 
 
 @pytest.mark.parametrize("every", [20, 21])

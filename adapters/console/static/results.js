@@ -24,29 +24,29 @@ export function progress({ stored, planned, finished, kind }) {
   );
 }
 
+// Each kind of results: its key in the answer, its heading, its page and its tile.
+const KINDS = [
+  ["studies", "Sweeps and comparisons", "study", studyTile],
+  ["learnings", "Learning", "learning", learningTile],
+  ["ladders", "Ladders", "ladder", ladderTile],
+];
+
 export function resultsPage(root, parameters, signal) {
   repeat(
     2,
     signal,
     async () => {
-      const { folder, cut, studies, learnings, ladders } = await get("results", {}, signal);
+      const found = await get("results", {}, signal);
+      const kinds = KINDS.filter(([group]) => found[group].length > 0);
       patch(
         root,
-        heading("Results", `In the folder ${folder}.`),
-        cut && searchCut(),
-        ladders.length + studies.length + learnings.length === 0 && welcome(),
-        studies.length > 0 && [
-          h("h2.group", "Sweeps and comparisons"),
-          h(".tiles", studies.map(tile("study", studyTile))),
-        ],
-        learnings.length > 0 && [
-          h("h2.group", "Learning"),
-          h(".tiles", learnings.map(tile("learning", learningTile))),
-        ],
-        ladders.length > 0 && [
-          h("h2.group", "Ladders"),
-          h(".tiles", ladders.map(tile("ladder", ladderTile))),
-        ],
+        heading("Results", `In the folder ${found.folder}.`),
+        found.cut && searchCut(),
+        kinds.length === 0 && welcome(),
+        kinds.flatMap(([group, title, page, content]) => [
+          h("h2.group", title),
+          h(".tiles", found[group].map(tile(page, content))),
+        ]),
       );
     },
     (error) => patch(root, failure(error)),

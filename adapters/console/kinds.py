@@ -1,0 +1,248 @@
+"""The kinds of results, each a row of `KINDS`. The console and `report` know no other list."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+import attrs
+
+from ...domain.arena.ladder import LadderGame
+from ...domain.errors import SetupError
+from ...domain.frozen import JsonObject
+from ...domain.learn.formatting import rule_sentence
+from ...domain.structuring import unstructure
+from ...domain.study import formatting
+from ...domain.study.progress import StudyProgress
+from ...domain.study.records import GameRecord
+from ...domain.study.summary import summarise
+from ..extras import require_extra
+from ..storage.ladder import LADDER_FILE, LadderStore
+from ..storage.learning import (
+    LEARNING_FILE,
+    SEARCH_FILE,
+    SURVEY_FOLDER,
+    TEST_FOLDER,
+    read_learning,
+    search_games,
+)
+from ..storage.results import (
+    GAMES_FILE,
+    INTERRUPTION_FILE,
+    LOCK_FILE,
+    SPENDING_FILE,
+    STUDY_FILE,
+    Results,
+)
+from .query import Query, page_of, winner_of
+
+_MOST_FINDINGS = 12
+_TABLES = "ranking", "ranking_table", "effects", "balance", "labels", "cells", "results", "usage"
+
+Studies = Callable[[str], "View"]  # the view of a study, by its path in the console's folder
+
+
+class View:
+    """One folder of results, as it was read. *name* is its path in the console's folder."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._path, self._name = path, name
+
+    def page(self, studies: Studies) -> JsonObject:
+        """All that its page shows. *studies* gives any that lie inside it."""
+        raise NotImplementedError
+
+    def card(self, studies: Studies) -> JsonObject:
+        """What the list of all results shows of it."""
+        return {key: value for key, value in self.page(studies).items() if key not in _TABLES}
+
+    def matches(self, query: Query) -> JsonObject:
+        """A page of its own games."""
+        return page_of([], 1, dict)
+
+    def reported(self) -> tuple[Results, Sequence[str]]:
+        """The study that `report` shows for it, and notes to add."""
+        return Results(self._path), ()
+
+
+class StudyView(View):
+    def __init__(self, path: Path, name: str) -> None:
+        super().__init__(path, name)
+        self._results = Results(path)
+        self._games = sorted(self._results.games(), key=lambda game: -game.index)
+
+    def page(self, studies: Studies) -> JsonObject:
+        return {**self._summary, "running": self._results.is_running()}
+
+    @cached_property
+    def _summary(self) -> JsonObject:
+        study = self._results.study
+        summary = summarise(StudyProgress(study, self._games))
+        stopped = [f"Stopped early: {why}."] if (why := self._results.interruption()) else []
+        findings = summary.balance[:_MOST_FINDINGS]
+        return {
+            **{key: getattr(summary, key) for key in ("kind", "name", "game", "finished")},
+            "stored": len(self._games),
+            "planned": summary.planned_games,
+            "advisers": [advisor.label for advisor in study.advisors],
+            "warnings": [*summary.warnings, *self._results.damage()],
+            "headline": formatting.headline(summary),
+            "ranking": summary.ranking and attrs.asdict(summary.ranking),
+            "ranking_table": formatting.ranking_table(summary),
+            "reason": summary.reason,
+            "traceback": summary.traceback,
+            "details": [*formatting.details(summary), *stopped],
+            "measure": formatting.MEASURES[summary.measure],
+            "margin": summary.margin,
+            "effects": [attrs.asdict(effect) for effect in summary.effects if summary.pairs],
+            "balance": [{**attrs.asdict(f), "stands_out": f.stands_out} for f in findings],
+            "checks": len(summary.balance),
+            "labels": formatting.cell_labels(summary),
+            "cells": [unstructure(cell) for cell in summary.cells],
+            "results": formatting.results_table(summary),
+            "usage": formatting.usage_table(summary),
+        }
+
+    def matches(self, query: Query) -> JsonObject:
+        cell, cell_of = query.number("cell") if query["cell"] else None, self._results.study.cell_of
+        games = [
+            game
+            for game in self._games
+            if cell in (None, cell_of(game.index)) and query["result"] in ("", game.result)
+        ]
+        return page_of(games, query.number("page"), self._row)
+
+    def _row(self, game: GameRecord) -> JsonObject:
+        study, replay = self._results.study, self._results.replay_path(game.index)
+        inside = Path(self._name, replay.relative_to(self._results.folder)).as_posix()
+        return {
+            "index": game.index,
+            "path": inside if replay.is_file() else None,
+            "cell": study.cell_of(game.index),
+            "seed": study.seed_of(game.index),
+            "side": study.side_of(game.index),
+            "result": game.result,
+            "lead": game.lead,
+            "seconds": game.game_seconds,
+            "problem": game.error or game.failure or _bot_errors(game),
+        }
+
+
+def _bot_errors(game: GameRecord) -> str | None:
+    errors = formatting.counted(game.bot_errors, "exception")
+    return f"a bot raised {errors}" if game.bot_errors else None
+
+
+class LearningView(View):
+    def __init__(self, path: Path, name: str) -> None:
+        super().__init__(path, name)
+        self._learning = read_learning(path)
+        self._searched = sum(1 for _ in search_games(path))
+
+    def page(self, studies: Studies) -> JsonObject:
+        learning = self._learning
+        survey, test = (str(PurePosixPath(self._name, one)) for one in (SURVEY_FOLDER, TEST_FOLDER))
+        surveyed = studies(survey).page(studies)
+        is_tested = (self._path / TEST_FOLDER / STUDY_FILE).exists()
+        return {
+            "stage": learning.stage,
+            "planned": learning.games,
+            "opponents": learning.opponents,
+            "file": learning.file,
+            "rules": [
+                {
+                    "text": rule_sentence(attrs.evolve(rule, effect=None)),
+                    "effect": rule.effect and attrs.asdict(rule.effect),
+                }
+                for rule in learning.rules
+            ],
+            "game": surveyed["game"],
+            "running": surveyed["running"],
+            "finished": learning.stage == "done",
+            "stored": surveyed["stored"] + self._searched,
+            "survey": survey,
+            "test": {**studies(test).page(studies), "path": test} if is_tested else None,
+        }
+
+    def reported(self) -> tuple[Results, Sequence[str]]:
+        if self._learning.stage not in ("test", "done"):
+            raise SetupError(
+                f"{self._path}: its search is not over. Run `learn` again with this --out."
+            )
+        return Results(self._path / TEST_FOLDER), [*map(rule_sentence, self._learning.rules)]
+
+
+class LadderView(View):
+    def __init__(self, path: Path, name: str) -> None:
+        super().__init__(path, name)
+        store = LadderStore(path)
+        self._games = store.games()
+        self._bots = store.bots()  # After the games, so that none of their bots is missing.
+
+    def page(self, studies: Studies) -> JsonObject:
+        return {**self._standings, **self.card(studies)}
+
+    def card(self, studies: Studies) -> JsonObject:
+        return {"stored": len(self._games), "bots": self._bots}
+
+    @cached_property
+    def _standings(self) -> JsonObject:
+        try:
+            require_extra("arena", "Rating a ladder", "openskill", "choix")
+        except SetupError as error:
+            return {"rows": [], "pairs": [], "problem": str(error)}
+        from ...domain.arena.ratings import standings
+
+        return attrs.asdict(standings(self._bots, self._games))
+
+    def matches(self, query: Query) -> JsonObject:
+        wanted = {query["bot"], query["rival"]} - {""}
+        games = [game for game in self._games if wanted.issubset(game.fixture[1:])]
+        return page_of(games, query.number("page"), self._row)
+
+    def _row(self, game: LadderGame) -> JsonObject:
+        report, bots = game.report, [game.fixture.first, game.fixture.second]
+        return {
+            "index": game.id,
+            "path": Path(self._name, report.replay).as_posix(),
+            "bots": bots,
+            "result": winner_of(bots, report),
+            "seconds": report.game_seconds,
+            "races": report.factions,
+            **{key: getattr(report, key) for key in ("ended_by", "map", "errors", "skipped")},
+        }
+
+
+@attrs.frozen
+class Kind:
+    """A kind of results.
+
+    Attributes:
+        page: Its page in the console's scripts, and its route.
+        group: The key under which the console lists all of this kind.
+        noun: What a sentence calls one.
+        view: Reads one.
+        files: All that its view reads. The first marks a folder as one of this kind.
+        others: What else such a folder holds, which is no loose replay.
+    """
+
+    page: str
+    group: str
+    noun: str
+    view: type[View]
+    files: Sequence[str]
+    others: Sequence[str] = ()
+
+
+_STUDY_FILES = STUDY_FILE, GAMES_FILE, LOCK_FILE, INTERRUPTION_FILE
+_LEARNING_FILES, _LEARNING_PARTS = (LEARNING_FILE, SEARCH_FILE), (SURVEY_FOLDER, TEST_FOLDER)
+KINDS = (
+    STUDY := Kind("study", "studies", "study", StudyView, _STUDY_FILES, [SPENDING_FILE]),
+    Kind("learning", "learnings", "run of learn", LearningView, _LEARNING_FILES, _LEARNING_PARTS),
+    Kind("ladder", "ladders", "ladder", LadderView, [LADDER_FILE]),
+)
+
+
+def view_of(folder: Path) -> View:
+    """For a folder of no known kind, it raises SetupError."""
+    kind = next((kind for kind in KINDS if (folder / kind.files[0]).exists()), STUDY)
+    return kind.view(folder, ".")
