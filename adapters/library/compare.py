@@ -76,6 +76,7 @@ class CompareOptions(ScheduledOptions, VerdictOptions, Repairs, Strategy, MatchO
     measure: Measure = flag(
         "What decides: result, wins, the final lead, or a graded score.", "NAME", default="result"
     )
+    min_pairs: int = flag("Play this many, even if the verdict is clear sooner.", default=0)
     placebo: bool = flag("Add an arm of valid replies drawn at random.", default=False)
     by_field: bool = flag("Add an arm for each plan field alone.", default=False)
     latencies: Sequence[float] | str = flag(
@@ -162,6 +163,7 @@ def _design(given: CompareOptions) -> CheckedStudy:
         arm,
         baseline,
         pairs=given.pairs,
+        min_pairs=given.min_pairs,
         margin=given.margin,
         measure=measure_named(given.measure),
         extras=given.extras(),

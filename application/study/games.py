@@ -142,7 +142,11 @@ class PlayGame:
             text, reason = traceback.format_exc(limit=-8), describe_error(error)
             record = GameRecord(index=0, result="crash", error=reason, traceback=_end(text))
             if run and self.recorded:
-                write(NoticeRecord(tick=run.tick, game_seconds=run.game_seconds, text=text))
+                write(
+                    NoticeRecord(
+                        tick=run.tick, game_seconds=run.game_seconds, text=text, kind="exception"
+                    )
+                )
         if run and run.first_error:
             text = record.traceback or _end(run.first_error)
             record = attrs.evolve(record, bot_errors=run.errors, traceback=text)

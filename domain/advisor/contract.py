@@ -96,6 +96,8 @@ class Contract(Limits):
         watch: Conditions and facts whose change is a reason to ask.
         playbook: Rules that advise or forbid something while their condition holds.
         facts: What the game's facts can be. A condition that asks anything else is refused.
+        notes: What is known of this bot, for the prompt. `learn` writes them.
+        guide: How advice is carried out. Only a model that writes playbooks reads it.
         origin: The shipped name or the file that it was loaded from.
     """
 
@@ -111,6 +113,8 @@ class Contract(Limits):
     watch: Sequence[str] = attrs.field(default=(), eq=tuple)
     playbook: Sequence[Rule] = attrs.field(default=(), eq=tuple)
     facts: Mapping[str, Fact] = attrs.field(factory=dict)
+    notes: str = ""
+    guide: str = ""
     origin: str = attrs.field(default="", eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
@@ -182,10 +186,15 @@ class Contract(Limits):
             {**unstructure(rule), "where": rule.place(number)}
             for number, rule in enumerate(self.playbook, 1)
         ]
-        lists = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}
-        own = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("origin", "facts"))
-        facts = {"facts": unstructure(self.facts)} if self.facts else {}
-        return freeze_object({**own, **lists, **facts})
+        parts = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}
+        own = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("origin"))
+        whole = {**own, **parts, "facts": unstructure(self.facts)}
+        # What is empty is left out, so that a stored study knows its contract again.
+        for table in (whole, *rules):
+            for key in {"facts", "notes", "guide", "about"} & table.keys():
+                if not table[key]:
+                    del table[key]
+        return freeze_object(whole)
 
     @classmethod
     def from_stored(cls, data: JsonObject, source: str = "contract") -> "Contract":

@@ -35,6 +35,7 @@ class Rule:
         advise: A part of a plan. The `heuristic` client gives it, and a model is taught it.
         forbid: By field, the values that may not be advised, or true for the whole field.
         yields_to_strategy: Whether its *forbid* is lifted when the user gives a strategy.
+        about: A plain sentence on what it is for. A model reads it with the lesson.
         effect: What it was measured to be worth. It changes nothing.
         where: The file and place that errors name.
     """
@@ -43,6 +44,7 @@ class Rule:
     advise: JsonObject = attrs.field(factory=dict, converter=freeze_object)
     forbid: JsonObject = attrs.field(factory=dict, converter=freeze_object)
     yields_to_strategy: bool = False
+    about: str = ""
     effect: RuleEffect | None = None
     where: str = attrs.field(default="", eq=False, repr=False)
 

@@ -101,12 +101,16 @@ class Prompter:
             f'- "{name}": {field.rule()}{", or null" * field.optional}. {field.about}'.strip()
             for name, field in contract.fields.items()
         ]
-        lessons = [f"- {_when(rule.when)}: {_json(rule.advise)}" for rule in contract.lessons]
+        lessons = [
+            f"- {_when(rule.when)}: {_json(rule.advise)} {rule.about}".strip()
+            for rule in contract.lessons
+        ]
         parts = [
             contract.instructions,
             "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys]),
             _NULL_LEAVES_IT * any(field.optional for field in contract.fields.values()),
             contract.briefs.get(brief or "", ""),
+            contract.notes and f"Notes on this bot: {contract.notes}",
             "\n".join([_LESSONS, *map(one_line, lessons)]) if lessons else "",
             f"The player's strategy, to follow: {self.strategy}" if self.strategy.strip() else "",
         ]

@@ -66,12 +66,12 @@ class Study:
 
     A cell is one arm in one of the resolved *setups*. A comparison has one setup, and its first
     question is the main one. A block holds all the games of one seed, and *pairs* is the number of
-    blocks. Games are numbered block by block, so a study that stops early has played every cell
-    about as often. *fingerprints* has a digest, by name, of each thing outside the design that
-    decides how games go: code, contracts, prompts and models. In a comparison with a *mix* of
-    opponents, they take turns, block by block, in place of the setup's. *draws* has the choices
-    for whatever a setup leaves "random", and *levels* the game's ladder of opponents. *sides* and
-    *repeats* are as in its `GameInfo`.
+    blocks. No verdict stops it before *min_pairs*. Games are numbered block by block, so a study
+    that stops early has played every cell about as often. *fingerprints* has a digest, by name, of
+    each thing outside the design that decides how games go: code, contracts, prompts and models. In
+    a comparison with a *mix* of opponents, they take turns, block by block, in place of the
+    setup's. *draws* has the choices for whatever a setup leaves "random", and *levels* the game's
+    ladder of opponents. *sides* and *repeats* are as in its `GameInfo`.
     """
 
     kind: Literal["compare", "sweep"]
@@ -82,6 +82,7 @@ class Study:
     arms: Sequence[Arm]
     setups: Sequence[Setup] = stored_as("grounds")
     questions: Sequence[Question] = ()
+    min_pairs: int = 0
     margin: float = 0.1
     measure: Measure = "result"
     mix: Sequence[str] = ()
@@ -93,6 +94,8 @@ class Study:
 
     def __attrs_post_init__(self) -> None:
         check_size(self.cells, self.pairs)
+        if self.min_pairs < 0:
+            raise SetupError(f"min-pairs must be 0 or more, not {self.min_pairs}")
         if not 0 < self.margin < 1:
             raise SetupError(
                 f"margin must be above 0 and below 1, as in 0.1 for 10 points, not {self.margin:g}"

@@ -158,9 +158,8 @@ class StudyProgress:
         self._block = []
         self.hopeless = self._final_doubt()
         waited_for = [question for question in study.questions if question.kind != "placebo"]
-        self.settled = (
-            bool(waited_for) and not self.hopeless and all(map(self._is_over, waited_for))
-        )
+        may_stop = waited_for and self.blocks >= min(study.min_pairs, study.pairs)
+        self.settled = bool(may_stop) and not self.hopeless and all(map(self._is_over, waited_for))
 
     def _compare(self, block: Sequence[GameRecord]) -> None:
         study = self.study

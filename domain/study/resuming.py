@@ -26,6 +26,7 @@ def what_changed(was: Study, study: Study, games: Iterable[GameRecord]) -> str |
         was,
         name=study.name,
         pairs=pairs,
+        min_pairs=study.min_pairs,
         arms=arms,
         levels=study.levels,
         fingerprints=study.fingerprints,

@@ -156,3 +156,9 @@ def test_runs_that_start_in_the_same_second_get_a_folder_each(tmp_path, monkeypa
     monkeypatch.setattr("time.strftime", lambda _: "noon")
     names = [new_folder(tmp_path / "runs", "compare-valley").name for _ in range(2)]
     assert names == ["noon-compare-valley", "noon-compare-valley-2"]
+
+
+def test_it_plays_the_least_pairs_that_it_is_asked_for_and_so_narrows_its_interval():
+    soon, later = (compare(Answers(GROW), min_pairs=least)[1] for least in (0, 20))
+    assert soon.pairs < later.pairs == 20
+    assert later.effects[0].interval[0] > soon.effects[0].interval[0] > 0
