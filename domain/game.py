@@ -97,6 +97,13 @@ class Setup:
             if isinstance(file, Mapping) and file.keys() >= {"path", "sha256"}
         }
 
+    @property
+    def conditions(self) -> Mapping[str, str]:
+        """Each of its parts that is a word, by name, as results are split by them."""
+        parts = {"opponent": self.opponent, "map": self.map, "deployment": self.deployment}
+        words = {**parts, **self.options, "side": str(self.side)}
+        return {name: value for name, value in words.items() if isinstance(value, str)}
+
     def luck(self, player: int = 0) -> str:
         """The seed of the global random generators of the served player (0) or the enemy (1)."""
         return f"{self.seed}/{self.side}" + "/enemy" * player

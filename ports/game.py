@@ -13,7 +13,7 @@ from ..domain.frozen import Json
 from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
 from ..domain.llm.options import ModelOptions
 from ..domain.observation import Observation
-from ..domain.review import Finding
+from ..domain.review.match import Details, Finding
 
 M = TypeVar("M")
 
@@ -66,7 +66,7 @@ class HasBoard(Protocol):
 
 
 class Reviewer(Protocol):
-    """Follows one match as it is played again, for `warcoach review`. It only reads."""
+    """Follows one match as it is played, for `warcoach review`. It only reads."""
 
     def watch(self) -> None:
         """Called once a game second or once a turn, from the start to the end."""
@@ -77,6 +77,15 @@ class Reviewer(Protocol):
         ...
 
     def findings(self) -> Iterable[Finding]:
+        """Called once, at the end."""
+        ...
+
+
+@runtime_checkable
+class HasDetails(Protocol):
+    """An optional part of a `Reviewer`. Without it, a review has the gauges of the scenes."""
+
+    def details(self) -> Details:
         """Called once, at the end."""
         ...
 

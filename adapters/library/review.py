@@ -3,7 +3,7 @@
 from os import PathLike
 
 from ...application.match import review as use_case
-from ...domain.review import Review
+from ...domain.review.match import Review
 from ...ports.game import GameFacade
 from ..arena.backends import open_backend
 from ..settings import Settings

@@ -30,9 +30,9 @@ def _games(results: Results) -> Iterator[JsonObject]:
     study = results.study
     for game in results.games():
         arm, setup = study.cell(study.cell_of(game.index))[0], study.match(game.index)[0]
-        plain = attrs.asdict(game)
+        plain = attrs.asdict(attrs.evolve(game, review=None))
         usage = plain.pop("usage")
-        del plain["traceback"], plain["advisor"]
+        del plain["traceback"], plain["advisor"], plain["review"]
         yield {
             "index": game.index,
             "arm": arm.name,

@@ -1,48 +1,111 @@
-"""Play a recorded match again, to find out why it went as it did."""
+"""Follow a match, as it is played or played again, to find out why it went as it did."""
 
+import math
+from collections.abc import Callable
 from contextlib import closing
+from typing import Any, cast
 
+import attrs
+
+from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.game import Scene
 from ...domain.replay.recording import Recording
-from ...domain.review import Finding, Review, build_review
+from ...domain.replay.records import Header, Record
+from ...domain.review.match import Details, Review, build_review
+from ...domain.text import describe_error
 from ...ports.arena import ArenaBackend
-from ...ports.game import GameFacade, Reviewable, Reviewer, scene_of
+from ...ports.game import GameFacade, HasDetails, Reviewable, Reviewer, scene_of
+from ..advisor import Advisor
+from .run import MatchResult, MatchRun
 from .verify import GAME_RECORDS, OpenBackend, OpenGame, rerun
 
 
 class ReviewBuilder:
-    """Is shown a match before each of its steps, and then gives its `Review`."""
+    """Is shown a match before each of its steps and at its end, and then gives its `Review`.
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+    Args:
+        recording: The match's. While the match is played, its records may still grow.
+        slot: In the Arena, whose match it is, from 0.
+        is_live: Whether it is being played. Scenes are then too dear to draw each second.
+    """
+
+    def __init__(self, recording: Recording, slot: int = 0, *, is_live: bool = False) -> None:
+        self._recording, self._slot, self._is_live = recording, slot, is_live
+        records = recording.records
+        self._ends_at = records[-1].game_seconds if records and not is_live else math.inf
         self._reviewer: Reviewer | None = None
         self._leads: list[tuple[float, float]] = []
-        self._due = 0.0
+        self._gauges: dict[str, list[list[float]]] = {}
+        self._due, self._minute, self._has_details = 0.0, 1, False
+        self._failure: str | None = None
 
-    def watch(self, seconds: float, match: object) -> None:
-        if seconds < self._due and seconds < self._recording.records[-1].game_seconds:
-            return
-        if not self._due and isinstance(match, Reviewable):
-            self._reviewer = match.reviewer()
-        self._due = seconds + (1e-9 if self._recording.header.manual else 1 - 1e-6)
-        if self._reviewer:
-            self._reviewer.watch()
-        lead = self._reviewer.lead() if self._reviewer else _lead_in(scene_of(match))
-        self._leads.append((seconds, lead))
+    def watch(self, seconds: float, match: Any, *, is_last: bool = False) -> None:
+        if is_last or seconds >= self._due or seconds >= self._ends_at:
+            self._guarded(lambda: self._look(seconds, match))
 
-    def review(self, failure: str | None = None) -> Review:
+    def review(self, failure: str | None = None, contract: Contract | None = None) -> Review:
         """With a *failure* to play it again, what was seen may not be what happened."""
-        if failure:
-            caveat = f"Only the replay's own records were read: {failure}"
-            return build_review(self._recording, (), (), caveat)
-        found: list[Finding] = list(self._reviewer.findings()) if self._reviewer else []
-        return build_review(self._recording, found, self._leads, self._recording.damage)
+        recording, reviewer = self._recording, self._reviewer
+        contract = contract or recording.contract
+
+        def whole() -> Review:
+            findings = list(reviewer.findings()) if reviewer else []
+            details = reviewer.details() if isinstance(reviewer, HasDetails) else Details()
+            details = attrs.evolve(details, gauges=details.gauges or self._gauges)
+            return build_review(recording, contract, findings, self._leads, details, self._slot)
+
+        if not failure and (found := self._guarded(whole)):
+            return found
+        caveat = f"Only the replay's own records were read: {failure or self._failure}"
+        return attrs.evolve(build_review(recording, contract, slot=self._slot), caveat=caveat)
+
+    def _guarded(self, call: Callable[[], Review | None]) -> Review | None:
+        """A fault in a game's reviewer or scene costs the review, and never the match."""
+        try:
+            return None if self._failure else call()
+        except Exception as error:
+            self._failure = f"the game could not be followed ({describe_error(error)})."
+            return None
+
+    def _look(self, seconds: float, match: Any) -> None:
+        if not self._due and isinstance(match, Reviewable):
+            make: Callable[..., Reviewer] = match.reviewer
+            self._reviewer = make(self._slot) if self._slot else make()
+            self._has_details = isinstance(self._reviewer, HasDetails)
+        self._due = seconds + (1e-9 if self._recording.header.manual else 1 - 1e-6)
+        if reviewer := self._reviewer:
+            reviewer.watch()
+            self._leads.append((seconds, reviewer.lead()))
+        elif not self._is_live:
+            self._leads.append((seconds, _lead_in(scene_of(match)) * (-1 if self._slot else 1)))
+        while seconds >= 60 * self._minute - 1e-6 and not self._has_details:
+            self._minute += 1
+            for name, values in scene_of(match).gauges.items():
+                pair = [round(one, 3) for one in values[:: -1 if self._slot else 1]]
+                self._gauges.setdefault(name, []).append(pair)
 
 
-def review(recording: Recording, open_game: OpenGame, open_backend: OpenBackend) -> Review:
+def finish_reviewed(run: MatchRun, written: list[Header | Record]) -> tuple[MatchResult, Review]:
+    """Play *run* to its end, and review it on the way. It writes its records to *written*."""
+    match, subject = run.match, run.agent.subject
+    recording = Recording(
+        "the match", cast("Header", written.pop(0)), cast("list[Record]", written)
+    )
+    builder = ReviewBuilder(recording, is_live=True)
+    result = run.finish(watch=lambda: builder.watch(match.game_seconds, match))
+    builder.watch(match.game_seconds, match, is_last=True)
+    is_advised = recording.header.contract and isinstance(subject, Advisor)
+    return result, builder.review(
+        contract=cast("Advisor", subject).contract if is_advised else None
+    )
+
+
+def review(
+    recording: Recording, open_game: OpenGame, open_backend: OpenBackend, slot: int = 0
+) -> Review:
     """It asks no model, and runs no user's bot."""
-    builder = ReviewBuilder(recording)
+    builder = ReviewBuilder(recording, slot)
     if recording.header.setup is None:
         return builder.review("it holds no match to play again.")
     verifier, moments = rerun(recording, open_game, open_backend, GAME_RECORDS)

@@ -13,11 +13,12 @@ from ...domain.llm.exchange import Completion, Prompt
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.status import Status
 from ...domain.replay.parsing import parse_replay
-from ...domain.replay.records import NoticeRecord
+from ...domain.replay.records import Header, NoticeRecord, Record
 from ...domain.study.records import GameRecord
 from ...domain.text import describe_error, shorten
 from ...ports.llm import ClientWrapper, LLMClient
 from ...ports.runner import WorkerContext
+from ..match.review import finish_reviewed
 from ..match.run import MatchRun
 from ..recorder import MemorySink, Recorder
 from ..sources import BlockingSource, RecordedSource, ReplySource
@@ -81,7 +82,7 @@ class UsageCounter(ClientWrapper):
 
 @attrs.frozen(kw_only=True)
 class PlayGame:
-    """The task that plays one game. The loop gives its record a number.
+    """The task that plays one game. Its record has a review, and the loop gives it a number.
 
     Args:
         recorded: Whether it has a replay.
@@ -109,7 +110,14 @@ class PlayGame:
             )
         client = context.client(self.advisor)
         llm = UsageCounter(client) if client else None
-        sink, run = MemorySink(), None
+        sink, run, written = MemorySink(), None, list[Header | Record]()
+        recorder = Recorder(sink)
+
+        def write(record: Header | Record) -> None:
+            written.append(record)
+            if self.recorded:
+                recorder.write(record)
+
         # A bot that uses the global generator gets the same luck in every arm and every worker.
         random.seed(f"{self.setup.seed}/{self.setup.side}")
         try:
@@ -120,12 +128,11 @@ class PlayGame:
             elif llm:
                 # A worker's client waits in the study's queue, where the deadline is kept.
                 source = BlockingSource(llm, self.model_options.latency, trusted=True)
-            write = Recorder(sink).write
             run = MatchRun(
-                game, self.setup, self.model_options, source, write if self.recorded else None
+                game, self.setup, self.model_options, source, write, frames=self.recorded
             )
             with run:
-                result = run.finish()
+                result, review = finish_reviewed(run, written)
             record = GameRecord(
                 index=0,
                 result=result.outcome.result,
@@ -133,6 +140,7 @@ class PlayGame:
                 game_seconds=result.game_seconds,
                 state_hash=str(result.state_hash),
                 unadvised=result.status.ok == result.status.silent,
+                review=review.compact(),
             )
         except GameAbandoned as stop:
             return stop.result()

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, cast, get_args
 import attrs
 
 from ..errors import SetupError, unknown_name
+from ..frozen import JsonObject
 from ..llm.budget import Usage
 
 SCORES = {"win": 1.0, "draw": 0.5, "loss": 0.0, "crash": 0.0}
@@ -42,6 +43,7 @@ class GameRecord:
         differed: It was played again with the same replies, and ended otherwise.
         advisor: The name of the one that it asked, if any.
         models: Those that the advisor's server says have answered.
+        review: `Review.compact()` of the match, made as it was played.
     """
 
     index: int
@@ -58,6 +60,7 @@ class GameRecord:
     advisor: str | None = None
     models: Sequence[str] = attrs.field(default=(), converter=tuple[str, ...])
     usage: Usage = Usage()
+    review: JsonObject | None = attrs.field(default=None, eq=False, repr=False)
 
     @property
     def ending(self) -> tuple[object, ...] | None:

@@ -137,6 +137,8 @@ class BotFile:
         with self.scope, self._gaps:
             self._runner.end(result)
         self._collect_messages()
+        if self._refused:
+            self._unrecorded["refused"] = self._refused
         if self.errors:
             self._tell("failure", f"raised {self.errors} exception(s) in all")
         if self._bot.event_kinds is not Bot.event_kinds:

@@ -38,6 +38,7 @@ class ObservedGame(Game):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.observer = Observer(self)
+        self.coach_purchases: list[str] = []  # The coach enters each code that it orders.
         self._wanted: Collection[str] | None = None  # everything, until a bot says what it wants
         self._unread: deque[Event] = deque(maxlen=MOST_UNREAD_EVENTS)
 
@@ -80,7 +81,7 @@ class RtsMatch:
             minutes=setup.minutes or DEFAULT_MINUTES,
             full_sight=(options.full_sight, False),
         )
-        self._inputs = inputs or {}
+        self._reviewer: RtsReviewer | None = None
         self._painter = Painter(match, game_map.size)
         self._game = ObservedGame(match.desk(0))
         self._setup, self._bots = setup, dict[str, BotFile]()
@@ -156,8 +157,13 @@ class RtsMatch:
         notices = [text for turn in turns for text in turn.notices]
         errors = [text for turn in turns for text in turn.errors]
         record = ours.record
-        if len(turns) > 2 and (parting := (turns[2].record or {}).get("verdicts")):  # in on_end
-            record = {**(record or {}), "verdicts": [*(record or {}).get("verdicts", ()), *parting]}
+        if len(turns) > 2 and (parting := turns[2].record):
+            verdicts = [*(record or {}).get("verdicts", ()), *parting.get("verdicts", ())]
+            record = {**parting, **(record or {}), **({"verdicts": verdicts} if verdicts else {})}
+        if record and "bot" in self._bots and (self._game.coach_purchases or "verdicts" in record):
+            record, self._game.coach_purchases = {**record, "coach": self._game.coach_purchases}, []
+        if record and self._reviewer:
+            self._reviewer.records.append(record)
         records = zip(BOT_OPTIONS, (record, theirs.record), strict=True)
         inputs = {name: record for name, record in records if record} or None
         return Step(ours.verdicts, events, inputs, notices, errors)
@@ -181,7 +187,9 @@ class RtsMatch:
         return self._painter.scene()
 
     def reviewer(self) -> RtsReviewer:
-        return RtsReviewer(self._match, self._inputs)
+        style = {} if BOT_OPTIONS[1] in self._setup.files else {"style": style_of(self._setup)}
+        self._reviewer = RtsReviewer(self._match, conditions=style)
+        return self._reviewer
 
     def import_path(self, role: str) -> list[str]:
         return [str(Path(folder).absolute()) for folder in self._bots[role].scope.modules.path]

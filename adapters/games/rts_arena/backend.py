@@ -181,8 +181,9 @@ class RtsField:
     def state_hash(self) -> str:
         return self.match.state_hash()
 
-    def reviewer(self) -> RtsReviewer:
-        return RtsReviewer(self.match, {})
+    def reviewer(self, slot: int = 0) -> RtsReviewer:
+        races = {"race": self.match.races[slot], "enemy_race": self.match.races[1 - slot]}
+        return RtsReviewer(self.match, slot, races)
 
     def board(self) -> Board:
         return board_of(self.match)

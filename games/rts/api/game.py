@@ -189,6 +189,8 @@ class Game(DerivedReads):
             return None
         if (refused := can_build(pending, builder, code)) is not None:
             self._warn_if_unsimulated(refused)
+            if self._desk.on_refusal:
+                self._desk.on_refusal(Command("build", (builder.addr,), code=code), refused)
             return None
         spots = self._free_spots(code, x, y, min_r, max_r, planned)
         for spot in islice(spots, max(0, max_tries)):

@@ -44,6 +44,7 @@ def _to_site(world: World, worker: Entity) -> None:
     ):
         finish(world, worker)
         return
+    side.bought.append((world.tick, kind.code))
     building = lay_foundation(world, kind, side, order.x, order.y)
     if kind.race == "undead":
         finish(world, worker)

@@ -46,6 +46,8 @@ def _wound(world: World, attacker: Entity, victim: Entity, lost: float, blow: Bl
     lost = min(lost, victim.hp)
     victim.hp -= lost
     victim.snapshot = None
+    if world.wounds is not None:
+        world.wounds.append((attacker, victim, lost, victim.hp <= 0))
     world.recovering[victim] = None
     world.tell("damage", victim, attacker, value=lost, blow=blow)
     world.tell("unit.damaged", victim, value=lost)

@@ -154,6 +154,7 @@ class Side:
     lumber_gathered: int = 0
     food_used: int = 0
     food_cap: int = 0
+    bought: list[tuple[int, str]] = attrs.Factory(list)  # each tick and code, for spectators
     research: dict[str, int] = attrs.Factory(dict)
     tech: dict[str, int] = attrs.Factory(dict)  # research, and counts of finished buildings
     # Dicts serve as sets here because they keep their order.

@@ -51,6 +51,7 @@ def revive(world: World, altar: Entity, hero: Entity) -> None:
 def _enqueue(world: World, building: Entity, job: Job) -> None:
     if len(building.jobs) < QUEUE_LIMIT and building.side.pay(job.gold, job.lumber):
         building.jobs.append(job)
+        building.side.bought.append((world.tick, job.code))
         _start(world, building, job)
 
 

@@ -35,6 +35,9 @@ class World:
         self.timers: defaultdict[int, list[Callable[[], object]]] = defaultdict(list)
         self.spells: list[Callable[[], None]] = []  # cast in this tick
         self.hits: list[Hit] = []
+        # For a spectator, who sets it to a list and empties it: who struck whom, for how much
+        # hp, and whether that killed.
+        self.wounds: list[tuple[Entity, Entity, float, bool]] | None = None
         self.doomed: list[Entity] = []  # to die in this tick with no killer
         self.recovering: dict[Entity, None] = {}  # short of hp or mana
         self.casters: dict[Entity, None] = {}  # with an aura, or a spell that casts itself

@@ -1,0 +1,3 @@
+"""Why a match, or a whole study, went as it did: as data, and in short text."""
+
+from .match import Finding as Finding, Review as Review
