@@ -95,7 +95,7 @@ def memory(in_flight: int, minutes: float) -> None:
         bots = {"bot": "coached_army_bot.py", "enemy_bot": "focus_bot.py"}
         command = sweep_command(sys.executable, folder, in_flight, minutes, **bots)
         command += ["--base-url", f"http://127.0.0.1:{server.server_port}/v1", "--model", "stub"]
-        command += ["--no-cache", "--every", "60", "--workers", "2", "--in-flight", str(in_flight)]
+        command += ["--no-cache", "--workers", "2", "--in-flight", str(in_flight)]
         sweep = psutil.Popen(command, stdout=subprocess.DEVNULL, cwd=folder)
         peak = (0, 0, 0)
         while sweep.poll() is None:
