@@ -73,6 +73,11 @@ class Options:
         return cls(**cls._own_keys(gathered(given)))
 
     @classmethod
+    def of(cls, other: "Options", **changes: object) -> Self:
+        """With those of *other*'s values that this class has."""
+        return cls(**{**cls._own_keys(attrs.asdict(other, recurse=False)), **changes})
+
+    @classmethod
     def _own_keys(cls, values: JsonObject) -> dict[str, Json]:
         return {key: value for key, value in values.items() if key in attrs.fields_dict(cls)}
 

@@ -110,7 +110,7 @@ class Doctor:
     llm: LLMClient
     server: Server | None
     fits: Callable[[str, JsonObject], bool]
-    watch: Callable[[CheckResult | ProbeResult], None]
+    watch: Callable[[JsonObject], None]
     timeout: float
     every: float
     patience: float
@@ -140,7 +140,7 @@ class Doctor:
 
     def _report(self, findings: Sequence[CheckResult]) -> None:
         for finding in findings:
-            self.watch(finding)
+            self.watch({"t": "check", **attrs.asdict(finding)})
 
     def _list_models(self) -> Sequence[str] | None:
         try:
@@ -174,7 +174,8 @@ class Doctor:
         thought = failures = 0
         prompt_for = Prompter(contract, strategy).prompt
         for result in run_probes(self.llm, prompt_for, contract, probes, self.patience):
-            self.watch(result)
+            how = {"passed": result.passed, "why": result.why, "seconds": round(result.seconds, 3)}
+            self.watch({"t": "probe", "name": result.probe.name, **how})
             results.append(result)
             aloud = result.completion and speech_in(result.completion.text).has_thought
             thought += bool(aloud or (self.server and self.server.thought))

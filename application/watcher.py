@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..domain.frozen import JsonObject
+
 if TYPE_CHECKING:
     from ..domain.game import Setup
     from ..domain.replay.records import Header, Record
@@ -17,6 +19,12 @@ class Watcher:
 
     def note(self, text: str) -> None:
         """Something that the user should know now, and that is no part of the result."""
+
+    def announce(self, text: str) -> None:
+        """What is about to happen, in words. `--json` leaves it out."""
+
+    def event(self, line: JsonObject) -> None:
+        """A line that `--json` prints before the result, such as a ladder's game."""
 
     def study_began(self, folder: Path, about: str) -> None:
         """From now on a study that is stopped can be resumed from *folder*."""

@@ -18,7 +18,9 @@ with tempfile.TemporaryDirectory() as folder, ModelServer({"posture": "attack"})
         return subprocess.check_output(command, cwd=folder, text=True)
 
     assert "play" in run("--help") and "--base-url" in run("play", "--help")
-    run("play", "--game", "skirmish", "--llm", "fake")
+    assert "--lockstep" in run("arena", "host", "--help")
+    run("play", "--game", "skirmish", "--llm", "fake", "--out", "runs")
+    assert "distinct examples" in run("export", "runs", "--outcome", "any")
     match = ("play", "--minutes", "1", "--base-url", server.url, "--model", "m", "--json")
     for answered_by, *more in (["ok"], ["cached", "--cache-only"]):
         result = json.loads(run(*match, "--cache-dir", "cache", *more).splitlines()[-1])

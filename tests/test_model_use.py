@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from warcoach.adapters.cli.arena_options import RefereeOptions
-from warcoach.adapters.settings import Settings
+from warcoach.adapters.library.arena import RefereeOptions
 from warcoach.tests.helpers.command import last_json, warcoach
 from warcoach.tests.helpers.llm_server import ModelServer
 
@@ -95,12 +94,11 @@ def test_a_study_has_the_long_deadline_and_one_begun_with_the_short_one_resumes(
     ],
 )
 def test_a_referee_outwaits_its_bots_model(server, llm, lockstep, wait, expected):
-    settings, referee = (
-        Settings(llm=llm, base_url=server.url, no_cache=True),
-        RefereeOptions(wait=wait),
+    referee = RefereeOptions(llm, base_url=server.url, no_cache=True, wait=wait, lockstep=lockstep)
+    rules, told = (
+        referee.match_rules(),
+        json.loads(referee.environment(1)["WARCOACH_ARENA_SETTINGS"]),
     )
-    rules = referee.match_rules(settings, lockstep=lockstep)
-    told = json.loads(referee.environment(settings, rules, 1)["WARCOACH_ARENA_SETTINGS"])
     assert (rules.wait_seconds, told["timeout"]) == expected
 
 

@@ -55,8 +55,9 @@ class BotSpec:
         return [word.replace(_URL_MARK, url) for word in shlex.split(self.source)]
 
 
-def read_bot(text: str) -> BotSpec:
+def read_bot(given: str | os.PathLike[str]) -> BotSpec:
     """`rules`, `idle`, `remote`, a Python file or `cmd:COMMAND`, any of them after `NAME=`."""
+    text = os.fspath(given)
     if (named := _NAMED.fullmatch(text)) and not os.path.isfile(text):  # noqa: PTH113
         return attrs.evolve(read_bot(named[2]), name=named[1])
     if (name := known_name(text, BUILT_IN)) in BUILT_IN:

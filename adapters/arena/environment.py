@@ -9,7 +9,7 @@ import attrs
 from ...domain.errors import SetupError
 from ...domain.game import TICK_LIMIT_SECONDS
 from ...domain.structuring import structure
-from ..settings import Settings
+from ..settings import Model, Settings
 from ..storage.paths import user_path
 
 URL = "WARCOACH_ARENA_URL"
@@ -23,21 +23,20 @@ _STRATEGY = "WARCOACH_ARENA_STRATEGY"
 PYTHON = {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
 
 
-def model_environment(settings: Settings, strategy: str, processes: int) -> Mapping[str, str]:
+def model_environment(settings: Model, strategy: str, processes: int) -> Mapping[str, str]:
     """A budget is for the whole run, so each of the *processes* that may use it gets a share."""
     parts = max(1, processes)
     requests, tokens, cost = settings.max_requests, settings.max_tokens, settings.max_cost
     if any(cap and cap < parts for cap in (requests, tokens)):
         raise SetupError(f"the model's budget is too small to be split among {parts} runs of bots.")
-    share = settings.overridden(
-        {
-            "max_requests": requests and requests // parts,
-            "max_tokens": tokens and tokens // parts,
-            "max_cost": cost and cost / parts,
-            # A bot starts in its own folder.
-            "cache_dir": settings.cache_dir and str(user_path(settings.cache_dir).absolute()),
-            "profiles": settings.profiles and str(user_path(settings.profiles).absolute()),
-        }
+    share = Settings.of(
+        settings,
+        max_requests=requests and requests // parts,
+        max_tokens=tokens and tokens // parts,
+        max_cost=cost and cost / parts,
+        # A bot starts in its own folder.
+        cache_dir=settings.cache_dir and user_path(settings.cache_dir).absolute(),
+        profiles=settings.profiles and user_path(settings.profiles).absolute(),
     )
     return {
         _SETTINGS: json.dumps(attrs.asdict(share, filter=attrs.filters.exclude("watcher"))),

@@ -23,7 +23,7 @@ def host(
     local_ladder: LocalLadder,
     pool: MatchPool,
     bound: socket.socket,
-    on_game: Callable[[LadderGame], None],
+    on_game: Callable[[LadderGame], object],
 ) -> None:
     """Serve on *bound* until interrupted. A game that is cut short is played after a restart."""
     news, stopping = threading.Event(), threading.Event()

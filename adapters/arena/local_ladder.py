@@ -43,13 +43,13 @@ def enter_bots(
     return {store.enter(bot.name, *_fingerprints(bot, version, model, behind)): bot for bot in bots}
 
 
-def _fingerprints(bot: BotSpec, game_version: str, model: str, behind: str) -> tuple[str, str]:
-    """The bot's fingerprint, and the narrower one that version 0.1.0 would have stored."""
+def _fingerprints(bot: BotSpec, game_version: str, model: str, behind: str) -> list[object]:
+    """Of the bot as it was named, of the modules that it imports, and of its model."""
     besides = {"file": model, "cmd": bot.source}.get(bot.kind, game_version)
-    narrow = digest([bot.kind, besides, *map(file_hash, bot.files)])
+    named = digest([bot.kind, besides, *map(file_hash, bot.files)])
     scripts = [Path(file).resolve() for file in bot.files if file.endswith((".py", ".pyw"))]
     modules = [file_hash(path) for script in scripts for path in imported_by(script).values()]
-    return digest([narrow, modules, behind if bot.kind == "file" else ""]), narrow
+    return [named, modules, behind if bot.kind == "file" else ""]
 
 
 @attrs.frozen(kw_only=True)

@@ -2,24 +2,25 @@
 
 import os
 import signal
-import sys
 import threading
-import time
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, NoReturn, Self
+from functools import partial
+from typing import Any, Self
 
 from ...domain.arena.ladder import MatchReport
-from ...domain.errors import SetupError
-from ..spawning import spawn_context
+from ...domain.errors import MatchCrashed, SetupError
+from ..processes.process import Process
+from .backends import open_backend
 from .match import MatchPlan, run_match
+from .processes import stop_on_sigterm
 
-MAX_JOBS = 60  # the most that Windows can wait for
+MAX_JOBS = 60
 _CLEAR_UP_SECONDS = 10
 
 
 class MatchPool:
-    """A pool of processes that each referee one match at a time.
+    """Referees *jobs* matches at a time, each in a new process.
 
     When it is closed, or its process dies, the matches stop and take their bots with them.
     """
@@ -28,59 +29,59 @@ class MatchPool:
         if not 1 <= jobs <= MAX_JOBS:
             raise SetupError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
         self.jobs = jobs
-        self._context = spawn_context()
-        self._lifeline, self._held = self._context.Pipe(duplex=False)
-        self._executor = self._new_executor()
+        self._threads = ThreadPoolExecutor(jobs)
+        self._running: dict[Process, int] = {}  # with its id
+        self._changed = threading.Condition()
+        self._is_closed = False
 
     def start(self, plan: MatchPlan) -> Future[MatchReport]:
-        try:
-            return self._executor.submit(_play, plan)
-        except BrokenExecutor:
-            self._executor = self._new_executor()
-            return self._executor.submit(_play, plan)
+        return self._threads.submit(self._play, plan)
 
-    def _new_executor(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self.jobs, self._context, _begin_worker, (self._lifeline,))
+    def _play(self, plan: MatchPlan) -> MatchReport:
+        process = Process(_referee, for_match=True, warm_up=partial(_load, plan.setup.game))
+        try:
+            pid = process.ask(None)
+            with self._changed:
+                self._running[process] = pid
+                if self._is_closed:
+                    process.stop()
+            answer: MatchReport | Exception = process.ask(plan)
+        except MatchCrashed:
+            answer = SetupError("a referee's process was killed. Run this again to resume.")
+        with self._changed:
+            self._running.pop(process, None)
+            self._changed.notify_all()
+        process.stop()
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._held.close()
-        self._executor.shutdown(cancel_futures=True)
-        self._lifeline.close()
+        with self._changed:
+            self._is_closed = True
+            for pid in self._running.values():
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGTERM)  # It then closes its logs, and clears up.
+            self._changed.wait_for(lambda: not self._running, _CLEAR_UP_SECONDS)
+            for process in self._running:
+                process.stop()
+        self._threads.shutdown()
 
 
-def stop_on_sigterm() -> None:
-    """Unwind as for Ctrl-C, so that no bot is left running."""
-
-    def interrupt(*_: object) -> NoReturn:
-        signal.signal(signal.SIGTERM, lambda *_: None)
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGTERM, interrupt)
+def _load(game: str) -> None:
+    """Being in this module, it loads the referee too."""
+    open_backend(game)
 
 
-def _begin_worker(lifeline: Any) -> None:
-    def follow_parent() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv_bytes()
-        if sys.platform == "win32":  # There os.kill runs no handler, so the bots would stay.
-            signal.raise_signal(signal.SIGTERM)
-        else:
-            os.kill(os.getpid(), signal.SIGTERM)
-        time.sleep(_CLEAR_UP_SECONDS)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the parent's to answer
-    threading.Thread(target=follow_parent, daemon=True).start()
-
-
-def _play(plan: MatchPlan) -> MatchReport:
+def _referee(connection: Any) -> None:
     stop_on_sigterm()
-    try:
-        return run_match(plan)
-    except KeyboardInterrupt:
-        os._exit(1)
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with suppress(KeyboardInterrupt):
+        connection.recv()
+        connection.send(os.getpid())
+        try:
+            connection.send(run_match(connection.recv()))
+        except Exception as error:
+            connection.send(error)

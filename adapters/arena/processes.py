@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from ...domain.errors import SetupError
 from ...domain.text import one_line
@@ -121,3 +122,13 @@ class BotProcess:
         code = self._process.wait()
         if not self._stopped:
             on_exit(code)
+
+
+def stop_on_sigterm() -> None:
+    """Unwind as for Ctrl-C, so that no bot is left running."""
+
+    def interrupt(*_: object) -> NoReturn:
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)

@@ -11,17 +11,13 @@ import typer
 
 from ...domain.errors import MatchCrashed, SetupError
 from .arena import arena
-from .console import console
 from .doctor import doctor
-from .export import export
 from .fork import fork
-from .groups import expand_groups
 from .options import command
 from .output import complain, prepare_streams, show_log
 from .play import play
-from .replay import replay
-from .report import report
 from .review import review
+from .stored import console, export, replay, report
 from .studies import compare, learn, sweep
 
 app = typer.Typer(
@@ -36,9 +32,7 @@ app = typer.Typer(
 
 _COMMANDS = play, doctor, review, replay, fork, compare, learn, sweep, report, export, console
 for run in _COMMANDS:
-    app.command()(
-        command(run) if run in (play, fork, compare, learn, sweep) else expand_groups(run)
-    )
+    app.command()(command(run))
 app.add_typer(arena, name="arena")
 
 

@@ -1,29 +1,28 @@
 """A ladder's standings, as tables or as JSON."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import attrs
 from rich import box
 from rich.table import Table
 
 from ...domain.arena.ratings import GAMES_FOR_A_VERDICT, Standings
-from ..arena.local_ladder import read_standings
-from ..storage.ladder import LadderStore
+from ..storage.ladder import LADDER_FILE, REPLAYS_FOLDER
 from .output import emit, plain, say, stdout
 
 _MOST_COLUMNS = 8
 
 
-def show_standings(store: LadderStore, *, as_json: bool) -> None:
-    found = read_standings(store)
+def show_standings(found: Standings, folder: Path, *, as_json: bool) -> None:
     if as_json:
-        emit({"t": "standings", **attrs.asdict(found), "ladder": str(store.path)})
+        emit({"t": "standings", **attrs.asdict(found), "ladder": str(folder / LADDER_FILE)})
         return
     stdout.print(_ratings(found), soft_wrap=False)
     stdout.print(_head_to_head(found), soft_wrap=False)
     for line in _verdicts(found):
         say(line)
-    say(f"Replays and logs: {store.folder / 'replays'}")
+    say(f"Replays and logs: {folder / REPLAYS_FOLDER}")
 
 
 def _table(title: str, *columns: str) -> Table:

@@ -1,4 +1,4 @@
-"""What the terminal shows while a study runs: notes, a progress bar, and the first trouble."""
+"""What the terminal shows while a command runs: notes, a progress bar, and the first trouble."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -10,18 +10,21 @@ import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ...application.watcher import Watcher
+from ...domain.frozen import JsonObject
 from ...domain.study.records import GameRecord
 from ..settings import Options
 from .options import call
-from .output import note, quoted, stderr, warn
+from .output import emit, note, quoted, say, stderr, warn
 
 R = TypeVar("R")
 _LOG_EVERY_SECONDS = 10.0
 
 
-def watched(function: Callable[..., R], given: Options) -> R:
+def watched(
+    function: Callable[..., R], given: Options, watcher: "TerminalWatcher | None" = None
+) -> R:
     """Call a public function, and show its progress on standard error."""
-    watcher = TerminalWatcher()
+    watcher = watcher or TerminalWatcher()
     try:
         return call(function, given, watcher=watcher)
     except KeyboardInterrupt:
@@ -76,6 +79,20 @@ class TerminalWatcher(Watcher):
         if not self._has_warned and (trouble := _trouble(record)):
             self._has_warned = True
             warn(f"game {record.index}: {trouble}")
+
+
+class EventWatcher(TerminalWatcher):
+    """Prints each event to standard output: as JSON, or through *show*."""
+
+    def __init__(self, as_json: bool, show: Callable[[JsonObject], None] = lambda _: None) -> None:
+        self._as_json, self._show = as_json, emit if as_json else show
+
+    def announce(self, text: str) -> None:
+        for number, line in enumerate(() if self._as_json else text.split("\n")):
+            say(line, "" if number else "bold")
+
+    def event(self, line: JsonObject) -> None:
+        self._show(line)
 
 
 def _trouble(record: GameRecord) -> str | None:

@@ -16,11 +16,12 @@ from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord, to_json
 from ...domain.study.forks import ForkEffect
-from ..flags import FilePath, flag, options, public
+from ..flags import flag, options, public
 from ..llm import LocalLedger, is_model
 from ..settings import Model, StoredGames
 from ..storage.replay_file import JsonlSink, read_replay
 from ..wiring import stored_games
+from .replay import ReplayArgument
 from .studies import StudyOptions, advisor_of
 
 _PLAY_ON = ("off", "heuristic", "fake", "llm")
@@ -76,11 +77,6 @@ class Forked:
 def _facts(one: Fork, effect: ForkEffect) -> JsonObject:
     when = {"decision": one.was.number, "game_seconds": one.was.asked_at}
     return {**when, "was": one.was.choice, "now": one.now.choice, **attrs.asdict(effect)}
-
-
-@options("Fork")
-class ReplayArgument:
-    path: FilePath = flag("A replay.", "FILE", is_argument=True, kw_only=False)
 
 
 @options("Fork")

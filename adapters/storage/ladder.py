@@ -16,6 +16,7 @@ import attrs
 
 from ...domain.arena.ladder import Fixture, LadderGame, LadderRules, MatchReport
 from ...domain.errors import SetupError
+from ...domain.frozen import digest
 from ...domain.structuring import structure, unstructure
 from ...domain.text import quote
 from .locks import open_database
@@ -95,17 +96,16 @@ class LadderStore:
         with self._transaction(writes=True) as db:
             db.execute("REPLACE INTO rules VALUES (1, ?)", [json.dumps(unstructure(rules))])
 
-    def enter(self, name: str, digest: str, old_digest: str | None = None) -> str:
-        """The label of the version of *name* with this digest, which is added if it is new.
-
-        A version that was stored under *old_digest* is the same one, and takes the new digest.
-        """
+    def enter(self, name: str, *fingerprints: object) -> str:
+        """The label of the version of *name* with these, which is added if it is new."""
+        whole = digest(fingerprints)
         with self._transaction(writes=True) as db:
-            upgrade = "UPDATE bots SET digest = ? WHERE name = ? AND digest = ?"
-            db.execute(upgrade, [digest, name, old_digest])
+            # 0.1.0 stored the first alone. It cannot be migrated sooner: the rest needs the bot.
+            migration = "UPDATE bots SET digest = ? WHERE name = ? AND digest = ?"
+            db.execute(migration, [whole, name, fingerprints[0]])
             query = "SELECT label FROM bots WHERE name = ? AND digest = ?"
-            known = db.execute(query, [name, digest]).fetchone()
-            return str(known[0]) if known else _add_version(db, name, digest, None)
+            known = db.execute(query, [name, whole]).fetchone()
+            return str(known[0]) if known else _add_version(db, name, whole, None)
 
     def upload(self, player: str, archive: bytes) -> str:
         with self._transaction(writes=True) as db:

@@ -3,8 +3,6 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 
-import attrs
-
 from ...domain.errors import SetupError
 from ...domain.llm.exchange import Message
 from ...domain.llm.ref import PLACEBO, ModelRef
@@ -15,23 +13,15 @@ from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord
 
 
-@attrs.frozen(kw_only=True)
-class ExportFilter:
-    """Which matches to export: by their *outcomes* (or "any"), and by --model or --llm."""
-
-    outcomes: Collection[str]
-    advisor: str | None = None
-
-    def wants(self, recording: Recording) -> bool:
-        """A placebo's replies are never wanted."""
-        end, options = recording.end, recording.header.options
-        result = end.result if isinstance(end, EndRecord) else None
-        if "any" not in self.outcomes and result not in self.outcomes:
-            return False
-        if options is None:
-            return self.advisor is None
-        named = self.advisor in (None, options.llm, options.model)
-        return named and not options.sample.startswith(PLACEBO)
+def is_wanted(recording: Recording, outcomes: Collection[str], advisor: str | None) -> bool:
+    """By how it ended (or "any"), and by its --model or --llm. A placebo's match never is."""
+    end, options = recording.end, recording.header.options
+    result = end.result if isinstance(end, EndRecord) else None
+    if "any" not in outcomes and result not in outcomes:
+        return False
+    if options is None:
+        return advisor is None
+    return advisor in (None, options.llm, options.model) and not options.sample.startswith(PLACEBO)
 
 
 def examples(recording: Recording) -> Iterator[tuple[str, Sequence[Message]]]:

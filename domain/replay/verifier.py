@@ -43,6 +43,7 @@ class Verification:
         game_seconds: The game time of that tick.
         records: How many records matched.
         detail: The first difference, or the damage.
+        end: From `warcoach.replay`, the last record of a match that is identical.
     """
 
     verdict: Literal["identical", "diverged", "incomplete"]
@@ -50,6 +51,7 @@ class Verification:
     game_seconds: float = 0.0
     records: int = 0
     detail: str = ""
+    end: EndRecord | ArenaEndRecord | None = None
 
 
 class Verifier:

@@ -15,7 +15,7 @@ import pytest
 
 from warcoach.adapters.arena.bots import read_bot
 from warcoach.adapters.arena.local_ladder import enter_bots, read_standings
-from warcoach.adapters.cli.arena_ladder import LadderOptions
+from warcoach.adapters.library.ladder import LadderShape
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.application.arena.ladder import LadderScheduler
 from warcoach.domain.arena.ladder import Fixture, LadderGame, LadderRules, LadderSchedule
@@ -214,27 +214,16 @@ def test_a_store_that_cannot_be_used_says_why_and_is_left_alone(tmp_path):
 def test_it_plays_no_more_at_once_than_the_cores_that_it_may_use(monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 64)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
-    assert [LadderOptions().job_count(lockstep=mode) for mode in (True, False)] == [3, 1]
+    assert [LadderShape(lockstep=mode).job_count() for mode in (True, False)] == [3, 1]
 
 
-ORPHANED_ON_WINDOWS = """
-import multiprocessing, os, sys, time
-from warcoach.adapters.arena import pool
+SCRIPT = """
+from warcoach.adapters.library.ladder import arena_ladder
 
-lifeline, held = multiprocessing.Pipe(duplex=False)
-sys.platform, os.kill = "win32", lambda *_: os._exit(15)
-pool._CLEAR_UP_SECONDS = 120
-pool.stop_on_sigterm()
-pool._begin_worker(lifeline)
-try:
-    held.close()
-    while True:
-        time.sleep(0.02)
-except KeyboardInterrupt:
-    print("unwound")
+print(arena_ladder(["idle", "b=idle"], games=2, minutes=0.01).games)
 """
 
 
-def test_a_referee_that_loses_its_ladder_unwinds_even_where_kill_runs_no_handler(tmp_path):
-    command = [sys.executable, "-c", ORPHANED_ON_WINDOWS]
-    assert subprocess.check_output(command, cwd=tmp_path, text=True).strip() == "unwound"
+def test_a_script_needs_no_main_guard_to_play_a_ladder(tmp_path):
+    (script := tmp_path / "script.py").write_text(SCRIPT)
+    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True) == "2\n"

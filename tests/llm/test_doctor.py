@@ -2,12 +2,10 @@ import json
 import tomllib
 
 import pytest
-from typer import Typer
 from typer.testing import CliRunner
 
 from warcoach import Message, Prompt, SetupError
-from warcoach.adapters.cli.doctor import doctor as command
-from warcoach.adapters.cli.groups import expand_groups
+from warcoach.adapters.cli import app
 from warcoach.adapters.llm import FakeClient
 from warcoach.adapters.settings import Settings
 from warcoach.domain.llm.doctor import Timing, judge_latency
@@ -28,9 +26,7 @@ def obedient(request):
 
 
 def doctor(*flags):
-    app = Typer()
-    app.command()(expand_groups(command))
-    return CliRunner().invoke(app, ["--count", "4", *flags], catch_exceptions=False)
+    return CliRunner().invoke(app, ["doctor", "--count", "4", *flags], catch_exceptions=False)
 
 
 def examine(server, *flags):
