@@ -14,13 +14,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     # isort: off
     from . import testing as testing
-    from .adapters.games.warcraft.coached import (
-        Coached as Coached,
-        Observer as Observer,
+    from .adapters.games.warcraft.coached import Coached as Coached
+    from .adapters.games.warcraft.following import (
+        apply_keep as apply_keep,
         apply_posture as apply_posture,
         apply_priority as apply_priority,
         apply_workers as apply_workers,
     )
+    from .adapters.games.warcraft.observation import Observer as Observer
     from .adapters.library.compare import Comparison as Comparison, compare as compare
     from .adapters.library.fork import Forked as Forked, fork as fork
     from .adapters.library.learn import Learned as Learned, learn as learn

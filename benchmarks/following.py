@@ -1,6 +1,6 @@
 """Is "followed" true? Each piece of advice is played alone, and checked against the engine's state.
 
-    python benchmarks/following.py --matches 6
+    python benchmarks/following.py
     python benchmarks/following.py --bot my_bot.py=undead --advice defend expand
 
 For each piece and race it prints two shares of game seconds. Of those in which the advice was
@@ -177,9 +177,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bot", nargs="+", default=BOTS, help="FILE=RACE, with the mixin")
     parser.add_argument("--advice", nargs="+", default=ADVICE, choices=ADVICE)
-    parser.add_argument("--matches", type=int, default=6, help="for each piece and bot")
+    parser.add_argument("--matches", type=int, default=4, help="for each piece and bot")
     parser.add_argument("--seed", type=int, default=240_000)
-    parser.add_argument("--opponent", default="level-1", choices=list(LEVELS))
+    parser.add_argument("--opponent", default="level-2", choices=list(LEVELS))
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     for advice in (one for one in args.advice if one in (*POSTURES, *CONTRACT.fields)):

@@ -43,6 +43,8 @@ class Sdk:
             self.calls[name] += 1
             if name in self.broken:
                 return None
+            if name == "train":  # as a tuple, it would be taken for a list of two buildings
+                args = self.g.unit(args[0].handle), *args[1:]
             method = getattr(Definitions(self.g, self.fair), name, None) or getattr(self.g, name)
             return self.strip(method(*args, **kwargs))
 

@@ -175,7 +175,7 @@ def test_a_hopeless_attack_is_vetoed_with_its_reason(size, grunts, where, reason
 @pytest.mark.parametrize("race", RACES)
 def test_expanding_gives_a_second_mine(race):
     scene = Scene(race, rich=True)
-    bot = headless(ScriptedClient([{"posture": "expand"}, {"posture": "hold"}]), Bot)
+    bot = headless(ScriptedClient([{"posture": "expand"}] * 2 + [{"posture": "hold"}]), Bot)
     play(scene, bot, 280)
     assert len(bot.observer.observe().facts["mines"]) == 2
 

@@ -16,7 +16,7 @@ from ....domain.observation import Observation
 from ....games.rts import Event, Game
 from ....ports.llm import LLMClient
 from ...storage.contracts import contract_from
-from .following import FIELDS, apply_posture, apply_priority, apply_workers, follow
+from .following import FIELDS, follow
 from .observation import Observer
 from .overrides import CommandFilter, Overrides
 
@@ -25,11 +25,9 @@ if TYPE_CHECKING:
 else:
     _Host = object  # the real base class is whichever `Bot` follows in the author's class
 
-__all__ = ["Coached", "Observer", "apply_posture", "apply_priority", "apply_workers"]
-
 log = logging.getLogger("warcoach")
 
-ACT_EVERY_SECONDS = 1.0
+ACT_EVERY_SECONDS, FIGHT_EVERY_SECONDS = 2.0, 1.0
 _UNSET = object()
 
 
@@ -120,10 +118,9 @@ class Coached(_Host):
         if (now := g.clock()) is not None:
             if not self._coach_is_hosted:
                 self._tick_advisor(g, now)
-            if (
-                self._coach_plan is not None
-                and not 0 <= now - self._coach_acted < ACT_EVERY_SECONDS
-            ):
+            in_a_fight = self.coach_observer.memory.in_a_fight
+            pause = FIGHT_EVERY_SECONDS if in_a_fight else ACT_EVERY_SECONDS
+            if self._coach_plan is not None and not 0 <= now - self._coach_acted < pause - 0.01:
                 for verdict in self._follow_plan(g, self._coach_plan):
                     self.coach_advisor.judge(verdict)
         super().on_tick(g)
@@ -132,7 +129,9 @@ class Coached(_Host):
         """Take up a new plan, or drop the last. Its answer is as `verdicts_in` reads it."""
         self._coach_plan = plan
         self._coach_share("advice", plan)
+        memory = self.coach_observer.memory
         if plan is None:
+            memory.leads = None
             self._coach_filter.set(Overrides())
             return {}
         # What has waited since the last plan goes first, or a code that is asked for again and
@@ -140,7 +139,6 @@ class Coached(_Host):
         asked, waiting = plan.get("priority", ()), self._coach_wants
         fresh = [code for code in asked if code not in self._coach_asked or code in waiting]
         self._coach_wants, self._coach_asked = [*dict.fromkeys([*fresh, *asked])], asked
-        memory = self.coach_observer.memory
         if memory.expansion_is_done or plan.get("posture") != "expand":
             memory.expansion, memory.expansion_is_done = None, False
         verdicts = self._follow_plan(g, plan)

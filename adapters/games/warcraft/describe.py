@@ -55,6 +55,7 @@ def describe(survey: Survey) -> Observation:
         "army_strength": survey.army_strength,
         "army_health": survey.army_health,
         "army_at": survey.army_at,
+        "led_to": survey.led_to or "none",
         "enemy_heroes": _named(survey.enemy_heroes),
         "enemy_army": _named(survey.enemy_army),
         "enemy_food": survey.enemy_food,

@@ -23,6 +23,7 @@ from .unit_types import is_building, is_soldier, role
 from .workforce import MINE_PLACES
 
 FIELDS = ("workers", "priority", "keep", "posture", "avoid")
+_SPLIT_LASTS_SECONDS = 5  # a bot's own loop applies the fields one by one
 _ESCORTING = ("expand", "hold", "defend", "creep")
 
 
@@ -84,7 +85,10 @@ def follow(
         labour.finish_buildings(now, race)
     if "workers" in plan:
         verdicts.append(labour.follow_split(now, race, plan["workers"]))
-    elif memory.has_expanded or buyer.lacks_lumber or race.worker in counts:
+        memory.split_at = now.now
+    elif (memory.has_expanded or buyer.lacks_lumber or race.worker in counts) and (
+        now.now - memory.split_at > _SPLIT_LASTS_SECONDS
+    ):
         labour.staff(now, race, lacks_lumber=buyer.lacks_lumber)
 
     commander = Commander(now, aim=aim)
@@ -102,8 +106,10 @@ def follow(
     ghouls = [u for u in now.own.army if u.type == "ugho" and u not in now.army]
     taken = [*buyer.claimed, *now.sent, *(ghouls if gathering else ())]
     observer.saving_for = buyer.saving_for
+    memory.leads = (posture or "expand") if commander.in_command else None
+    memory.in_a_fight = commander.in_command and bool(now.seen.present or g.creeps())
     return by_field, Overrides(
-        posture=(posture or "expand") if commander.in_command else None,
+        posture=memory.leads,
         gathering=gathering,
         holds_idle=now.unloading,
         taken=(*memory.builders, *(unit.handle for unit in taken)),

@@ -41,7 +41,9 @@ def beside_any(mine: Unit, halls: Iterable[Unit]) -> bool:
 
 def made_by_work(building: Unit, work: Production) -> str:
     """The code that a foundation, or a building that is being upgraded, will have."""
-    return _NEXT_TIER.get(building.type, building.type) if work.kind == "upgrade" else building.type
+    if work.kind != "upgrade":
+        return building.type
+    return work.queue[0] if work.queue else _NEXT_TIER.get(building.type, building.type)
 
 
 class Holdings:

@@ -38,7 +38,8 @@ def staff(now: Situation, race: Race, *, lacks_lumber: bool) -> None:
         assign(now, race, places, 3 * lacks_lumber, exact=False)
     else:
         choppers = min(USUAL_CHOPPERS, gatherers // 3) if lacks_lumber else min(2, gatherers // 4)
-        assign(now, race, min(places, gatherers - choppers), choppers, exact=False)
+        miners = min(places, gatherers - choppers)
+        assign(now, race, miners, gatherers - miners, exact=False)
 
 
 def assign(now: Situation, race: Race, miners: int, choppers: int, *, exact: bool) -> None:

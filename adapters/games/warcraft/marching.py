@@ -3,10 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from statistics import median_low
 
 from ....games.rts import ORDER, UNITS, Game, Unit
+from ....games.rts.tables import DAMAGE
 from .strength import harm
+from .unit_types import is_building, role
 
 Point = tuple[float, float]
 
@@ -14,7 +17,8 @@ ARRIVED = 400
 BODY_RADIUS = 1000
 FIGHT_RADIUS = 1400
 _LEAD = 450  # how far a fast unit may run ahead
-_HERO_WOUNDED = 0.35
+_HERO_WOUNDED, _SHOOTER_WOUNDED = 0.35, 0.6
+_MELEE = 200
 _LONGEST_VISIT_SECONDS = 60
 _SEARCH_STEP = 1500
 
@@ -51,6 +55,12 @@ def place_of(unit: Unit) -> Point:
 def near(units: Iterable[Unit], place: Point, radius: float) -> list[Unit]:
     x, y = place
     return [u for u in units if (u.x - x) * (u.x - x) + (u.y - y) * (u.y - y) <= radius * radius]
+
+
+def foes_near(g: Game, place: Point, radius: float) -> list[Unit]:
+    """The SDK counts ancients and haunted mines among the fighters."""
+    fighters = near(g.enemies(fighters_only=True) or (), place, radius)
+    return [unit for unit in fighters if not is_building(unit.type)]
 
 
 def towards(start: Point, goal: Point, length: float) -> Point:
@@ -93,16 +103,9 @@ def march(g: Game, army: Sequence[Unit], goal: Point, home: Point, *, aim: bool)
     if not army:
         return
     centre = centre_of(army)
-    foes = near(g.enemies(fighters_only=True) or (), centre, FIGHT_RADIUS)
+    foes = foes_near(g, centre, FIGHT_RADIUS)
     if foes := foes or near(g.creeps() or (), centre, 700):
-        hurt = [
-            unit
-            for unit in army
-            if unit.is_hero and unit.hp < _HERO_WOUNDED * unit.hp_max
-            if near(foes, place_of(unit), 800)
-        ]
-        send(g, hurt, home, fight=False)
-        army = [unit for unit in army if unit not in hurt]
+        army = [unit for unit in army if not _step_back(g, unit, foes, home)]
         army = _focus(g, army, foes) if aim else army
     free = [unit for unit in army if g.current_target(unit) is None]
     way_left = g.dist(centre, goal)
@@ -115,22 +118,45 @@ def march(g: Game, army: Sequence[Unit], goal: Point, home: Point, *, aim: bool)
     send(g, [unit for unit in free if unit not in ahead], goal, fight=True)
 
 
+def _step_back(g: Game, unit: Unit, foes: Sequence[Unit], home: Point) -> bool:
+    """A badly hurt hero leaves the fight, and a hurt shooter steps away from a blade."""
+    left, here = unit.hp / (unit.hp_max or 1), place_of(unit)
+    if unit.is_hero and left < _HERO_WOUNDED and (close := near(foes, here, 700)):
+        away = towards(here, centre_of(close), -550)
+        g.move(unit, *(home if g.dist(here, home) > BODY_RADIUS else away))
+        return True
+    if left < _SHOOTER_WOUNDED and _reach(unit) > _MELEE:
+        for foe in near(foes, here, _MELEE):
+            if _reach(foe) <= _MELEE:
+                g.move(unit, *towards(here, place_of(foe), -300))
+                return True
+    return False
+
+
 def _focus(g: Game, army: Sequence[Unit], foes: Sequence[Unit]) -> list[Unit]:
     """Each soldier strikes the foe in reach that is best to kill. Returns those that reach none."""
     unengaged, strikers = [], defaultdict[tuple[int, int], list[Unit]](list)
-    ranked = sorted(foes, key=_worth_killing, reverse=True)
     for unit in army:
-        weapon = UNITS[unit.type].weapon if unit.type in UNITS else None
-        if not (in_reach := near(ranked, place_of(unit), weapon.range + 150 if weapon else 0)):
+        if not (in_reach := near(foes, place_of(unit), _reach(unit) + 150)):
             unengaged.append(unit)
-        elif (current := g.current_target(unit)) is None or current.handle != in_reach[0].handle:
-            strikers[in_reach[0].handle].append(unit)
-    for foe in ranked:
+            continue
+        best, current = max(in_reach, key=partial(_worth_killing, unit)), g.current_target(unit)
+        if current is None or current.handle != best.handle:
+            strikers[best.handle].append(unit)
+    for foe in foes:
         if foe.handle in strikers:
             g.attack(strikers[foe.handle], foe)
     return unengaged
 
 
-def _worth_killing(foe: Unit) -> float:
-    """The harm that it does, for the time that it takes to kill. A hero's armour is thick."""
-    return harm(foe.type, foe.level or 1) / (foe.hp or 1) / (5 if foe.is_hero else 1)
+def _reach(unit: Unit) -> float:
+    weapon = UNITS[unit.type].weapon if unit.type in UNITS else None
+    return weapon.range if weapon else 0
+
+
+def _worth_killing(striker: Unit, foe: Unit) -> float:
+    """The harm that it does, for the time that it takes to kill. Heroes run, and summons expire."""
+    worth = harm(foe.type, foe.level or 1) / (foe.hp or 1)
+    if foe.type in UNITS and striker.type in UNITS and (weapon := UNITS[striker.type].weapon):
+        worth *= DAMAGE[weapon.type][UNITS[foe.type].armor_type]
+    return worth / (4 if foe.is_hero else 2 if role(foe.type) == "summon" else 1)

@@ -147,6 +147,7 @@ class Observer:
             army_strength=round(strength(army)),
             army_health=health(army),
             army_at=_whereabouts(army, own.buildings, seen.buildings),
+            led_to=self.memory.leads,
             enemy_army=tally([unit.type for unit in seen.army if not unit.is_hero]),
             enemy_heroes={unit.type: unit.level or 1 for unit in seen.army if unit.is_hero},
             enemy_food=food_of(seen.army),

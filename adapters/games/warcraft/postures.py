@@ -13,6 +13,7 @@ from .marching import (
     Point,
     centre_of,
     everywhere,
+    foes_near,
     march,
     near,
     place_of,
@@ -29,10 +30,10 @@ LEAST_CREEPING_FOOD = 9
 _CREEP_ODDS, _MINE_ODDS = 2.0, 1.6  # against a camp, and against the guards of a mine that we want
 _NERVE = 0.85  # the odds on the spot below which an attack turns back
 _RETREAT_SECONDS = 30
+_LONGEST_CHASE = 900
 _MOST = 0.8  # of an army
 _WAVE = 0.25  # reinforcements leave home when they are this share of the attack
 _HURT, _HEALED = 60, 75  # percent
-_RAID = "the raid to be beaten off"
 _WAY_HOME = "the army to get home"
 
 
@@ -76,7 +77,7 @@ class Commander:
         if mine is None or not self._army or now.raided or not can_clear(now, mine):
             return False
         guard = self._g.nearest(now.guards_at(mine), mine)
-        self._go_out(self._army, place_of(guard) if guard else towards(mine, now.home, 300))
+        self._run_errand(place_of(guard) if guard else towards(mine, now.home, 300))
         return True
 
     def _veto(self, posture: str) -> str | None:
@@ -106,7 +107,9 @@ class Commander:
     def _guard(self, army: Sequence[Unit], last_raid: Point | None = None) -> str | None:
         """Meet the raiders at any base, or else wait at the most exposed. Nobody gives chase."""
         g, now, raiders = self._g, self._now, self._now.seen.raiders
-        base = g.nearest(now.bases, last_raid) if last_raid else now.bases[-1]
+        # A foundation that the bot put down alone is not worth leaving home for.
+        bases = [b for b in now.bases if self._memory.has_expanded or b in now.own.finished]
+        base = g.nearest(bases, last_raid) if last_raid else next(reversed(bases), None)
         front = g.nearest(now.enemy_starts, now.home) or now.home
         goal = towards(place_of(base or now.bases[0]), front, 350)
         if raiders:
@@ -156,7 +159,7 @@ class Commander:
         memory.party = {unit.handle for unit in party}
         if reserve := [unit for unit in reserve if unit.handle not in memory.party]:
             self._guard(reserve)
-        foes = near(g.enemies(fighters_only=True) or (), centre, BODY_RADIUS)
+        foes = foes_near(g, centre, BODY_RADIUS)
         foe = g.nearest(foes, centre) if strength(foes) > 0.15 * strength(party) else None
         body = near(party, centre, 2 * BODY_RADIUS)
         self._go_out(body, place_of(foe) if foe else self._target(party))
@@ -170,7 +173,7 @@ class Commander:
         # An army at the enemy's door would come home too late, so it lets a small raid be.
         limit = 0.6 if near(seen.buildings, centre, 2 * BASE_RANGE) else 0.15
         if strength(seen.raiders) > limit * now.strength:
-            return _RAID
+            return "the raid to be beaten off"
         if party and not near(now.own.buildings, centre, LEASH):
             towers = [building for building in seen.buildings if shoots(building.type)]
             theirs = strength(near(seen.present, centre, FIGHT_RADIUS))
@@ -182,8 +185,16 @@ class Commander:
     def _target(self, party: Sequence[Unit]) -> Point:
         """The nearest enemy building. If none is known, its starts, and then where one may hide."""
         g, now, tour = self._g, self._now, self._now.tour("attack")
-        if building := g.nearest(now.seen.buildings, centre_of(party)):
-            return place_of(building)
+        centre = centre_of(party)
+
+        def remoteness(building: Unit) -> float:
+            """An expansion is the least defended, and its loss hurts most."""
+            outlying = all(g.dist(building, start) > 2 * BASE_RANGE for start in now.enemy_starts)
+            earns = role(building.type) in ("hall", "mine")
+            return g.dist(building, centre) - earns * (3000 if outlying else 500)
+
+        if now.seen.buildings:
+            return place_of(min(now.seen.buildings, key=remoteness))
         goal = tour.next_of(now.enemy_starts, party)
         if goal is None:
             places = everywhere(g)
@@ -196,17 +207,18 @@ class Commander:
 
     def _creep(self) -> str | None:
         now, memory, army = self._now, self._memory, self._army
-        if now.raided:
+        if wait := self._reason_to_turn_back(army):
             self._guard(army)
-            return _RAID
-        fighting = bool(near(self._g.creeps() or (), centre_of(army), 600))
+            return wait
+        creeps = near(self._g.creeps() or (), centre_of(army), 700)
+        fighting = bool(creeps) and any(self._g.current_target(unit) in creeps for unit in army)
         hurt = (health(army) or 100) < (_HEALED if memory.healing else _HURT)
         memory.healing = hurt and (memory.healing or not fighting)
         if memory.healing:
             self._recover()
             return "the army to heal"
         if not self.escort():
-            self._go_out(army, self._camp() or now.home)
+            self._run_errand(self._camp() or now.home)
         return None if fighting else "the army to reach a camp"
 
     def _camp(self) -> Point | None:
@@ -239,7 +251,7 @@ class Commander:
         if army and now.raided:
             self._guard(army)
         elif mine is None:
-            self._go_out(army, self._unexplored() or now.home)
+            self._run_errand(self._unexplored() or now.home)
         elif army and not self.escort():
             self._guard(army)
         if mine is None:
@@ -249,6 +261,18 @@ class Commander:
         staffed = now.crew.at_mine.get(worked[0].handle, 0) >= MINE_PLACES - 1
         self._memory.expansion_is_done |= staffed
         return None if staffed else "workers for the new mine"
+
+    def _run_errand(self, goal: Point) -> None:
+        """Go there, and fight an enemy that is met on the way, but do not follow it."""
+        if not self._army:
+            return
+        memory, centre = self._memory, centre_of(self._army)
+        met = near(self._now.seen.present, centre, BODY_RADIUS)
+        memory.met_at = (memory.met_at or centre) if met else None
+        if memory.met_at and self._g.dist(memory.met_at, centre) > _LONGEST_CHASE:
+            self._run(self._army, goal)
+        else:
+            self._go_out(self._army, goal)
 
     def _go_out(self, units: Sequence[Unit], goal: Point) -> None:
         self.in_command = self._memory.army_is_out = True

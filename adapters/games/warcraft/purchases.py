@@ -1,6 +1,8 @@
 """All that the coach buys: for `priority`, `keep`, `avoid` and `expand`, from one budget."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 
 from ....games.rts import RESEARCH, UNITS, Race, Unit, Verdict
 from ....games.rts.tables import FOOD_LIMIT, revival_cost
@@ -14,6 +16,7 @@ from .strength import shoots
 from .unit_types import food, is_building, is_soldier, price, role, sdk_table
 
 _HALL_CLEARANCE = 750
+_SITES_TRIED = 72  # the SDK's 24 are only two rings, which a full base uses up
 _NEARLY_DONE_SECONDS = 2.5  # the next unit is queued then, so that no time is lost between turns
 _BOUGHT_IN_A_RAID = ("worker", "food", "tower", "barracks", "altar")
 
@@ -60,17 +63,19 @@ class Buyer:
 
     def have(self, code: str) -> int:
         """Finished units and buildings, or levels of research. A keep is also a town hall."""
-        own = self._own
         if code in RESEARCH:
-            return self._now.observer.levels(own).get(code) or 0
-        if code == self._race.worker:
-            return self._now.crew.workers
-        if not is_building(code):
-            return sum(unit.type == code for unit in own.army)
-        return sum(
-            code in (UNITS[b.type].counts_as if b.type in UNITS else (b.type,))
-            for b in own.finished
-        )
+            return self._levels.get(code) or 0
+        return self._now.crew.workers if code == self._race.worker else self._owned[code]
+
+    @cached_property
+    def _levels(self) -> Mapping[str, int | None]:
+        return self._now.observer.levels(self._own)
+
+    @cached_property
+    def _owned(self) -> Counter[str]:
+        types = [unit.type for unit in (*self._own.army, *self._own.finished)]
+        lower = [low for code in types if code in UNITS for low in UNITS[code].counts_as[1:]]
+        return Counter([*types, *lower])
 
     def coming(self, code: str) -> int:
         return self._coming[code]
@@ -96,7 +101,7 @@ class Buyer:
             return None
         if self.count(code) < count and code not in self._waits:
             if code in self.barred:
-                return f"{_name(code)}, which is not to be made"
+                return self._waits.setdefault(code, f"{_name(code)}, which is not to be made")
             waits = [self.reach(need, 1) for need in self._needs(code)]
             if code in UNITS and (lower := UNITS[code].upgrades_from):
                 waits.append(self.reach(lower, count))
@@ -125,7 +130,7 @@ class Buyer:
 
     def replace(self, avoided: Collection[str], instead: Sequence[str]) -> None:
         """Train one of *instead* in each building that is idle for want of an *avoided* soldier."""
-        for code in instead:
+        for code in instead if avoided else ():
             idle = [maker for maker in self._makers(code) if maker.handle not in self._work]
             rich = self._funds[0] >= price(code)[0] + 100
             if rich and idle and any(_made_together(code, other) for other in avoided):
@@ -157,9 +162,10 @@ class Buyer:
     def _feed(self, eaters: int) -> None:
         """Build farms ahead of units that will eat this much, for as long as a farm takes."""
         farm, own = self._race.farm, self._own
-        lead = 3 + 4 * sum(role(b.type) in ("barracks", "production") for b in own.buildings)
+        makers = sum(role(b.type) in ("barracks", "production") for b in own.buildings)
+        lead = max(5, 2 + min(4 * makers, 6 * len(own.mines)))  # what they, or the gold, allow
         cap = self._food_cap + self._coming[farm] * UNITS[farm].food_made
-        if eaters and cap < min(FOOD_LIMIT, self._food_used + min(eaters, max(lead, 5))):
+        if eaters and cap < min(FOOD_LIMIT, self._food_used + min(eaters, lead)):
             self.reach(farm, self.count(farm) + 1)
 
     def _set_aside(self, gold: int, lumber: int) -> None:
@@ -243,7 +249,7 @@ class Buyer:
         return (0, 0) if role(code) == "hero" and not self._heroes() else price(code)
 
     def _build(self, code: str) -> str | None:
-        g, now, cost = self._g, self._now, price(code)
+        g, now, cost, worker = self._g, self._now, price(code), self._race.worker
         if self._planned[code]:  # `build_near` knows of one site for each code
             return "a builder to arrive"
         mine = None
@@ -261,12 +267,17 @@ class Buyer:
         if mine and (now.guards_at(mine) or self._awaits_escort(mine)):
             return "the new mine to be cleared"
         site, clearance = (mine, _HALL_CLEARANCE) if mine else self._site(code)
-        if (builder := now.crew.lend(self._race.worker, site)) is None:
+        if (builder := now.crew.lend(worker, site)) is None:
+            if self._own.halls and not self._coming[worker]:  # a wisp in a mine takes no order
+                self._waits[code] = (
+                    "a free worker"  # the worker's own needs must not lead back here
+                )
+                self.reach(worker, self.have(worker) + 1)
             return "a free worker"
         if role(code) == "mine":
             sent = bool(g.build(builder, code, *site))
         else:
-            sent = g.build_near(builder, code, *site, min_r=clearance, max_r=2200) is not None
+            sent = g.build_near(builder, code, *site, clearance, 2200, _SITES_TRIED) is not None
         if not sent:
             return f"room for {_name(code)}"
         now.memory.builders[builder.handle] = now.now, code

@@ -1,5 +1,6 @@
 """What the coach's rules act on: one moment of the game, and what they remember of the last."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -36,8 +37,12 @@ class Memory:
         found_enemy: Whether an attack has known of any enemy building.
         party: The soldiers that have been sent to attack. The others gather at home.
         army_is_out: Whether the army has been led away from our bases, and is not back yet.
+        met_at: Where it met the enemy that is near it now, while it had another errand.
         retreat_until: Until when it keeps away from an enemy that was too strong for it.
         healing: Whether it has stopped creeping to heal.
+        leads: The posture under which the coach has the army.
+        in_a_fight: Whether the army needs orders more often than usual.
+        split_at: When the workers were last shared out by advice.
         taught: The heroes whose skills the bot left to the coach.
         unspent: When each hero was first seen with its unspent skill point.
         tours: By purpose, the places that the army has searched.
@@ -51,8 +56,12 @@ class Memory:
     found_enemy: bool = False
     party: set[Handle] = attrs.Factory(set)
     army_is_out: bool = False
+    met_at: Point | None = None
     retreat_until: float = 0.0
     healing: bool = False
+    leads: str | None = None
+    in_a_fight: bool = False
+    split_at: float = -math.inf
     taught: set[str] = attrs.Factory(set)
     unspent: dict[str, float] = attrs.Factory(dict)
     tours: dict[str, Tour] = attrs.Factory(dict)

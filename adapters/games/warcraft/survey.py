@@ -36,6 +36,7 @@ class Survey:
     army_strength: int = 0
     army_health: int | None = None
     army_at: str | None = None
+    led_to: str | None = None
     enemy_army: Mapping[str, int] = attrs.field(factory=dict)
     enemy_heroes: Mapping[str, int] = attrs.field(factory=dict)
     enemy_food: int = 0
