@@ -22,10 +22,22 @@ if TYPE_CHECKING:
         apply_workers as apply_workers,
     )
     from .adapters.games.warcraft.observation import Observer as Observer
+    from .adapters.library.arena import arena_join as arena_join, arena_match as arena_match
     from .adapters.library.compare import Comparison as Comparison, compare as compare
+    from .adapters.library.console import console as console
+    from .adapters.library.doctor import Diagnosis as Diagnosis, doctor as doctor
+    from .adapters.library.export import export as export
     from .adapters.library.fork import Forked as Forked, fork as fork
+    from .adapters.library.ladder import (
+        arena_host as arena_host,
+        arena_ladder as arena_ladder,
+        arena_standings as arena_standings,
+        arena_token as arena_token,
+    )
     from .adapters.library.learn import Learned as Learned, learn as learn
     from .adapters.library.play import play as play
+    from .adapters.library.replay import replay as replay
+    from .adapters.library.report import Report as Report, report as report
     from .adapters.library.review import review as review
     from .adapters.library.sweep import sweep as sweep
     from .adapters.llm import Budget as Budget, connect as connect

@@ -218,9 +218,9 @@ def test_it_plays_no_more_at_once_than_the_cores_that_it_may_use(monkeypatch):
 
 
 SCRIPT = """
-from warcoach.adapters.library.ladder import arena_ladder
+import warcoach
 
-print(arena_ladder(["idle", "b=idle"], games=2, minutes=0.01).games)
+print(warcoach.arena_ladder(["idle", "b=idle"], games=2, minutes=0.01).games)
 """
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from typer.testing import CliRunner
 
 import warcoach
 from warcoach.adapters.cli import app
@@ -12,11 +13,16 @@ from warcoach.tests.helpers.colony import GROW, Answers
 from warcoach.tests.helpers.learning_games import RAIDS
 from warcoach.tests.helpers.study_games import VALLEY, run_json
 
-COMMANDS = {
-    name: command
-    for name, command in typer.main.get_command(app).commands.items()
-    if name in ("play", "compare", "sweep", "learn", "fork")
-}
+
+def commands_of(group, prefix=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands_of(command, f"{name}_")
+        else:
+            yield prefix + name, command
+
+
+COMMANDS = dict(commands_of(typer.main.get_command(app)))
 # Printing is the command's own, and these are for Python alone.
 PRINTING, NO_FLAGS = {"json"}, {"watcher", "untrusted"}
 
@@ -25,10 +31,30 @@ PRINTING, NO_FLAGS = {"json"}, {"watcher", "untrusted"}
 def test_every_flag_is_a_keyword_with_the_same_default(name):
     keywords = inspect.signature(getattr(warcoach, name)).parameters
     flags = {flag.name: flag for flag in COMMANDS[name].params if flag.name not in PRINTING}
-    assert flags.keys() == keywords.keys() - NO_FLAGS
+    objects = {key for key, one in keywords.items() if one.annotation == warcoach.GameFacade | None}
+    assert flags.keys() == keywords.keys() - NO_FLAGS - objects
     for key, flag in flags.items():
         default = keywords[key].default
         assert flag.required if default is inspect.Parameter.empty else flag.default == default
+
+
+@pytest.mark.parametrize("words", ["replay FILE", "export FILE", "console", "arena token alice"])
+def test_a_command_that_asks_no_model_has_no_flag_for_one(words):
+    done = CliRunner().invoke(app, [*words.split(), "--llm", "nosuch"])
+    assert done.exit_code == 2 and "No such option" in done.output
+
+
+def test_the_functions_that_read_a_replay(tmp_path):
+    played = warcoach.play(VALLEY, "fake", out=tmp_path)
+    assert warcoach.replay(played.replay, allow_game=VALLEY).end.state_hash == played.state_hash
+    authors = warcoach.export(played.replay, to=tmp_path / "chats.txt", outcome="any")
+    assert authors.total() == len((tmp_path / "chats.txt").read_text().splitlines()) > 0
+
+
+def test_the_doctor_takes_a_client():
+    llm = Answers(GROW)
+    found = warcoach.doctor(llm, count=2)
+    assert (found.asked, len(llm.prompts), found.checks["schema_honoured"]) == (2, 3, "warn")
 
 
 def test_the_function_plays_the_contracts_playbook_as_the_command_does(tmp_path):
