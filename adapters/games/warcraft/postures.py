@@ -77,7 +77,7 @@ class Commander:
         if mine is None or not self._army or now.raided or not can_clear(now, mine):
             return False
         guard = self._g.nearest(now.guards_at(mine), mine)
-        self._run_errand(place_of(guard) if guard else towards(mine, now.home, 300))
+        self._advance(self._army, place_of(guard) if guard else towards(mine, now.home, 300))
         return True
 
     def _veto(self, posture: str) -> str | None:
@@ -162,7 +162,7 @@ class Commander:
         foes = foes_near(g, centre, BODY_RADIUS)
         foe = g.nearest(foes, centre) if strength(foes) > 0.15 * strength(party) else None
         body = near(party, centre, 2 * BODY_RADIUS)
-        self._go_out(body, place_of(foe) if foe else self._target(party))
+        self._advance(body, self._target(party), foe)
         self._go_out([unit for unit in party if unit not in body], centre)
         met = foe or near(now.seen.buildings, centre, BODY_RADIUS)
         return None if met else "the army to reach the enemy"
@@ -218,7 +218,7 @@ class Commander:
             self._recover()
             return "the army to heal"
         if not self.escort():
-            self._run_errand(self._camp() or now.home)
+            self._advance(self._army, self._camp() or now.home)
         return None if fighting else "the army to reach a camp"
 
     def _camp(self) -> Point | None:
@@ -251,7 +251,7 @@ class Commander:
         if army and now.raided:
             self._guard(army)
         elif mine is None:
-            self._run_errand(self._unexplored() or now.home)
+            self._advance(self._army, self._unexplored() or now.home)
         elif army and not self.escort():
             self._guard(army)
         if mine is None:
@@ -262,17 +262,17 @@ class Commander:
         self._memory.expansion_is_done |= staffed
         return None if staffed else "workers for the new mine"
 
-    def _run_errand(self, goal: Point) -> None:
-        """Go there, and fight an enemy that is met on the way, but do not follow it."""
-        if not self._army:
+    def _advance(self, units: Sequence[Unit], goal: Point, foe: Unit | None = None) -> None:
+        """Go there, and fight a *foe* or whoever is met on the way, but do not be led off."""
+        if not units:
             return
-        memory, centre = self._memory, centre_of(self._army)
-        met = near(self._now.seen.present, centre, BODY_RADIUS)
+        memory, centre, dist = self._memory, centre_of(units), self._g.dist
+        met = near(self._now.seen.present, centre, FIGHT_RADIUS)
         memory.met_at = (memory.met_at or centre) if met else None
-        if memory.met_at and self._g.dist(memory.met_at, centre) > _LONGEST_CHASE:
-            self._run(self._army, goal)
+        if memory.met_at and dist(centre, goal) > dist(memory.met_at, goal) + _LONGEST_CHASE:
+            self._run(units, goal)
         else:
-            self._go_out(self._army, goal)
+            self._go_out(units, place_of(foe) if foe else goal)
 
     def _go_out(self, units: Sequence[Unit], goal: Point) -> None:
         self.in_command = self._memory.army_is_out = True

@@ -37,7 +37,7 @@ class Memory:
         found_enemy: Whether an attack has known of any enemy building.
         party: The soldiers that have been sent to attack. The others gather at home.
         army_is_out: Whether the army has been led away from our bases, and is not back yet.
-        met_at: Where it met the enemy that is near it now, while it had another errand.
+        met_at: Where it met the enemy that is near it now.
         retreat_until: Until when it keeps away from an enemy that was too strong for it.
         healing: Whether it has stopped creeping to heal.
         leads: The posture under which the coach has the army.
