@@ -68,11 +68,6 @@ class Options:
         return cls(**{**cls._own_keys(own), **given})
 
     @classmethod
-    def gather(cls, given: JsonObject) -> Self:
-        """*given* over the settings files, as a command has them."""
-        return cls(**cls._own_keys(gathered(given)))
-
-    @classmethod
     def of(cls, other: "Options", **changes: object) -> Self:
         """With those of *other*'s values that this class has."""
         return cls(**{**cls._own_keys(attrs.asdict(other, recurse=False)), **changes})

@@ -9,7 +9,7 @@ ProviderError              by itself, how the model answered this one prompt
     BudgetSpent            one of the user's caps was reached
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -106,3 +106,9 @@ def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listing = f" Choose from: {', '.join(choices)}." if 0 < len(choices) <= 30 else ""
     return f"unknown {what} {typed!r}.{hint}{listing}"
+
+
+def check_name(what: str, name: object, known: Collection[object], where: str = "") -> None:
+    """Raise SetupError, which starts with any *where*, unless *name* is a known *what*."""
+    if name not in known:
+        raise SetupError(f"{where}: " * bool(where) + unknown_name(what, name, map(str, known)))

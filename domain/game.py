@@ -10,7 +10,7 @@ from typing import Literal, Self, TypeAlias
 import attrs
 
 from .advisor.plan import Verdict
-from .errors import SetupError, unknown_name
+from .errors import SetupError, check_name
 from .frozen import Json, JsonObject, freeze, freeze_object
 
 # How long a user's bot may take over one tick, in wall seconds, unless the user says otherwise.
@@ -124,8 +124,7 @@ class Outcome:
     margin: float = attrs.field(default=0.0, converter=float)
 
     def __attrs_post_init__(self) -> None:
-        if self.result not in (known := ("win", "loss", "draw")):
-            raise SetupError(unknown_name("result", self.result, known))
+        check_name("result", self.result, ("win", "loss", "draw"))
         if not math.isfinite(self.margin):
             raise SetupError(f"an outcome's margin must be from -1 to 1, not {self.margin}")
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from warcoach.adapters import settings as settings_module
-from warcoach.adapters.settings import Settings
+from warcoach.adapters.settings import Settings, gathered
 from warcoach.domain.errors import SetupError
 from warcoach.tests.helpers.command import last_json, warcoach
 from warcoach.tests.helpers.llm_server import ModelServer
@@ -137,14 +137,14 @@ def test_the_users_own_file_is_trusted_and_its_caps_can_only_be_lowered(tmp_path
     monkeypatch.delenv("WARCOACH_CONFIG")
     monkeypatch.setattr(settings_module, "user_settings_file", lambda: own)
     monkeypatch.chdir(tmp_path)
-    settings = Settings.gather({})
+    settings = Settings(**gathered({}))
     assert (settings.llm, settings.max_cost, settings.max_requests) == ("mine", 1, 5)
     assert settings.profiles == str(own.with_name("p.toml"))
     assert not settings.untrusted_server_keys
 
     own.write_text('allow_game = "my_game:Game"')
     with pytest.raises(SetupError, match="every folder"):
-        Settings.gather({})
+        Settings(**gathered({}))
 
 
 def test_a_windows_path_in_double_quotes_gets_a_message(tmp_path):

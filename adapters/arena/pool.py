@@ -6,10 +6,11 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from ...domain.arena.ladder import MatchReport
 from ...domain.errors import MatchCrashed, SetupError
+from ...ports import ClosesOnExit
 from ..processes.process import Process
 from .backends import open_backend
 from .match import MatchPlan, run_match
@@ -19,7 +20,7 @@ MAX_JOBS = 60
 _CLEAR_UP_SECONDS = 10
 
 
-class MatchPool:
+class MatchPool(ClosesOnExit):
     """Referees *jobs* matches at a time, each in a new process.
 
     When it is closed, or its process dies, the matches stop and take their bots with them.
@@ -56,10 +57,7 @@ class MatchPool:
             raise answer
         return answer
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         with self._changed:
             self._is_closed = True
             for pid in self._running.values():

@@ -11,9 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ...domain.errors import SetupError
 from ...domain.text import one_line
-from ..storage.paths import no_links
+from ..storage.paths import failing_as, no_links
 
 if sys.platform == "win32":
     from ..processes.windows_job import CREATE_SUSPENDED, WindowsJob
@@ -35,10 +34,8 @@ class BotLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
+        with failing_as(f"{path}: cannot be written"):
             self._file = no_links(path.parent, path.name).open("wb", buffering=0)
-        except OSError as error:
-            raise SetupError(f"{path}: cannot be written: {error.strerror}.") from None
         self._lock = threading.Lock()
         self._size = 0
         self._tail = b""

@@ -1,9 +1,13 @@
 """`warcoach arena`"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+import attrs
 import typer
 
+from ...domain.arena.ladder import GAMES_FOR_A_VERDICT
 from ...domain.frozen import JsonObject
 from ...domain.structuring import unstructure
 from ...domain.text import clock
@@ -11,9 +15,16 @@ from ..arena.bots import read_bot
 from ..arena.processes import stop_on_sigterm
 from ..library import arena as matches
 from ..library import ladder as ladders
+from ..storage.ladder import LADDER_FILE, REPLAYS_FOLDER
 from .options import call, command
 from .output import emit, say
+from .studies import show_table
 from .watcher import EventWatcher, watched
+
+if TYPE_CHECKING:
+    from ...domain.arena.ratings import Standings
+
+_MOST_RIVALS = 8
 
 
 def match(given: matches.ArenaMatchOptions, as_json: bool) -> None:
@@ -47,9 +58,7 @@ def ladder(given: ladders.LadderOptions, as_json: bool) -> None:
     """
     stop_on_sigterm()
     found = watched(ladders.arena_ladder, given, EventWatcher(as_json, _show_game))
-    from .arena_tables import show_standings  # The call has checked for the extra that this needs.
-
-    show_standings(found, given.out_folder / ladders.LOCAL, as_json=as_json)
+    _show_standings(found, given.out_folder / ladders.LOCAL, as_json)
 
 
 def standings(given: ladders.StandingsOptions, as_json: bool) -> None:
@@ -57,10 +66,7 @@ def standings(given: ladders.StandingsOptions, as_json: bool) -> None:
 
     Example: warcoach arena standings --out warcoach-runs
     """
-    found = call(ladders.arena_standings, given)
-    from .arena_tables import show_standings
-
-    show_standings(found, given.folder, as_json=as_json)
+    _show_standings(call(ladders.arena_standings, given), given.folder, as_json)
 
 
 def host(given: ladders.HostOptions, as_json: bool) -> None:
@@ -82,6 +88,39 @@ def token(given: ladders.TokenOptions, as_json: bool) -> None:
         emit({"player": given.name, "token": issued})
     else:
         say(issued or f"{given.name} has no token now.")
+
+
+def _show_standings(found: "Standings", folder: Path, as_json: bool) -> None:
+    if as_json:
+        emit({"t": "standings", **attrs.asdict(found), "ladder": str(folder / LADDER_FILE)})
+        return
+    scores = {(p.first, p.second): f"{p.wins}-{p.draws}-{p.losses}" for p in found.pairs}
+    scores |= {(p.second, p.first): f"{p.losses}-{p.draws}-{p.wins}" for p in found.pairs}
+    rivals = [row.bot for row in found.rows[:_MOST_RIVALS]]
+    ratings = [["Bot", "Elo", "95% interval", "OpenSkill", "Games", "W-D-L"]]
+    meetings = [["Bot", *(f"v {place + 1}" for place in range(len(rivals)))]]
+    for place, row in enumerate(found.rows, 1):
+        name, record = f"{place}. {row.bot}", f"{row.wins}-{row.draws}-{row.losses}"
+        elo = "-" if row.elo is None else f"{row.elo:.0f}"
+        interval = "{:.0f} to {:.0f}".format(*row.interval) if row.interval else "-"
+        ratings.append([name, elo, interval, f"{row.openskill:.1f}", str(row.games), record])
+        meetings.append([name, *(scores.get((row.bot, rival), "") for rival in rivals)])
+    say(f"\nStandings after {found.games} games", "bold")
+    show_table(ratings, labels=1)
+    say("\nHead to head, W-D-L", "bold")
+    show_table(meetings, labels=1)
+    say("\n".join(["", *_verdicts(found), f"Replays and logs: {folder / REPLAYS_FOLDER}"]))
+
+
+def _verdicts(found: "Standings") -> Iterator[str]:
+    for pair in found.pairs:
+        if pair.verdict == "undecided":
+            yield f"{pair.first} and {pair.second}: undecided after {pair.games} games."
+        elif pair.verdict is not None:
+            worse = pair.second if pair.verdict == pair.first else pair.first
+            yield f"{pair.verdict} is better than {worse} ({pair.games} games)."
+    if early := sum(pair.verdict is None for pair in found.pairs):
+        yield f"No verdict on {early} pair(s) with fewer than {GAMES_FOR_A_VERDICT} games."
 
 
 def _show_game(event: JsonObject) -> None:

@@ -5,7 +5,8 @@ import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import attrs
 import typer
@@ -51,11 +52,8 @@ def command(run: Callable[[Any, bool], None]) -> Callable[..., None]:
 
 
 def _has(field: "attrs.Attribute[Any]", kind: type) -> bool:
-    members = (
-        (field.type, *get_args(field.type))
-        if get_origin(field.type) is not Sequence
-        else [field.type]
-    )
+    is_union = get_origin(field.type) in (Union, UnionType)
+    members = get_args(field.type) if is_union else [field.type]
     return any((get_origin(member) or member) is kind for member in members)
 
 

@@ -20,10 +20,10 @@ class Query(dict[str, str]):
     def __missing__(self, name: str) -> str:
         return ""
 
-    def number(self, name: str, default: int = 0) -> int:
+    def number(self, name: str) -> int:
         if self[name] and not re.fullmatch(r"[0-9]{1,9}", self[name]):
             raise SetupError(f"{name} must be a whole number, not {quote(self[name])}.")
-        return int(self[name] or default)
+        return int(self[name] or 0)
 
 
 def page_of(items: Sequence[T], number: int, row: Callable[[T], JsonObject]) -> JsonObject:

@@ -11,7 +11,7 @@ import attrs
 
 from ...application.recorder import json_line
 from ...application.study.export import examples, is_wanted
-from ...domain.errors import SetupError, unknown_name
+from ...domain.errors import SetupError, check_name
 from ...domain.frozen import digest
 from ...domain.llm.exchange import Message
 from ..flags import FilePath, flag, options, public
@@ -47,8 +47,7 @@ def export(given: ExportOptions) -> Counter[str]:
     named = given.paths
     paths = [*map(Path, [named] if isinstance(named, str | PathLike) else named)]
     for word in outcomes or [given.outcome]:
-        if word not in _OUTCOMES:
-            raise SetupError(unknown_name("outcome", word, _OUTCOMES))
+        check_name("outcome", word, _OUTCOMES)
     if missing := [path for path in paths if not path.exists()]:
         raise SetupError(f"{missing[0]}: no such file or folder.")
     if to.exists():

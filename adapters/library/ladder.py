@@ -19,9 +19,9 @@ from ...domain.structuring import structure, unstructure
 from ..arena.addresses import LOOPBACK, is_loopback, listening_socket, name_from_afar, url_host
 from ..arena.backends import open_backend
 from ..arena.bots import BotSpec, read_bot
-from ..cores import usable_cores
 from ..extras import require_extra
 from ..flags import FilePath, flag, options, public
+from ..processes import usable_cores
 from ..settings import Output
 from ..storage.ladder import LADDER_FILE, LadderStore
 from ..storage.strategies import load_strategy

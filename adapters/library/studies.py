@@ -21,10 +21,10 @@ from ...domain.text import describe_error
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
 from ...ports.runner import Runner
-from ..cores import usable_cores
 from ..extras import require_extra
 from ..flags import flag, options
 from ..llm import FakeClient, Ledger
+from ..processes import usable_cores
 from ..settings import Model, Output
 from ..storage.code import bot_modules, file_hash, game_fingerprints
 from ..storage.results import ResultsWriter, new_folder

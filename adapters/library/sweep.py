@@ -19,7 +19,7 @@ from ...domain.game import Setup
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.llm.ref import ModelRef
 from ...domain.policy.strategy import StrategySpec
-from ...domain.structuring import structure
+from ...domain.structuring import blaming, structure
 from ...domain.study.design import BOT, Study, check_size, strategy_label
 from ...domain.text import quote
 from ...ports.game import resolve
@@ -91,10 +91,8 @@ class SweepSpec(Repairs, SharedMatchOptions):
         for number, text in enumerate(() if written else self.strategies, 1):
             label = strategy_label(text)
             written = {**written, f"{label} ({number})" if label in written else label: text}
-        try:
+        with blaming("strategies"):
             return {label: _strategy(one, label) for label, one in written.items()}
-        except SetupError as error:
-            raise SetupError(f"strategies: {error}") from None
 
     def advisors(self, model: Model, first: Setup) -> Mapping[ModelRef, Model]:
         """Each starts from *model*, which the command names."""
@@ -148,13 +146,11 @@ def sweep(given: SweepOptions) -> StudyResult:
     """Play every cell of a spec and rank them, as `warcoach sweep` does. It prints nothing."""
     path = locate("sweep", "sweeps", source := str(given.spec))
     spec = structure(read_toml(path), SweepSpec, source)
-    try:
+    with blaming(source):
         _ = spec.opened_game
         # Paths start from the spec's folder, and the game reads some of them itself.
         with chdir(path.parent if isinstance(path, Path) else Path()):
             checked = _design(spec, Path(path.name).stem, given)
-    except SetupError as error:
-        raise SetupError(f"{source}: {error}") from None
     return given.run(checked)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import attrs
 
-from ...domain.errors import SetupError, unknown_name
+from ...domain.errors import SetupError, check_name, unknown_name
 from ...domain.frozen import JsonObject, freeze_object
 from ...domain.llm.budget import Prices
 from ...domain.structuring import structure
@@ -86,8 +86,7 @@ class Profile:
 
     def __attrs_post_init__(self) -> None:
         for keyword in self.schema_keywords:
-            if keyword not in OPTIONAL_KEYWORDS:
-                raise SetupError(unknown_name("schema keyword", keyword, OPTIONAL_KEYWORDS))
+            check_name("schema keyword", keyword, OPTIONAL_KEYWORDS)
         if not self.length_fields:
             raise SetupError('length_fields is empty; most servers take ["max_tokens"]')
         if not (0 <= self.warm_up <= 3600 and self.thinking_tokens >= 0):

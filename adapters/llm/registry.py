@@ -12,7 +12,7 @@ from ...domain.errors import SetupError, unknown_name
 from ...domain.llm.ref import is_model
 from ...domain.text import describe_error
 from ...ports.llm import LLMClient
-from ..own_code import resolve_own
+from ..extras import resolve_own
 from .keys import redact
 from .profile import Endpoint, FilePath, Profile, load_profiles
 

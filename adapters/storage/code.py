@@ -16,10 +16,10 @@ from types import CodeType, FunctionType, ModuleType
 
 import attrs
 
-from ...domain.errors import SetupError
 from ...domain.frozen import Json, digest
 from ...domain.study.design import Study
 from ...ports.game import GameFacade, RunsScripts, opened_match
+from .paths import failing_as
 
 _NOT_OWN = {*sys.stdlib_module_names, "__main__", "warcoach", "openwar3"}
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -27,11 +27,8 @@ _IMPORTERS = ("import_module", "__import__")
 
 
 def file_hash(path: str | Path) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+    with failing_as(f"{path}: cannot be read"), Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def imported_by(script: Path, search: Sequence[str] = ()) -> Mapping[str, Path]:

@@ -20,7 +20,7 @@ from ...domain.frozen import digest
 from ...domain.structuring import structure, unstructure
 from ...domain.text import quote
 from .locks import open_database
-from .paths import no_links
+from .paths import failing_as, no_links
 
 LADDER_FILE = "ladder.db"
 REPLAYS_FOLDER = "replays"
@@ -55,11 +55,9 @@ class LadderStore:
         self.path = self.folder / LADDER_FILE
         self._mode: Literal["ro", "rwc"] = "rwc" if writable else "ro"
         if writable:
-            try:
+            with failing_as(f"{folder}: cannot hold a ladder"):
                 no_links(self.folder.parent, self.folder.name, REPLAYS_FOLDER)
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            except OSError as error:
-                raise SetupError(f"{folder}: cannot hold a ladder: {error.strerror}.") from None
         elif not self.path.is_file():
             raise SetupError(f"There is no ladder in {folder}. Name two or more bots to start one.")
         with self._transaction(writes=writable) as db:

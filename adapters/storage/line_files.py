@@ -2,29 +2,25 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import attrs
 
-from ...domain.errors import SetupError
 from ...domain.frozen import Json
 from ...domain.llm.budget import Spend
 from ...domain.structuring import structure
 from ...domain.study.records import GameRecord
+from .paths import failing_as
 
 T = TypeVar("T")
 
 _LONGEST_LINE = 64 * 1024
 
 
-@contextmanager
-def writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SetupError(f"{folder}: results cannot be written here: {error.strerror}.") from None
+def writing(folder: Path) -> AbstractContextManager[None]:
+    return failing_as(f"{folder}: results cannot be written here")
 
 
 def read_lines(
@@ -40,15 +36,14 @@ def read_lines(
 
 
 def _whole_lines(path: Path) -> Iterator[bytes]:
-    try:
-        with path.open("rb") as file:
-            while line := file.readline(_LONGEST_LINE):
-                if line.strip() and (line.endswith(b"\n") or len(line) == _LONGEST_LINE):
-                    yield line
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+    with (
+        failing_as(f"{path}: cannot be read"),
+        suppress(FileNotFoundError),
+        path.open("rb") as file,
+    ):
+        while line := file.readline(_LONGEST_LINE):
+            if line.strip() and (line.endswith(b"\n") or len(line) == _LONGEST_LINE):
+                yield line
 
 
 def appending(path: Path) -> BinaryIO:

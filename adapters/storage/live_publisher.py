@@ -4,7 +4,6 @@ import atexit
 import logging
 import multiprocessing.util
 import os
-import re
 import sqlite3
 import sys
 import threading
@@ -35,8 +34,6 @@ MAX_TEXT = 50_000
 _MOST_CORRECTIONS = 200
 # On Windows a write fails while the console reads the file, so one failure means nothing.
 _TRIES = 4
-# The flags that a remedy may name, but not those within another program's `command`.
-_FLAG = re.compile(r"`[^`]*`|--(base-url|model|timeout|every|thinking-budget|cache-only)\b")
 
 
 class Subject(Protocol):
@@ -68,7 +65,6 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
         name=name or (sys.argv and Path(sys.argv[0]).name) or "python",
         advisor=llm.name,
         is_model=llm.is_model,
-        from_script=True,
         # A study's worker would show each game's advisor, and none of them as it is.
         shown=not (own_advisors_are_off() and llm.provider == "off"),
     )
@@ -87,13 +83,11 @@ class Publication(ClosesOnExit):
         name: str,
         advisor: str,
         is_model: bool,
-        from_script: bool = False,
         shown: bool = True,
     ) -> None:
         self._subject = weakref.ref(subject)
         self._folder = live_folder()
         self._name = shorten(one_line(str(name)), 120)
-        self._from_script = from_script
         self._entry = Entry(
             name=self._name,
             kind="policy" if subject.status().counters else "advisor",
@@ -178,7 +172,6 @@ class Publication(ClosesOnExit):
             plan_age=status.plan_age,
             last_input=last.last_input and shorten(last.last_input, MAX_TEXT),
             last_reply=last.last_reply and _both_ends(last.last_reply),
-            last_failure=last.last_failure and self._reworded(last.last_failure),
             last_corrections=last.last_corrections[-_MOST_CORRECTIONS:],
         )
         self._entry = attrs.evolve(
@@ -205,17 +198,9 @@ class Publication(ClosesOnExit):
         for reply in (attempt["reply"] for attempt in attempts):
             if reply.get("completion"):
                 reply["completion"]["text"] = _both_ends(reply["completion"]["text"])
-            elif reply.get("failure"):
-                reply["failure"] = self._reworded(reply["failure"])
         actions = [action.to_dict() for action in turn.actions]
         view = shorten(turn.view, MAX_TEXT)
         return {"view": view, "attempts": attempts, "source": turn.source, "actions": actions}
-
-    def _reworded(self, failure: str) -> str:
-        """A script has arguments where the command line has flags."""
-        if not self._from_script:
-            return failure
-        return _FLAG.sub(lambda m: f"{m[1].replace('-', '_')}=" if m[1] else m[0], failure)
 
     def _write(self, file: EntryFile) -> bool:
         try:

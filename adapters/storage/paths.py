@@ -7,6 +7,7 @@ import re
 import stat
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
 from ...domain.errors import SetupError
@@ -58,3 +59,12 @@ def dated_names(label: str) -> Iterator[str]:
     stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9]+', '-', label)[:60]}"
     yield stem
     yield from (f"{stem}-{number}" for number in itertools.count(2))
+
+
+@contextmanager
+def failing_as(problem: str) -> Iterator[None]:
+    """Turn an OSError into a SetupError that gives the *problem*, and then the system's reason."""
+    try:
+        yield
+    except OSError as error:
+        raise SetupError(f"{problem}: {error.strerror}.") from None

@@ -9,7 +9,7 @@ import attrs
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.probes import Probe, ProbeSet, probe_of
 from ...domain.errors import SetupError
-from ...domain.structuring import structure
+from ...domain.structuring import blaming, structure
 from .contracts import load_contract
 from .toml_file import locate, read_toml
 
@@ -25,15 +25,11 @@ def load_probes(name_or_path: str | PathLike[str]) -> ProbeSet:
         raise SetupError(f"{path}: has no [[probes]].")
     if found.contract.endswith(".toml"):
         found = attrs.evolve(found, contract=str(Path(str(path)).parent / found.contract))
-    try:
+    with blaming(f"{path}: contract"):
         contract = load_contract(found.contract)
-    except SetupError as error:
-        raise SetupError(f"{path}: contract: {error}") from None
     for number, probe in enumerate(found.probes, 1):
-        try:
+        with blaming(f"{path}: probes[{number}]"):
             probe.check(contract)
-        except SetupError as error:
-            raise SetupError(f"{path}: probes[{number}]: {error}") from None
     return found
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject
 from ...domain.text import shorten
-from .paths import user_path
+from .paths import failing_as, user_path
 
 MAX_BYTES = 1024 * 1024
 BACKSLASH_HINT = r"Put a Windows path in single quotes, as in 'C:\bots'."
@@ -18,11 +18,8 @@ BACKSLASH_HINT = r"Put a Windows path in single quotes, as in 'C:\bots'."
 
 def read_text(path: Path | Traversable) -> str:
     """A user's UTF-8 file. Raises SetupError."""
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise SetupError(f"{shorten(str(path), 300)}: cannot be read: {error.strerror}.") from None
+    with failing_as(f"{shorten(str(path), 300)}: cannot be read"), path.open("rb") as file:
+        raw = file.read(MAX_BYTES + 1)
     if len(raw) > MAX_BYTES:
         raise SetupError(f"{path}: larger than the limit of 1 MiB.")
     try:

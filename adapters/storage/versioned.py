@@ -10,7 +10,7 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
 from ...domain.structuring import unstructure
 from ...domain.text import quote
-from .paths import no_links
+from .paths import failing_as, no_links
 
 
 @attrs.frozen
@@ -32,7 +32,7 @@ class JsonFormat:
 
     def read(self, path: Path, where: str) -> JsonObject:
         """Raises SetupError, which starts with *where*."""
-        try:
+        with failing_as(f"{where}: cannot be read"):
             try:
                 file = path.open("rb")
             except PermissionError:  # Windows refuses for the moment in which a file is replaced.
@@ -40,8 +40,6 @@ class JsonFormat:
                 file = path.open("rb")
             with file:
                 text = file.read((self.most_mib << 20) + 1)
-        except OSError as error:
-            raise SetupError(f"{where}: cannot be read: {error.strerror}.") from None
         if len(text) > self.most_mib << 20:
             raise SetupError(f"{where}: larger than the limit of {self.most_mib} MiB.")
         if (stored := json_or_none(text)) is None:

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import threading
 import time
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeAlias, TypeVar
@@ -14,7 +13,7 @@ from ...domain.frozen import Json
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.text import describe_error, shorten
 from ...ports.llm import LLMClient
-from ..llm.stand_ins import FakeClient
+from ..llm.stand_ins import FakeClient, ScriptedClient
 
 T = TypeVar("T")
 _Fault: TypeAlias = Callable[[Prompt, int], Completion]
@@ -88,19 +87,9 @@ FAULTS: Mapping[str, _Fault] = {
 _NO_ADVICE = ("down", "timeout", "rubbish")
 
 
-class _FaultyClient:
-    def __init__(self, fault: _Fault) -> None:
-        self._fault = fault
-        self._lock = threading.Lock()
-        self.asked = 0
-
-    def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
-        with self._lock:
-            turn, self.asked = self.asked, self.asked + 1
-        return self._fault(prompt, turn)
-
-    def close(self) -> None:
-        pass
+def _client_with(fault: _Fault) -> ScriptedClient:
+    turns = itertools.count()
+    return ScriptedClient([lambda prompt: fault(prompt, next(turns))])
 
 
 @attrs.frozen
@@ -120,14 +109,14 @@ def fault_drill(
     alone = play(None)
     runs = {"off": DrillRun(0, alone)}
     for name, fault in FAULTS.items():
-        client = _FaultyClient(fault)
+        client = _client_with(fault)
         try:
             result = play(client)
         except Exception as error:
             raise AssertionError(
                 f"under {name!r}, the bot raised {describe_error(error)}"
             ) from error
-        if not client.asked:
+        if not client.prompts:
             raise AssertionError(
                 f"under {name!r}, the bot never asked its model. Pass the client on, and give the "
                 "Advisor a latency if the game runs faster than real time."
@@ -137,5 +126,5 @@ def fault_drill(
                 f"under {name!r} no advice got through, yet the bot played differently: "
                 f"{shorten(repr(result), 200)}, and with no model {shorten(repr(alone), 200)}."
             )
-        runs[name] = DrillRun(client.asked, result)
+        runs[name] = DrillRun(len(client.prompts), result)
     return runs

@@ -1,7 +1,6 @@
 """The referee of one match, apart from clocks and sockets: observations out, acts in."""
 
 from collections.abc import Sequence
-from typing import Self
 
 from ...domain.arena.messages import Act, BotAction
 from ...domain.arena.orders import ActionStatus, Spending, actions_left, screen_actions, spend
@@ -12,6 +11,7 @@ from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Setup
 from ...domain.replay.records import ArenaEndRecord, TickRecord
+from ...ports import ClosesOnExit
 from ...ports.arena import ArenaBackend
 
 TICKS_PER_HASH = 25
@@ -27,7 +27,7 @@ def steps_per_tick(backend: ArenaBackend, rules: MatchRules) -> int:
     return steps
 
 
-class Referee:
+class Referee(ClosesOnExit):
     """The referee of one match: it makes the messages, applies the acts and keeps the limits."""
 
     def __init__(self, backend: ArenaBackend, setup: Setup, rules: MatchRules) -> None:
@@ -136,10 +136,7 @@ class Referee:
             self._objects = self.field.objects()
         return self._objects
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self.field.close()
 
 

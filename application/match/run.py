@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 import attrs
 
@@ -28,6 +28,7 @@ from ...domain.replay.records import (
     StateRecord,
 )
 from ...domain.text import describe_error
+from ...ports import ClosesOnExit
 from ...ports.game import (
     BotMatch,
     CoachedMatch,
@@ -88,7 +89,7 @@ class MatchResult:
         }
 
 
-class MatchRun:
+class MatchRun(ClosesOnExit):
     """A match that goes one step at a time.
 
     Args:
@@ -237,10 +238,7 @@ class MatchRun:
             self.game_seconds = float(record.game_seconds)
             self._write(attrs.evolve(record, tick=self.tick, game_seconds=self.game_seconds))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._opened.close()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from ..errors import SetupError, unknown_name
+from ..errors import SetupError, check_name, unknown_name
 from ..frozen import FrozenDict, Json, JsonObject, freeze_object
 from ..observation import Observation, word_for
 from ..structuring import blaming, converted_by, structure, unstructure
@@ -364,8 +364,7 @@ def _check_field(contract: Contract, name: str, field: Field) -> None:
 
 def _check_rule(contract: Contract, rule: Rule) -> None:
     for name, values in (*rule.advise.items(), *rule.forbid.items()):
-        if name not in contract.fields:
-            raise SetupError(unknown_name("field", name, contract.fields))
+        check_name("field", name, contract.fields)
         known = contract.known_options(name)
         for value in named(values):
             if known is not None and isinstance(value, str) and value not in known:

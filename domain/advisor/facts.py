@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import attrs
 
-from ..errors import SetupError, unknown_name
+from ..errors import SetupError, check_name, unknown_name
 from .conditions import WORDS, path_of
 
 Kind: TypeAlias = Literal["number", "flag", "text", "texts", "numbers", "table", "any"]
@@ -44,8 +44,7 @@ class Fact:
     like: Sequence[str] = attrs.field(default=(), eq=tuple, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        if self.kind not in _KINDS:
-            raise SetupError(unknown_name("kind", self.kind, _KINDS))
+        check_name("kind", self.kind, _KINDS)
 
     def can_have(self, word: str) -> bool:
         is_open = not (self.words or self.also)
@@ -63,8 +62,8 @@ class FactChecker:
 
     def __attrs_post_init__(self) -> None:
         for name, fact in self.facts.items():
-            for other in sorted(set(fact.like) - self.facts.keys()):
-                raise SetupError(f"facts.{name}.like: {unknown_name('fact', other, self.facts)}")
+            for other in sorted(fact.like):
+                check_name("fact", other, self.facts, f"facts.{name}.like")
 
     def check_truth(self, node: ast.expr) -> None:
         """A text is always true, even "none", so it must be compared with something."""

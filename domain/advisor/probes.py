@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import attrs
 
-from ..errors import SetupError, unknown_name
+from ..errors import SetupError, check_name
 from ..frozen import Json, JsonObject, freeze_object
 from ..observation import Observation
 from ..text import quote
@@ -65,17 +65,14 @@ class Probe:
             if isinstance(field, Choice | Ranking)
         }
         for name, right in self.accept.items():
-            if name not in picks:
-                raise SetupError(unknown_name("choice or ranking in accept", name, picks))
+            check_name("choice or ranking in accept", name, picks)
             if not right:
                 raise SetupError(f"accept.{name} is empty")
             for value in right:
-                if value not in picks[name]:
-                    raise SetupError(f"accept.{name}: {unknown_name('option', value, picks[name])}")
+                check_name("option", value, picks[name], f"accept.{name}")
         numbers = _number_paths(contract)
         for path in self.within:
-            if path not in numbers:
-                raise SetupError(unknown_name("number in within", path, numbers))
+            check_name("number in within", path, numbers)
 
     def fault(self, plan: JsonObject) -> str:
         """Why the advice in *plan* is not acceptable, or "" if it is."""

@@ -12,6 +12,8 @@ from ..structuring import stored_as
 from .result import EndedBy
 from .rules import MatchRules
 
+GAMES_FOR_A_VERDICT = 20
+
 
 @attrs.frozen(kw_only=True)
 class MatchReport:

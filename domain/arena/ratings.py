@@ -9,9 +9,8 @@ import attrs
 from openskill.models import PlackettLuce
 
 from ..study.statistics import answer
-from .ladder import LadderGame
+from .ladder import GAMES_FOR_A_VERDICT, LadderGame
 
-GAMES_FOR_A_VERDICT = 20
 MEAN_ELO = 1500.0
 RESAMPLES = 400
 _SPREAD = 4
@@ -152,9 +151,7 @@ def evenness(one: Skill, other: Skill) -> float:
     return 4 * win * loss
 
 
-def elo(
-    blocks: Sequence[Block], resamples: int = RESAMPLES
-) -> dict[str, tuple[float, float, float]]:
+def elo(blocks: Sequence[Block]) -> dict[str, tuple[float, float, float]]:
     """Bradley-Terry on the Elo scale, with the ends of a Bayesian bootstrap over blocks.
 
     Each bot also wins and loses one imaginary game against an imaginary bot. That keeps a clean
@@ -183,7 +180,7 @@ def elo(
     # A bootstrap of few blocks varies too little, so their weights are spread more widely.
     met = Counter((place[block.first], place[block.second]) for block in blocks)
     spread = np.array([1 + _SPREAD / met[i, j] if j != imaginary else 1 for i, j, *_ in rows])
-    draws = [fit(chance.gamma(counts / spread, spread)) for _ in range(resamples)]
+    draws = [fit(chance.gamma(counts / spread, spread)) for _ in range(RESAMPLES)]
     middle, (low, high) = fit(counts), np.percentile(draws, [2.5, 97.5], axis=0)
     return {
         bot: (round(float(middle[i]), 1), round(float(low[i]), 1), round(float(high[i]), 1))

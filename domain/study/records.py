@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias, cast, get_args
 
 import attrs
 
-from ..errors import SetupError, unknown_name
+from ..errors import check_name
 from ..frozen import JsonObject
 from ..llm.budget import Usage
 
@@ -18,8 +18,7 @@ _SLOWNESS = 0.8
 
 
 def measure_named(name: str) -> Measure:
-    if name not in get_args(Measure):
-        raise SetupError(unknown_name("measure", name, get_args(Measure)))
+    check_name("measure", name, get_args(Measure))
     return cast(Measure, name)
 
 

@@ -50,7 +50,6 @@ class Ground:
         self.cols, self.rows = size[0] // CELL, size[1] // CELL
         rock = {cell for rect in cliffs for cell in self._cells_centred_in(rect)}
         wood = {cell for rect in forests for cell in self._cells_centred_in(rect)} - rock
-        self.cliffs = sorted(rock)
         self.trees = {cell: self.centre(cell) for cell in sorted(wood)}
         self.open = self._reachable(self.cell(*home), rock | wood)
         cells = range(self.cols * self.rows)

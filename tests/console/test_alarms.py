@@ -144,7 +144,7 @@ def test_a_coached_bot_that_publishes_is_one_entry_and_in_a_study_none(tmp_path)
     assert (only().entry.name, only().entry.advisor, only().state) == ("mine", "fake", "ended")
 
 
-def test_a_script_is_told_of_arguments_and_a_long_reply_keeps_its_end():
+def test_a_failure_is_shown_as_it_was_logged_and_a_long_reply_keeps_its_end():
     failure = ProviderError("run `serve --model M`, or correct --base-url")
     long = "x" * live_publisher.MAX_TEXT + GROW
     with Advisor(Answers(failure, long), COLONY, latency=0) as advisor:
@@ -152,5 +152,5 @@ def test_a_script_is_told_of_arguments_and_a_long_reply_keeps_its_end():
         advisor.tick(0, Observation)
         advisor.tick(20, Observation)
     status = only().entry.status
-    assert status.last_failure.endswith("run `serve --model M`, or correct base_url=")
+    assert status.last_failure.endswith("run `serve --model M`, or correct --base-url")
     assert status.last_reply.endswith(GROW) and "characters left out" in status.last_reply

@@ -11,7 +11,7 @@ from warcoach import SetupError
 from warcoach.adapters.llm import ScriptedClient, connect, is_model, provider_names
 from warcoach.adapters.llm.address import origin_of
 from warcoach.adapters.llm.profile import load_profiles
-from warcoach.adapters.settings import Settings
+from warcoach.adapters.settings import Settings, gathered
 from warcoach.adapters.wiring import describe_llm, open_llm
 from warcoach.ports.llm import ClientWrapper, describe
 from warcoach.tests.helpers.command import last_json, warcoach
@@ -191,7 +191,7 @@ def test_a_found_settings_file_cannot_name_a_client_in_one_file(tmp_path, monkey
     (tmp_path / "warcoach.toml").write_text('llm = "found:Mine"')
     for use in (open_llm, describe_llm):
         with pytest.raises(SetupError, match="may run code"):
-            use(Settings.gather({}))
+            use(Settings(**gathered({})))
     assert not (tmp_path / "ran").exists()
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import attrs
 
-from ....domain.errors import SetupError, known_name, unknown_name
+from ....domain.errors import SetupError, check_name, known_name, unknown_name
 from ....domain.frozen import Json
 from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
@@ -51,8 +51,7 @@ class OpenSpielGame:
         info, opponent = self.info, known_name(setup.opponent or OPPONENTS[0], OPPONENTS)
         if setup.map or setup.deployment:
             raise SetupError(f"{info.name} has no maps or deployments.")
-        if opponent not in info.opponents:
-            raise SetupError(f"{info.name}: {unknown_name('opponent', opponent, info.opponents)}")
+        check_name("opponent", opponent, info.opponents, info.name)
         options = structure(setup.options, _Options, f"the options of {info.name}")
         return attrs.evolve(
             setup,

@@ -13,7 +13,7 @@ from ....domain.structuring import structure
 from ....games.rts import MAP_NAMES, RACES, GameMap, MapError, load_map, parse_map
 from ....games.rts.api.loader import MAX_FILE_BYTES
 from ....games.rts.match import MAX_MINUTES
-from ...storage.paths import user_path
+from ...storage.paths import failing_as, user_path
 from .levels import LEVELS
 
 MIXED = ("rush", "expand", "tech")
@@ -122,11 +122,8 @@ def _map_file(source: str, files: JsonObject) -> JsonObject:
 def _bot_file(source: str) -> JsonObject:
     """Only the path and a hash: code is never copied into a replay."""
     path = user_path(source).resolve()
-    try:
-        with path.open("rb") as file:
-            code = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise SetupError(f"the bot file {source} cannot be read: {error.strerror}.") from None
+    with failing_as(f"the bot file {source} cannot be read"), path.open("rb") as file:
+        code = file.read(MAX_FILE_BYTES + 1)
     if len(code) > MAX_FILE_BYTES:
         raise SetupError(f"{source}: a bot file may have at most {MAX_FILE_BYTES:,} bytes.")
     return {"source": source, "path": str(path), "sha256": hashlib.sha256(code).hexdigest()}

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import attrs
 
-from ....domain.errors import SetupError, known_name, unknown_name
+from ....domain.errors import SetupError, check_name, known_name
 from ....domain.frozen import Json, JsonObject
 from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
@@ -67,8 +67,7 @@ class ZeroAdGame:
             ("behaviour", options.behaviour, BEHAVIOURS),
             ("size", options.size, SIZES),
         ):
-            if name not in known:
-                raise SetupError(f"0ad: {unknown_name(what, name, map(str, known))}")
+            check_name(what, name, known, "0ad")
         return resolved
 
     def start(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> ZeroAdMatch:
