@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-import attrs
-
 from .dice import Dice, beats
-from .grid import NAMES, Square
+from .grid import Square
 from .ground import Ground
 from .legality import refusal
 from .orders import Order, Reason, Result
@@ -153,15 +151,3 @@ class Battle:
                 fighter.hp -= 1
                 if fighter.dead:
                     yield f"{fighter.name} dies."
-
-    def snapshot(self) -> dict[str, object]:
-        """The whole state but the dice, as plain values."""
-        position = self.position
-        return {
-            "round": position.round,
-            "rounds": self.rounds,
-            "turn": position.turn,
-            "budget": attrs.asdict(position.budget),
-            "cells": {NAMES[at]: cell._asdict() for at, cell in position.ground.cells.items()},
-            "fighters": [attrs.asdict(fighter) for fighter in position.fighters],
-        }

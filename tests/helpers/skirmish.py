@@ -1,8 +1,10 @@
 """Small battles, drawn as text: capitals fight small letters, and A acts first."""
 
+import attrs
+
 from warcoach.games.skirmish.battle import Battle, make_fighter
 from warcoach.games.skirmish.dice import ScriptedDice
-from warcoach.games.skirmish.grid import STRIDE
+from warcoach.games.skirmish.grid import NAMES, STRIDE
 from warcoach.games.skirmish.ground import LEGEND, Ground
 from warcoach.games.skirmish.orders import Order
 from warcoach.games.skirmish.position import Position
@@ -53,3 +55,16 @@ def who(battle, name):
 
 def order_of_play(battle):
     return "".join(fighter.name for fighter in battle.position.fighters)
+
+
+def snapshot(battle):
+    """The whole state but the dice, as plain values."""
+    position = battle.position
+    return {
+        "round": position.round,
+        "rounds": battle.rounds,
+        "turn": position.turn,
+        "budget": attrs.asdict(position.budget),
+        "cells": {NAMES[at]: cell._asdict() for at, cell in position.ground.cells.items()},
+        "fighters": [attrs.asdict(fighter) for fighter in position.fighters],
+    }

@@ -12,6 +12,7 @@ from warcoach.adapters.games.skirmish import SkirmishGame
 from warcoach.adapters.games.skirmish.words import MOST_AREAS
 from warcoach.adapters.testing.games import check_game
 from warcoach.domain.policy.prompt import turn_prompt
+from warcoach.tests.helpers.skirmish import snapshot
 
 GAME = SkirmishGame()
 SHIPPED = [(name, start) for name in GAME.info.maps for start in GAME.info.deployments]
@@ -56,7 +57,7 @@ def test_the_view_is_at_most_a_quarter_of_the_snapshot(name, deployment):
     match = GAME.start(GAME.resolve(Setup(game="skirmish", map=name, deployment=deployment)))
     while match.outcome is None:
         turn = match.rulebook.turn(match.observe(), StrategySpec())
-        quarter = len(json.dumps(match.battle.snapshot())) / 4
+        quarter = len(json.dumps(snapshot(match.battle))) / 4
         assert (
             len(turn.setting() + turn.view()) < len(json.dumps(turn.observation.facts)) <= quarter
         )

@@ -11,7 +11,16 @@ from warcoach.games.skirmish.dice import ScriptedDice, SeededDice
 from warcoach.games.skirmish.grid import NAMES, SQUARES, distance
 from warcoach.games.skirmish.ground import Ground
 from warcoach.games.skirmish.orders import Order, Reason
-from warcoach.tests.helpers.skirmish import BOW, SWORD, do, order_of_play, scene, who, why_not
+from warcoach.tests.helpers.skirmish import (
+    BOW,
+    SWORD,
+    do,
+    order_of_play,
+    scene,
+    snapshot,
+    who,
+    why_not,
+)
 
 GLAIVE = attrs.evolve(SWORD, reach="long")
 
@@ -362,9 +371,9 @@ def test_a_plan_that_the_dice_upset_is_cut_short_and_not_refused():
 
 def test_a_refused_order_changes_nothing():
     battle = scene("A..z")
-    before = battle.snapshot()
+    before = snapshot(battle)
     assert battle.perform(Order("attack", target="z")).refused
-    assert battle.snapshot() == before
+    assert snapshot(battle) == before
 
 
 def test_a_battle_ends_at_its_round_limit():
