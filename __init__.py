@@ -118,7 +118,8 @@ if TYPE_CHECKING:
     from .domain.replay.decisions import Decision as Decision
     from .domain.replay.recording import Recording as Recording
     from .domain.replay.records import Attempt as Attempt, TurnRecord as TurnRecord
-    from .domain.review import Finding as Finding, Review as Review
+    from .domain.review.match import Details as Details, Finding as Finding, Review as Review
+    from .domain.review.study import StudyReview as StudyReview
     from .domain.study.summary import (
         CellSummary as CellSummary,
         Effect as Effect,

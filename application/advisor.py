@@ -49,7 +49,7 @@ from ..ports import ClosesOnExit
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
 from .recorder import Recorder
-from .sources import Link, ReplySource, Request, source_for
+from .sources import Link, RecordedSource, ReplySource, Request, source_for
 from .threads import after_fork
 
 log = logging.getLogger("warcoach")
@@ -352,5 +352,6 @@ class Advisor(ClosesOnExit):
             self._plan = after.plan
             self._quiet_until = after.quiet_until if self._source else math.inf
         # Outside the lock: a slow log handler on one thread must not hold up a tick.
-        for level, text in after.activity.news(before.activity):
+        is_replayed = isinstance(self._source, RecordedSource)  # It was all logged at the time.
+        for level, text in () if is_replayed else after.activity.news(before.activity):
             getattr(log, level)("%s: %s", self.contract.name, text)

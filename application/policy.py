@@ -19,7 +19,7 @@ from ..ports import ClosesOnExit
 from ..ports.llm import LLMClient
 from ..ports.replay import ReplaySink
 from .recorder import Recorder
-from .sources import Link, ReplySource, Request, source_for
+from .sources import Link, RecordedSource, ReplySource, Request, source_for
 
 log = logging.getLogger("warcoach")
 
@@ -181,7 +181,8 @@ class Policy(ClosesOnExit):
 
     def _change(self, transition: Callable[..., Activity], *arguments: object) -> None:
         before, self._activity = self._activity, transition(self._activity, *arguments)
-        for level, text in self._activity.news(before):
+        is_replayed = isinstance(self._source, RecordedSource)  # It was all logged at the time.
+        for level, text in () if is_replayed else self._activity.news(before):
             getattr(log, level)("%s: %s", self.rulebook.manual.name, text)
 
 

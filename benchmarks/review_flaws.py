@@ -13,27 +13,26 @@ from pathlib import Path
 import warcoach
 
 BOT = Path(__file__).parents[1] / "examples/ordinary/orc_bot.py"
-CREEPING = """        camps = [camp for camp in g.map().camps if g.dist(camp, self.home) > 4000]
-        if g.clock() < 360 and not raiders:
-            camp = min(camps, key=lambda camp: camp.level)
+STALLING = """\
+        if not g.my_buildings(["osld"]):
+            return "osld"
+        if len(g.my_buildings(["obar"]))"""
+CREEPING = """\
+        camps = [one for one in g.map().camps if 3000 < g.dist(one, self.home) < 6200]
+        if 200 <= g.clock() < 360 and not raiders:
+            camp = sorted(camps, key=lambda one: one.level)[int(g.clock() - 200) // 45 % len(camps)]
             g.attack_move([unit for unit in guards if not g.current_target(unit)], camp.x, camp.y)
         elif raiders:
 """
 # By the cause that should be named: the opponent, the text to replace, and what to put there.
 FLAWS = {
-    "stall": ("level-3", '        if minute > 4 and', '        if minute > 4 and'),
+    "stall": ("level-3", '        if len(g.my_buildings(["obar"]))', STALLING),
     "food": ("level-3", 'min(100, stock["food_used"] + 5)', "20"),
-    "away": ("rush", "        if raiders:\n", CREEPING),
+    "creeping": ("rush", "        if raiders:\n", CREEPING),
     "piecemeal": ("level-3", "360, 180, 5", "0, 0, 1"),
     "upgrades": ("level-3", '["gold"] > 500', '["gold"] < 0'),
     "idle_workers": ("level-3", "in g.idle_workers():", "in g.idle_workers() * (g.clock() < 5):"),
 }
-FLAWS["stall"] = (
-    "level-3",
-    '        if len(g.my_buildings(["obar"]))',
-    '        if not g.my_buildings(["osld"]):\n            return "osld"\n'
-    '        if len(g.my_buildings(["obar"]))',
-)
 
 
 def reviewed(
@@ -46,9 +45,7 @@ def reviewed(
         f"[options]\nbot = '{folder / 'bot.py'}'\nrace = 'orc'\nenemy_race = 'random'\n"
     )
     warcoach.sweep(folder / "sweep.toml", llm="off", workers=1, out=folder / "study")
-    from warcoach.domain.review.study import review_games, review_in
-    from warcoach.adapters.storage.results import Results
-    return review_games(map(review_in, Results(folder / "study").games()))
+    return warcoach.review(folder / "study")
 
 
 def main() -> None:
@@ -70,7 +67,10 @@ def main() -> None:
             is_right = name in first if old else not FLAWS.keys() & first
             causes = ", ".join(f"{c.kind} {c.losses + c.draws}/{c.wins}" for c in found.causes)
             record = f"{found.wins}-{found.draws}-{found.losses}"
-            print(f"{name:13}{opponent:9}{record:9}{'right' if is_right else 'WRONG':7}{causes}", flush=True)
+            print(
+                f"{name:13}{opponent:9}{record:9}{'right' if is_right else 'WRONG':7}{causes}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -29,7 +29,10 @@ def fork(given: library.ForkOptions, as_json: bool) -> None:
         for one in forked.decisions:
             say(f"{one.number:4} {clock(one.asked_at):>6}  {_shown(one.choice, 200)}")
         say(f"With no change, the match repeats exactly: a {forked.end.result}.", "green")
-        say("Add --decision N to change one, or --rank to weigh them all.")
+        if forked.decisions:
+            say("Add --decision N to change one, or --rank to weigh them all.")
+        else:
+            say("It has no decisions to change: nobody was asked in this match.")
 
 
 def _shown(choice: Json, most: int = 400) -> str:

@@ -105,8 +105,11 @@ class Timeline:
 
     def _plan(self, contract: Contract, plan: JsonObject) -> Iterator[tuple[str, str]]:
         before, advice = self._news.before, self._news.advice
-        if changed := [name for name, value in advice.items() if before.get(name) != value]:
-            yield "advice", " | ".join(_explained(contract, name, plan[name]) for name in changed)
+        changed = [name for name, value in advice.items() if before.get(name) != value]
+        told = [_explained(contract, name, plan[name]) for name in changed]
+        told += [f"{name} back to the rules" for name in before if name not in advice]
+        if advice and told:
+            yield "advice", " | ".join(told)
             remarks = (text for name, text in plan.items() if name not in advice)
             yield from (("", f'"{text}"') for text in remarks if text)
         elif not advice and before.keys() - self._vetoed:

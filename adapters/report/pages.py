@@ -6,6 +6,7 @@ from importlib.resources import files
 
 import jinja2
 
+from ...domain.review.text import split_lines
 from ...domain.study import formatting
 from ...domain.study.commentary import Commentary
 from ...domain.study.design import Study
@@ -33,6 +34,7 @@ def render(page: str, study: Study, summary: Summary, commentary: Commentary | N
         charts=charts(summary) if is_html else {},
         labels=len(formatting.cell_labels(summary)[0]),
         found=formatting.other_findings(summary),
+        splits=[*split_lines(summary.by)],
         strategies={
             arm.strategy: arm.model_options.strategy for arm in study.arms if arm.strategy != "none"
         },

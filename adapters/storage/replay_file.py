@@ -1,5 +1,6 @@
 """Replays as JSON Lines: a versioned header, then one record a line."""
 
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -68,6 +69,19 @@ def read_replay(path: str | PathLike[str]) -> Recording:
             return parse_replay(str(path), first, file)
     except OSError as error:
         raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+def players_in(path: Path) -> list[str] | None:
+    """The bots of an Arena replay, none for any other replay, and None for any other file."""
+    if path.is_symlink() or not path.is_file():
+        return None
+    with suppress(OSError), path.open("rb") as file:
+        match json_or_none(file.readline(MAX_BYTES)):
+            case {"t": "header", "arena": {"bots": list() as bots}}:
+                return [*map(str, bots)]
+            case {"t": "header"}:
+                return []
+    return None
 
 
 def _is_cut_header(line: bytes) -> bool:

@@ -20,6 +20,8 @@ import attrs
 
 from ...domain.errors import BudgetSpent, SetupError
 from ...domain.llm.budget import Spend
+from ...domain.review.match import Review
+from ...domain.review.study import review_in
 from ...domain.structuring import structure
 from ...domain.study.design import Study
 from ...domain.study.formatting import counted
@@ -61,6 +63,14 @@ class Results:
         """A warning, if the last reading of the games skipped a line."""
         lines = counted(self.damaged_lines, "damaged line")
         return [f"{GAMES_FILE} has {lines}, left out here."] if self.damaged_lines else []
+
+    def reviews(self, arm: str | None = None) -> Iterator[tuple[GameRecord, Review]]:
+        """Each game, or each of one *arm*, with as much of its review as is stored."""
+        for record in self.games():
+            if arm in (None, self.study.cell(self.study.cell_of(record.index))[0].name):
+                path = self.replay_path(record.index)
+                replay = str(path) if path.is_file() else None
+                yield record, attrs.evolve(review_in(record, self.study), replay=replay)
 
     def progress(self) -> StudyProgress:
         return StudyProgress(self.study, self.games())

@@ -12,13 +12,14 @@ from typing import Any, TypeAlias, TypeVar
 
 import attrs
 
+from ...application.match.review import finish_reviewed
 from ...application.match.run import MatchRun
 from ...application.recorder import MemorySink, Recorder
 from ...application.sources import BlockingSource
 from ...domain.errors import ProviderError, SetupError
 from ...domain.game import Setup
 from ...domain.llm.exchange import Completion, Prompt
-from ...domain.replay.records import InputsRecord
+from ...domain.replay.records import Header, InputsRecord, Record
 from ...domain.text import describe_error
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
@@ -108,10 +109,12 @@ def warm_up(open_game: OpenGame, name: str, map_name: str | None) -> None:
     assert llm is not None
     known_map = map_name if map_name in game.info.maps else None
     setup = game.resolve(Setup(game=name, map=known_map, minutes=_WARM_UP_MINUTES))
-    source, write = BlockingSource(llm, trusted=True), Recorder(MemorySink()).write
-    with MatchRun(game, setup, source=source, write=write) as run:
-        run.finish()
-    write(InputsRecord(game_seconds=0.0, inputs={}))  # Its converter is made on first use.
+    source, written = BlockingSource(llm, trusted=True), list[Header | Record]()
+    with MatchRun(game, setup, source=source, write=written.append) as run:
+        finish_reviewed(run, written)
+    write = Recorder(MemorySink()).write
+    for record in (*written, InputsRecord(game_seconds=0.0, inputs={})):
+        write(record)  # Its converter is made on first use.
 
 
 def perform(task: Task[T], config: WorkerConfig, relay: Relay) -> T | TaskFailure | SetupError:

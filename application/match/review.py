@@ -88,13 +88,12 @@ class ReviewBuilder:
 
 def finish_reviewed(run: MatchRun, written: list[Header | Record]) -> tuple[MatchResult, Review]:
     """Play *run* to its end, and review it on the way. It writes its records to *written*."""
-    match, subject = run.match, run.agent.subject
-    recording = Recording(
-        "the match", cast("Header", written.pop(0)), cast("list[Record]", written)
-    )
+    match, subject, records = run.match, run.agent.subject, list[Record]()
+    recording = Recording("the match", cast("Header", written[0]), records)
     builder = ReviewBuilder(recording, is_live=True)
     result = run.finish(watch=lambda: builder.watch(match.game_seconds, match))
     builder.watch(match.game_seconds, match, is_last=True)
+    records += (one for one in written if isinstance(one, Record))
     is_advised = recording.header.contract and isinstance(subject, Advisor)
     return result, builder.review(
         contract=cast("Advisor", subject).contract if is_advised else None

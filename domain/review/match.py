@@ -120,11 +120,13 @@ def build_review(
 ) -> Review:
     """Add what holds in any game to the game's own findings. *leads* has times and leads."""
     decisions, decided = recording.decisions(), decided_at(leads)
+    setup, arena = recording.header.setup, recording.header.arena
+    players = [*arena.bots[slot:], *arena.bots[:slot]] if arena else []
     findings = [*_errors(recording), *_failed_requests(decisions)]
     for finding in from_game:
         weight = _AFTERMATH if finding.at > decided else 1
         findings.append(attrs.evolve(finding, severity=finding.severity * weight))
-    findings += filter(None, [_last_turn(leads)])
+    findings += filter(None, [_last_turn(leads, players or ("We", "The enemy"))])
     advised = [
         attrs.evolve(
             finding,
@@ -133,8 +135,6 @@ def build_review(
         )
         for finding in findings
     ]
-    setup, arena = recording.header.setup, recording.header.arena
-    players = [*arena.bots[slot:], *arena.bots[:slot]] if arena else []
     if arena:
         conditions = {"opponent": players[-1], "slot": str(slot + 1), "map": setup and setup.map}
     else:
@@ -168,7 +168,7 @@ def _result(recording: Recording, slot: int) -> str | None:
     return end.result if end else None
 
 
-def _last_turn(leads: Sequence[tuple[float, float]]) -> Finding | None:
+def _last_turn(leads: Sequence[tuple[float, float]], names: Sequence[str]) -> Finding | None:
     """The moment from which the side that ends ahead was always clearly so."""
     if not leads or abs(final := leads[-1][1]) < _CLEAR_LEAD:
         return None
@@ -176,7 +176,7 @@ def _last_turn(leads: Sequence[tuple[float, float]]) -> Finding | None:
     close = [at for at, (_, lead) in enumerate(leads) if lead * sign < _CLEAR_LEAD]
     if not close:
         return None
-    text = f"{'We' if final > 0 else 'The enemy'} took the lead, and kept it."
+    text = f"{names[0 if final > 0 else -1]} took the lead, and kept it."
     when, best = max(leads[: close[-1] + 1], key=lambda one: -sign * one[1])
     if -sign * best >= _CLEAR_LEAD:
         text += f" {'Their' if final > 0 else 'Our'} best moment was {clock(when)}."

@@ -11,6 +11,7 @@ import attrs
 from ..errors import SetupError
 from ..frozen import JsonObject
 from ..structuring import structure
+from ..study.design import Study
 from ..study.records import GameRecord
 from .match import Finding, Review
 from .rules import FATES, RuleUse
@@ -90,13 +91,17 @@ class StudyReview:
         return "\n\n".join(filter(None, self.parts(brief=False).values()))
 
 
-def review_in(record: GameRecord) -> Review:
+def review_in(record: GameRecord, study: Study | None = None) -> Review:
     """The one that was kept as the game was played, or else its bare result."""
-    if record.review:
-        with suppress(SetupError):
-            return structure(record.review, Review)
     crash = [Finding(kind="crash", at=0, text=record.error, severity=1)] if record.error else []
-    return Review(result=record.result, game_seconds=record.game_seconds, findings=crash)
+    found = Review(result=record.result, game_seconds=record.game_seconds, findings=crash)
+    with suppress(SetupError):
+        found = structure(record.review, Review) if record.review else found
+    if study is None:
+        return found
+    arm, seed = study.cell(study.cell_of(record.index))[0].name, study.seed_of(record.index)
+    conditions = found.conditions or study.match(record.index)[0].conditions
+    return attrs.evolve(found, conditions={**conditions, "arm": arm}, seed=seed)
 
 
 def review_games(reviews: Iterable[Review]) -> StudyReview:
@@ -167,7 +172,7 @@ class _CauseTally:
         own, count, (*_, finding, replay) = self._results, self.times.total(), self._examples[0]
         in_wins = own["win"] / max(_ENOUGH_WINS, results["win"])
         excess = round(count / (results["loss"] + results["draw"]) - in_wins, 4)
-        return excess * (0.25 + self._severity / count), Cause(
+        return excess * (1 + self._severity / count), Cause(
             kind=finding.cause,
             losses=own["loss"],
             draws=own["draw"],

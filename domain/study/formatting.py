@@ -1,8 +1,10 @@
 """A summary in words, the same in the terminal, the report and the console."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+from ..review.splits import Split
+from ..review.text import split_lines
 from .balance import BalanceFinding, SweepRanking
 from .records import other_measure
 from .statistics import Interval
@@ -52,6 +54,8 @@ def headline(summary: Summary) -> str:
         return f"{capitalised(leader.name)} leads, but is not shown to beat {second.name}."
     if found := [finding for finding in summary.balance if finding.stands_out]:
         return f"Unbalanced: {finding_sentence(found[0])}"
+    if drawn := _drawn_splits(summary):
+        return f"Results differ by {next(iter(drawn)).replace('_', ' ')}."
     return f"No side, map or strategy stands out in {counted(summary.games, 'game')}."
 
 
@@ -59,6 +63,12 @@ def other_findings(summary: Summary) -> list[str]:
     """What stands out besides the ranking."""
     ranked = summary.ranking and summary.ranking.factor
     return [finding_sentence(f) for f in summary.balance if f.stands_out and f.factor != ranked]
+
+
+def _drawn_splits(summary: Summary) -> Mapping[str, Split]:
+    """Those that stand out, of the conditions that the balance of its cells does not cover."""
+    covered = {"arm", "bot", *(finding.factor for finding in summary.balance)}
+    return {name: one for name, one in summary.by.items() if one.stands_out and name not in covered}
 
 
 def about(summary: Summary) -> str:
@@ -94,6 +104,9 @@ def details(summary: Summary) -> Iterator[str]:
             f"Only {summary.games:,} of {summary.planned_games:,} games count so far, "
             "so every finding is provisional."
         )
+    yield from split_lines(_drawn_splits(summary))
+    for rule in summary.never_held:
+        yield f"Rule {rule['number']} of the playbook never held in any game: {rule['when']}"
     if summary.games:
         yield _conditions(summary)
     if summary.usage.requests:

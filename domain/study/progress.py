@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import get_args
 
+from ..review.splits import Splits
+from ..review.study import review_in
 from .design import Question, Study
 from .records import SCORES, GameRecord, Measure
 from .statistics import ALPHA, Answer, answer
@@ -30,6 +32,10 @@ class StudyProgress:
         ]
         # For each question, the pairs in which both arms played the very same games.
         self.identical = [0] * len(study.questions)
+        self.splits = Splits()
+        # By number, condition and advice, whether a playbook's rule has held in any game.
+        self.held: dict[tuple[int, str, str], bool] = {}
+        self.has_all_rules = True  # Older releases stored no reviews.
         self.stored = 0
         self.blocks = 0
         self.settled = False
@@ -127,6 +133,12 @@ class StudyProgress:
     def _tally(self, place: int) -> None:
         record, tally = self._block[place], self.tallies[self.study.cell_of(place)]
         tally.add(record)
+        review = review_in(record, self.study)
+        self.splits.add(review.conditions, record.result, review.seed)
+        self.has_all_rules &= bool(record.review or record.error or not record.usage.requests)
+        for rule in review.rules:
+            key = rule.number, rule.when, rule.does
+            self.held[key] = self.held.get(key, False) or rule.held > 0
         if self.study.side_of(place) and record.ending:
             tally.repeats += record.ending == self._block[place - 1].ending
 

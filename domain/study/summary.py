@@ -8,6 +8,7 @@ import attrs
 from ..frozen import JsonObject
 from ..llm.budget import Usage
 from ..policy.strategy import StrategySpec
+from ..review.splits import Split
 from ..structuring import stored_as, unstructure
 from .balance import BalanceFinding, SweepRanking, balance
 from .conditions import level_to_try, measured_on
@@ -108,6 +109,8 @@ class Summary:
         ranking: A sweep's arms, the best first.
         effects: A comparison's answers, the main one first.
         balance: Each side, map and so on that leads, against each of its rivals.
+        by: The results by each condition that varied or was drawn, the clearest first.
+        never_held: The `number` and `when` of each rule of a playbook that held in no game.
         usage: The requests to models, and not to stand-ins.
     """
 
@@ -130,6 +133,8 @@ class Summary:
     effects: Sequence[Effect]
     cells: Sequence[CellSummary]
     balance: Sequence[BalanceFinding]
+    by: Mapping[str, Split]
+    never_held: Sequence[JsonObject]
     usage: Usage
 
     @property
@@ -173,6 +178,12 @@ def summarise(progress: StudyProgress) -> Summary:
         effects=effects,
         cells=cells,
         balance=found.findings,
+        by=progress.splits.by_condition(),
+        never_held=[
+            {"number": number, "when": when}
+            for (number, when, _), held in progress.held.items()
+            if progress.has_all_rules and not held
+        ],
         usage=sum(of_models, Usage()),
     )
 

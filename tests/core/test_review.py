@@ -80,3 +80,40 @@ def test_a_game_with_no_reviewer_still_has_a_lead(tmp_path):
     played = warcoach.play("skirmish", "fake", out=tmp_path)
     assert played.outcome.result == "loss"
     assert "The enemy took the lead" in by_kind(warcoach.review(played.replay))["lead"].text
+
+
+STUCK = """
+from openwar3 import Bot
+
+class Stuck(Bot):
+    def on_tick(self, g):
+        hall = g.my_buildings(["htow"])[0]
+        g.train(hall, "hpea")  # refused for most of the time, and harmless
+        g.build_near(g.my_workers()[0], "hars", hall.x, hall.y)
+        if g.clock() > 85:
+            g.research(hall, "Rhme")
+"""
+
+
+def test_a_stall_names_its_prerequisite_and_polling_is_no_finding(tmp_path):
+    (tmp_path / "bot.py").write_text(STUCK)
+    played = warcoach.play(bot=tmp_path / "bot.py", minutes=1.5, opponent="idle", out=tmp_path)
+    review = warcoach.review(played.replay)
+    assert "build Arcane Sanctum was refused (it needs Keep)" in by_kind(review)["stall"].text
+    refused = [one.text.split(": ")[1] for one in review.findings if one.kind == "refused"]
+    assert [text.split(" (")[0] for text in refused] == ["build hars", "research Rhme"]
+
+
+def test_the_build_order_tells_the_coach_from_the_bot(tmp_path):
+    llm, bot = ScriptedClient([{"keep": {"hlum": 1}}]), ROOT / "examples/ordinary/human_bot.py"
+    played = warcoach.play(bot=bot, llm=llm, minutes=1.5, opponent="idle", out=tmp_path)
+    review = warcoach.review(played.replay)
+    assert [*review.purchases["coach"]] == ["Lumber Mill"] and "Lumber Mill (coach)" in str(review)
+    assert "Peasant" in review.purchases["bot"]
+
+
+def test_the_warnings_of_a_model_that_was_down_are_not_logged_again(tmp_path, caplog):
+    played = warcoach.play(llm=ScriptedClient(["no idea"]), minutes=1, every=10, out=tmp_path)
+    assert caplog.records
+    caplog.clear()
+    assert "requests" in by_kind(warcoach.review(played.replay)) and not caplog.records

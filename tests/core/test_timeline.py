@@ -31,6 +31,7 @@ def test_only_the_fields_that_changed_are_shown(told):
     assert told(hold, {**hold, "workers": {"gold": 5, "lumber": 3}}, hold, hold) == [
         "advice posture hold",
         "advice workers 5 gold, 3 lumber",
+        "advice workers back to the rules",
     ]
 
 

@@ -56,3 +56,9 @@ def test_report_opens_an_unfinished_study(folder, name):
     assert report["games"] == expected("studies")[name]["reported"]
     assert not report["finished"]
     assert (folder / name / "report/report.html").stat().st_size
+
+
+def test_a_study_is_reviewed_from_its_replays(folder):
+    review = run(folder, "review heuristic --workers 1")
+    assert review["games"] == len(read_lines(folder / "heuristic/games.jsonl"))
+    assert not review["caveats"] and any(review["minutes"].values())

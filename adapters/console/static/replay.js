@@ -11,7 +11,7 @@ import { botErrors, matchTitle } from "./replays.js";
 import { Stage } from "./stage.js";
 import { Transport } from "./transport.js";
 
-export async function replayPage(root, { path, decision }, signal) {
+export async function replayPage(root, { path, decision, t }, signal) {
   const match = await get("replay", { path }, signal);
   const hasMatch = match.kind !== "advisor";
   const length = match.decisions.reduce(
@@ -46,7 +46,7 @@ export async function replayPage(root, { path, decision }, signal) {
     notes,
     h(hasMatch ? "section.card.theatre" : "section.card.theatre.bare", stage.node, transport.node),
   );
-  player.repaint();
+  player.seek(Number(t) || 0);
   panel.open(hasMatch || decision ? Number(decision) : match.decisions[0]?.number);
   await film.load({ session: match.session, path }, signal, () => {
     stage.grow();

@@ -43,6 +43,7 @@ export function studyPage(root, parameters, signal, shown) {
           study.details.map((sentence) => h("p.muted", sentence)),
           progress(study),
         ),
+        h("div", study.review && review(study.review)),
         h("div", study.ranking && ranking(study)),
         h("div", study.traceback && card("The first exception", h("pre", study.traceback))),
         h("div", study.effects.length > 0 && effects(study)),
@@ -57,6 +58,37 @@ export function studyPage(root, parameters, signal, shown) {
       shown();
     },
     (error) => patch(root, failure(error)),
+  );
+}
+
+function review({ wins, draws, losses, causes, unkept, text }) {
+  const moment = (cause) => {
+    const name = capitalised(cause.kind.replaceAll("_", " "));
+    const target = { path: cause.example, t: cause.example_at };
+    return [
+      cause.example ? anchor(link("replay", target), name) : name,
+      h("small", `At ${clock(cause.example_at)} of one: ${cause.text}`),
+    ];
+  };
+  const columns = [
+    ["Cause", moment],
+    losses && ["Losses", (cause) => `${cause.losses} of ${losses}`, "number"],
+    draws && ["Draws", (cause) => `${cause.draws} of ${draws}`, "number.wide"],
+    wins && ["Wins", (cause) => `${cause.wins} of ${wins}`, "number"],
+    ["Usually at", (cause) => clock(cause.at), "number.wide"],
+  ];
+  return card(
+    "Review",
+    causes.length > 0
+      ? table(columns.filter(Boolean), causes, (cause) => ({ class: cause.example && "linked" }))
+      : !unkept && losses + draws > 0 && h("p", text.causes),
+    unkept > 0 &&
+      note(
+        "quiet",
+        `${counted(unkept, "game")} kept no review. The command warcoach review plays them again.`,
+      ),
+    `${text.results}\n${text.rules}`.split("\n").map((line) => line && h("p.muted", line)),
+    h("div", text.minutes && h("pre", text.minutes)),
   );
 }
 

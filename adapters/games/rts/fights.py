@@ -1,7 +1,9 @@
 """The fights of an RTS match, from every blow struck: who was in each, and why it was lost."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from math import dist
 
 import attrs
 
@@ -9,16 +11,22 @@ from ....domain.frozen import JsonObject
 from ....domain.review.match import Finding
 from ....domain.text import clock
 from ....games.rts import RESEARCH, UNITS, UnitType
-from ....games.rts.ground import distance
 from ....games.rts.sim.entity import CREEPS, Entity, Side
 from ....games.rts.sim.world import World
-from ....games.rts.tables import ARMY, BUILDINGS
+from ....games.rts.tables import ARMY, BUILDINGS, ticks
 
 _PAUSE = 15  # seconds with no blow that end a fight
 _LATE = 10  # seconds after the first death
 _NEAR, _FAR = 1800, 2500
 _SMALL_FIGHT = 100  # in gold and lumber
 _SQUAD = 10  # food
+_LATELY = 30  # seconds
+_UPGRADES = {code for code, one in RESEARCH.items() if one.effect != "lumber_capacity"}
+_UPGRADES_DUE = 420  # seconds, after which having none is a fault
+_WHY = {
+    "away": f" As it began, {{far}} of our {{army}} food was over {_FAR:,} away.",
+    "creeping": " As it began, {creeping} of our {army} food had just fought creeps.",
+}
 
 
 @attrs.define(eq=False)
@@ -34,7 +42,6 @@ class Fight:
     spot: tuple[int, int]
     place: str
     army: dict[Entity, float]
-    was_creeping: bool
     upgrades: list[int]
     end: float
     front: tuple[float, float]
@@ -80,74 +87,74 @@ class Fights:
         return [{name: dict(figures) for name, figures in side.items()} for side in sides]
 
     def findings(self) -> Iterator[Finding]:
-        for fight in self._all:
-            lost = [
-                [one for one in fight.dead if (one.side is self._us) == o] for o in (True, False)
-            ]
-            costs = [sum(map(_price, side)) for side in lost]
-            if max(costs if fight.foe is self._them else costs[:1]) >= _SMALL_FIGHT:
-                yield from self._describe(fight, lost[0], costs)
+        for fight in (one for one in self._all if one.dead):
+            figures, is_battle = self._figures(fight), fight.foe is self._them
+            ours, theirs = figures["cost"][0], figures["cost"][1] * is_battle
+            if max(ours, theirs) < _SMALL_FIGHT:
+                continue
+            what = f"cost us {ours:,} in gold and lumber{_names(self._by_side(fight.dead)[0])}"
+            if is_battle:
+                cause = _cause(figures) if ours > theirs else ""
+                text = f"A fight {fight.place} until {clock(fight.end)} {what}, and them {theirs:,}"
+                text += f". {_turnout(figures)}{_WHY.get(cause, '').format(**figures)}"
+            elif fight.foe is self._us:
+                cause, text = "friendly_fire", f"Our own blows {what}."
+            else:
+                cause, text = "creeps", f"Creeps {what}."
+            found = partial(Finding, at=fight.start, figures=figures)
+            severity = (ours - theirs) / fight.gathered
+            yield found(kind="fight", text=text, severity=severity, cause=cause)
+            was_close = figures["food"][0] >= max(_SQUAD, 0.75 * figures["food"][1])
+            if is_battle and cause and was_close and (gap := self._upgrade_gap(fight)):
+                yield found(
+                    kind="upgrades", text=f"{gap}, and lost a fight.", severity=severity / 2
+                )
 
     def _fight_at(self, victim: Entity, foe: Side, now: float) -> Fight:
-        us, x, y = self._us, victim.x, victim.y
-        going = [one for one in self._all if now - one.end <= _PAUSE]
-        near = (one for one in going if one.foe is foe and distance(x, y, *one.front) < _NEAR)
-        if (fight := next(near, None)) is None:
+        us, spot = self._us, (round(victim.x), round(victim.y))
+        going = (one for one in self._all if now - one.end <= _PAUSE and one.foe is foe)
+        if not (fight := next((one for one in going if dist(spot, one.front) < _NEAR), None)):
             bases = (("at our base", us), ("at their base", self._them))
-            place = next((name for name, side in bases if _is_at_base(side, x, y)), "in the field")
-            army = {one: distance(x, y, one.x, one.y) for one in us.groups[ARMY] if _food([one])}
-            creeping = any(one.foe.index == CREEPS for one in going)
+            place = next((name for name, side in bases if _is_at_base(side, spot)), "in the field")
+            army = {one: dist(spot, (one.x, one.y)) for one in us.groups[ARMY] if _food([one])}
             upgrades = [_upgrades(us), _upgrades(self._them)]
-            spot = round(x), round(y)
-            self._all.append(
-                fight := Fight(foe, now, spot, place, army, creeping, upgrades, now, spot)
-            )
-        fight.end, fight.front, fight.gathered = now, (x, y), gathered(us)
+            self._all.append(fight := Fight(foe, now, spot, place, army, upgrades, now, spot))
+        fight.end, fight.front, fight.gathered = now, spot, gathered(us)
         return fight
 
-    def _describe(self, fight: Fight, lost: list[Entity], costs: list[int]) -> Iterator[Finding]:
-        is_battle, deadline = fight.foe is self._them, (fight.first_death or 0) + _LATE
-        sides = [
-            [one for one in fight.joined if (one.side is self._us) == o] for o in (True, False)
-        ]
-        there = [[one for one in side if fight.joined[one] <= deadline] for side in sides]
-        away = {one: far for one, far in fight.army.items() if far > _FAR}
-        figures = {
+    def _by_side(self, entities: Collection[Entity]) -> list[list[Entity]]:
+        return [[one for one in entities if (one.side is self._us) == us] for us in (True, False)]
+
+    def _figures(self, fight: Fight) -> JsonObject:
+        sides, deadline = self._by_side(fight.joined), (fight.first_death or 0) + _LATE
+        creeping = (
+            unit
+            for one in self._all
+            if one.foe.index == CREEPS and one.start <= fight.start < one.end + _LATELY
+            for unit, since in one.joined.items()
+            if unit in fight.army and since <= fight.start
+        )
+        return {
             **{"until": fight.end, "place": fight.place, "x": fight.spot[0], "y": fight.spot[1]},
-            "cost": costs,
-            "food": [_food(side) for side in there],
-            "late": [_food(one) - _food(first) for one, first in zip(sides, there, strict=True)],
+            "cost": [sum(map(_price, side)) for side in self._by_side(fight.dead)],
+            "army": _food(fight.army),
+            "food": [_food(one for one in side if fight.joined[one] <= deadline) for side in sides],
+            "late": [_food(one for one in side if fight.joined[one] > deadline) for side in sides],
             "absent": _food(one for one in fight.army if one not in fight.joined),
-            "far": _food(away),
+            "far": _food(one for one, away in fight.army.items() if away > _FAR),
+            "creeping": _food(set(creeping)),
             "heroes": [[one.kind.name for one in side if one.kind.is_hero] for side in sides],
             "towers": [sum(o.kind.is_building and o in fight.dealt for o in s) for s in sides],
             "upgrades": fight.upgrades,
             "units": self.units([fight]),
         }
-        what = f"{costs[0]:,} in gold and lumber{_names(lost)}"
-        if is_battle:
-            cause = _cause(figures, _food(fight.army)) if costs[0] > costs[1] else ""
-            text = f"A fight {fight.place} until {clock(fight.end)} cost us {what}, and them "
-            text += f"{costs[1]:,}. {_turnout(figures)}"
-            if cause == "away":
-                creeping = ", just after a fight with creeps" * fight.was_creeping
-                far = f"{min(away.values()) // 100 * 100:,.0f} or more away"
-                text += f" As it began, {_food(away)} food of ours was {far}{creeping}."
-        else:
-            cause = "creeps" if fight.foe.index == CREEPS else "friendly_fire"
-            text = f"{'Creeps' if cause == 'creeps' else 'Our own blows'} cost us {what}."
-        severity = max(0, costs[0] - costs[1] * is_battle) / fight.gathered
-        yield Finding(
-            kind="fight", at=fight.start, text=text, severity=severity, cause=cause, figures=figures
-        )
+
+    def _upgrade_gap(self, fight: Fight) -> str:
         ours, theirs = fight.upgrades
-        if is_battle and cause and theirs >= ours + 2 and _food(sides[0]) >= _SQUAD:
-            text = f"We lost a fight with {ours} levels of weapon and armour upgrades to {theirs}."
-            figures = {"until": fight.end, "upgrades": fight.upgrades}
-            severity *= min(1.0, (theirs - ours) / 4)
-            yield Finding(
-                kind="upgrades", at=fight.start, text=text, severity=severity, figures=figures
-            )
+        bought = (code for tick, code in self._us.bought if tick <= ticks(fight.end))
+        if fight.end >= _UPGRADES_DUE and not any(code in _UPGRADES for code in bought):
+            return f"We had bought no weapon or armour upgrade by {clock(fight.end)}"
+        return f"We had {ours} weapon and armour upgrades to their {theirs}" * (theirs >= ours + 2)
 
 
 def gathered(side: Side) -> int:
@@ -155,14 +162,18 @@ def gathered(side: Side) -> int:
     return max(2000, side.gold_gathered + side.lumber_gathered)
 
 
-def _cause(fight: JsonObject, army: int) -> str:
-    """Why a fight with these figures was lost. *army* is all the food of ours as it began."""
-    ours, theirs = fight["food"]
-    if fight["place"] == "at our base":
-        if fight["far"] >= _SQUAD and 2 * fight["far"] > army:
-            return "away"
-    elif 0 < ours < theirs and (2 * ours <= army or ours < _SQUAD):
+def _cause(fight: JsonObject) -> str:
+    """Why a fight with these figures was lost."""
+    (ours, theirs), army, place = fight["food"], fight["army"], fight["place"]
+    is_away = fight["far"] >= _SQUAD and 2 * fight["far"] > army
+    if 2 * fight["creeping"] > army and (is_away or place == "in the field"):
+        return "creeping"
+    if place == "at our base" and is_away:
+        return "away"
+    if place == "at their base" and 0 < ours < theirs and (ours < _SQUAD or 2 * ours <= army):
         return "piecemeal"
+    if place == "in the field" and 0 < ours < theirs and 2 * ours <= army:
+        return "piecemeal" if fight["late"][0] > max(ours, fight["absent"]) else "divided"
     if fight["towers"][1] >= 2:
         return "towers"
     return "outnumbered" if theirs + fight["late"][1] > 1.25 * ours else "outfought"
@@ -181,13 +192,13 @@ def _turnout(fight: JsonObject) -> str:
     return f"In it were our {sides[0]} and their {sides[1]}{absent}."
 
 
-def _is_at_base(side: Side, x: float, y: float) -> bool:
+def _is_at_base(side: Side, spot: tuple[int, int]) -> bool:
     halls = (one for one in side.groups[BUILDINGS] if one.kind.role in ("hall", "mine"))
-    return any(distance(x, y, one.x, one.y) < _NEAR for one in halls)
+    return any(dist(spot, (one.x, one.y)) < _NEAR for one in halls)
 
 
 def _upgrades(side: Side) -> int:
-    return sum(n for code, n in side.research.items() if RESEARCH[code].effect != "lumber_capacity")
+    return sum(level for code, level in side.research.items() if code in _UPGRADES)
 
 
 def _type(entity: Entity) -> UnitType:

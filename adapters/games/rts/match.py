@@ -187,8 +187,9 @@ class RtsMatch:
         return self._painter.scene()
 
     def reviewer(self) -> RtsReviewer:
-        style = {} if BOT_OPTIONS[1] in self._setup.files else {"style": style_of(self._setup)}
-        self._reviewer = RtsReviewer(self._match, conditions=style)
+        style = style_of(self._setup)
+        drawn = {"style": style} if style != self._setup.opponent else {}
+        self._reviewer = RtsReviewer(self._match, conditions=drawn)
         return self._reviewer
 
     def import_path(self, role: str) -> list[str]:

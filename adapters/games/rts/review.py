@@ -16,6 +16,7 @@ from .waste import Waste, name_of
 
 _ECONOMY_SECONDS, _LEAD_SECONDS = 2, 10  # between two looks
 _LEAST_CAUSE = 0.08  # the severity that all the findings of a cause must reach together
+_MUCH_HARM = 0.2  # After causes of this severity, a smaller army is their effect.
 
 
 class RtsReviewer:
@@ -54,8 +55,11 @@ class RtsReviewer:
         found = [*self._waste.findings(decided), *self._waste.refusals(), *self._fights.findings()]
         for one in found:
             totals[one.cause] += one.severity * (one.at < decided)
-        for one in found:
-            counts = one.at < decided and totals[one.cause] >= _LEAST_CAUSE
+        harm = 0.0
+        for one in sorted(found, key=lambda one: one.at):
+            is_effect = one.cause in ("outnumbered", "outfought") and harm >= _MUCH_HARM
+            counts = one.at < decided and totals[one.cause] >= _LEAST_CAUSE and not is_effect
+            harm += one.severity * (counts and bool(one.cause))
             yield attrs.evolve(one, cause=one.cause * counts, severity=max(0.0, one.severity))
 
     def details(self) -> Details:

@@ -101,7 +101,8 @@ class Waste:
             verb, code, reason = parts.groups() if (parts := _REFUSAL.fullmatch(what)) else [""] * 3
             at, item = tick / TICKS_PER_SECOND, UNITS.get(code) or RESEARCH.get(code)
             # A maker offers nothing while it is being built.
-            is_early = item and bought & {*item.made_by} and self._asked[code, reason] < at + 90
+            is_early = item and bought & {*item.made_by} and "not offer" in reason
+            is_early = is_early and self._asked[code, reason] < at + 90
             if code in bought or is_early or _POLLING.search(what):
                 continue
             named = _verb(code) + what.removeprefix(verb) if verb == "train" else what

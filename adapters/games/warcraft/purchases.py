@@ -185,6 +185,7 @@ class Buyer:
 
     def _bought(self, code: str, gold: int, lumber: int) -> None:
         """Every purchase of the coach's is entered here."""
+        getattr(self._g, "coach_purchases", []).append(code)  # The simulator's, for the review.
         self._funds[0] -= gold
         self._funds[1] -= lumber
         self._coming[code] += 1
