@@ -41,7 +41,7 @@ def sweep(given: sweeping.SweepOptions, as_json: bool) -> None:
 def learn(given: learning.LearnOptions, as_json: bool) -> None:
     """Find the advice that wins for a bot, test it on fresh seeds, and write it as a contract.
 
-    It needs no model. With --llm, one reads reviews of lost matches and proposes rules to try.
+    With --llm, a model studies the games and writes the playbook. With none, a search finds one.
 
     Example: warcoach learn --bot my_bot.py --to learned.toml
     """

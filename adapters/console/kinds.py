@@ -10,6 +10,7 @@ from ...domain.arena.ladder import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.learn.formatting import rule_sentence
+from ...domain.learn.records import Trial
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.progress import StudyProgress
@@ -151,9 +152,15 @@ class LearningView(View):
             "rules": [
                 {
                     "text": rule_sentence(attrs.evolve(rule, effect=None)),
+                    "about": rule.about,
                     "effect": rule.effect and attrs.asdict(rule.effect),
                 }
                 for rule in learning.rules
+            ],
+            "notes": learning.notes,
+            "rounds": [
+                {**unstructure(one), "reply": None, "trials": list(map(_trial_row, one.trials))}
+                for one in learning.rounds
             ],
             "game": surveyed["game"],
             "running": surveyed["running"],
@@ -169,6 +176,11 @@ class LearningView(View):
                 f"{self._path}: its search is not over. Run `learn` again with this --out."
             )
         return Results(self._path / TEST_FOLDER), [*map(rule_sentence, self._learning.rules)]
+
+
+def _trial_row(trial: Trial) -> JsonObject:
+    rules = list(map(rule_sentence, trial.playbook.rules))
+    return {**unstructure(trial), "playbook": {"idea": trial.playbook.idea, "rules": rules}}
 
 
 class LadderView(View):

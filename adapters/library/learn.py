@@ -6,13 +6,12 @@ from pathlib import Path
 
 import attrs
 
-from ...application.sources import BlockingSource
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.playbook import Rule
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.learn.formatting import rule_sentence
-from ...domain.learn.records import Learning
+from ...domain.learn.records import Learning, Round
 from ...domain.llm.budget import Budget
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.structuring import unstructure
@@ -25,9 +24,10 @@ from ..storage.learning import LearningWriter
 from ..storage.paths import user_path
 from ..storage.replay_file import read_replay
 from ..wiring import using_llm
-from ..workers.broker import StoredLedger
+from ..workers.broker import RequestBroker, StoredLedger
+from ..workers.worker import RelayedRequest
 from .compare import Comparison, VerdictOptions
-from .match_options import MatchOptions
+from .match_options import MatchOptions, Strategy, strategy_from
 from .studies import CheckedStudy, StudyOptions, advisor_of
 
 _MOST_REPLAYS = 200  # of one folder
@@ -38,12 +38,14 @@ class Learned:
     """What `learn` found. Printed, it gives the sentences that the command does.
 
     Attributes:
-        rules: The playbook. It is empty unless the test showed a gain.
+        rules: The playbook. It is empty unless the test showed a gain, or a strategy asked for it.
         contract: The bot's contract with those rules, or None.
         file: Where that was written, or None.
         tried: The playbook that was tested, whatever came of it.
+        rounds: Each round's playbooks, with their ideas and results.
+        notes: What the model learned of the bot.
         games: How many were played before the test.
-        opponents: Those that it learned and was tested against.
+        opponents: Those that it was tested against.
         test: The comparison on fresh seeds, with its `verdict`, `difference` and `interval`.
         out: The folder of the results.
     """
@@ -52,6 +54,8 @@ class Learned:
     contract: Contract | None = attrs.field(repr=False)
     file: Path | None
     tried: Sequence[Rule] = attrs.field(repr=False)
+    rounds: Sequence[Round] = attrs.field(repr=False)
+    notes: str = attrs.field(repr=False)
     games: int
     opponents: Sequence[str]
     test: Comparison
@@ -62,15 +66,15 @@ class Learned:
 
     def findings(self) -> list[str]:
         against = f" against {' and '.join(self.opponents)}" * bool(self.opponents)
-        heading = (
-            f"The best rules of {self.games:,} games{against}, with the search's estimate of "
-            "what each adds to its score:"
-        )
-        return [heading, *(f"  {rule_sentence(rule)}" for rule in self.tried)]
+        worth = ", with what each rule added to its score" * any(one.effect for one in self.tried)
+        lines = (f"  {rule_sentence(rule)}\n    {rule.about}".rstrip() for rule in self.tried)
+        return [f"The best playbook of {self.games:,} games{against}{worth}:", *lines]
 
     def conclusion(self) -> str:
         if self.file:
-            return f"Wrote {self.file}. Name it with --contract, or as your bot's coach_contract."
+            wrote = f"Wrote {self.file}. Name it with --contract, or as your bot's coach_contract."
+            unproven = " It follows your strategy, and is not shown to gain."
+            return wrote + unproven * (self.test.verdict != "helps")
         if self.test.reason:
             return "The test could give no verdict, so no advice was written."
         if self.test.verdict == "undecided":
@@ -87,13 +91,15 @@ class Learned:
             "file": self.file and str(self.file),
             "opponents": list(self.opponents),
             "tried": unstructure(self.tried),
+            "rounds": unstructure(self.rounds),
+            "notes": self.notes,
             "test": test,
             "out": str(self.out),
         }
 
 
 @options("Learn")
-class LearnOptions(StudyOptions, VerdictOptions, MatchOptions):
+class LearnOptions(StudyOptions, VerdictOptions, Strategy, MatchOptions):
     replays: Sequence[FilePath] = flag(
         "Replays of a model's matches, or their folders. Its advice is tried.",
         default=(),
@@ -102,7 +108,11 @@ class LearnOptions(StudyOptions, VerdictOptions, MatchOptions):
     to: FilePath | None = flag(
         "The contract to write. Default: learned.toml, or the next free name.", "FILE", default=None
     )
-    games: int = flag("The most games to search with.", default=800)
+    games: int = flag("The most games before the test.", default=800, within=(24, 50_000))
+    rounds: int = flag(
+        "The most rounds of --llm. Each is one request.", default=12, within=(1, 200)
+    )
+    min_pairs: int = flag("The test plays this many, even if it is clear sooner.", default=24)
     measure: Measure = flag(
         "What decides the test: wins, result, lead or score.", "NAME", default="wins"
     )
@@ -117,12 +127,21 @@ def learn(given: LearnOptions) -> Learned:
     """
     require_extra("learn", "warcoach learn", "numpy", "tomlkit")
     from ...application.study import learn as use_case
+    from ...application.study.playbooks import Writer
     from ..storage.learned_contract import check_target, contract_text, is_written, write_new
 
-    game, setup, advisor = given.opened_game, given.setup(), advisor_of(given)
+    game, setup, name = given.opened_game, given.setup(), advisor_of(given).label
     replays, to = list(map(str, given.replays)), str(given.to) if given.to else None
-    asks = bool(given.client) or advisor.is_model
-    learning = Learning(games=given.games, sources=[*[advisor.name] * asks, *replays])
+    strategy, asks = (
+        strategy_from(given.strategy).text_alone(),
+        given.llm_name not in ("off", "heuristic"),
+    )
+    if strategy and not asks:
+        raise SetupError("only a model can turn --strategy into rules. Name one with --llm.")
+    method = [f"{given.rounds} rounds of {name}"] * asks + [f"the strategy {strategy!r}"] * bool(
+        strategy
+    )
+    learning = Learning(games=given.games, method=[*method, *replays])
     check_target(to, given.out_folder)
     setups, are_levels = use_case.setups_to_learn_on(game, setup)
     pace = given.model_options(timeout=given.timeout_or(HEADLESS_TIMEOUT))
@@ -130,53 +149,71 @@ def learn(given: LearnOptions) -> Learned:
         game=game,
         setups=setups,
         are_levels=are_levels,
-        options=pace,
+        options=attrs.evolve(pace, timeout=HEADLESS_TIMEOUT),
         contract=use_case.contract_to_extend(game, setups[0], pace),
         pairs=given.pairs,
+        min_pairs=given.min_pairs,
         margin=given.margin,
         measure=measure_named(given.measure),
         replays=[read_replay(file) for file in _replay_files(replays)],
     )
     learner.test(learning)  # so that a mistake in its flags shows now, and not after the search
-    stand_ins = {name: Model(name) for name in ("heuristic", "off")}
-    survey = CheckedStudy(
-        learner.survey(given.games), game, stand_ins, named=isinstance(given.game, str)
+    stand_ins, named = (
+        {name: Model(name) for name in ("heuristic", "off")},
+        isinstance(given.game, str),
     )
+    survey = CheckedStudy(learner.survey(given.games), game, stand_ins, named=named)
     with ExitStack() as opened:
         ledger = StoredLedger(given.budget)
         if llm := asks and opened.enter_context(using_llm(given, ledger)):
-            learner = attrs.evolve(
-                learner, model=opened.enter_context(closing(BlockingSource(llm)))
+            broker = opened.enter_context(closing(RequestBroker({name: llm}, 1, given.max_wait)))
+            writer = Writer(
+                name=name,
+                ask=lambda prompt: broker.answer(RelayedRequest(name, prompt, pace.timeout)),
+                rounds=given.rounds,
+                strategy=strategy,
             )
+            learner = attrs.evolve(learner, writer=writer)
         loop = opened.enter_context(
             given.open_loop(stand_ins, StoredLedger(Budget()), given.games, survey.own_games)
         )
         folder = given.folder_for(f"learn-{setup.game}")
         store = opened.enter_context(LearningWriter(folder, learning, survey.study))
+        if llm:
+            opened.callback(lambda: broker.forget([name] * _gave_junk(store.learning, name)))
         ledger.resume(store.survey.spent(), store.survey.charge)
         loop.check = survey.check_bot_modules
-        given.watcher.study_began(folder, f"{setup.game}: {given.games:,} games, and then a test")
+        given.watcher.study_began(
+            folder, f"{setup.game}: up to {given.games:,} games, and then a test"
+        )
         result = learner.run(survey.study, loop, store)
         test = Comparison.of(attrs.evolve(result, spent=store.survey.spent()))
-        learning = store.learning
-        rules = learning.rules if test.verdict == "helps" else []
-        contract, file = learner.contract_with(rules) if rules else None, None
+        learning, is_sound = store.learning, not any(cell.reason for cell in test.summary.cells)
+        rules = learning.rules if test.verdict == "helps" or (strategy and is_sound) else []
+        contract, file = learner.contract_with(rules, learning.notes) if rules else None, None
         if contract and learning.file and is_written(learning.file, to):
             file = Path(learning.file)
         elif contract:
-            notes = _notes(learning, test)
-            file = write_new(to, lambda at: contract_text(contract, learner.contract, at, notes))
+            heading = _heading(learning, test)
+            file = write_new(to, lambda at: contract_text(contract, learner.contract, at, heading))
         store.save(attrs.evolve(learning, stage="done", file=str(file.resolve()) if file else None))
     return Learned(
         rules=rules,
         contract=contract,
         file=file,
         tried=learning.rules,
-        games=given.games,
+        rounds=learning.rounds,
+        notes=learning.notes,
+        games=learning.played,
         opponents=learning.opponents,
         test=test,
         out=folder,
     )
+
+
+def _gave_junk(learning: Learning, name: str) -> bool:
+    """Whether no reply held a playbook, as when a server is broken."""
+    return all(one.problems and not one.trials for one in learning.rounds if one.author == name)
 
 
 def _replay_files(given: Sequence[str]) -> Iterator[Path]:
@@ -189,12 +226,11 @@ def _replay_files(given: Sequence[str]) -> Iterator[Path]:
             raise SetupError(f"{path}: holds no replay.")
 
 
-def _notes(learning: Learning, test: Comparison) -> list[str]:
+def _heading(learning: Learning, test: Comparison) -> list[str]:
     against = f" against {' and '.join(learning.opponents)}" * bool(learning.opponents)
     measure = formatting.MEASURES[test.summary.measure]
     return [
-        f"Learned in {learning.games:,} games{against}. These rules belong to that bot.",
+        f"Learned in {learning.played:,} games{against}. These rules belong to that bot.",
         f"On fresh seeds they gain {formatting.points(test.difference)} points of {measure} "
         f"(95% interval {formatting.span(test.interval)}, {test.pairs} pairs).",
-        "Each effect is the search's own estimate of what that advice adds to its score.",
     ]

@@ -24,7 +24,11 @@ def contract_text(contract: Contract, parent: Contract, folder: Path, notes: Seq
         document.add(tomlkit.comment(one_line(note)))
     if extends := _reference(parent, folder):
         freed = [name for name in contract.fields if contract.fields[name] != parent.fields[name]]
-        own: Json = {"extends": extends, "fields": {name: {"optional": True} for name in freed}}
+        own: Json = {
+            "extends": extends,
+            "notes": contract.notes != parent.notes and contract.notes,
+            "fields": {name: {"optional": True} for name in freed},
+        }
         rules = whole["playbook"][len(parent.playbook) :]
     else:
         examples = [{**one, "facts": _plain(one["facts"], "unknown")} for one in whole["examples"]]

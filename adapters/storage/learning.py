@@ -18,12 +18,13 @@ from ...domain.structuring import structure
 from ...domain.study.design import Study
 from ...domain.study.records import GameRecord
 from .line_files import append, appending, read_lines, writing
+from .old_studies import migrated_learning
 from .paths import no_links
 from .replay_file import read_replay
 from .results import STUDY_FILE, ResultsWriter
 from .versioned import JsonFormat
 
-FORMAT = JsonFormat("warcoach-learning", 1)
+FORMAT = JsonFormat("warcoach-learning", 2)
 LEARNING_FILE = "learn.json"
 SEARCH_FILE = "search.jsonl"
 SURVEY_FOLDER, TEST_FOLDER = "survey", "test"
@@ -31,7 +32,7 @@ SURVEY_FOLDER, TEST_FOLDER = "survey", "test"
 
 def read_learning(folder: Path) -> Learning:
     path = folder / LEARNING_FILE
-    return structure(FORMAT.read(path, str(path)).get("learning"), Learning, str(path))
+    return structure(migrated_learning(FORMAT.read(path, str(path))), Learning, str(path))
 
 
 def search_games(folder: Path) -> Iterator[GameRecord]:
@@ -51,10 +52,10 @@ class LearningWriter:
             if not (folder / LEARNING_FILE).exists():
                 self.save(learning)
             self.learning = stored = read_learning(folder)
-            if (stored.games, [*stored.sources]) != (learning.games, [*learning.sources]):
+            if (stored.games, [*stored.method]) != (learning.games, [*learning.method]):
                 raise SetupError(
-                    f"{folder} holds a search of {stored.games:,} games, with suggestions from "
-                    f"{', '.join(stored.sources) or 'nothing'}. Give another --out, or go back to "
+                    f"{folder} holds a search of {stored.games:,} games, with "
+                    f"{', '.join(stored.method) or 'no model'}. Give another --out, or go back to "
                     "those flags to resume it."
                 )
             self._games = opened.enter_context(appending(no_links(folder, SEARCH_FILE)))

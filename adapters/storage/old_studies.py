@@ -1,4 +1,4 @@
-"""Studies of format 1, which 0.1.0 and 0.2.0 wrote, as today's format. Nothing else knows of it."""
+"""Studies and runs of `learn` in format 1, which 0.1.0 and 0.2.0 wrote, as today's format."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +15,15 @@ def migrated(stored: JsonObject) -> JsonObject:
                 if arm["coaching"]["every"] == 20:
                     arm["coaching"]["every"] = None
     return stored
+
+
+def migrated_learning(stored: JsonObject) -> Json:
+    """The `Learning` of a learn.json. The search of 0.2.0 was another, so it cannot go on."""
+    old = stored.get("learning")
+    if stored["version"] > 1 or not isinstance(old, dict):
+        return old
+    kept = {key: old[key] for key in ("games", "stage", "opponents", "rules", "file") if key in old}
+    return {**kept, "method": ["the search of warcoach 0.2.0"], "played": old.get("games", 0)}
 
 
 def line_migration(outdated_lines: int) -> Callable[[int, Json], Json]:

@@ -60,7 +60,7 @@ class RequestBroker:
 
         def serve() -> None:
             with self._slots:
-                answer = self._answer(request)
+                answer = self.answer(request)
             if not self._closed.is_set():
                 deliver(answer)
 
@@ -77,7 +77,8 @@ class RequestBroker:
         self._stop = ServerBlocked("the run is over")
         self._closed.set()
 
-    def _answer(self, request: RelayedRequest) -> RelayedReply:
+    def answer(self, request: RelayedRequest) -> RelayedReply:
+        """As `ask`, on the caller's thread."""
         answer = self._call(request)
         # A timeout is the model's own only if its server is there.
         if isinstance(answer, ProviderTimeout) and (trouble := self._ping(request)):

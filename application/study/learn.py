@@ -1,8 +1,7 @@
-"""Learn a playbook: survey the bot alone, search among rules, and test the best on fresh seeds."""
+"""Learn a playbook: survey the bot alone, find rules that win, and test them on fresh seeds."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import TypeVar
 
@@ -14,36 +13,27 @@ from ...domain.draws import asked_for, drawn
 from ...domain.errors import SetupError
 from ...domain.frozen import digest
 from ...domain.game import Setup
-from ...domain.learn.candidates import moments_of, pick_advice, pick_conditions
-from ...domain.learn.records import GAMES_A_SEED, Learning
-from ...domain.learn.search import Search, score_of
-from ...domain.learn.suggestions import (
-    MOST_SUGGESTIONS,
-    distil,
-    proposal_prompt,
-    proposed_rules,
-)
+from ...domain.learn.candidates import distil, pick_advice
+from ...domain.learn.records import Learning
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.ref import ModelRef
 from ...domain.observation import Observation
 from ...domain.replay.recording import Recording
 from ...domain.study.design import ENEMY_BOT, Study, spread_seed, unused_seed
-from ...domain.study.records import GameRecord, Measure
+from ...domain.study.records import Measure
 from ...ports.game import GameFacade
 from ...ports.learning import LearningStore
 from ...ports.results import ResultsStore
-from ..match.review import review_of
 from ..match.run import contract_in
-from ..sources import BlockingSource, Request
 from .arms import resolved_for_study
 from .compare import RULES, arm_of, design_comparison
 from .games import PlayGame
-from .loop import Loop, Rounds
+from .loop import Loop
+from .playbooks import PlaybookFinder, Writer
 from .run import StudyResult, run_study
+from .trials import Trials
 
 T = TypeVar("T")
-
-log = logging.getLogger("warcoach")
 
 PLAYBOOK = ModelRef(name="heuristic", llm="heuristic")
 # The survey and the search take their seeds from far away, so that a later `compare` has others.
@@ -52,8 +42,6 @@ _SURVEY_GAMES = 32
 _SURVEY_EVERY = 10.0
 _ROOM_TO_GAIN = 0.4
 _MOST_VIEWS = 1200
-_ROUNDS, _SMALLEST_ROUND = 16, 16
-_MOST_REVIEWS = 24
 
 
 @attrs.frozen(kw_only=True)
@@ -62,10 +50,11 @@ class Learner:
 
     Attributes:
         setups: Resolved, and alike but for the opponent.
-        are_levels: Whether the two of *setups* that suit the bot are to be picked.
-        options: The pace of advice, and the *contract* that the playbook adds to.
+        are_levels: Whether they form a ladder, on which to start at the bot's own level.
+        options: The pace of advice.
+        contract: What the playbook adds to.
         replays: Matches whose advice is worth trying.
-        model: Reads reviews of lost matches, and proposes rules.
+        writer: The model that writes playbooks, if there is one.
     """
 
     game: GameFacade
@@ -74,14 +63,15 @@ class Learner:
     options: ModelOptions
     contract: Contract
     pairs: int
+    min_pairs: int
     margin: float
     measure: Measure
     replays: Sequence[Recording] = ()
-    model: BlockingSource | None = None
+    writer: Writer | None = None
 
     def survey(self, games: int) -> Study:
         """The study that shows what the bot sees, and how strong it is."""
-        options = attrs.evolve(self.options_with([]), every=self.options.every or _SURVEY_EVERY)
+        options = attrs.evolve(self._options_with([]), every=self.options.every or _SURVEY_EVERY)
         return Study(
             kind="sweep",
             name="the bot before learning",
@@ -92,152 +82,40 @@ class Learner:
             setups=tuple(self.setups),
             draws=asked_for(self.setups[0], self.game.info.draws),
             sides=1,
+            repeats=self.game.info.repeats,
         )
 
-    def contract_with(self, rules: Sequence[Rule]) -> Contract:
+    def contract_with(self, rules: Sequence[Rule], notes: str = "") -> Contract:
         """A playbook is silent most of the time, so every field of advice becomes optional."""
         contract = self.contract
         fields = {
             name: attrs.evolve(field, optional=field.optional or name in contract.advice_fields)
             for name, field in contract.fields.items()
         }
-        return attrs.evolve(contract, fields=fields, playbook=[*contract.playbook, *rules])
-
-    def options_with(self, rules: Sequence[Rule]) -> ModelOptions:
-        return attrs.evolve(self.options, llm=PLAYBOOK.llm, contract=self.contract_with(rules))
+        playbook = [*contract.playbook, *rules]
+        return attrs.evolve(
+            contract, fields=fields, playbook=playbook, notes=notes or contract.notes
+        )
 
     def run(self, survey: Study, loop: Loop, store: LearningStore) -> StudyResult:
         """Go on from wherever *store* has come to. Returns the test's result."""
-        surveyed = run_study(survey, loop, store.survey, "games of the survey")
-        if store.learning.stage == "survey":
-            if reason := next(filter(None, (c.reason for c in surveyed.summary.cells)), None):
-                cause = surveyed.summary.traceback or ""
-                raise SetupError(f"nothing can be learned, since {reason}.\n{cause}".strip())
-            store.save(self._with_candidates(store))
-        if store.learning.stage == "search":
+        surveyed = run_study(survey, loop, store.survey, "games of the survey").summary
+        if reason := next(filter(None, (cell.reason for cell in surveyed.cells)), None):
+            cause = surveyed.traceback or ""
+            raise SetupError(f"nothing can be learned, since {reason}.\n{cause}".strip())
+        if store.learning.stage in ("survey", "search"):
             total = store.learning.games - survey.games
-            loop.play(self._search(store, total), "games of the search", total, store)
+            loop.play(self._finder(store, total).rounds(), "games of the search", total, store)
         study = self.test(store.learning)
         with store.open_test(study) as results:
             return run_study(study, loop, results, "games of the test")
 
-    def _with_candidates(self, store: LearningStore) -> Learning:
-        setups = (one for one in self._suitable(store.survey) if ENEMY_BOT not in one.options)
-        opponents = [setup.opponent for setup in setups if setup.opponent]
-        learning = attrs.evolve(store.learning, stage="search", opponents=opponents)
-        games = self._views(store, learning)
-        views = [view for game in games for view in game]
-        if not views or not (advice := pick_advice(self.contract, views)):
-            raise SetupError(
-                "there is no advice to try. The contract needs a choice, ranking, allocation or "
-                "number, and the matches must last long enough to be observed."
-            )
-        conditions = pick_conditions(self.contract, games)
-        said = [
-            (decision.observation, decision.plan or {})
-            for replay in self.replays
-            for decision in replay.decisions()
-            if decision.usable and decision.observation
-        ]
-        proposed = list(self._proposals(store, views[len(views) // 2], conditions[-1]))
-        suggested = distil(self.contract, _spaced(said, _MOST_VIEWS)) + proposed[:MOST_SUGGESTIONS]
-        suggested = [rule for rule in suggested if moments_of(rule.when, views)]
-        if self.replays or self.model:
-            log.info("%d rules were suggested. The games decide which stay.", len(suggested))
-        return attrs.evolve(learning, conditions=conditions, advice=advice).suggesting(suggested)
-
-    def _suitable(self, survey: ResultsStore) -> Sequence[Setup]:
-        """Of levels, the two next to each other at which the bot's wins are nearest to 40%."""
-        if not self.are_levels:
-            return self.setups
-        study, won = survey.study, defaultdict[int, list[bool]](list)
-        for record in survey.games():
-            won[study.cell_of(record.index)].append(record.result == "win")
-        rates = [fmean(won[at] + won[at + 1] or [0]) for at in range(max(1, len(self.setups) - 1))]
-        # Of equals, it takes the hardest for a bot that wins, and the easiest for one that loses.
-        first = min(
-            range(len(rates)),
-            key=lambda at: (
-                abs(rates[at] - _ROOM_TO_GAIN),
-                -at if rates[at] > _ROOM_TO_GAIN else at,
-            ),
-        )
-        return self.setups[first : first + 2]
-
-    def _views(self, store: LearningStore, learning: Learning) -> list[list[Observation]]:
-        study = store.survey.study
-        indexes = [
-            index
-            for index in range(study.games)
-            if not learning.opponents or study.match(index)[0].opponent in learning.opponents
-        ]
-        games = (store.survey_replay(index).decisions() for index in indexes)
-        most = max(1, _MOST_VIEWS // len(indexes))
-        return [
-            _spaced([one.observation for one in game if one.observation], most) for game in games
-        ]
-
-    def _proposals(self, store: LearningStore, view: Observation, example: str) -> Iterator[Rule]:
-        lost = sorted(record.index for record in store.survey.games() if record.result != "win")
-        contract, seen = self.contract_with([]), list[Rule]()
-        for index in _spaced(lost, _MOST_REVIEWS) if self.model else ():
-            assert self.model is not None
-            review = str(review_of(self.game, store.survey_replay(index)))
-            prompt = proposal_prompt(contract, view, example, review)
-            reply = self.model.ask(Request(prompt, self.options.timeout))
-            if reply.completion is None:
-                if index == lost[0]:
-                    raise SetupError(f"the model proposed no rule: {reply.failure}")
-                log.warning("The model is asked for no more rules: %s", reply.failure)
-                return
-            for rule in proposed_rules(contract, view, reply.completion):
-                if rule not in seen:
-                    seen.append(rule)
-                    yield rule
-            if len(seen) >= MOST_SUGGESTIONS:
-                return
-
-    def _search(self, store: LearningStore, total: int) -> Rounds[None]:
-        learning, setup, records = store.learning, self.setups[0], list[GameRecord]()
-        views = [view for game in self._views(store, learning) for view in game]
-        size = max(_SMALLEST_ROUND, total // _ROUNDS // GAMES_A_SEED * GAMES_A_SEED)
-        while learning.stage == "search":
-            ready = len(learning.playbooks)
-            records += yield [self._task(learning, n) for n in range(len(records), ready)]
-            _check_errors(records)
-            scores = [score_of(record, setup.minutes) for record in records]
-            search = Search(learning, self.contract, views, scores, setup.seed)
-            more = search.playbooks(min(size, total - ready), ready / max(1, total))
-            learning = attrs.evolve(
-                learning,
-                stage="search" if more else "test",
-                playbooks=[*learning.playbooks, *more],
-                rules=search.rules() if ready else (),
-            )
-            store.save(learning)
-
-    def _task(self, learning: Learning, index: int) -> PlayGame:
-        number = index // GAMES_A_SEED
-        setup = attrs.evolve(
-            self.setups[0],
-            seed=spread_seed(self.setups[0].seed + _SEARCH_SEEDS, number),
-            side=number % self.game.info.sides,
-            opponent=learning.opponent_of(index) or self.setups[0].opponent,
-        )
-        return PlayGame(
-            setup=drawn(setup, self.game.info.draws),
-            model_options=self.options_with(list(map(learning.rule, learning.playbooks[index]))),
-            advisor=PLAYBOOK.name,
-            game_version=self.game.info.version,
-            recorded=False,
-        )
-
     def test(self, learning: Learning) -> Study:
         """The new rules against the bot as it was: alone, or with the playbook that it had."""
-        tested = self.options_with(learning.rules)
+        tested = self._options_with(learning.rules, learning.notes)
         baseline = arm_of(RULES, self.options, "none")
         if self.contract.lessons:
-            baseline = arm_of(PLAYBOOK, self.options_with([]), "none", "the earlier playbook")
+            baseline = arm_of(PLAYBOOK, self._options_with([]), "none", "the earlier playbook")
         study = design_comparison(
             self.game,
             next(
@@ -246,6 +124,7 @@ class Learner:
             arm_of(PLAYBOOK, tested, "none", "the learned playbook (no model)"),
             baseline,
             pairs=self.pairs,
+            min_pairs=self.min_pairs,
             margin=self.margin,
             measure=self.measure,
         )
@@ -255,11 +134,83 @@ class Learner:
         ]
         used += [replay.header.setup.seed for replay in self.replays if replay.header.setup]
         # Any other run, such as one with more games, is tested on other seeds.
-        run = digest(
-            [seed, learning.games, learning.sources, self.contract_with(learning.rules).to_dict()]
-        )
+        contract = self.contract_with(learning.rules).to_dict()
+        run = digest([seed, learning.games, learning.method, contract])
         mix = learning.opponents if learning.opponents[1:] else ()
         return attrs.evolve(study, seed=unused_seed(int(run, 16), used), mix=mix)
+
+    def _options_with(self, rules: Sequence[Rule], notes: str = "") -> ModelOptions:
+        return attrs.evolve(
+            self.options, llm=PLAYBOOK.llm, contract=self.contract_with(rules, notes)
+        )
+
+    def _finder(self, store: LearningStore, games: int) -> PlaybookFinder:
+        first, names = self._first_level(store.survey), self._opponents()
+        stop = first + 2 if self.are_levels else len(names)
+        survey = store.survey.study
+        indexes = [index for index in range(survey.games) if first <= survey.cell_of(index) < stop]
+        views = [
+            _views(store.survey_replay(index), _MOST_VIEWS // len(indexes)) for index in indexes
+        ]
+        if not (
+            any(views) and pick_advice(self.contract, [view for game in views for view in game])
+        ):
+            raise SetupError(
+                "there is no advice to try. The contract needs a choice, ranking, counts, "
+                "allocation or number, and the matches must last long enough to be observed."
+            )
+        said = [
+            (decision.observation, decision.plan or {})
+            for replay in self.replays
+            for decision in replay.decisions()
+            if decision.usable and decision.observation
+        ]
+        return PlaybookFinder(
+            trials=Trials(
+                self._task, names[first:stop], names[stop:], games, self.setups[0].minutes
+            ),
+            contract=self.contract_with([]),
+            games=views,
+            distilled=distil(self.contract, _spaced(said, _MOST_VIEWS)),
+            writer=self.writer,
+            seed=self.setups[0].seed,
+            store=store,
+        )
+
+    def _opponents(self) -> list[str]:
+        return ["" if ENEMY_BOT in one.options else one.opponent or "" for one in self.setups]
+
+    def _first_level(self, survey: ResultsStore) -> int:
+        """The lower of the two neighbouring levels at which the bot's wins are nearest to 40%."""
+        study, won = survey.study, defaultdict[int, list[bool]](list)
+        for record in survey.games():
+            won[study.cell_of(record.index)].append(record.result == "win")
+        levels = range(max(1, len(self.setups) - 1) if self.are_levels else 1)
+        rates = [fmean(won[at] + won[at + 1] or [0]) for at in levels]
+        # Of equals, it takes the hardest for a bot that wins, and the easiest for one that loses.
+        return min(
+            levels,
+            key=lambda at: (
+                abs(rates[at] - _ROOM_TO_GAIN),
+                -at if rates[at] > _ROOM_TO_GAIN else at,
+            ),
+        )
+
+    def _task(self, rules: Sequence[Rule], opponent: str, number: int) -> PlayGame:
+        # Each opponent has seeds of its own, and so its own draws of whatever is "random".
+        number += 303 * (at := self._opponents().index(opponent))
+        setup = attrs.evolve(
+            self.setups[at],
+            seed=spread_seed(self.setups[at].seed + _SEARCH_SEEDS, number),
+            side=number % self.game.info.sides,
+        )
+        return PlayGame(
+            setup=drawn(setup, self.game.info.draws),
+            model_options=self._options_with(rules),
+            advisor=PLAYBOOK.name,
+            game_version=self.game.info.version,
+            recorded=False,
+        )
 
 
 def setups_to_learn_on(game: GameFacade, setup: Setup) -> tuple[Sequence[Setup], bool]:
@@ -291,14 +242,8 @@ def contract_to_extend(game: GameFacade, setup: Setup, options: ModelOptions) ->
     )
 
 
-def _check_errors(records: Sequence[GameRecord]) -> None:
-    """A crash counts as the worst loss, which steers the search away. Many are a broken bot."""
-    broken = [record for record in records if record.error or record.bot_errors]
-    if 4 * len(broken) > len(records):
-        raise SetupError(
-            f"{len(broken):,} of {len(records):,} games raised an exception under advice, where a "
-            f"plan may set only some of its fields.\n{broken[0].traceback or broken[0].error}"
-        )
+def _views(replay: Recording, most: int) -> list[Observation]:
+    return _spaced([one.observation for one in replay.decisions() if one.observation], max(1, most))
 
 
 def _spaced(items: Sequence[T], most: int) -> list[T]:

@@ -1,15 +1,17 @@
 """The conditions and pieces of advice worth trying, from a contract and from what a bot saw."""
 
+import json
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
+from ..advisor.clamp import clamp
 from ..advisor.conditions import MAX_CHARS, FactPath, fact_paths, parse_condition, spell
 from ..advisor.contract import LAST_PLAN, Contract
-from ..advisor.fields import Allocation, Choice, Notes, Number, Ranking
-from ..advisor.playbook import listed
+from ..advisor.fields import Allocation, Choice, Counts, Notes, Number, Ranking
+from ..advisor.playbook import Rule, listed
 from ..frozen import Json, JsonObject
 from ..observation import Observation
 
@@ -20,6 +22,8 @@ _MOST_FACTS = 80
 _MOST_WORDS = 12
 _CONDITIONS_A_FACT = 3
 _PRICE = re.compile(r" [\d/]+$")
+_FEWEST_SAYINGS, _MOST_SAYINGS = 3, 12
+_NUMBER = re.compile(r"(?<=[<>=] )\d+(\.\d+)?$")
 _RAREST, _COMMONEST = 0.015, 0.95
 
 
@@ -116,15 +120,44 @@ def _last_word(name: str) -> str:
 
 
 def pick_advice(contract: Contract, views: Sequence[Observation]) -> list[JsonObject]:
-    """A few values for each field of advice."""
+    """A few values for each field of advice. Counts say all that the field they are like can."""
+    fields = contract.fields
+    counted = {one.like for one in fields.values() if isinstance(one, Counts)} - {None}
     return [
-        {name: value} for name in contract.advice_fields for value in _values(contract, name, views)
+        {name: value}
+        for name in contract.advice_fields
+        if not counted & {name, getattr(fields[name], "vetoes", None)}
+        for value in _values(contract, name, views)
+    ]
+
+
+def near_conditions(condition: str) -> list[str]:
+    """*condition* with its last threshold moved down, and up.
+
+    >>> near_conditions("night and army >= 20")
+    ['night and army >= 14', 'night and army >= 28']
+    """
+    if not (found := _NUMBER.search(condition)):
+        return []
+    moved = (float(f"{float(found[0]) * factor:.2g}") for factor in (0.7, 1.4))
+    is_whole = not found[1]
+    return [f"{condition[: found.start()]}{round(one) if is_whole else one:g}" for one in moved]
+
+
+def near_advice(contract: Contract, piece: JsonObject) -> list[JsonObject]:
+    """*piece* with its counts halved, and doubled."""
+    ((name, value),) = piece.items()
+    if not isinstance(field := contract.fields[name], Counts):
+        return []
+    return [
+        {name: {one: min(field.max_count, round(count * factor)) for one, count in value.items()}}
+        for factor in (0.5, 2)
     ]
 
 
 def _values(contract: Contract, name: str, views: Sequence[Observation]) -> Sequence[Json]:
     match field := contract.fields[name]:
-        case Choice() | Ranking():
+        case Choice() | Ranking() | Counts():
             known = contract.known_options(name)
             offers = Counter(one for view in views for one in field.offered(name, view))
             options = [one for one, _ in offers.most_common() if known is None or one in known]
@@ -135,7 +168,10 @@ def _values(contract: Contract, name: str, views: Sequence[Observation]) -> Sequ
             for one in options:
                 alike[_PRICE.sub("", field.labels.get(one, "")) or one].append(one)
             groups = sorted(alike.values(), key=lambda group: -sum(offers[one] for one in group))
-            return groups[:_MOST_OPTIONS]
+            if isinstance(field, Ranking):
+                return groups[:_MOST_OPTIONS]
+            counts = dict.fromkeys(min(count, field.max_count) for count in (0, 2, 10))
+            return [dict.fromkeys(group, n) for group in groups[:_MOST_OPTIONS] for n in counts]
         case Notes(vetoes=str() as vetoed):
             return [listed(one) for one in _values(contract, vetoed, views)]
         case Number(range=(low, high), whole=whole):
@@ -160,3 +196,33 @@ def _splits(field: Allocation, total: int) -> Sequence[Json]:
             }
             splits += [split] * (split not in splits)
     return splits[:_MOST_OPTIONS]
+
+
+def distil(contract: Contract, said: Sequence[tuple[Observation, JsonObject]]) -> list[Rule]:
+    """The advice that was given most often, each with the condition that best tells when."""
+    views, sayings = [view for view, _ in said], defaultdict[str, int](int)
+    for at, (view, plan) in enumerate(said):
+        for name, value in contract.advice_in(clamp(plan, contract, view).plan or {}).items():
+            pieces = [value[:1] if isinstance(value, list) else value]
+            if isinstance(contract.fields[name], Counts):
+                pieces = [{option: count} for option, count in value.items()]
+            for piece in pieces:
+                sayings[json.dumps({name: piece})] |= 1 << at
+    if not sayings:
+        return []
+    moments = {text: moments_of(text, views) for text in all_conditions(contract, views)}
+    rules = []
+    for advice, when_said in sorted(sayings.items(), key=lambda item: -item[1].bit_count()):
+        if when_said.bit_count() >= _FEWEST_SAYINGS:
+            fit = {
+                text: _correlation(held, when_said, len(views)) for text, held in moments.items()
+            }
+            when = max({ALWAYS: 0.2, **fit}.items(), key=lambda item: item[1])[0]
+            rules.append(Rule(when=when, advise=json.loads(advice)))
+    return rules[:_MOST_SAYINGS]
+
+
+def _correlation(first: int, second: int, count: int) -> float:
+    one, other, both = (moments.bit_count() for moments in (first, second, first & second))
+    spread = one * (count - one) * other * (count - other)
+    return (count * both - one * other) / math.sqrt(spread or 1)

@@ -1,8 +1,12 @@
-"""A learned rule in words."""
+"""Playbooks and their trials in words."""
 
-from ..advisor.playbook import Rule, listed
-from ..frozen import Json
-from ..study.formatting import points, span
+from collections.abc import Mapping
+
+from ..advisor.contract import Contract
+from ..advisor.playbook import Rule, named
+from ..frozen import FrozenDict, Json
+from ..study.formatting import counted, points, span
+from .records import Trial
 
 
 def rule_sentence(rule: Rule) -> str:
@@ -20,7 +24,27 @@ def rule_sentence(rule: Rule) -> str:
     return f"{said}."
 
 
-def _words(value: Json) -> str:
+def purpose(rule: Rule, contract: Contract) -> str:
+    """What a rule is for, as far as the contract's own words tell."""
+    said = []
+    for name, value in rule.advise.items():
+        field = contract.fields[name]
+        meanings = getattr(contract.fields.get(getattr(field, "like", ""), field), "labels", {})
+        said.append(f"{field.about.rstrip('.') or name}: {_words(value, meanings)}.")
+    return " ".join(said)
+
+
+def result_words(trial: Trial) -> str:
+    """As in "won 4 of 6 games against level-2, score +0.21"."""
+    draws = f" (drew {trial.draws})" * bool(trial.draws)
+    against = f" against {' and '.join(trial.opponents)}" * bool(trial.opponents)
+    games = counted(trial.games, "game")
+    return f"won {trial.wins} of {games}{draws}{against}, score {trial.score:+.2f}"
+
+
+def _words(value: Json, meanings: Mapping[str, str] = FrozenDict()) -> str:
+    words = [meanings.get(one, str(one)) for one in named(value)]
     if isinstance(value, dict):
-        return ", ".join(f"{key} {item}" for key, item in value.items())
-    return ", ".join(map(str, listed(value)))
+        pattern = "{1} of {0}" if meanings else "{0} {1}"
+        words = list(map(pattern.format, words, value.values()))
+    return ", ".join(dict.fromkeys(words))

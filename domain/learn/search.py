@@ -11,106 +11,153 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import TypeAlias
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from ..advisor.conditions import MAX_CHARS
 from ..advisor.contract import Contract
-from ..advisor.fields import Choice, Notes, Ranking
-from ..advisor.playbook import Rule, RuleEffect, listed
+from ..advisor.fields import Choice, Counts, Notes, Ranking
+from ..advisor.playbook import Rule, RuleEffect, listed, named
 from ..observation import Observation
-from ..study.records import GameRecord
-from .candidates import moments_of, overlap
-from .records import GAMES_A_SEED, Candidate, Learning
+from .candidates import (
+    moments_of,
+    near_advice,
+    near_conditions,
+    overlap,
+    pick_advice,
+    pick_conditions,
+)
 
+# A rule under trial: the number of its advice, and that of its condition.
+Candidate: TypeAlias = tuple[int, int]
 Array: TypeAlias = NDArray[np.float64]
 
-_RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 4, 5, 3
-_TRIES_A_SUGGESTION = 8
+# This many games in a row share a seed and a side, so that their luck cancels.
+GAMES_A_SEED = 4
+
+_RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
+_MOST_CONDITIONS = 40
 _DRAWS = 200
 # In standard deviations of the score. Most advice does a little harm.
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
 _LAST_DARING = 0.3
 _LEFT_OUT = 0.1
-# Half of the graded score's, since a bot can put off a loss without coming nearer to a win.
-_SLOWNESS = 0.4
-
-
-def score_of(record: GameRecord, minutes: float | None) -> float:
-    """What the search seeks. A draw is a mild loss, or it would teach a bot to hide."""
-    if record.result == "draw":
-        record = attrs.evolve(record, lead=(max(-1.0, min(1.0, record.lead)) - 3) / 4)
-    return record.score(minutes, _SLOWNESS)
 
 
 class Search:
-    """What the games so far say of each candidate of *learning*.
-
-    *views* are moments of the bot's own games. *scores* has one for each of the first playbooks.
-    """
+    """A search for rules, among conditions and advice that it takes from a bot's own *games*."""
 
     def __init__(
-        self,
-        learning: Learning,
-        contract: Contract,
-        views: Sequence[Observation],
-        scores: Sequence[float],
-        seed: int,
+        self, contract: Contract, games: Sequence[Sequence[Observation]], seed: int
     ) -> None:
-        self._learning, self._contract, self._played = learning, contract, len(scores)
-        self._fields = [next(iter(piece)) for piece in learning.advice]
-        self._moments = [moments_of(text, views) for text in learning.conditions]
-        self._opponents = np.array([learning.opponent_of(game) for game in range(len(scores))])
-        self._chance = np.random.default_rng([seed % 2**32, len(scores)])
-        self._mean, self._deviations = self._fit(np.array(scores, dtype=float), len(views))
+        self._contract, self._views = contract, [view for game in games for view in game]
+        self._advice = pick_advice(contract, self._views)
+        self._conditions = pick_conditions(contract, games)
+        self._tried: list[Sequence[Candidate]] = []
+        self._scores: list[float] = []
+        self._opponents: list[str] = []
+        self._chance = np.random.default_rng(seed % 2**32)
+        self._fit()
 
-    def playbooks(self, count: int, progress: float) -> list[Sequence[Candidate]]:
-        """Those to try next. They stray less from the best as *progress* goes from 0 to 1."""
-        daring, suggested = 1 - (1 - _LAST_DARING) * progress, self._learning.suggested
-        drawn: list[Sequence[Candidate]] = []
-        for game in range(self._played, self._played + count):
+    def ask(self, count: int, progress: float) -> list[list[Rule]]:
+        """The playbooks to try next. They stray less from the best as *progress* goes to 1."""
+        daring, first = 1 - (1 - _LAST_DARING) * progress, len(self._tried)
+        for game in range(first, first + count):
             weights = self._mean + daring * self._deviations[game % _DRAWS]
             # A rule that was in every playbook could not be told from the bot's own strength.
             weights[self._chance.random(len(weights)) < _LEFT_OUT] = 0.0
-            is_owed = game < _TRIES_A_SUGGESTION * len(suggested) and progress < 0.5
-            owed = [suggested[game % len(suggested)]] if is_owed else []
             # Short playbooks show what the rules are worth against none at all.
-            most = _RULES_ON_TRIAL if game % GAMES_A_SEED else game // GAMES_A_SEED % 3
-            drawn.append(self._best(weights, most, owed))
-        return drawn
+            is_short = game % GAMES_A_SEED == 0 and progress < 0.5
+            most = game // GAMES_A_SEED % 3 if is_short else _RULES_ON_TRIAL
+            self._tried.append(self._best(weights, most))
+        return [list(map(self._rule, playbook)) for playbook in self._tried[first:]]
 
-    def rules(self) -> list[Rule]:
-        """The advice that most likely helps, and forbids of what surely harms."""
-        mean, spread = self._mean, self._deviations.std(axis=0)
-        tried = self._learning.playbooks[: self._played]
-        # The model has a guess for every candidate, and only those that games have met count.
-        games = np.zeros(mean.shape, dtype=int)
-        for advice, condition in chain.from_iterable(tried):
-            games[advice] += [bool(held & self._moments[condition]) for held in self._moments]
-        met = games > 0
-        advised = self._best((mean - spread) * met, _MOST_RULES)
-        advised = advised or self._best((mean - mean.min() + 1) * met, 1)
-        rules = []
-        for candidate in [*advised, *self._forbids((mean + 3 * spread) * met, advised)]:
-            piece, gain = self._learning.advice[candidate[0]], mean[candidate]
-            low, high = (gain + z * spread[candidate] for z in (-1.96, 1.96))
-            effect = RuleEffect(
-                # A score runs from -1 to 1, and a difference is told on a scale of 1.
-                gain=round(float(gain) / 2, 3),
-                interval=[round(float(low) / 2, 3), round(float(high) / 2, 3)],
-                games=int(games[candidate]),
+    def tell(self, scores: Sequence[float], opponents: Sequence[str]) -> None:
+        """How the playbooks of the last `ask` did, and against whom."""
+        self._scores += scores
+        self._opponents += opponents
+        self._fit()
+
+    def widen(self) -> None:
+        """Add what lies near the best rules: other thresholds and counts, and joined conditions."""
+        conditions, advice = list[str](), [*self._advice]
+        for piece, condition in sorted(self._likely(0.0), key=lambda one: -self._mean[one])[:3]:
+            when, held = self._conditions[condition], self._moments[condition]
+            others = (
+                self._conditions[other]
+                for other in np.argsort(-self._mean[piece], kind="stable")
+                if 0.3 < (held & self._moments[other]).bit_count() / held.bit_count() < 0.85
             )
-            when = self._learning.conditions[candidate[1]]
-            if candidate in advised:
-                rules.append(Rule(when=when, advise=piece, effect=effect))
-            else:
-                forbid = {name: listed(value) for name, value in piece.items()}
-                rules.append(Rule(when=when, forbid=forbid, yields_to_strategy=True, effect=effect))
-        return rules
+            if when and " and " not in when and (other := next(others, None)):
+                conditions.append(f"{other} and {when}")
+            conditions += near_conditions(when)
+            advice += [
+                one for one in near_advice(self._contract, advice[piece]) if one not in advice
+            ]
+        usable = (
+            one for one in conditions if len(one) <= MAX_CHARS and moments_of(one, self._views)
+        )
+        self._conditions = [*dict.fromkeys([*self._conditions, *usable])][:_MOST_CONDITIONS]
+        self._advice = advice
+        self._fit()
 
-    def _fit(self, scores: Array, views: int) -> tuple[Array, Array]:
-        """Each weight's posterior mean, and draws of how far it may be from that."""
-        moments, games = self._moments, len(scores)
+    def best(self, caution: float) -> list[Rule]:
+        """The rules that help, even if each is *caution* standard errors worse than it seems."""
+        return list(map(self._rule, self._likely(caution)))
+
+    def forbids(self, advised: Sequence[Rule]) -> list[Rule]:
+        """Rules against the advice that surely harms, and that none of *advised* gives."""
+        mean, spread, games = self._mean, self._deviations.std(axis=0), self._games()
+        at_best, fields, rules = (mean + 3 * spread) * (games > 0), self._contract.fields, []
+        given = [
+            (name, one)
+            for rule in advised
+            for name in rule.advise
+            for one in named(rule.advise[name])
+        ]
+        for piece in np.argsort(at_best.min(axis=1)):
+            worst, name = (int(piece), int(at_best[piece].argmin())), self._fields[piece]
+            values = listed(self._advice[piece][name])
+            if at_best[worst] >= 0 or not isinstance(fields[name], Choice | Ranking | Notes):
+                continue
+            if not any((name, one) in given for one in values):
+                # A score runs from -1 to 1, and a difference is told on a scale of 1.
+                gain, low, high = (
+                    round(float(mean[worst] + z * spread[worst]) / 2, 3) for z in (0, -1.96, 1.96)
+                )
+                rules.append(
+                    Rule(
+                        when=self._conditions[worst[1]],
+                        forbid={name: values},
+                        yields_to_strategy=True,
+                        about="It keeps a model from advice that lost games.",
+                        effect=RuleEffect(gain=gain, interval=[low, high], games=int(games[worst])),
+                    )
+                )
+        return rules[:_MOST_FORBIDS]
+
+    def _rule(self, candidate: Candidate) -> Rule:
+        return Rule(advise=self._advice[candidate[0]], when=self._conditions[candidate[1]])
+
+    def _likely(self, caution: float) -> Sequence[Candidate]:
+        # The model has a guess for every candidate, and only those that games have met count.
+        weights, met = self._mean - caution * self._deviations.std(axis=0), self._games() > 0
+        return self._best(weights * met, _MOST_RULES) or self._best(
+            (weights - weights.min() + 1) * met, 1
+        )
+
+    def _games(self) -> NDArray[np.int64]:
+        """For each candidate, the games that gave its advice at some of its moments."""
+        games = np.zeros(self._mean.shape, dtype=np.int64)
+        for advice, condition in chain.from_iterable(self._tried):
+            games[advice] += [bool(held & self._moments[condition]) for held in self._moments]
+        return games
+
+    def _fit(self) -> None:
+        """Find each weight's posterior mean, and draws of how far it may be from that."""
+        self._fields = [next(iter(piece)) for piece in self._advice]
+        self._moments = moments = [moments_of(text, self._views) for text in self._conditions]
+        scores, games, views = np.array(self._scores), len(self._scores), len(self._views)
         alike = np.array([[overlap(one, other) for other in moments] for one in moments])
         reach = np.array([(held.bit_count() / views) ** 0.15 for held in moments])
         root = reach[:, None] * np.linalg.cholesky(0.85 * alike + 0.15 * np.eye(len(moments)))
@@ -119,27 +166,26 @@ class Search:
         prior = np.array([min(_LARGEST_PRIOR, 1.5 / options[name] ** 0.5) for name in self._fields])
         shape = len(prior), len(moments)
         design = np.zeros((games, *shape))
-        for game, playbook in enumerate(self._learning.playbooks[:games]):
+        for game, playbook in enumerate(self._tried):
             for advice, condition in playbook:
                 design[game, advice] += prior[advice] * root[condition]
         scale = _noise(scores)
-        sizes = [len(playbook) for playbook in self._learning.playbooks[:games]]
+        sizes = [len(playbook) for playbook in self._tried]
         targets = scores / scale + _EXPECTED_HARM * np.array(sizes)
         table = np.column_stack([design.reshape(games, prior.size * len(moments)), targets])
-        _remove_luck(table, self._opponents[:games])
+        _remove_luck(table, np.array(self._opponents))
         inputs, outputs, normal = table[:, :-1], table[:, -1], self._chance.standard_normal
         # Solving against noisy targets gives draws from the posterior, with no second inverse.
         noise = inputs.T @ normal((games, _DRAWS)) + normal((inputs.shape[1], _DRAWS))
         precision = inputs.T @ inputs + np.eye(inputs.shape[1])
         solved = np.linalg.solve(precision, np.column_stack([inputs.T @ outputs, noise]))
         weights = solved.T.reshape(-1, *shape) @ root.T * prior[:, None] * scale
-        return weights[0] - _EXPECTED_HARM * scale, weights[1:]
+        self._mean: Array = weights[0] - _EXPECTED_HARM * scale
+        self._deviations: Array = weights[1:]
 
-    def _best(
-        self, weights: Array, most: int, given: Sequence[Candidate] = ()
-    ) -> Sequence[Candidate]:
+    def _best(self, weights: Array, most: int) -> Sequence[Candidate]:
         """The heaviest rules that fit together. The narrowest come last, so that they win."""
-        picked, conditions = list(given), weights.argmax(axis=1)
+        picked, conditions = list[Candidate](), weights.argmax(axis=1)
         for advice in np.argsort(-weights.max(axis=1), kind="stable"):
             candidate = int(advice), int(conditions[advice])
             if len(picked) >= most or weights[candidate] <= 0:
@@ -150,7 +196,11 @@ class Search:
 
     def _clash(self, one: Candidate, other: Candidate) -> bool:
         name, other_name = self._fields[one[0]], self._fields[other[0]]
-        advice = self._learning.advice
+        advice = self._advice
+        if isinstance(self._contract.fields[name], Counts):
+            return name == other_name and named(advice[one[0]][name]) == named(
+                advice[other[0]][name]
+            )
         if listed(advice[one[0]][name]) == listed(advice[other[0]][other_name]):
             return one[0] == other[0] or isinstance(advice[one[0]][name], list)
         return (
@@ -158,19 +208,6 @@ class Search:
             and not isinstance(self._contract.fields[name], Ranking | Notes)
             and overlap(self._moments[one[1]], self._moments[other[1]]) > 0.7
         )
-
-    def _forbids(self, at_best: Array, advised: Sequence[Candidate]) -> Sequence[Candidate]:
-        at_best = at_best.copy()
-        for advice, condition in advised:
-            at_best[advice, [bool(held & self._moments[condition]) for held in self._moments]] = 0
-        worst = [(int(row), int(at_best[row].argmin())) for row in np.argsort(at_best.min(axis=1))]
-        fields = self._contract.fields
-        return [
-            one
-            for one in worst
-            if at_best[one] < 0
-            and isinstance(fields[self._fields[one[0]]], Choice | Ranking | Notes)
-        ][:_MOST_FORBIDS]
 
 
 def _seeds(values: Array) -> Array:

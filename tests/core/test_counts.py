@@ -137,6 +137,8 @@ def test_the_strategies_and_the_clamp_agree(data):
     testing.check_plan(clamp(raw, contract, seen).plan, contract, seen)
 
 
-def test_it_is_stored_with_its_contract_and_the_search_passes_it_over():
+def test_it_is_stored_with_its_contract_and_the_search_tries_it_in_place_of_its_like():
     assert Contract.from_dict(json.loads(json.dumps(TOWN.to_dict()))) == TOWN
-    assert pick_advice(TOWN, [NOW]) == [{"build": ["hut"]}, {"avoid": ["hut"]}]
+    advice = pick_advice(TOWN, [NOW])
+    assert {name for piece in advice for name in piece} == {"keep"}
+    assert {"keep": {"hut": 0}} in advice and {"keep": {"hut": 2}} in advice

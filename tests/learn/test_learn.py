@@ -3,12 +3,12 @@
 import json
 import shutil
 
+import attrs
 import pytest
 
 import warcoach
 from warcoach import Observation, SetupError, load_contract
 from warcoach.adapters.llm.stand_ins import ScriptedClient
-from warcoach.adapters.storage.learning import read_learning
 from warcoach.adapters.storage.results import Results
 from warcoach.tests.helpers.learning_games import DEAF, RAIDS, SIEGE
 from warcoach.tests.helpers.study_games import run, run_json
@@ -27,13 +27,14 @@ def learned(tmp_path_factory):
     return folder, run_json("learn", *FLAGS, "--out", folder / "run", "--to", folder / "new.toml")
 
 
-def test_it_finds_the_rule_about_raiders_and_writes_it_with_its_effect(learned):
+def test_it_finds_the_rule_about_raiders_and_writes_what_it_is_for(learned):
     folder, result = learned
-    assert (result["verdict"], result["games"]) == ("helps", 120)
+    assert result["verdict"] == "helps" and result["test"]["pairs"] >= 24
+    assert 100 < result["games"] <= 120
     assert 0 < result["interval"][0] < result["difference"]
     contract = load_contract(folder / "new.toml")
     assert len(contract.playbook) == result["rules"] > 0
-    assert all(rule.effect.games for rule in contract.playbook)
+    assert all(rule.about for rule in contract.playbook)
     guards = [contract.advised(now).get("crew", {"guard": 2})["guard"] for now in (NEAR, FAR)]
     assert guards[0] > guards[1]
 
@@ -47,8 +48,8 @@ def test_the_file_is_the_contract_that_was_tested(learned):
 def test_it_picks_the_levels_of_the_bots_size_and_tests_on_fresh_seeds(learned):
     folder, result = learned
     survey, test = (Results(folder / "run" / name).study for name in ("survey", "test"))
-    assert result["opponents"] == list(test.mix) == ["few", "some"]
-    assert [test.match(n)[0].opponent for n in (0, test.block_size)] == ["few", "some"]
+    assert result["opponents"] == list(test.mix) in (["few", "some"], ["some", "many"])
+    assert [test.match(n)[0].opponent for n in (0, test.block_size)] == result["opponents"]
     seeds = [{study.seed_of(n) for n in range(study.games)} for study in (survey, test)]
     assert not seeds[0] & seeds[1]
 
@@ -56,11 +57,22 @@ def test_it_picks_the_levels_of_the_bots_size_and_tests_on_fresh_seeds(learned):
 def test_no_test_uses_the_seeds_of_a_comparison_or_of_another_run(learned, tmp_path):
     def seeds(folder):
         study = Results(folder).study
-        return {study.seed_of(n) for n in range(study.games)}
+        return {study.seed_of(n * study.block_size) for n in range(200)}
 
-    run("compare", "--game", RAIDS, "--llm", "fake", "--workers", 1, "--out", tmp_path / "paid")
-    for name, more in (("more", ["--games", 124]), ("taught", [tmp_path / "paid"])):
-        run("learn", *FLAGS, *more, "--out", tmp_path / name, "--to", tmp_path / f"{name}.toml")
+    small = ["--game", RAIDS, "--pairs", 1, "--workers", 1]
+    run("compare", *small, "--llm", "fake", "--out", tmp_path / "paid")
+    for name, more in (("more", []), ("taught", [tmp_path / "paid"])):
+        run(
+            "learn",
+            *small,
+            "--games",
+            24,
+            *more,
+            "--out",
+            tmp_path / name,
+            "--to",
+            tmp_path / f"{name}.toml",
+        )
     folders = [
         learned[0] / "run/test",
         *(tmp_path / n for n in ("paid", "more/test", "taught/test")),
@@ -69,22 +81,25 @@ def test_no_test_uses_the_seeds_of_a_comparison_or_of_another_run(learned, tmp_p
 
 
 def test_an_undecided_test_is_not_yet_proven(tmp_path):
-    said = run("learn", *FLAGS, "--pairs", 2, "--out", tmp_path, "--to", tmp_path / "new.toml")
+    said = run(
+        "learn",
+        *FLAGS,
+        "--games",
+        40,
+        "--pairs",
+        2,
+        "--out",
+        tmp_path,
+        "--to",
+        tmp_path / "new.toml",
+    )
     assert "not yet proven" in said and "no gain" not in said
-
-
-def test_a_proposed_rule_that_never_holds_is_not_tried_and_has_no_effect(tmp_path):
-    rule = {"when": "stored > 99999", "advise": {"song": "dirge"}}
-    llm = ScriptedClient([{"rules": [rule]}])
-    result = warcoach.learn(RAIDS, llm, games=60, pairs=2, workers=1, out=tmp_path)
-    assert llm.prompts and "99999" not in (tmp_path / "learn.json").read_text("utf-8")
-    assert all(rule.effect.games for rule in result.tried)
 
 
 def test_it_learns_against_a_bot_file(tmp_path):
     (bot := tmp_path / "bot.py").write_text("import openwar3\nclass Idle(openwar3.Bot): ...\n")
     result = warcoach.learn(
-        enemy_bot=bot, minutes=0.5, games=24, pairs=1, workers=1, out=tmp_path / "run"
+        enemy_bot=bot, minutes=0.1, games=24, pairs=1, workers=1, out=tmp_path / "run"
     )
     assert result.test.summary.measured_on["enemy_bot"] == [str(bot)]
 
@@ -93,8 +108,7 @@ def test_a_run_that_was_killed_goes_on_to_the_same_rules(learned, tmp_path):
     folder, result = learned
     out = shutil.copytree(folder / "run", tmp_path / "run", ignore=shutil.ignore_patterns("test"))
     stored = json.loads((out / "learn.json").read_text("utf-8"))
-    stored["learning"] |= {"stage": "search", "file": None}
-    del stored["learning"]["playbooks"][48:]
+    stored["learning"] |= {"stage": "search", "file": None, "rounds": [], "rules": []}
     (out / "learn.json").write_text(json.dumps(stored), "utf-8")
     kept = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)[:40]
     (out / "search.jsonl").write_text("".join(kept) + '{"index":4', "utf-8")
@@ -103,7 +117,9 @@ def test_a_run_that_was_killed_goes_on_to_the_same_rules(learned, tmp_path):
 
     assert again["tried"] == result["tried"]
     lines = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)
-    assert lines[:40] == kept and len(lines) == len(read_learning(out).playbooks)
+    assert lines[:40] == kept and len(lines) == len(
+        (folder / "run/search.jsonl").read_text("utf-8").splitlines()
+    )
 
 
 def test_it_overwrites_nothing_and_refuses_another_runs_folder(learned, tmp_path):
@@ -150,42 +166,27 @@ def test_advice_that_only_turns_games_into_draws_is_no_gain(tmp_path):
     assert learned.file is None and learned.test.verdict != "helps"
 
 
-def test_it_extends_the_users_file_and_tries_what_a_model_said_and_proposed(tmp_path):
+def test_it_extends_the_users_file_and_tries_what_the_advisor_of_a_replay_did(tmp_path):
     (tmp_path / "mine.toml").write_text(
         'name = "mine"\n[fields.crew]\nkind = "allocation"\noptional = true\n'
         "parts = { farm = [1, 6], guard = [0, 5] }\n",
         "utf-8",
     )
-
-    class Watchful:
-        def complete(self, prompt, *, timeout):
-            near = "near" in prompt.view
-            return warcoach.Completion(
-                json.dumps({"crew": {"farm": 2, "guard": 3} if near else None})
-            )
-
-    mine = {"contract": tmp_path / "mine.toml"}
-    warcoach.play(RAIDS, Watchful(), every=5, opponent="many", out=tmp_path / "paid", **mine)
-    rules = [
-        {"when": "raiders == 'far'", "advise": {"crew": {"farm": 5, "guard": 0}}},
-        {"when": "raidres == 'far'", "advise": {"crew": {"farm": 1, "guard": 1}}},
-        {"when": "__import__('os')", "advise": {"crew": {"farm": 1, "guard": 1}}},
-    ]
-    llm = ScriptedClient([{"rules": rules}] * 30)
+    crews = {True: {"farm": 2, "guard": 3}, False: {"farm": 6, "guard": 0}}
+    watchful = ScriptedClient([lambda prompt: {"crew": crews["near" in prompt.view]}])
+    mine = {"contract": tmp_path / "mine.toml", "opponent": "many"}
+    warcoach.play(RAIDS, watchful, every=5, out=tmp_path / "paid", **mine)
     (tmp_path / "sub").mkdir()
     result = warcoach.learn(
-        *(RAIDS, llm),
+        RAIDS,
         replays=[tmp_path / "paid"],
         **{"games": 100, "workers": 1, "out": tmp_path / "run", "to": tmp_path / "sub/new.toml"},
         **mine,
     )
-    learning = read_learning(tmp_path / "run")
-    distilled, proposed = map(learning.rule, learning.suggested)
-    assert distilled.advise == {"crew": {"farm": 2, "guard": 3}}
-    assert distilled.holds(NEAR) and not distilled.holds(FAR)
-    assert proposed.advise == rules[0]["advise"]
-    assert all(any(one in book for book in learning.playbooks) for one in learning.suggested)
-    assert 0 < len(llm.prompts) <= 24
+    (copied,) = result.rounds[0].trials
+    said = attrs.evolve(result.contract, playbook=copied.playbook.rules).advised
+    assert [said(NEAR), said(FAR)] == [{"crew": crews[True]}, {"crew": crews[False]}]
+    assert copied.wins > 0 and result.test.verdict == "helps"
     assert 'extends = "../mine.toml"' in result.file.read_text("utf-8")
     assert load_contract(result.file) == result.contract
 

@@ -31,6 +31,7 @@ export function learningPage(root, { path }, signal) {
           progress({ ...run, finished: run.finished || Boolean(test) }),
         ),
         h("div", run.rules.length > 0 && rules(run)),
+        h("div", run.rounds.length > 0 && rounds(run)),
         h("div", test && finalTest(test, matches)),
       );
     },
@@ -38,13 +39,13 @@ export function learningPage(root, { path }, signal) {
   );
 }
 
-function rules({ rules: found, test }) {
+function rules({ rules: found, notes, test }) {
   const scale = around(found.map(({ effect }) => effect).filter(Boolean), 0.05);
   return card(
     test ? "Rules" : "The best rules so far",
     table(
       [
-        ["Rule", ({ text }) => text],
+        ["Rule", ({ text, about }) => [text, h("small", about)]],
         [
           "Points",
           ({ effect }) => effect && [points(effect.gain), h("small", range(effect.interval))],
@@ -61,8 +62,41 @@ function rules({ rules: found, test }) {
     ),
     h(
       "p.muted",
-      "Each figure is the search's own estimate of what that advice adds to its score, with a 95% interval. ",
-      "The rules were picked for these figures, so only the test on fresh seeds is evidence.",
+      "Each figure is what the rule added to the score while it was chosen, with a 95% interval. ",
+      "Only the test on fresh seeds is evidence.",
+    ),
+    notes && h("p", "The model's notes: ", notes),
+  );
+}
+
+function rounds({ rounds: all }) {
+  const rows = all.flatMap(({ author, trials, problems }, at) => [
+    ...trials.map((trial) => ({ ...trial, round: at + 1, author })),
+    ...problems.map((problem) => ({ problem, round: at + 1, author })),
+  ]);
+  const idea = ({ playbook, problem, leads }) =>
+    problem
+      ? h("span.muted", problem)
+      : h(
+          "details",
+          h("summary", playbook.idea, leads && " (took the lead)"),
+          playbook.rules.map((rule) => h("small", rule)),
+        );
+  return card(
+    "Rounds",
+    table(
+      [
+        ["Round", ({ round, author }) => [count(round), h("small", author)], "tight"],
+        ["Idea", idea],
+        [
+          "Won",
+          ({ playbook, wins, games: played, opponents }) =>
+            playbook && [`${wins} of ${played}`, h("small", opponents.join(", "))],
+          "number",
+        ],
+        ["Score", ({ playbook, score }) => playbook && score.toFixed(2), "number.wide"],
+      ],
+      rows,
     ),
   );
 }

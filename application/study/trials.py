@@ -1,0 +1,210 @@
+"""Playbooks on trial: they play on shared seeds, the best leads, and the opponents move up."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import fmean, pstdev
+
+import attrs
+
+from ...domain.advisor.playbook import Rule, RuleEffect
+from ...domain.errors import SetupError
+from ...domain.learn.records import Playbook, Trial
+from ...domain.review.study import StudyReview, review_games, review_in
+from ...domain.study.records import GameRecord
+from ...domain.study.statistics import fixed_interval, mean, wilson
+from .games import PlayGame
+from .loop import Rounds
+
+ALONE = Playbook(idea="The bot as it was.")
+# Against early luck, a playbook counts as having played this many games of the usual score too.
+_DOUBT = 4
+_MOST_BATCHES = 6
+_BEATEN = 0.6  # the least win rate, less a standard error, at which the opponents move up
+# Half of the graded score's, since a bot can put off a loss without coming nearer to a win.
+_SLOWNESS = 0.4
+
+
+@attrs.define
+class Trials:
+    """The games of every playbook so far, within a budget of games.
+
+    Args:
+        task: Makes the game of some rules against an opponent, on the seed of that number.
+        opponents: They take turns. The game's only one is "".
+        harder: Those that join them, one by one, as they are beaten.
+        left: How many games may still be played.
+        minutes: A game's time limit.
+        batch: How many games a playbook plays at a time.
+    """
+
+    task: Callable[[Sequence[Rule], str, int], PlayGame]
+    opponents: Sequence[str]
+    harder: Sequence[str]
+    left: int
+    minutes: float | None
+    batch: int = 6
+    _playbooks: dict[str, Playbook] = attrs.field(factory=dict, init=False)
+    _records: dict[tuple[str, str, int], GameRecord] = attrs.field(factory=dict, init=False)
+    _ends: Counter[bool] = attrs.field(factory=Counter, init=False)
+
+    @property
+    def played(self) -> int:
+        return self._ends.total()
+
+    def score(self, record: GameRecord) -> float:
+        """What learning seeks, from -1 to 1. A draw is a mild loss, or it would pay to hide."""
+        if record.result == "draw":
+            record = attrs.evolve(record, lead=(max(-1.0, min(1.0, record.lead)) - 3) / 4)
+        return record.score(self.minutes, _SLOWNESS)
+
+    def records(self, playbook: Playbook) -> list[GameRecord]:
+        """Its games against today's opponents. The nth is on the same seed for every playbook."""
+        found, key = list[GameRecord](), playbook.key
+        while record := self._records.get((key, *self.slot(len(found)))):
+            found.append(record)
+        return found
+
+    def slot(self, number: int) -> tuple[str, int]:
+        """The opponent of a playbook's game, and the number of its seed."""
+        seed, opponent = divmod(number, len(self.opponents))
+        return self.opponents[opponent], seed
+
+    def leader(self, but: Playbook | None = None) -> Playbook | None:
+        played = (one for one in self._playbooks.values() if self.records(one))
+        return max((one for one in played if one is not but), key=self._estimate, default=None)
+
+    def trial(self, playbook: Playbook) -> Trial:
+        results = Counter(record.result for record in self.records(playbook))
+        return Trial(
+            playbook=playbook,
+            opponents=list(filter(None, self.opponents)),
+            games=results.total(),
+            wins=results["win"],
+            draws=results["draw"],
+            score=round(fmean(self._scores(playbook) or [0.0]), 3),
+            leads=playbook.key == (self.leader() or ALONE).key,
+        )
+
+    def is_ahead(self, playbook: Playbook, other: Playbook, errors: float) -> bool:
+        """Whether its mean score is above the *other*'s by this many standard errors."""
+        ours, theirs = self._scores(playbook), self._scores(other)
+        if not (ours and theirs):
+            return bool(ours)
+        spread = pstdev(map(self.score, self._today()))
+        return fmean(ours) - fmean(theirs) >= errors * spread * math.sqrt(
+            1 / len(ours) + 1 / len(theirs)
+        )
+
+    def games(self, tasks: Sequence[PlayGame]) -> Rounds[list[GameRecord]]:
+        """Play these, at the budget's expense. A crash is the worst loss, and many are a fault."""
+        self.left -= len(tasks)
+        records: list[GameRecord] = yield tasks
+        broken = [record for record in records if record.error or record.bot_errors]
+        self._ends += Counter({True: len(broken), False: len(records) - len(broken)})
+        if broken and 4 * self._ends[True] > max(24, self._ends.total()):
+            raise SetupError(
+                f"{self._ends[True]:,} of {self._ends.total():,} games raised an exception under "
+                "advice, where a plan may set only some of its fields.\n"
+                f"{broken[0].traceback or broken[0].error}"
+            )
+        return records
+
+    def play(self, playbooks: Sequence[Playbook], count: int) -> Rounds[None]:
+        """Bring each up to *count* games, or to as many as the budget allows for all of them."""
+        wanted: dict[tuple[str, str, int], PlayGame] = {}
+        for playbook in playbooks:
+            self._playbooks.setdefault(playbook.key, playbook)
+        for slot in map(self.slot, range(count)):
+            lacking = {
+                (one.key, *slot): one for one in playbooks if (one.key, *slot) not in self._records
+            }
+            if len(wanted) + len(lacking) > self.left:
+                break
+            wanted |= {key: self.task(one.rules, *slot) for key, one in lacking.items()}
+        self._records.update(zip(wanted, (yield from self.games([*wanted.values()])), strict=True))
+
+    def race(self, playbooks: Sequence[Playbook]) -> Rounds[None]:
+        """Each plays a batch, and only those that may be the best play more."""
+        yield from self.play(playbooks, self.batch)
+        for batches, most, errors in ((2, 2, -0.7), (3, 1, 0.0)):
+            if (leader := self.leader()) is None:
+                return
+            close = [one for one in playbooks if self.is_ahead(one, leader, errors)]
+            playbooks = sorted(close, key=lambda one: -self._estimate(one))[:most]
+            yield from self.play(playbooks, batches * self.batch)
+        # More games show whether the leader was only lucky.
+        if (leader := self.leader()) and leader.key not in (
+            ALONE.key,
+            *(one.key for one in playbooks),
+        ):
+            count = min(len(self.records(leader)) + self.batch, _MOST_BATCHES * self.batch)
+            yield from self.play([leader], count)
+
+    def climb(self) -> Rounds[None]:
+        """Move the opponents up for as long as the leader beats them."""
+        while self.left >= 2 * self.batch and (leader := self.leader()):
+            trial = self.trial(leader)
+            if not self.move_up(trial.wins, trial.games):
+                return
+            yield from self.play([leader], 2 * self.batch)
+
+    def move_up(self, wins: int, games: int) -> bool:
+        """Swap the weakest opponent for a harder one, if so many wins show them to be beaten."""
+        if not self.harder or games < 12 or wilson(wins, games, z=1)[0] < _BEATEN:
+            return False
+        self.opponents, self.harder = [*self.opponents[1:], self.harder[0]], self.harder[1:]
+        return True
+
+    def review(self, playbook: Playbook) -> StudyReview:
+        return review_games(map(review_in, self.records(playbook)))
+
+    def shortened(self, playbook: Playbook, *, by_games: bool) -> Rounds[Playbook]:
+        """Without the rules that never held and, *by_games*, those that add nothing.
+
+        For that, the playbook plays the same seeds without each rule in turn, which also measures
+        each one's effect. So few games can mislead, so those rules go only if it does as well
+        without them all, on twice as many seeds.
+        """
+        games = [review_in(one) for key, one in self._records.items() if key[0] == playbook.key]
+        uses = review_games(games).rules[-len(playbook.rules) :]
+        held = [rule for rule, use in zip(playbook.rules, uses, strict=False) if use["games"]]
+        rules = held or playbook.rules
+        count = min(4 * self.batch, self.left // (len(rules) + 3))
+        if not by_games or count < min(self.batch, 5):
+            return attrs.evolve(playbook, rules=rules)
+        lacking = [
+            Playbook(idea="", rules=[*rules[:at], *rules[at + 1 :]]) for at in range(len(rules))
+        ]
+        yield from self.play([playbook, *lacking], count)
+        measured, active, useful = list[Rule](), list[Rule](), list[Rule]()
+        for rule, other in zip(rules, lacking, strict=True):
+            pairs = list(zip(self.records(playbook), self.records(other), strict=False))
+            gains = Counter((self.score(ours) - self.score(theirs)) / 2 for ours, theirs in pairs)
+            interval = [round(end, 3) for end in fixed_interval(gains)]
+            effect = RuleEffect(gain=round(mean(gains), 3), interval=interval, games=len(pairs))
+            measured.append(rule := attrs.evolve(rule, effect=effect))
+            active += [rule] * any(ours.ending != theirs.ending for ours, theirs in pairs)
+            useful += [rule] * (effect.gain > 0)
+        for kept in (useful, active):  # Two rules that say the same each seem idle.
+            if 0 < len(kept) < len(rules):
+                yield from self.play(
+                    [playbook, shorter := Playbook(idea="", rules=kept)], 2 * count
+                )
+                if self._is_no_worse(shorter, playbook):
+                    return attrs.evolve(playbook, rules=kept)
+        return attrs.evolve(playbook, rules=measured)
+
+    def _is_no_worse(self, playbook: Playbook, other: Playbook) -> bool:
+        pairs = list(zip(self._scores(playbook), self._scores(other), strict=False))
+        return len(pairs) >= self.batch and sum(ours - theirs for ours, theirs in pairs) >= 0
+
+    def _scores(self, playbook: Playbook) -> list[float]:
+        return list(map(self.score, self.records(playbook)))
+
+    def _today(self) -> list[GameRecord]:
+        return [record for key, record in self._records.items() if key[1] in self.opponents]
+
+    def _estimate(self, playbook: Playbook) -> float:
+        scores, usual = self._scores(playbook), fmean(map(self.score, self._today()))
+        return (sum(scores) + _DOUBT * usual) / (len(scores) + _DOUBT)
