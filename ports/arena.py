@@ -5,7 +5,7 @@ from typing import Protocol
 
 from ..domain.arena.messages import BotAction
 from ..domain.arena.orders import ActionStatus
-from ..domain.arena.result import ArenaResult
+from ..domain.arena.rules import ArenaResult
 from ..domain.arena.sight import MapObject
 from ..domain.frozen import JsonObject
 from ..domain.game import Board, GameInfo, Scene, Setup

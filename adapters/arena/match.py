@@ -12,10 +12,9 @@ from pathlib import Path
 
 import attrs
 
-from ...application.arena.live import record_errors, run_live_match
+from ...application.arena.live import BotSession, record_errors, run_live_match
 from ...application.arena.referee import Referee
 from ...application.arena.replay import arena_header
-from ...application.arena.session import BotSession
 from ...application.recorder import Recorder
 from ...domain.arena.ladder import MatchReport
 from ...domain.arena.rules import SLOTS, MatchRules

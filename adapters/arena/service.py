@@ -1,13 +1,18 @@
-"""The HTTP side of a hosted ladder. Every route but the first needs a player's token."""
+"""A hosted ladder: its HTTP routes, and behind them a thread that keeps the games going.
+
+Every route but the first needs a player's token.
+"""
 
 import asyncio
 import logging
+import socket
 import threading
 import time
 from collections.abc import Callable
 from functools import lru_cache
 
 import attrs
+import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -15,12 +20,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from ...application.arena.ladder import LadderScheduler
 from ...domain.arena.ladder import LadderGame
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.structuring import unstructure
+from ...domain.text import describe_error
 from ..storage.ladder import LadderStore, name_in
-from .local_ladder import read_standings
+from .local_ladder import LocalLadder, MatchPool, read_standings
 from .uploads import MAX_UPLOAD_BYTES, repack
 
 log = logging.getLogger("warcoach")
@@ -38,6 +45,7 @@ GET  /matches              your matches, the newest first (?before=ID for more)
 GET  /matches/ID/replay    a replay of yours, for `warcoach replay`
 GET  /matches/ID/log       your bot's output in that match
 """
+_LOOK_SECONDS = 5.0  # for what other processes change, such as a token that is issued again
 
 
 def ladder_service(store: LadderStore, on_upload: Callable[[], None]) -> Starlette:
@@ -170,3 +178,44 @@ def _listed(game: LadderGame) -> JsonObject:
         "replay": f"/matches/{game.id}/replay",
         "log": f"/matches/{game.id}/log",
     }
+
+
+def host(
+    local_ladder: LocalLadder,
+    pool: MatchPool,
+    bound: socket.socket,
+    on_game: Callable[[LadderGame], object],
+) -> None:
+    """Serve on *bound* until interrupted. A game that is cut short is played after a restart."""
+    news, stopping = threading.Event(), threading.Event()
+
+    def keep_playing(scheduler: LadderScheduler) -> None:
+        while not stopping.is_set():
+            try:
+                news.clear()
+                if not scheduler.fill([*local_ladder.local, *local_ladder.store.latest_uploads()]):
+                    news.wait(_LOOK_SECONDS)
+                elif game := scheduler.collect(0.5):
+                    on_game(game)
+            except Exception as error:
+                log.warning("A game is put off until the next start: %s", describe_error(error))
+                stopping.wait(_LOOK_SECONDS)
+
+    config = uvicorn.Config(
+        ladder_service(local_ladder.store, news.set),
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    games = threading.Thread(target=keep_playing, args=(local_ladder.scheduler(pool),), daemon=True)
+    games.start()
+    try:
+        uvicorn.Server(config).run([bound])
+    finally:
+        stopping.set()
+        news.set()
+        games.join()

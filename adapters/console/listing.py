@@ -1,7 +1,8 @@
-"""Lists of matches, a page at a time. Only the files on the page are opened."""
+"""Matches in a few words: lists of them, a page at a time, and where one came from."""
 
 import os
-from pathlib import Path, PureWindowsPath
+from contextlib import suppress
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import BinaryIO
 
 from ...domain.advisor.playbook import listed
@@ -9,18 +10,21 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject, json_or_none
 from ...domain.replay.parsing import parse_replay
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import ArenaEndRecord, EndRecord, Header, Record
+from ...domain.replay.records import ArenaEndRecord, EndRecord, ForkOrigin, Header, Record
 from ...domain.study.design import BOT, ENEMY_BOT
 from ...domain.text import quote, shorten
 from ..llm import is_model
-from ..storage.replay_file import MAX_BYTES
-from .folder import Folder
+from ..storage.replay_file import MAX_BYTES, read_replay
+from ..storage.results import Results
+from .folder import Folder, NotFound
+from .kinds import KINDS, STUDY
 from .query import page_of, winner_of
 
 _LONGEST_LINE = MAX_BYTES // 16
 
 
 def replays(folder: Folder, search: str, page: int) -> JsonObject:
+    """Only the files on the page are opened."""
     contents, words = folder.contents(), search.casefold().split()
     found = [one for one in contents.replays if all(word in one[1].casefold() for word in words)]
 
@@ -130,3 +134,37 @@ def _last_line(file: BinaryIO) -> bytes:
         if newline or window >= min(size, _LONGEST_LINE):
             return line
         window *= 4
+
+
+def origin_of(folder: Folder, name: str, recording: Recording) -> list[JsonObject]:
+    """Links, the nearest first: a *page*, a *text*, and a *path* if it is in the folder."""
+    replay, links = PurePosixPath(name), list[JsonObject]()
+    if (fork := recording.header.fork) and fork.replay:
+        text = f"a fork of {PureWindowsPath(fork.replay).name} at decision {fork.decision}"
+        path = _original(folder, replay, fork, recording)
+        return [{"page": "replay", "path": path, "decision": fork.decision, "text": text}]
+    # A loose replay beside a study is no part of it.
+    for parent in replay.parents if "replays" in replay.parts else ():
+        for kind in KINDS:
+            with suppress(NotFound, SetupError, ValueError):
+                found = folder.find(str(parent / kind.files[0])).parent
+                text = f"the {kind.noun} {found.name}"
+                if kind is STUDY:
+                    study, index = Results(found).study, int(replay.stem)
+                    text = f"game {index} of {text}, as {study.cell_name(study.cell_of(index))}"
+                links.append({"page": kind.page, "path": str(parent), "text": text})
+    return links
+
+
+def _original(
+    folder: Folder, replay: PurePosixPath, fork: ForkOrigin, recording: Recording
+) -> str | None:
+    """A fork names its original as it was typed, perhaps on another machine."""
+    parts = PureWindowsPath(fork.replay).parts[-10:]
+    for start in range(len(parts)):
+        for base in (replay.parent, PurePosixPath()):
+            name = base.joinpath(*parts[start:]).as_posix()
+            with suppress(NotFound, SetupError):
+                if read_replay(folder.find_replay(name)).header.setup == recording.header.setup:
+                    return name
+    return None

@@ -25,12 +25,11 @@ from ...domain.text import describe_error
 from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound
-from .frames import FrameSource
 from .kinds import KINDS
-from .origin import origin_of
+from .listing import origin_of
 from .query import Query
 from .results import StoredResults
-from .sessions import ReplaySession, ReplaySessions
+from .sessions import FrameSource, ReplaySession, ReplaySessions
 
 log = logging.getLogger("warcoach")
 

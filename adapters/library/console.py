@@ -31,8 +31,8 @@ class ConsoleOptions(Output, StoredGames):
 def console(given: ConsoleOptions) -> None:
     """Serve the web console until Ctrl+C, as `warcoach console` does. An event gives its URL."""
     require_extra("console", "warcoach console", "starlette", "uvicorn")
-    from ..console.frames import FrameSource
     from ..console.server import console_server, loopback_socket
+    from ..console.sessions import FrameSource
 
     shown = user_path(given.folder or given.out or DEFAULT_OUT)
     # The default folder appears with the first match, but a typed one may be misspelt.

@@ -79,8 +79,7 @@ class LadderOptions(LadderShape, _Entrants):
 def arena_ladder(given: LadderOptions) -> "Standings":
     """Play or resume a ladder, as `warcoach arena ladder` does. Each game is an event."""
     require_extra("arena", "warcoach arena ladder", *_PACKAGES)
-    from ..arena.local_ladder import read_standings
-    from ..arena.pool import MatchPool
+    from ..arena.local_ladder import MatchPool, read_standings
 
     if len(given.bots) < 2:
         raise SetupError("a ladder needs two or more bots, as in: warcoach arena ladder rules idle")
@@ -142,9 +141,9 @@ class HostOptions(LadderShape, _House):
 def arena_host(given: HostOptions) -> None:
     """Host a ladder until Ctrl+C, as `warcoach arena host` does. An event gives its URL."""
     require_extra("arena", "warcoach arena host", *_PACKAGES, "starlette", "uvicorn")
-    from ..arena.hosting import host
-    from ..arena.pool import MatchPool
+    from ..arena.local_ladder import MatchPool
     from ..arena.sandbox import Sandbox
+    from ..arena.service import host
 
     folder, house = given.out_folder / HOSTED, map(read_bot, given.house or ["rules"])
     bots = [attrs.evolve(bot, name=f"house:{bot.name}") for bot in house]

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from ...domain.arena.messages import Act, BotAction
 from ...domain.arena.orders import ActionStatus, Spending, actions_left, screen_actions, spend
-from ...domain.arena.result import ArenaResult
-from ...domain.arena.rules import PROTOCOL, SLOTS, MatchRules
+from ...domain.arena.rules import PROTOCOL, SLOTS, ArenaResult, MatchRules
 from ...domain.arena.sight import MapObject, owned_ids, sight
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject

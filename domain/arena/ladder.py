@@ -9,8 +9,7 @@ import attrs
 from ..errors import SetupError
 from ..game import Setup
 from ..structuring import stored_as
-from .result import EndedBy
-from .rules import MatchRules
+from .rules import EndedBy, MatchRules
 
 GAMES_FOR_A_VERDICT = 20
 

@@ -1,4 +1,7 @@
-"""The limits and the timing of a match. In code the slots are 0 and 1; bots see 1 and 2."""
+"""A match's limits, timing and result. In code the slots are 0 and 1; bots see 1 and 2."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self, TypeAlias
 
 import attrs
 
@@ -15,6 +18,7 @@ ACT_BYTES_PER_MINUTE = 2 * 1024 * 1024  # acts are recorded, so this bounds the 
 MAX_TIMEOUTS = 3
 _DEADLINE_SHARE = 0.9
 _DAY = 86_400
+EndedBy: TypeAlias = Literal["victory", "time", "forfeit"]
 
 
 @attrs.frozen(kw_only=True)
@@ -83,3 +87,30 @@ class TimeBank:
 
     def heard(self) -> "TimeBank":
         return TimeBank(self.waited, self.timeouts) if self.absent else self
+
+
+@attrs.frozen
+class ArenaResult:
+    """How an Arena match ended.
+
+    *winner* is 1 or 2, as bots and people number the slots, or None for a draw, or if both
+    forfeit.
+    """
+
+    winner: int | None
+    ended_by: EndedBy
+
+    @classmethod
+    def by_score(cls, scores: Sequence[Any], ended_by: EndedBy) -> Self:
+        """The slot with the higher score wins.
+
+        >>> ArenaResult.by_score([3, 5], "time").winner, ArenaResult.by_score([4, 4], "time").winner
+        (2, None)
+        """
+        first, second = scores
+        return cls(None if first == second else 1 if first > second else 2, ended_by)
+
+    def for_slot(self, slot: int) -> str:
+        if self.winner is None and self.ended_by != "forfeit":
+            return "draw"
+        return "win" if self.winner == slot + 1 else "loss"

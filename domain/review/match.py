@@ -8,7 +8,7 @@ import attrs
 
 from ..advisor.contract import Contract
 from ..advisor.plan import Verdict, advice_words
-from ..arena.result import ArenaResult
+from ..arena.rules import ArenaResult
 from ..frozen import JsonObject, freeze_object
 from ..replay.decisions import Decision
 from ..replay.recording import Recording

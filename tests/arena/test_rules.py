@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from warcoach.domain.arena.messages import Act, BotAction, ErrorCount, Malformed, read_message
 from warcoach.domain.arena.orders import NOT_OWNER, OVER_BUDGET, SUPERSEDED, screen_actions
-from warcoach.domain.arena.result import ArenaResult
-from warcoach.domain.arena.rules import MAX_TIMEOUTS, MatchRules, TimeBank
+from warcoach.domain.arena.rules import MAX_TIMEOUTS, ArenaResult, MatchRules, TimeBank
 from warcoach.domain.errors import SetupError
 from warcoach.tests.helpers.arena import act_of, new_referee, own, place, results_of
 

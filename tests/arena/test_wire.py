@@ -12,12 +12,12 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from warcoach.adapters.arena import client
-from warcoach.adapters.arena import connection as meter
+from warcoach.adapters.arena import server as meter
 from warcoach.adapters.arena.client import play_slot
 from warcoach.adapters.arena.processes import HEAD_BYTES, TAIL_BYTES, BotLog
 from warcoach.adapters.arena.server import MOST_HANDSHAKES, REPLACED
 from warcoach.adapters.storage.replay_file import read_replay
-from warcoach.application.arena.session import BotSession
+from warcoach.application.arena.live import BotSession
 from warcoach.domain.arena.rules import MAX_MESSAGE_BYTES, MatchRules
 from warcoach.domain.errors import SetupError
 from warcoach.domain.replay.records import TickRecord

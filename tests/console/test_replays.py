@@ -10,7 +10,7 @@ import pytest
 
 from warcoach import Advisor, JsonlSink, Observation, Setup
 from warcoach.adapters.console import sessions
-from warcoach.adapters.console.frames import FrameSource
+from warcoach.adapters.console.sessions import FrameSource
 from warcoach.adapters.llm import ScriptedClient
 from warcoach.adapters.wiring import open_game
 from warcoach.application.match.run import MatchRun

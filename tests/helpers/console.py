@@ -10,8 +10,8 @@ import httpx
 
 from warcoach import JsonlSink, Setup, load_contract
 from warcoach.adapters.arena.backends import open_backend
-from warcoach.adapters.console.frames import FrameSource
 from warcoach.adapters.console.server import console_server, loopback_socket
+from warcoach.adapters.console.sessions import FrameSource
 from warcoach.adapters.settings import Settings
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.adapters.storage.live import live_folder

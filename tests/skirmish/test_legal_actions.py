@@ -13,7 +13,7 @@ from warcoach import Action, Observation, Setup, StrategySpec
 from warcoach.adapters.games.skirmish import SkirmishGame
 from warcoach.adapters.games.skirmish.turn import order_of, rulebook
 from warcoach.adapters.games.skirmish.view import position_in
-from warcoach.domain.policy.schema import request_schema
+from warcoach.domain.policy.prompt import request_schema
 from warcoach.domain.policy.validation import first_refusal
 from warcoach.games.skirmish.grid import NAMES, STRIDE
 from warcoach.games.skirmish.orders import KINDS, READY_ACTIONS, TRIGGERS

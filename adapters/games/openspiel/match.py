@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from types import ModuleType
 from typing import Any, Literal
@@ -12,15 +13,16 @@ from typing import Any, Literal
 from ....domain.frozen import digest
 from ....domain.game import Outcome, Scene, Step
 from ....domain.observation import Observation
-from ....domain.policy.actions import Action, ActionResult, Played
-from ....domain.policy.rulebook import Rulebook
+from ....domain.policy.actions import Action, ActionResult, Offer, Played
+from ....domain.policy.rulebook import Rulebook, Turn
 from ....domain.text import one_line
-from .turn import rulebook
+from ...storage.strategies import load_manual
 
 MAX_SIGHT_CHARS = 8_000
 
 _UCT, _SEARCH_MEGABYTES = 2.0, 100
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_MOST_MOVES_SHOWN = 60
 
 
 class OpenSpielMatch:
@@ -186,3 +188,28 @@ def _lines(text: str) -> list[str]:
     cut = len(plain) - MAX_SIGHT_CHARS
     lines = [one_line(line).rstrip() for line in plain[-MAX_SIGHT_CHARS:].splitlines()]
     return [f"[{cut} earlier characters not listed]"] * (cut > 0) + [line for line in lines if line]
+
+
+@cache
+def rulebook() -> Rulebook:
+    return Rulebook(load_manual("openspiel"), OpenSpielTurn)
+
+
+class OpenSpielTurn(Turn):
+    def legal_actions(self) -> Sequence[Offer]:
+        return [Offer("play", {"move": self.observation.options["move"]}, _MOST_MOVES_SHOWN)]
+
+    def setting(self) -> str:
+        return f"The game is {self.observation.facts['game']}."
+
+    def view(self) -> str:
+        facts = self.observation.facts
+        lines = [f"Turn {self.round}. You are {self.actor}.", *facts["sight"]]
+        if facts["last_moves"]:
+            lines.append(f"Last moves: {'; '.join(facts['last_moves'])}")
+        return "\n".join(lines)
+
+    def default(self) -> Sequence[Action]:
+        """A random move: OpenSpiel cannot search from what one player sees."""
+        moves = self.offers[0].params["move"]
+        return [Action("play", {"move": moves[self.observation.facts["draw"] % len(moves)]})]

@@ -5,8 +5,7 @@ from operator import itemgetter
 
 from ....domain.arena.messages import BotAction
 from ....domain.arena.orders import ACCEPTED, ActionStatus
-from ....domain.arena.result import ArenaResult
-from ....domain.arena.rules import SLOTS
+from ....domain.arena.rules import SLOTS, ArenaResult
 from ....domain.arena.sight import MapObject
 from ....domain.frozen import JsonObject
 from ....domain.game import Board, Scene, Setup

@@ -1,4 +1,4 @@
-"""How the fighting stands: who is near, whether the base needs help, and whether to run."""
+"""How the fighting stands: who is near, whether to run, and when to call the workers to arms."""
 
 from .....games.rts import Game, Unit
 from ..vetoes import is_raid
@@ -12,6 +12,7 @@ NERVE = 0.95  # the odds below which the army runs from a fight
 RETREAT_SECONDS = 14
 WARY_SECONDS = 56
 LONGEST_CHASE = 1500
+MILITIA = 350  # the strength of a town's peasants
 
 
 class Battle:
@@ -72,3 +73,30 @@ class Battle:
             self._met_at = centre
         elif gap(self._met_at, centre) > LONGEST_CHASE:
             self._met_at, self._breaking_off_until = None, self._g.clock() + 4
+
+
+class Alarm:
+    """Calls the workers to arms: peasants become militia, and peons man the burrows."""
+
+    def __init__(self, g: Game, base: Base, intel: Intel, army: Army) -> None:
+        self._g, self._base, self._intel, self._army = g, base, intel, army
+        self._rung: tuple[Unit, float] | None = None  # at which hall, and when to ring again
+
+    def think(self, *, overrun: bool) -> None:
+        g, base, now = self._g, self._base, self._g.clock()
+        if base.race.code not in ("human", "orc") or not base.halls:
+            return
+        if not (self._intel.raiders or self._rung):
+            return
+        hall = base.halls[0]
+        close = within(self._intel.raiders, hall, 1000)
+        # Militia who cannot turn the fight would only die sooner.
+        helpers = within(self._army.soldiers, hall, 1500)
+        hopeless = base.race.code == "human" and strength(close) > strength(helpers) + MILITIA
+        if overrun and len(close) > 1 and not hopeless:
+            if self._rung is None or now > self._rung[1]:
+                g.call_to_arms(hall)
+                self._rung = hall, now + 10
+        elif self._rung and not close and now > self._rung[1] - 5:
+            g.call_to_arms(self._rung[0], on=False)
+            self._rung = None

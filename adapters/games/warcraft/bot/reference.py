@@ -7,10 +7,9 @@ from .....domain.frozen import Json
 from .....games.rts import UNITS, Bot, Event, Game
 from ..catalog import NAME
 from .advice import Biases, PlanJudge
-from .alarm import Alarm
 from .army import Army
 from .base import MINE_PLACES, Base
-from .battle import Battle
+from .battle import Alarm, Battle
 from .construction import Construction
 from .economy import Economy
 from .intel import Intel
