@@ -81,6 +81,10 @@ class Referee:
         jobs = [job.code for building in self.buildings for job in building.jobs]
         return Counter([*jobs, *(b.kind.code for b in self.buildings if not b.finished)])
 
+    def new_plan(self) -> None:
+        """What is being made as a plan lands counts as paid for under it."""
+        self.paid_for = set(self.making())
+
     def share_near(self, others: Iterable[Entity], radius: float) -> float:
         ours, others = self.soldiers(self.us), list(others)
         return sum(any(gap(u, one) <= radius for one in others) for u in ours) / (len(ours) or 1)
@@ -154,7 +158,7 @@ def play(path: str, race: str, advice: str, seed: int, opponent: str) -> Counter
     races = race, list(RACES)[seed % 4]
     match = Match(load_map(MAP_NAMES[seed % 3]), races, seed, minutes=14)
     referee, seconds = Referee(match), Counter[str]()
-    reports = Reports(referee.paid_for.clear)
+    reports = Reports(referee.new_plan)
     llm = ScriptedClient([lambda _: json.dumps(plan_for(advice, race, int(match.seconds // 60)))])
     advisor = Advisor(llm, CONTRACT, every=60, latency=2.0, sink=reports)
     bot = type("Coached", (load_bot(path),), {"make_advisor": lambda self, g: advisor})()

@@ -3,7 +3,7 @@
 The `apply_` functions are for a bot's own loop. Call each every second or two, not every tick.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from ....domain.advisor.plan import Verdict
@@ -62,60 +62,64 @@ def follow(
     now = Situation(g, observer, can_escort=escorts)
     if (race := now.own.race) is None or not now.own.buildings:
         return {field: Verdict(field, False, "we have no base") for field in plan}, Overrides()
-    memory, posture, verdicts = now.memory, plan.get("posture"), list[Verdict]()
+    memory, posture, buyer = now.memory, plan.get("posture"), Buyer(now, race)
+    counts = _within_reach(plan.get("keep", {}), race)
     builds = posture == "expand" or "keep" in plan or "priority" in plan
     labour.mind_builders(now, race)
-
-    counts = _within_reach(plan.get("keep", {}), race)
-    buyer = Buyer(now, race)
-    avoided, barred = _sift(now, race, buyer, plan.get("avoid", ()), counts, verdicts)
-    buyer.barred = barred
-    if "priority" in plan:
-        verdicts.append(_follow_priority(now, buyer, plan["priority"]))
-    expansion_waits = _expand(now, race, buyer) if posture == "expand" else None
-    if memory.has_expanded and race.worker not in counts:
-        choppers = 0 if race.lumberjack != race.worker else labour.USUAL_CHOPPERS
-        buyer.keep({race.worker: MINE_PLACES * len(now.own.mines) + choppers})
-    if "keep" in plan:
-        verdict = adopted("keep", buyer.keep(counts))
-        verdicts.append(verdict if counts else Verdict("keep", False, "none of these is ours"))
-    buyer.replace(avoided, [c for c in _soldiers_of(race) if c not in (*barred, *counts)])
+    verdicts = {verdict.field: verdict for verdict in _buy(now, race, buyer, plan, counts)}
 
     if builds or memory.has_expanded:
         labour.finish_buildings(now, race)
+    needs_hands = memory.has_expanded or buyer.lacks_lumber or race.worker in counts
     if "workers" in plan:
-        verdicts.append(labour.follow_split(now, race, plan["workers"]))
+        verdicts["workers"] = labour.follow_split(now, race, plan["workers"])
         memory.split_at = now.now
-    elif (memory.has_expanded or buyer.lacks_lumber or race.worker in counts) and (
-        now.now - memory.split_at > _SPLIT_LASTS_SECONDS
-    ):
+    elif needs_hands and now.now - memory.split_at > _SPLIT_LASTS_SECONDS:
         labour.staff(now, race, lacks_lumber=buyer.lacks_lumber)
 
     commander = Commander(now, aim=aim)
-    if posture:
+    if posture:  # Until its hall is begun, the purchase says best what `expand` waits for.
         verdict = commander.follow(posture)
-        waits = expansion_waits if verdict.under_way else None
-        verdicts.append(adopted("posture", [waits]) if waits else verdict)
+        verdicts["posture"] = verdicts.get("posture", verdict) if verdict.under_way else verdict
     elif may_lead:
         commander.escort()
     if builds:
         lead_heroes(now)
 
-    by_field = {verdict.field: verdict for verdict in verdicts}
-    gathering = "workers" in by_field and by_field["workers"].adopted
-    ghouls = [u for u in now.own.army if u.type == "ugho" and u not in now.army]
-    taken = [*buyer.claimed, *now.sent, *(ghouls if gathering else ())]
     observer.saving_for = buyer.saving_for
     memory.leads = (posture or "expand") if commander.in_command else None
     memory.in_a_fight = commander.in_command and bool(now.seen.present or g.creeps())
-    return by_field, Overrides(
+    gathering = "workers" in plan and verdicts["workers"].adopted
+    ghouls = [u for u in now.own.army if gathering and u.type == "ugho" and u not in now.army]
+    return verdicts, Overrides(
         posture=memory.leads,
         gathering=gathering,
         holds_idle=now.unloading,
-        taken=(*memory.builders, *(unit.handle for unit in taken)),
-        avoided=(*barred, *(code for code in counts if counts[code] and code != race.farm)),
+        taken=(*memory.builders, *(unit.handle for unit in (*buyer.claimed, *now.sent, *ghouls))),
+        avoided=(*buyer.barred, *(code for code in counts if counts[code] and code != race.farm)),
         reserved=(buyer.reserved[0], buyer.reserved[1]),
     )
+
+
+def _buy(
+    now: Situation, race: Race, buyer: Buyer, plan: JsonObject, counts: Mapping[str, int]
+) -> Iterator[Verdict]:
+    """Spend for each field in turn, so that an earlier one has the first call on the budget."""
+    avoided, verdict = _bar(now, race, buyer, plan.get("avoid", ()), counts)
+    if "avoid" in plan:
+        yield verdict
+    if "priority" in plan:
+        yield _follow_priority(now, buyer, plan["priority"])
+    if plan.get("posture") == "expand" and (wait := _expand(now, race, buyer)):
+        yield adopted("posture", [wait])
+    if now.memory.has_expanded and race.worker not in counts:
+        choppers = labour.USUAL_CHOPPERS if race.lumberjack == race.worker else 0
+        buyer.keep({race.worker: MINE_PLACES * len(now.own.mines) + choppers})
+    if counts:
+        yield adopted("keep", buyer.keep(counts))
+    elif "keep" in plan:
+        yield Verdict("keep", False, "none of these is ours")
+    buyer.replace(avoided, [c for c in _soldiers_of(race) if c not in (*buyer.barred, *counts)])
 
 
 def _within_reach(counts: Mapping[str, int], race: Race) -> dict[str, int]:
@@ -135,17 +139,12 @@ def _soldiers_of(race: Race) -> list[str]:
     return [kind.code for kind in ours if is_soldier(kind.code) and kind.made_by]
 
 
-def _sift(
-    now: Situation,
-    race: Race,
-    buyer: Buyer,
-    notes: Sequence[str],
-    counts: Mapping[str, int],
-    verdicts: list[Verdict],
-) -> tuple[list[str], list[str]]:
-    """The codes of *notes* that the bot can do without, and all of which no more is to be made."""
+def _bar(
+    now: Situation, race: Race, buyer: Buyer, notes: Sequence[str], counts: Mapping[str, int]
+) -> tuple[list[str], Verdict]:
+    """Bar what is avoided or has reached its count. Returns the first, and `avoid`'s verdict."""
     if not (notes or counts):
-        return [], []
+        return [], adopted("avoid", [])
     own = now.own
     wants_hero = [code for code, count in counts.items() if count and role(code) == "hero"]
     fault_in = partial(
@@ -175,13 +174,10 @@ def _sift(
         waits.append("another soldier to train")
     avoided = [code for code in codes if not faults[code]]
     waits += [f"{NAME[code]} begun earlier" for code in avoided if buyer.coming(code)]
-    if notes and not codes:
-        verdicts.append(Verdict("avoid", False, vetoes.NO_CODE))
-    elif notes and all(map(fault_in, codes)):
-        verdicts.append(Verdict("avoid", False, vetoes.sift("", codes, fault_in)[1]))
-    elif notes:
-        verdicts.append(adopted("avoid", waits))
-    return avoided, [*avoided, *full]
+    buyer.barred = [*avoided, *full]
+    if all(map(fault_in, codes)):
+        return [], Verdict("avoid", False, vetoes.sift("", codes, fault_in)[1] or vetoes.NO_CODE)
+    return avoided, adopted("avoid", waits)
 
 
 def _follow_priority(now: Situation, buyer: Buyer, wanted: list[str]) -> Verdict:
