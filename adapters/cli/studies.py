@@ -88,6 +88,7 @@ def _next_steps(result: StudyResult) -> Iterator[str]:
     if spent.requests and spent.requests != summary.usage.requests - summary.usage.cached:
         cost = "" if spent.unpriced else f", costing {formatting.money(spent.cost)}"
         yield f"Sent in all, with retries and unfinished pairs: {spent.requests:,} requests{cost}."
+    yield f"For the causes of losses: warcoach review {folder}"
     yield f"For charts: warcoach report {folder}"
 
 

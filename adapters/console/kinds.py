@@ -1,6 +1,7 @@
 """The kinds of results, each a row of `KINDS`. The console and `report` know no other list."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -11,9 +12,10 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Trial
+from ...domain.review.match import Review
+from ...domain.review.study import review_games
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
-from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import summarise
 from ..extras import require_extra
@@ -69,15 +71,35 @@ class StudyView(View):
     def __init__(self, path: Path, name: str) -> None:
         super().__init__(path, name)
         self._results = Results(path)
-        self._games = sorted(self._results.games(), key=lambda game: -game.index)
+        bare = (attrs.evolve(game, review=None) for game in self._results.games())
+        self._games = sorted(bare, key=lambda game: -game.index)
 
     def page(self, studies: Studies) -> JsonObject:
-        return {**self._summary, "running": self._results.is_running()}
+        return {**self.card(studies), **self._summary, "review": self._review}
+
+    def card(self, studies: Studies) -> JsonObject:
+        brief = {key: value for key, value in self._summary.items() if key not in _TABLES}
+        return {**brief, "running": self._results.is_running()}
+
+    @cached_property
+    def _review(self) -> JsonObject | None:
+        """Of what the games kept. The console plays none again for it."""
+        kept = Counter[bool]()
+
+        def reviews() -> Iterator[Review]:
+            for game, one in self._results.reviews():
+                kept[bool(game.review or game.error)] += bool(game.review or one.replay)
+                inside = one.replay and Path(self._name, Path(one.replay).relative_to(self._path))
+                yield attrs.evolve(one, replay=inside.as_posix() if inside else None)
+
+        found = review_games(reviews())
+        shown = {**found.to_dict(), "text": found.parts(brief=False), "unkept": kept[False]}
+        return shown if kept.total() else None
 
     @cached_property
     def _summary(self) -> JsonObject:
         study = self._results.study
-        summary = summarise(StudyProgress(study, self._games))
+        summary = summarise(self._results.progress())
         stopped = [f"Stopped early: {why}."] if (why := self._results.interruption()) else []
         findings = summary.balance[:_MOST_FINDINGS]
         return {

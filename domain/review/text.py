@@ -82,7 +82,7 @@ def split_lines(by: Mapping[str, Split], *, brief: bool = False) -> Iterator[str
     """In *brief*, only the clearest split, and any other that stands out."""
     for at, (name, split) in enumerate(by.items()):
         if split.stands_out or not brief or (at == 0 and split.chance < 1):
-            won = [f"{value} {n['wins']}/{n['games']}" for value, n in split.results.items()]
+            won = [f"{value} ({n['wins']}/{n['games']})" for value, n in split.results.items()]
             mark = " This stands out beyond chance." * split.stands_out
             yield f"Won, by {name.replace('_', ' ')}: {shorten(', '.join(won), 300)}.{mark}"
     if by and not brief and not any(split.stands_out for split in by.values()):

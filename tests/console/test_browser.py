@@ -286,6 +286,18 @@ def test_a_sweep_grows_on_the_page_and_leads_to_its_matches(page, folder, rts_by
     expect(page.locator("h1")).to_contain_text("Sweep")
 
 
+def test_a_cause_of_a_studys_losses_is_a_click_from_its_moment(page, folder, rts_bytes):
+    stall = warcoach.Finding(kind="idle_workers", at=75, text=SCRIPT)
+    review = warcoach.Review(result="loss", game_seconds=120, findings=[stall]).compact()
+    with ResultsWriter(folder / "sweep", sweep_of(1)) as results:
+        results.keep(GameRecord(index=0, result="loss", review=review), rts_bytes)
+    page.goto("/#/study?path=sweep")
+    expect(page.locator(".card").nth(1)).to_contain_text(f"{SCRIPT}1 of 1")
+    assert_inert(page)
+    page.get_by_role("link", name="Idle workers").click()
+    expect(page.locator(".theatre")).to_contain_text("1:15 / 2:00")
+
+
 def test_the_ladder_leads_to_an_arena_match(page, folder):
     fill_ladder(folder / "ladder", ["zed", "<img src=x>", "bob"])
     page.goto("/#/results")

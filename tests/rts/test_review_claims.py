@@ -72,7 +72,7 @@ def test_every_claim_is_true_whatever_the_players_do(race, enemy, seed, player, 
 
     for finding in findings:
         figures, start = finding.figures, finding.at
-        looks = [states[at] for at in states if start <= at <= figures["until"] and at % 2 == 0]
+        looks = [states[at] for at in states if start <= at <= figures["until"] and at % 3 == 0]
         if finding.kind == "fight":
             during = [one for one in blows if start - 1 <= one[0] <= figures["until"]]
             killers = us if finding.text.startswith("Our own") else them

@@ -69,7 +69,7 @@ def test_a_studys_own_result_names_the_split_and_the_dead_rule(study):
     run("report", study.out)
     for page in ("report.md", "report.html"):
         text = (study.out / "report" / page).read_text(encoding="utf-8")
-        assert "Won, by weather: drought 0/" in text and "Nothing stands out" not in text
+        assert "Won, by weather: drought (0/" in text and "Nothing stands out" not in text
 
 
 def test_loose_replays_give_the_review_that_their_study_kept(study, tmp_path):

@@ -87,8 +87,11 @@ function review({ wins, draws, losses, causes, unkept, text }) {
         "quiet",
         `${counted(unkept, "game")} kept no review. The command warcoach review plays them again.`,
       ),
-    `${text.results}\n${text.rules}`.split("\n").map((line) => line && h("p.muted", line)),
-    h("div", text.minutes && h("pre", text.minutes)),
+    h(
+      "div",
+      `${text.results}\n${text.rules}`.split("\n").map((line) => line && h("p.muted", line)),
+    ),
+    h("div", text.minutes && h("pre.minutes", text.minutes)),
   );
 }
 

@@ -22,7 +22,7 @@ _SMALL_FIGHT = 100  # in gold and lumber
 _SQUAD = 10  # food
 _LATELY = 30  # seconds
 _UPGRADES = {code for code, one in RESEARCH.items() if one.effect != "lumber_capacity"}
-_UPGRADES_DUE = 420  # seconds, after which having none is a fault
+_UPGRADES_DUE = 360  # seconds. Their lack is not blamed for a fight that began sooner.
 _WHY = {
     "away": f" As it began, {{far}} of our {{army}} food was over {_FAR:,} away.",
     "creeping": " As it began, {creeping} of our {army} food had just fought creeps.",
@@ -152,7 +152,7 @@ class Fights:
     def _upgrade_gap(self, fight: Fight) -> str:
         ours, theirs = fight.upgrades
         bought = (code for tick, code in self._us.bought if tick <= ticks(fight.end))
-        if fight.end >= _UPGRADES_DUE and not any(code in _UPGRADES for code in bought):
+        if fight.start >= _UPGRADES_DUE and not any(code in _UPGRADES for code in bought):
             return f"We had bought no weapon or armour upgrade by {clock(fight.end)}"
         return f"We had {ours} weapon and armour upgrades to their {theirs}" * (theirs >= ours + 2)
 

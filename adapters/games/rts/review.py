@@ -14,7 +14,7 @@ from ....games.rts.tables import ARMY, BUILDINGS, TICKS_PER_SECOND, WORKERS
 from .fights import Fights
 from .waste import Waste, name_of
 
-_ECONOMY_SECONDS, _LEAD_SECONDS = 2, 10  # between two looks
+_ECONOMY_SECONDS, _LEAD_SECONDS = 3, 10  # between two looks
 _LEAST_CAUSE = 0.08  # the severity that all the findings of a cause must reach together
 _MUCH_HARM = 0.2  # After causes of this severity, a smaller army is their effect.
 
