@@ -66,7 +66,7 @@ class Schedule(StudyProgress):
     def ask(self) -> Iterator[tuple[int, PlayGame]]:
         checked = set(self.study.checked_games)
         # Before a verdict it is played twice in a row, which a bot that takes turns cannot match.
-        repeats = 2 if self.study.questions else 1
+        repeats = 2 * self.may_give_verdict() if self.study.questions else 1
         return ((n, _game_task(self.study, n, repeats * (n in checked))) for n in self.missing())
 
     def tell(self, number: int, result: GameRecord) -> None:

@@ -14,7 +14,7 @@ from .tally import Doubt, Tally, one_sided, unrepeatable
 
 # With fewer pairs, games that all end alike are nothing to remark on.
 _FEW_PAIRS = 5
-_MOST_IDENTICAL_PAIRS = 10
+_FEWEST_IDENTICAL_PAIRS, _MOST_IDENTICAL_PAIRS = 3, 10
 
 
 class StudyProgress:
@@ -109,7 +109,8 @@ class StudyProgress:
         if doubts := list(filter(None, map(self.cell_doubt, cells))):
             return max(doubts, key=lambda doubt: doubt.final)
         found = self._answer(question)
-        if found == "undecided" and self.is_identical(question):
+        is_telling = self.blocks >= _FEWEST_IDENTICAL_PAIRS
+        if found == "undecided" and is_telling and self.is_identical(question):
             reason = "both arms played identical games, so nothing sets them apart"
             return Doubt("identical", reason, final=self.blocks >= _MOST_IDENTICAL_PAIRS)
         if not (doubt := one_sided([self.tallies[cell] for cell in cells], self.study.measure)):
@@ -117,6 +118,11 @@ class StudyProgress:
         if self.study.measure == "score":  # Routs can still differ, in how long they take.
             return doubt if found == "equivalent" else None
         return None if self.blocks < _FEW_PAIRS and found == "undecided" else doubt
+
+    def may_give_verdict(self) -> bool:
+        """Whether it has pairs enough for one, however they fall."""
+        samples = ({difference: self.study.pairs} for difference in (0.0, 1.0))
+        return any(answer(sample, self.study.margin) != "undecided" for sample in samples)
 
     def is_identical(self, question: Question) -> bool:
         return self.identical[self.study.questions.index(question)] == self.blocks > 0
