@@ -112,8 +112,7 @@ class PlaybookFinder:
             if playbooks and notes:
                 self._notes = notes
             failures = 0 if playbooks else failures + 1
-            # Against harder opponents the bot alone has not played, and anything is ahead of it.
-            is_better = leader and leader is not before and trials.is_ahead(leader, ALONE, 0.5)
+            is_better = leader and leader is not before and trials.beats_alone(leader, 0.5)
             dry, has_led = (0, True) if is_better else (dry + 1, has_led)
             if asked.reply is None or failures == 2:
                 log.warning("%s is asked no more: %s", writer.name, asked.problems[-1])
@@ -159,8 +158,7 @@ class PlaybookFinder:
         Returns the forbids that it found.
         """
         trials = self.trials
-        helps = best and (not trials.records(ALONE) or trials.is_ahead(best, ALONE, 1.5))
-        base = best.rules if best and helps and self.writer else ()
+        base = best.rules if best and self.writer and trials.beats_alone(best, 1.5) else ()
         search = Search(self.contract, self.games, self.seed)
         total, done = max(GAMES_A_SEED, trials.left - max(kept, 2)), 0
         size = max(_SMALLEST_ROUND, total // _SEARCH_ROUNDS // GAMES_A_SEED * GAMES_A_SEED)

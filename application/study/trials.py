@@ -46,6 +46,7 @@ class Trials:
     batch: int = 6
     _playbooks: dict[str, Playbook] = attrs.field(factory=dict, init=False)
     _records: dict[tuple[str, str, int], GameRecord] = attrs.field(factory=dict, init=False)
+    _has_moved_up: bool = attrs.field(default=False, init=False)
     _ends: Counter[bool] = attrs.field(factory=Counter, init=False)
 
     @property
@@ -71,8 +72,13 @@ class Trials:
         return self.opponents[opponent], seed
 
     def leader(self, but: Playbook | None = None) -> Playbook | None:
-        played = (one for one in self._playbooks.values() if self.records(one))
-        return max((one for one in played if one is not but), key=self._estimate, default=None)
+        """The best of those that have played all of today's opponents, if any has."""
+        counts = {
+            key: len(self.records(one)) for key, one in self._playbooks.items() if one is not but
+        }
+        fewest = min(len(self.opponents), max(counts.values(), default=0)) or 1
+        played = (self._playbooks[key] for key, count in counts.items() if count >= fewest)
+        return max(played, key=self._estimate, default=None)
 
     def trial(self, playbook: Playbook) -> Trial:
         results = Counter(record.result for record in self.records(playbook))
@@ -95,6 +101,10 @@ class Trials:
         return fmean(ours) - fmean(theirs) >= errors * spread * math.sqrt(
             1 / len(ours) + 1 / len(theirs)
         )
+
+    def beats_alone(self, playbook: Playbook, errors: float) -> bool:
+        """As `is_ahead` of the bot alone, which played only the first opponents."""
+        return self._has_moved_up or self.is_ahead(playbook, ALONE, errors)
 
     def games(self, tasks: Sequence[PlayGame]) -> Rounds[list[GameRecord]]:
         """Play these, at the budget's expense. A crash is the worst loss, and many are a fault."""
@@ -154,6 +164,7 @@ class Trials:
         if not self.harder or games < 12 or wilson(wins, games, z=1)[0] < _BEATEN:
             return False
         self.opponents, self.harder = [*self.opponents[1:], self.harder[0]], self.harder[1:]
+        self._has_moved_up = True
         return True
 
     def review(self, playbook: Playbook) -> StudyReview:

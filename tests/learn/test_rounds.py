@@ -135,3 +135,9 @@ def test_it_waits_out_an_outage_and_shares_the_budget_and_the_cache(tmp_path):
         assert [bool(one["trials"]) for one in first["rounds"]][:3] == [True, True, False]
         again = run_json(*words, "--rounds", 4, "--cache-only", "--out", tmp_path / "b")
     assert again["tried"] == first["tried"]
+
+
+def test_a_model_whose_playbook_moved_the_opponents_up_is_not_taken_for_a_weak_one(tmp_path):
+    llm = ScriptedClient([reply(watchful=GOOD)])
+    learn(tmp_path, llm, games=120, rounds=5, pairs=1, seed=3)
+    assert len(llm.prompts) == 5
