@@ -24,9 +24,9 @@ if TYPE_CHECKING:
     from .adapters.games.warcraft.observation import Observer as Observer
     from .adapters.library.arena import arena_join as arena_join, arena_match as arena_match
     from .adapters.library.compare import Comparison as Comparison, compare as compare
-    from .adapters.library.console import console as console
+    from .adapters.library.stored import console as console
     from .adapters.library.doctor import Diagnosis as Diagnosis, doctor as doctor
-    from .adapters.library.export import export as export
+    from .adapters.library.stored import export as export
     from .adapters.library.fork import Forked as Forked, fork as fork
     from .adapters.library.ladder import (
         arena_host as arena_host,
@@ -36,8 +36,8 @@ if TYPE_CHECKING:
     )
     from .adapters.library.learn import Learned as Learned, learn as learn
     from .adapters.library.play import play as play
-    from .adapters.library.replay import replay as replay
-    from .adapters.library.report import Report as Report, report as report
+    from .adapters.library.stored import replay as replay
+    from .adapters.library.stored import Report as Report, report as report
     from .adapters.library.review import review as review
     from .adapters.library.sweep import sweep as sweep
     from .adapters.llm import Budget as Budget, connect as connect
@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from .application.advisor import Advisor as Advisor
     from .application.match.run import MatchResult as MatchResult
     from .application.policy import Policy as Policy
-    from .application.study.estimate import Estimate as Estimate
+    from .application.study.checks import Estimate as Estimate
     from .application.study.run import StudyResult as StudyResult
     from .application.watcher import Watcher as Watcher
     from .domain.advisor.clamp import clamp as clamp

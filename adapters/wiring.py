@@ -20,9 +20,8 @@ from ..ports.game import GameFacade
 from ..ports.llm import LLMClient, describe
 from .extras import resolve_own
 from .llm import Budget, Client, Endpoint, Ledger, connect, is_model
-from .llm.connecting import description_of, prices_from
+from .llm.connecting import description_of, find_profile, find_provider, prices_from
 from .llm.keys import SHARED_VARIABLE, find_key, key_variable
-from .llm.registry import find_profile, find_provider
 from .settings import HOW_TO_TRUST, SETTINGS_FILE, Model, StoredGames, user_settings_file
 from .storage.paths import leaves_folder, user_path
 

@@ -5,7 +5,7 @@
 | `BackgroundSource` | a client, while the game goes on | on the next tick |
 | `BlockingSource` | a client, while the game waits | a set latency after the question |
 | `RecordedSource` | nobody: it reads a replay | when it did then |
-| `study.branch.ForkSource` | the replay, the user or a client | when it did then, if it can |
+| `study.fork.ForkSource` | the replay, the user or a client | when it did then, if it can |
 """
 
 import logging

@@ -29,7 +29,7 @@ from stub_server import PLAN, stub_server
 
 import warcoach
 from warcoach.adapters.llm import connect
-from warcoach.adapters.storage.probes import load_probes
+from warcoach.adapters.storage.contracts import load_probes
 from warcoach.domain.advisor.prompt import Prompter
 
 CONTRACT = warcoach.load_contract("warcraft")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from statistics import mean, median
 
 import warcoach
-from warcoach.adapters.storage.probes import load_probes
+from warcoach.adapters.storage.contracts import load_probes
 from warcoach.application.doctor import ProbeResult, run_probes
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.domain.study.statistics import wilson

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..domain.arena.messages import BotAction
+from ..domain.arena.messages import BotAction, MapObject
 from ..domain.arena.orders import ActionStatus
 from ..domain.arena.rules import ArenaResult
-from ..domain.arena.sight import MapObject
 from ..domain.frozen import JsonObject
 from ..domain.game import Board, GameInfo, Scene, Setup
 

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from warcoach import connect
-from warcoach.adapters.arena.bots import read_bot
-from warcoach.adapters.arena.processes import BotLog, BotProcess
+from warcoach.adapters.arena.bots import BotLog, BotProcess, read_bot
 from warcoach.adapters.storage.live import live_folder
 from warcoach.adapters.storage.paths import no_links
 from warcoach.tests.helpers.command import last_json, warcoach
@@ -107,7 +106,7 @@ def test_stop_ends_a_bots_child_even_after_its_launcher_has_gone(tmp_path):
 
 PRESSES_CTRL_C = """
 import os, pathlib, signal, sys, time
-from warcoach.adapters.arena.processes import BotLog, BotProcess
+from warcoach.adapters.arena.bots import BotLog, BotProcess
 from warcoach.tests.helpers.waiting import wait_for
 
 if sys.platform == "win32":

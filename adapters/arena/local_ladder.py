@@ -22,9 +22,8 @@ from ..processes.process import Process
 from ..storage.code import file_hash, imported_by
 from ..storage.ladder import REPLAYS_FOLDER, LadderStore, name_in
 from .backends import open_backend
-from .bots import BotSpec
+from .bots import BotSpec, stop_on_sigterm
 from .match import MatchPlan, run_match
-from .processes import stop_on_sigterm
 from .sandbox import Sandbox
 
 MAX_JOBS = 60

@@ -25,8 +25,7 @@ from ..storage.replay_file import JsonlSink
 from . import environment
 from .addresses import LOOPBACK, name_from_afar, name_from_here
 from .backends import open_backend
-from .bots import BotSpec
-from .processes import BotLog, BotProcess
+from .bots import BotLog, BotProcess, BotSpec
 from .sandbox import Sandbox
 from .server import BotServer
 

@@ -15,7 +15,7 @@ import attrs
 from ...domain.errors import SetupError
 from ...domain.text import one_line
 from . import environment
-from .processes import BotLog, BotProcess
+from .bots import BotLog, BotProcess
 from .uploads import unpack
 
 _MIB = 1024 * 1024

@@ -12,13 +12,12 @@ import typer
 from ...domain.errors import MatchCrashed, SetupError
 from .arena import arena
 from .doctor import doctor
-from .fork import fork
 from .options import command
 from .output import complain, prepare_streams, show_log
 from .play import play
 from .review import review
 from .stored import console, export, replay, report
-from .studies import compare, learn, sweep
+from .studies import compare, fork, learn, sweep
 
 app = typer.Typer(
     help="Put a language model into a game bot safely, and measure whether it helps.",

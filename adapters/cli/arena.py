@@ -11,8 +11,7 @@ from ...domain.arena.ladder import GAMES_FOR_A_VERDICT
 from ...domain.frozen import JsonObject
 from ...domain.structuring import unstructure
 from ...domain.text import clock
-from ..arena.bots import read_bot
-from ..arena.processes import stop_on_sigterm
+from ..arena.bots import read_bot, stop_on_sigterm
 from ..library import arena as matches
 from ..library import ladder as ladders
 from ..storage.ladder import LADDER_FILE, REPLAYS_FOLDER

@@ -7,21 +7,18 @@ import typer
 from ...domain.replay.records import EndRecord, to_json
 from ...domain.replay.verifier import Verification
 from ...domain.text import clock
-from ..library import console as serving
-from ..library import export as exporting
-from ..library import replay as replaying
-from ..library import report as reporting
+from ..library import stored as library
 from .output import emit, say
 from .studies import show_verdict
 from .watcher import EventWatcher, watched
 
 
-def replay(given: replaying.ReplayOptions, as_json: bool) -> None:
+def replay(given: library.ReplayOptions, as_json: bool) -> None:
     """Run a replay again with no model and no bot. Exits 0 only if the match is identical.
 
     Example: warcoach replay warcoach-runs/20260101-120000-rts-seed1.jsonl
     """
-    found = watched(replaying.replay, given)
+    found = watched(library.replay, given)
     if as_json:
         ending = to_json(found.end) if found.end else {}
         checked = {"tick": found.tick, "records": found.records, "detail": found.detail}
@@ -53,12 +50,12 @@ def _sentence(found: Verification) -> str:
     )
 
 
-def report(given: reporting.ReportOptions, as_json: bool) -> None:
+def report(given: library.ReportOptions, as_json: bool) -> None:
     """Write a report as one HTML file, and as Markdown, CSV and JSON, in the folder's report/.
 
     Example: warcoach report first-sweep
     """
-    written = watched(reporting.report, given)
+    written = watched(library.report, given)
     if as_json:
         emit(written.to_dict())
         return
@@ -67,12 +64,12 @@ def report(given: reporting.ReportOptions, as_json: bool) -> None:
     say(f"Beside it: {', '.join(file.name for file in written.files[1:])}")
 
 
-def export(given: exporting.ExportOptions, as_json: bool) -> None:
+def export(given: library.ExportOptions, as_json: bool) -> None:
     """Write the decisions in replays as chat-format JSONL, for fine-tuning.
 
     Example: warcoach export first-sweep --outcome win --to wins.jsonl
     """
-    authors = watched(exporting.export, given)
+    authors = watched(library.export, given)
     if as_json:
         emit({"examples": authors.total(), "sources": authors, "file": given.to})
         return
@@ -81,11 +78,11 @@ def export(given: exporting.ExportOptions, as_json: bool) -> None:
         say(f"  {count:,} from {author}")
 
 
-def console(given: serving.ConsoleOptions, as_json: bool) -> None:
+def console(given: library.ConsoleOptions, as_json: bool) -> None:
     """Watch running advisors, replays and results in your browser.
 
     Example: warcoach console warcoach-runs --open
     """
     # A replay of a match whose model was down would say so again.
     logging.getLogger("warcoach").setLevel(logging.ERROR)
-    watched(serving.console, given, EventWatcher(as_json))
+    watched(library.console, given, EventWatcher(as_json))

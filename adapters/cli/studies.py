@@ -1,5 +1,6 @@
-"""`warcoach compare`, `sweep` and `learn`"""
+"""`warcoach compare`, `sweep`, `learn` and `fork`"""
 
+import json
 from collections.abc import Iterator
 
 import attrs
@@ -7,11 +8,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from ...application.study.estimate import Estimate
+from ...application.study.checks import Estimate
+from ...application.study.fork import Fork
 from ...application.study.run import StudyResult
+from ...domain.frozen import Json
 from ...domain.study import formatting
+from ...domain.study.forks import ForkEffect
 from ...domain.study.summary import Summary
+from ...domain.text import clock, shorten
 from ..library import compare as comparing
+from ..library import fork as forking
 from ..library import learn as learning
 from ..library import sweep as sweeping
 from .output import emit, plain, quoted, say, stdout
@@ -145,3 +151,72 @@ def _show_estimate(found: Estimate, summary: Summary) -> None:
         say(f"Cost: {cost if found.cost is None else 'about ' + formatting.money(found.cost)}.")
         say("These come from a few games with a stand-in. A model's games may last longer.")
     say("Nothing was sent or stored.")
+
+
+def fork(given: forking.ForkOptions, as_json: bool) -> None:
+    """Change one decision of a match, play on over many seeds, and see what it was worth.
+
+    Example: warcoach fork match.jsonl --decision 7 --with '{"posture": "attack"}'
+    """
+    forked = watched(forking.fork, given)
+    if as_json:
+        emit(forked.to_dict())
+    elif forked.is_ranking:
+        _show_ranking(forked)
+    elif forked.forks:
+        _show_fork(*forked.forks[0], forked)
+    else:
+        for one in forked.decisions:
+            say(f"{one.number:4} {clock(one.asked_at):>6}  {_shown(one.choice, 200)}")
+        say(f"With no change, the match repeats exactly: a {forked.end.result}.", "green")
+        if forked.decisions:
+            say("Add --decision N to change one, or --rank to weigh them all.")
+        else:
+            say("It has no decisions to change: nobody was asked in this match.")
+
+
+def _shown(choice: Json, most: int = 400) -> str:
+    return "none" if choice is None else shorten(json.dumps(choice, ensure_ascii=False), most)
+
+
+def _show_fork(one: Fork, effect: ForkEffect, forked: forking.Forked) -> None:
+    branch, number, end, then = one.same_dice, one.was.number, forked.end, forked.then
+    identical = branch.state_hash == end.state_hash
+    say(f"Decision {number}, at {clock(one.was.asked_at)}", "bold")
+    say(f"  was: {_shown(one.was.choice)}\n  now: {_shown(one.now.choice)}")
+    for correction in one.now.corrections:
+        say(f"  corrected: {correction}", "yellow")
+    for veto in one.vetoes:
+        say(f"  vetoed: {veto}", "yellow")
+    say(
+        f"Winning chance: {effect.kept:.0%} as played, {effect.changed:.0%} changed: "
+        f"{formatting.points(effect.difference)} points "
+        f"(95% interval {formatting.span(effect.interval)}) "
+        f"over {formatting.counted(effect.seeds, 'seed')}.",
+        "bold",
+    )
+    say(f"Final lead: {formatting.points(effect.lead_difference)} points. Played on by {then}.")
+    outcome = "the match repeats exactly" if identical else f"a {branch.outcome.result}"
+    say(f"With the match's own dice: {outcome} (it was a {end.result}). Replay: {forked.replay}")
+
+
+def _show_ranking(forked: forking.Forked) -> None:
+    other, then, unchanged = (
+        forked.asked or "none",
+        forked.then,
+        len(forked.decisions) - len(forked.forks),
+    )
+    say(f"Points of winning chance that each decision won, against {other} in its place.", "bold")
+    rows = [
+        [
+            f"{one.was.number} at {clock(one.was.asked_at)}",
+            _shown(one.was.choice, 100),
+            formatting.points(-effect.difference),
+            formatting.span((-effect.interval[1], -effect.interval[0])),
+            formatting.points(-effect.lead_difference),
+        ]
+        for one, effect in forked.forks
+    ]
+    show_table([["Decision", "Choice", "Won", "Interval", "Lead"], *rows] if rows else [], labels=2)
+    say(f"\nPlayed on by {then}. Left out, as the same either way: {unchanged}.")
+    say("The ends of a ranking owe much to luck. Confirm one with --decision N --seed 2.")

@@ -24,11 +24,10 @@ from ...domain.frozen import JsonObject
 from ...domain.text import describe_error
 from ..storage.live import sightings
 from . import listing, live
-from .folder import Folder, NotFound
+from .folder import Folder, NotFound, StoredResults
 from .kinds import KINDS
 from .listing import origin_of
 from .query import Query
-from .results import StoredResults
 from .sessions import FrameSource, ReplaySession, ReplaySessions
 
 log = logging.getLogger("warcoach")

@@ -5,8 +5,14 @@ from pathlib import Path
 
 import attrs
 
-from ...application.study.arms import with_bot, with_contract
-from ...application.study.compare import RULES, Extras, arm_of, design_comparison
+from ...application.study.compare import (
+    RULES,
+    Extras,
+    arm_of,
+    design_comparison,
+    with_bot,
+    with_contract,
+)
 from ...application.study.run import StudyResult
 from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError

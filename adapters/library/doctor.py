@@ -14,8 +14,8 @@ from ...domain.llm.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, ModelOptions
 from ..flags import FilePath, flag, options, public
 from ..llm.schemas import fits
 from ..settings import Model, UncachedModel
+from ..storage.contracts import probes_and_contract
 from ..storage.paths import user_path
-from ..storage.probes import probes_and_contract
 from ..wiring import describe_llm, settings_file_for, using_llm
 from .match_options import Strategy, strategy_from
 

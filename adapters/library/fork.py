@@ -5,8 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from ...application.study.branch import ASKED, THEN, Change
-from ...application.study.fork import KEEP, Fork, Forker, end_of, forkable
+from ...application.study.fork import ASKED, KEEP, THEN, Change, Fork, Forker, end_of, forkable
 from ...application.study.loop import Rounds
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject
@@ -21,7 +20,7 @@ from ..llm import LocalLedger, is_model
 from ..settings import Model, StoredGames
 from ..storage.replay_file import JsonlSink, read_replay
 from ..wiring import stored_games
-from .replay import ReplayArgument
+from .stored import ReplayArgument
 from .studies import StudyOptions, advisor_of
 
 _PLAY_ON = ("off", "heuristic", "fake", "llm")

@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 
 import attrs
 
-from ...application.study.checks import check_study
-from ...application.study.estimate import estimate
+from ...application.study.checks import check_study, estimate
 from ...application.study.loop import Loop
 from ...application.study.run import StudyResult, run_study
 from ...domain.errors import SetupError

@@ -9,8 +9,13 @@ from pathlib import Path
 import attrs
 
 from ...application.match.run import contract_in
-from ...application.study.arms import named_by, resolved_for_study, with_bot, with_contract
-from ...application.study.compare import arm_of
+from ...application.study.compare import (
+    arm_of,
+    named_by,
+    resolved_for_study,
+    with_bot,
+    with_contract,
+)
 from ...application.study.run import StudyResult
 from ...domain.draws import asked_for
 from ...domain.errors import SetupError

@@ -6,7 +6,7 @@ from ...domain.llm.ref import is_model as is_model
 from ...ports.llm import Ledger as Ledger
 from .connecting import Client as Client
 from .connecting import connect as connect
+from .connecting import provider_names as provider_names
 from .profile import Endpoint as Endpoint
-from .registry import provider_names as provider_names
 from .stand_ins import FakeClient as FakeClient
 from .stand_ins import ScriptedClient as ScriptedClient

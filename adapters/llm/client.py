@@ -20,11 +20,20 @@ from ...domain.errors import (
 from ...domain.frozen import Json, JsonObject
 from ...domain.llm.exchange import Completion, Prompt
 from .address import Address
-from .answers import answer_in, check_ending, has_reasoning, is_cut, was_cut_by_thinking
 from .apis import APIS, chatml
 from .apis.base import ProviderReply, dig, read_stream
 from .apis.ollama import PRELOAD_ROUTE
-from .failures import ErrorClassifier, is_cap_too_high, is_too_long, parse
+from .failures import (
+    ErrorClassifier,
+    answer_in,
+    check_ending,
+    has_reasoning,
+    is_cap_too_high,
+    is_cut,
+    is_too_long,
+    parse,
+    was_cut_by_thinking,
+)
 from .keys import SHARED_VARIABLE, key_variable
 from .profile import Endpoint, Profile, overlay
 from .request_options import RequestOptions

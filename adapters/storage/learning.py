@@ -17,12 +17,11 @@ from ...domain.replay.recording import Recording
 from ...domain.structuring import structure
 from ...domain.study.design import Study
 from ...domain.study.records import GameRecord
-from .line_files import append, appending, read_lines, writing
+from .json_files import JsonFormat, append, appending, read_lines, writing
 from .old_studies import migrated_learning
 from .paths import no_links
 from .replay_file import read_replay
 from .results import STUDY_FILE, ResultsWriter
-from .versioned import JsonFormat
 
 FORMAT = JsonFormat("warcoach-learning", 2)
 LEARNING_FILE = "learn.json"

@@ -22,9 +22,9 @@ from ...domain.frozen import Json
 from ...domain.llm.alarms import BotCondition, Signs, State, condition_of
 from ...domain.llm.status import Status
 from ...domain.structuring import stored_as, structure
+from .json_files import JsonFormat
 from .locks import is_locked, take_lock
 from .paths import user_path
-from .versioned import JsonFormat
 
 FORMAT = JsonFormat("warcoach-live", 1, most_mib=4, mode=0o600)
 FOLDER_VARIABLE = "WARCOACH_LIVE_DIR"

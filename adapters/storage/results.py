@@ -27,11 +27,10 @@ from ...domain.study.design import Study
 from ...domain.study.formatting import counted
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
-from .line_files import append, appending, read_lines, writing
+from .json_files import JsonFormat, append, appending, read_lines, writing
 from .locks import is_locked, take_lock
 from .old_studies import line_migration, migrated
 from .paths import dated_names, no_links
-from .versioned import JsonFormat
 
 FORMAT = JsonFormat("warcoach-study", 2)
 STUDY_FILE = "study.json"

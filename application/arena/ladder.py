@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from ...domain.arena.ladder import Fixture, LadderGame, LadderSchedule, MatchReport
-from ...domain.arena.pairing import next_fixture
+from ...domain.arena.ratings import next_fixture
 
 
 class LadderScheduler:

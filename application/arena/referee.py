@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...domain.arena.messages import Act, BotAction
+from ...domain.arena.messages import Act, BotAction, MapObject, owned_ids, sight
 from ...domain.arena.orders import ActionStatus, Spending, actions_left, screen_actions, spend
 from ...domain.arena.rules import PROTOCOL, SLOTS, ArenaResult, MatchRules
-from ...domain.arena.sight import MapObject, owned_ids, sight
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Setup

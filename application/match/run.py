@@ -1,18 +1,19 @@
-"""Play one match of any game, and record it."""
+"""Play one match of any game, through an advisor or a policy, and record it."""
 
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 import attrs
 
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Text
+from ...domain.advisor.plan import Plan
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.game import Notice, Outcome, Setup
+from ...domain.game import Notice, Outcome, Setup, Step
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.status import Status
 from ...domain.replay.frames import FramePacker
@@ -24,6 +25,7 @@ from ...domain.replay.records import (
     Header,
     InputsRecord,
     NoticeRecord,
+    PrefixRecord,
     Record,
     StateRecord,
 )
@@ -43,15 +45,85 @@ from ...ports.llm import LLMClient
 from ...ports.replay import ReplaySink
 from ...ports.turns import TurnMatch
 from ..advisor import Advisor
+from ..policy import Policy
 from ..recorder import Recorder, WriteRecord
 from ..sources import Link, ReplySource, source_for
-from .agents import AdvisorAgent, Agent, PolicyAgent
 
 _TICKS_PER_HASH, _TURNS_PER_HASH = 100, 4
 _SECONDS_PER_FRAME = 6.0
 _FRAMES_PER_RECORD = 20
 # Of the advisor, always off, of a bot that takes no advice.
 _NO_ADVICE = Contract(name="none", fields={"none": Text()})
+
+
+class Agent(Protocol):
+    """What `MatchRun` needs, whichever way the model takes part."""
+
+    @property
+    def subject(self) -> Advisor | Policy:
+        """What talks to the model."""
+        ...
+
+    def advance(self) -> Step:
+        """Play one step of the match."""
+        ...
+
+
+class AdvisorAgent:
+    """Steps a coached match under the plan in force. With *only*, under that field of it."""
+
+    def __init__(self, match: CoachedMatch, advisor: Advisor, only: str | None) -> None:
+        self._match, self.subject, self._only = match, advisor, only
+        self._narrowed: tuple[Plan | None, Plan | None] = None, None
+
+    def advance(self) -> Step:
+        match, advisor = self._match, self.subject
+        step = match.step(self._narrow(advisor.tick(match.game_seconds, match.observe)))
+        for verdict in step.verdicts:
+            advisor.judge(verdict)
+        return step
+
+    def _narrow(self, plan: Plan | None) -> Plan | None:
+        if self._only is None or plan is None:
+            return plan
+        # A game knows a new plan by its identity.
+        if plan is not self._narrowed[0]:
+            self._narrowed = plan, Plan({k: v for k, v in plan.items() if k == self._only})
+        return self._narrowed[1]
+
+
+class PolicyAgent:
+    """Takes the served player's turns of a turn-based match, and lets the game take the rest."""
+
+    def __init__(
+        self,
+        match: TurnMatch,
+        source: ReplySource | None,
+        options: ModelOptions,
+        write: WriteRecord,
+    ) -> None:
+        self._match, self._write = match, write
+        self.subject = Policy(None, match.rulebook, link=Link(source, options, self._write_prefix))
+
+    def advance(self) -> Step:
+        match = self._match
+        if not match.awaits_actions:
+            return match.advance()
+        turn = self.subject.decide(match.observe())
+        played = match.play(turn.actions)
+        self._write(attrs.evolve(turn, game_seconds=match.game_seconds, results=played.results))
+        if played.results[0].refused:
+            # The match has not moved, so going on would ask the same question for ever.
+            raise SetupError(
+                f"the game refused {turn.actions[0]} ({played.results[0].reason}), though its "
+                "rulebook offered it. Run warcoach.testing.check_game on the game."
+            )
+        return Step(events=played.events)
+
+    def _write_prefix(self, record: Header | Record) -> None:
+        """The turn itself is recorded once it has its results."""
+        if isinstance(record, PrefixRecord):
+            self._write(attrs.evolve(record, game_seconds=self._match.game_seconds))
 
 
 @attrs.frozen

@@ -25,8 +25,7 @@ from ...ports.game import GameFacade
 from ...ports.learning import LearningStore
 from ...ports.results import ResultsStore
 from ..match.run import contract_in
-from .arms import resolved_for_study
-from .compare import RULES, arm_of, design_comparison
+from .compare import RULES, arm_of, design_comparison, resolved_for_study
 from .games import PlayGame
 from .loop import Loop
 from .playbooks import PlaybookFinder, Writer

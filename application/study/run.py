@@ -10,13 +10,12 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.llm.budget import Spend
 from ...domain.study import formatting
-from ...domain.study.design import Study
+from ...domain.study.design import Study, what_changed
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
-from ...domain.study.resuming import what_changed
 from ...domain.study.summary import Summary, summarise
 from ...ports.results import ResultsStore
-from .estimate import Estimate
+from .checks import Estimate
 from .games import PlayGame
 from .loop import Interrupted, Loop, Rounds
 

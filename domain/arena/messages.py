@@ -1,6 +1,7 @@
-"""What a bot sends, read from parsed JSON of any shape into small values."""
+"""What a bot sends, read from parsed JSON of any shape, and what it is shown of the map."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import attrs
@@ -110,3 +111,37 @@ def _is_steps(value: Json) -> bool:
         and len(value) <= MAX_STEPS
         and all(isinstance(s, list) and len(s) <= 3 and all(map(_is_scalar, s)) for s in value)
     )
+
+
+class MapObject(NamedTuple):
+    """The truth about one unit, building or neutral thing.
+
+    Each slot has ids of its own, in the order that it met things, so an id tells it nothing new.
+    The owner reads *inside*. Anyone else reads *outside*, while it sees the thing.
+    """
+
+    owner: int | None
+    ids: tuple[int, int]
+    seen_by: tuple[bool, bool]
+    inside: JsonObject
+    outside: JsonObject
+    listed_as: str = "visibleEnemies"
+
+
+def sight(objects: Iterable[MapObject], slot: int) -> dict[str, list[JsonObject]]:
+    own: list[JsonObject] = []
+    seen: dict[str, list[JsonObject]] = {"visibleEnemies": []}
+    for owner, ids, seen_by, inside, outside, listed_as in objects:
+        if owner == slot:
+            own.append({"id": ids[slot], **inside})
+        elif seen_by[slot]:
+            seen.setdefault(listed_as, []).append({"id": ids[slot], **outside})
+    # Sorted, since the game's own order may tell which of them was made first.
+    return {
+        "units": own,
+        **{name: sorted(seen[name], key=itemgetter("id")) for name in sorted(seen)},
+    }
+
+
+def owned_ids(objects: Iterable[MapObject], slot: int) -> set[int]:
+    return {each.ids[slot] for each in objects if each.owner == slot}

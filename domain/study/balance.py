@@ -13,9 +13,8 @@ import attrs
 
 from ..game import Setup
 from .design import Arm, Study
-from .progress import StudyProgress
+from .progress import StudyProgress, one_sided
 from .statistics import ALPHA, Interval, fixed_interval, mean
-from .tally import one_sided
 
 # The games of each level of a factor, by their places within a block.
 _Levels: TypeAlias = Mapping[str, Sequence[int]]

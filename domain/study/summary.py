@@ -1,25 +1,30 @@
-"""What a study shows so far, as figures."""
+"""What a study shows so far, as figures, and what it was measured on."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import attrs
 
+from ..draws import drawn
 from ..frozen import JsonObject
+from ..game import Setup
 from ..llm.budget import Usage
 from ..policy.strategy import StrategySpec
 from ..review.splits import Split
 from ..structuring import stored_as, unstructure
 from .balance import BalanceFinding, SweepRanking, balance
-from .conditions import level_to_try, measured_on
-from .design import Question, Study
-from .progress import StudyProgress
+from .design import BOT, BUILT_IN_BOT, ENEMY_BOT, Question, Study, spread_seed
+from .progress import StudyProgress, Tally
 from .records import other_measure
 from .statistics import Answer, Interval, anytime_interval, mean, pairs_to_settle, wilson
-from .tally import Tally
 
 MANY_FAILURES = 0.1
 _MOST_WARNINGS = 20
+# So many seeds have drawn every choice that more would.
+_ENOUGH_SEEDS = 200
+# Neighbouring levels split their games about 3 to 1, so at 19 to 1 the next one is too near.
+_LEVELS_AWAY = 2
 
 
 @attrs.frozen(kw_only=True)
@@ -323,3 +328,45 @@ def _ratio(part: float, whole: int) -> float | None:
 
 def _rounded(interval: Interval) -> Interval:
     return round(interval[0], 6), round(interval[1], 6)
+
+
+def measured_on(study: Study, pairs: int) -> Mapping[str, Sequence[str]]:
+    """Each bot, opponent, map, deployment and option in words that the first *pairs* seeds had."""
+    found = defaultdict[str, dict[str, None]](dict)
+    bots = (arm.playing(study.setups[0]).options.get(BOT) for arm in study.arms)
+    found[BOT] = dict.fromkeys(str(bot or BUILT_IN_BOT) for bot in bots)
+    for setup in _played(study, pairs):
+        named = {
+            "opponent": None if ENEMY_BOT in setup.options else setup.opponent,
+            "map": setup.map,
+            "deployment": setup.deployment,
+            **setup.options,
+        }
+        for name, value in named.items():
+            if isinstance(value, str):
+                found[name][value] = None
+    return {
+        name: sorted(values) if name in study.draws else list(values)
+        for name, values in found.items()
+    }
+
+
+def _played(study: Study, pairs: int) -> Iterator[Setup]:
+    seeds = min(pairs, _ENOUGH_SEEDS) if study.draws or study.mix else 1
+    for block in range(max(1, seeds)):
+        for setup in study.setups:
+            opponent = study.mix[block % len(study.mix)] if study.mix else setup.opponent
+            seed = spread_seed(study.seed, block)
+            yield drawn(attrs.evolve(setup, seed=seed, opponent=opponent), study.draws)
+
+
+def level_to_try(study: Study, ending: str) -> str | None:
+    """The level to play next, after nearly every game had this *ending*, if there is one."""
+    levels, opponent = study.levels, study.setups[0].opponent
+    direction = ending.startswith("won") - ending.startswith("lost")
+    if not (levels and direction) or study.mix:
+        return None
+    if opponent not in levels:
+        return levels[0 if direction < 0 else len(levels) // 2]
+    at = min(len(levels) - 1, max(0, levels.index(opponent) + _LEVELS_AWAY * direction))
+    return None if levels[at] == opponent else levels[at]

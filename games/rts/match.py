@@ -11,8 +11,7 @@ from .api.knowledge import Command
 from .api.values import Receipt, Status
 from .maps import GameMap
 from .sim import report
-from .sim.setup import new_world
-from .sim.tick import run_tick
+from .sim.tick import new_world, run_tick
 from .sim.view import SideView
 from .tables import BUILDINGS, RACES, TICKS_PER_SECOND, ticks
 

@@ -4,8 +4,7 @@ import orjson
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from warcoach.domain.arena.messages import Act, read_message
-from warcoach.domain.arena.sight import MapObject, sight
+from warcoach.domain.arena.messages import Act, MapObject, read_message, sight
 from warcoach.games.rts.api.legality import RULES
 from warcoach.tests.helpers.arena import act_of, battle, new_referee, over_the_wire, place
 

@@ -7,8 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from warcoach.adapters.games.rts import RtsGame
-from warcoach.adapters.games.rts_arena.game import ArenaGame
-from warcoach.adapters.games.rts_arena.player import RtsArenaPlayer
+from warcoach.adapters.games.rts_arena.player import ArenaGame, RtsArenaPlayer
 from warcoach.domain.arena.rules import MatchRules
 from warcoach.domain.game import Setup
 from warcoach.games.rts import Game

@@ -13,8 +13,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from warcoach.adapters.arena import client
 from warcoach.adapters.arena import server as meter
+from warcoach.adapters.arena.bots import HEAD_BYTES, TAIL_BYTES, BotLog
 from warcoach.adapters.arena.client import play_slot
-from warcoach.adapters.arena.processes import HEAD_BYTES, TAIL_BYTES, BotLog
 from warcoach.adapters.arena.server import MOST_HANDSHAKES, REPLACED
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.application.arena.live import BotSession

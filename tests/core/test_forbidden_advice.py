@@ -5,7 +5,7 @@ import pytest
 
 import warcoach
 from warcoach import Advisor, Observation, Rule, clamp
-from warcoach.adapters.cli.timeline import summary
+from warcoach.adapters.cli.play import summary
 from warcoach.tests.helpers.colony import COLONY, FORTIFY, QUIET_COLONY, Answers, ListSink
 from warcoach.tests.helpers.study_games import run_json
 

@@ -3,7 +3,7 @@
 import pytest
 
 import warcoach
-from warcoach.adapters.cli.timeline import Timeline
+from warcoach.adapters.cli.play import Timeline
 from warcoach.domain.replay.records import Header, ReplyRecord, VerdictRecord
 
 FOLLOWED = VerdictRecord(game_seconds=0, field="posture", adopted=True, reason="")

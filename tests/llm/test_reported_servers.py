@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from warcoach import Budget, ProviderError, load_contract, read_plan
-from warcoach.adapters.storage.probes import load_probes
+from warcoach.adapters.storage.contracts import load_probes
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.tests.helpers.llm_server import Http, cap_of
 from warcoach.tests.helpers.prompts import KEY, ask, served

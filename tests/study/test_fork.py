@@ -6,8 +6,7 @@ from warcoach import JsonlSink, ProviderError, Setup, SetupError
 from warcoach.adapters.storage.replay_file import read_replay
 from warcoach.adapters.wiring import open_game
 from warcoach.application.match.run import play
-from warcoach.application.study.branch import Change
-from warcoach.application.study.fork import KEEP, Forker, forkable
+from warcoach.application.study.fork import KEEP, Change, Forker, forkable
 from warcoach.application.study.loop import Loop
 from warcoach.domain.llm.options import ModelOptions
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers

@@ -4,7 +4,7 @@ import pytest
 
 from warcoach import ProviderError, SetupError, load_contract
 from warcoach.adapters.llm.stand_ins import ScriptedClient
-from warcoach.adapters.storage.probes import load_probes, probes_and_contract
+from warcoach.adapters.storage.contracts import load_probes, probes_and_contract
 from warcoach.application.doctor import run_probes
 from warcoach.domain.advisor.probes import sample
 from warcoach.domain.advisor.prompt import Prompter

@@ -8,8 +8,7 @@ import pytest
 
 from warcoach import Setup, connect
 from warcoach.adapters.games.zeroad import MAPS, RACES, ZeroAdGame
-from warcoach.adapters.games.zeroad.engine import Engine
-from warcoach.adapters.games.zeroad.launcher import EngineProcess
+from warcoach.adapters.games.zeroad.engine import Engine, EngineProcess
 from warcoach.application.match.run import play
 from warcoach.application.match.verify import verify
 from warcoach.application.recorder import MemorySink

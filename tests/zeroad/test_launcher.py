@@ -89,7 +89,7 @@ def test_the_engine_is_stopped_between_steps(program):
 
 def test_the_engine_dies_with_a_killed_owner(program):
     script = (
-        "from warcoach.adapters.games.zeroad.launcher import EngineProcess\n"
+        "from warcoach.adapters.games.zeroad.engine import EngineProcess\n"
         "engine = EngineProcess(); engine.pause(); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

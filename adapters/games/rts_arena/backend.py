@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
-from ....domain.arena.messages import BotAction
+from ....domain.arena.messages import BotAction, MapObject
 from ....domain.arena.orders import ACCEPTED, ActionStatus
 from ....domain.arena.rules import SLOTS, ArenaResult
-from ....domain.arena.sight import MapObject
 from ....domain.frozen import JsonObject
 from ....domain.game import Board, Scene, Setup
 from ....games.rts import RACES, UNITS, Command, Match, Receipt, Status, Unit

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from math import dist
 
-from .build_order import objection, room
+from .build_order import objection, places_for, room
 from .catalog import BUILDINGS, RESEARCH, RESOURCES, WORKERS
 from .memory import Memory
 from .orders import Orders
-from .sites import places_for
 from .view import GameObject, Place, Purchase, within
 
 SiteFinder = Callable[[str, Sequence[Place]], Place | None]

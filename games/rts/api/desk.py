@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ..tables import UNITS
-from .knowledge import Command, Knowledge
+from .knowledge import Command, Knowledge, PendingOrders
 from .legality import RULES, not_simulated, refusal
 from .order_ids import ORDER
-from .pending_orders import PendingOrders
 from .values import Receipt, Status, Verdict, rawcode
 
 _ORDER_IDS = {

@@ -25,8 +25,7 @@ from ..tables import (
     revival_cost,
     ticks,
 )
-from .knowledge import Command
-from .pending_orders import PendingOrders
+from .knowledge import Command, PendingOrders
 from .values import TREE_ADDR, Receipt, Status, Unit, Verdict
 
 Rule = Callable[[PendingOrders, Unit, Command], Receipt | None]
