@@ -219,7 +219,9 @@ class Commander:
             return "the army to heal"
         if not self.escort():
             self._advance(self._army, self._camp() or now.home)
-        return None if fighting else "the army to reach a camp"
+        arrived = fighting and 2 * len(near(army, centre_of(creeps), BODY_RADIUS)) > len(army)
+        lasts = strength(creeps) > 0.05 * now.strength  # The verdict stands until the next turn.
+        return None if arrived and lasts else "the army to reach a camp"
 
     def _camp(self) -> Point | None:
         """Creeps on our half that the army can beat, or else a place there where some may be."""
