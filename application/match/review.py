@@ -79,7 +79,9 @@ class ReviewBuilder:
             self._leads.append((seconds, reviewer.lead()))
         elif not self._is_live:
             self._leads.append((seconds, _lead_in(scene_of(match)) * (-1 if self._slot else 1)))
-        while seconds >= 60 * self._minute - 1e-6 and not self._has_details:
+        # A match that ends within its first minute has its last gauges for that minute.
+        until = max(seconds, 60) if getattr(match, "outcome", None) else seconds
+        while until >= 60 * self._minute - 1e-6 and not self._has_details:
             self._minute += 1
             for name, values in scene_of(match).gauges.items():
                 pair = [round(one, 3) for one in values[:: -1 if self._slot else 1]]

@@ -79,7 +79,8 @@ def test_a_match_that_goes_another_way_yields_no_findings_of_the_game(tmp_path):
 def test_a_game_with_no_reviewer_still_has_a_lead(tmp_path):
     played = warcoach.play("skirmish", "fake", out=tmp_path)
     assert played.outcome.result == "loss"
-    assert "The enemy took the lead" in by_kind(warcoach.review(played.replay))["lead"].text
+    review = warcoach.review(played.replay)
+    assert "The enemy took the lead" in by_kind(review)["lead"].text and review.gauges
 
 
 STUCK = """
