@@ -1,7 +1,8 @@
 """The time and memory that `warcoach review` takes for a study of 100 games. POSIX only.
 
 For 1,000 games, the records of those 100 are stored ten times over. The study's replays are also
-reviewed as a plain folder, for which each is played again.
+reviewed as a plain folder, for which each is played again. First, it measures what keeping a review
+adds to a match of the built-in bots.
 """
 
 import os
@@ -15,6 +16,9 @@ import attrs
 
 import warcoach
 from warcoach.adapters.storage.results import Results, ResultsWriter
+from warcoach.adapters.wiring import open_game
+from warcoach.application.match.review import finish_reviewed
+from warcoach.application.match.run import MatchRun
 
 BOT = Path(__file__).parents[1] / "examples/bots/army_bot.py"
 
@@ -29,7 +33,30 @@ def measure(label: str, folder: Path) -> None:
     )
 
 
+def cpu_of_a_match(seed: int, *, reviewed: bool) -> tuple[float, str]:
+    game, written = open_game("rts"), []
+    setup = game.resolve(warcoach.Setup(game="rts", seed=seed, opponent="level-2"))
+    started = time.process_time()
+    with MatchRun(game, setup, write=written.append) as run:
+        if reviewed:
+            finish_reviewed(run, written)[1].compact()
+        else:
+            run.finish()
+        return time.process_time() - started, run.match.state_hash()
+
+
+def cost_during_play() -> None:
+    """The least of three tries each, in turns."""
+    totals = [0.0, 0.0]
+    for seed in range(1, 5):
+        tries = [cpu_of_a_match(seed, reviewed=bool(turn % 2)) for turn in range(6)]
+        assert len({state_hash for _, state_hash in tries}) == 1
+        totals = [total + min(tries[at::2])[0] for at, total in enumerate(totals)]
+    print(f"A match takes {totals[1] / totals[0]:.3f} times the CPU with its review")
+
+
 def main() -> None:
+    cost_during_play()
     with tempfile.TemporaryDirectory() as scratch:
         spec, small, large = (Path(scratch, name) for name in ("spec.toml", "small", "large"))
         spec.write_text(f"game = 'rts'\npairs = 50\nopponents = ['level-2']\nbots = ['{BOT}']\n")

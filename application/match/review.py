@@ -8,14 +8,12 @@ from typing import Any, cast
 import attrs
 
 from ...domain.advisor.contract import Contract
-from ...domain.errors import SetupError
 from ...domain.game import Scene
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import Header, Record
 from ...domain.review.match import Details, Review, build_review
 from ...domain.text import describe_error
-from ...ports.arena import ArenaBackend
-from ...ports.game import GameFacade, HasDetails, Reviewable, Reviewer, scene_of
+from ...ports.game import HasDetails, Reviewable, Reviewer, scene_of
 from ..advisor import Advisor
 from .run import MatchResult, MatchRun
 from .verify import GAME_RECORDS, OpenBackend, OpenGame, rerun
@@ -116,15 +114,6 @@ def review(
     if (found := verifier.result()).verdict == "diverged":
         return builder.review(f"played again, the match goes another way. {found.detail}.")
     return builder.review()
-
-
-def review_of(game: GameFacade, recording: Recording) -> Review:
-    """The review of a match of *game*, outside the Arena."""
-
-    def no_backend(name: str) -> ArenaBackend:
-        raise SetupError(f"{recording.source}: is an Arena match.")
-
-    return review(recording, lambda _: game, no_backend)
 
 
 def _lead_in(scene: Scene) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from warcoach.adapters.games.rts.review import RtsReviewer
@@ -51,12 +51,13 @@ def followed(scene, steps, player=0):
     return reviewer, blows, states, [one for one in begun.values() if one and one[1] != "egol"]
 
 
-@settings(max_examples=4, deadline=None)
+@settings(max_examples=3, deadline=None)
 @given(races, races, seeds, st.sampled_from([0, 1]), st.sampled_from([500, 10_000]))
+@example("orc", "human", 1, 0, 10_000)  # short of food
 def test_every_claim_is_true_whatever_the_players_do(race, enemy, seed, player, gold):
     scene = crowded_scene(race, enemy, seed)
     us, them = scene.world.players[:: -1 if player else 1]
-    us.gold = gold
+    us.gold, us.food_used = gold, us.food_cap - 1 if seed % 2 else us.food_used
     reviewer, blows, states, begun = followed(scene, random_play(scene, seed, 401), player)
     details, findings = reviewer.details(), list(reviewer.findings())
 
@@ -115,7 +116,7 @@ def test_two_spare_food_are_too_few_for_a_grunt():
     scene.put("obar", -2400, -2400)
     scene.put("ogru", -2000, -2400)
     found = findings_after(scene, 30)
-    assert "Short of food" in found["food"].text and "8/10, a Grunt needs 3" in found["food"].text
+    assert "Short of food" in found["food"].text and "and each Grunt needs 3" in found["food"].text
     assert "idle_production" not in found
 
 

@@ -131,7 +131,7 @@ class Waste:
                 hungry += [wanted] * (wanted.food > room)
                 idle += wanted.food <= room
         if hungry and side.food_cap < FOOD_LIMIT:
-            needs = f"a {hungry[0].name} needs {hungry[0].food}"
+            needs = f"and each {hungry[0].name} needs {hungry[0].food}"
             yield "food", len(hungry), income / 2, f"at {side.food_used}/{side.food_cap}, {needs}"
         bought = [code for _, code in side.bought[self._purchases :] if not _is_upkeep(code)]
         is_stalled = side.gold >= _STALL_GOLD and not (hungry or bought) and side.food_used < 90
