@@ -1,10 +1,12 @@
-"""The half-finished studies of 0.1.0 still open, and resume unless their games would now differ."""
+"""The studies of earlier releases open, and resume unless their games would now differ."""
 
 import json
 
 import pytest
 
 from warcoach.tests.helpers.command import warcoach
+from warcoach.tests.helpers.learning_games import RAIDS
+from warcoach.tests.helpers.study_games import VALLEY
 from warcoach.tests.released.scenarios import (
     PLAN,
     STUDIES,
@@ -62,3 +64,19 @@ def test_a_study_is_reviewed_from_its_replays(folder):
     review = run(folder, "review heuristic --workers 1")
     assert review["games"] == len(read_lines(folder / "heuristic/games.jsonl"))
     assert not review["caveats"] and any(review["minutes"].values())
+
+
+def test_a_comparison_of_the_second_release_goes_on_from_its_games(folder):
+    before = read_lines(folder / "compared/games.jsonl")
+    assert run(folder, "report compared")["games"] == len(before) == 8
+    words = f"compare --game {VALLEY} --llm fake --pairs 3 --workers 1 --out compared"
+    assert run(folder, words)["games"] == 12
+    assert read_lines(folder / "compared/games.jsonl")[:8] == before
+
+
+def test_its_run_of_learn_opens_with_its_rules_and_is_not_resumed(folder):
+    stored = json.loads((folder / "learned/learn.json").read_text("utf-8"))["learning"]
+    notes = " ".join(run(folder, "report learned")["notes"])
+    assert stored["rules"] and all(rule["when"] in notes for rule in stored["rules"])
+    words = f"learn --game {RAIDS} --games 24 --pairs 1 --workers 1 --out learned"
+    assert "0.2.0" in warcoach(*words.split(), cwd=folder, exits=2).stderr
