@@ -65,7 +65,6 @@ def describe(survey: Survey) -> Observation:
         "raiders": survey.raiders,
         "raid_at": survey.raid_at or "nowhere",
         "creeps": survey.creeps,
-        "camps_left": survey.camps_left,
         "events": survey.events,
         "alerts": alerts(survey),
     }

@@ -2,14 +2,13 @@
 
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
-from math import dist
 
 from ....domain.observation import Observation
 from ....games.rts import RESEARCH, UNITS, Event, Game, Unit
 from ....games.rts.tables import revival_cost
 from .describe import describe
 from .holdings import Holdings, any_within, beside_any, made_by_work
-from .news import CREEPS, EVENT_KINDS, News
+from .news import EVENT_KINDS, News
 from .offers import RealGameOffers, codes_of, expansion_code, on_offer
 from .sightings import MineMemory, Sightings
 from .situation import Memory
@@ -21,7 +20,6 @@ from .workforce import TASKS, Crew, Workforce, soldiers
 __all__ = ["EVENT_KINDS", "Observer"]
 
 _BASE_RANGE = 1800
-_CAMP_RANGE = 900
 _LOOK_EVERY_SECONDS = 2.0
 _INCOME_LOOKS = 16  # half a minute
 
@@ -38,7 +36,6 @@ class Observer:
 
     def __init__(self, g: Game) -> None:
         self._g = g
-        self._camps: dict[tuple[float, float], bool] | None = None  # whether a creep died there
         self.memory = Memory()
         self.saving_for: str | None = None  # what the coach last lacked the resources for
         self.heroes: dict[str, Unit] = {}  # ours, alive or dead, as they were last seen
@@ -56,7 +53,7 @@ class Observer:
             return
         if now < self._looked:  # a new game
             self._mines.clear()
-            self._camps, self.memory, self.heroes = None, Memory(), {}
+            self.memory, self.heroes = Memory(), {}
             self._gathered.clear()
         self._looked = now
         self.heroes |= {unit.type: unit for unit in self._g.my_army() or () if unit.is_hero}
@@ -74,9 +71,6 @@ class Observer:
             return
         if event.type == "ngol":
             self._mines.forget(event.handle)
-        elif event.owner == CREEPS:
-            camps = self._known_camps()
-            camps |= {at: True for at in camps if dist(at, (event.x, event.y)) <= _CAMP_RANGE}
         elif event.owner == me:
             self._workforce.forget(event.handle)
 
@@ -157,7 +151,6 @@ class Observer:
             raiders=food_of(seen.raiders),
             raid_at=_raid_at(seen.raiders, own),
             creeps=len(seen.creeps),
-            camps_left=self._camps_left(seen.creeps),
             events=self._news.recent(now, heroes),
             on_offer=on_offer(own, levels, fallen, others),
             to_keep=[*(codes_of(race) if race else ()), *others, *fallen, *heroes],
@@ -170,21 +163,6 @@ class Observer:
         first, last = self._gathered[0], self._gathered[-1]
         tens = 6 / (last[0] - first[0])
         return 10 * round((last[1] - first[1]) * tens), 10 * round((last[2] - first[2]) * tens)
-
-    def _known_camps(self) -> dict[tuple[float, float], bool]:
-        """The minimap shows every camp, but the real SDK does not pass them on."""
-        if self._camps is None and (chart := self._g.map()) is not None:
-            self._camps = {(x, y): False for x, y, _ in getattr(chart, "camps", ())}
-        return {} if self._camps is None else self._camps
-
-    def _camps_left(self, creeps: Sequence[Unit]) -> int | None:
-        """A camp is gone once a creep has died there, and we know of none alive."""
-        if not (camps := self._known_camps()):
-            return None
-        return sum(
-            not fought or any(dist(at, (one.x, one.y)) <= _CAMP_RANGE for one in creeps)
-            for at, fought in camps.items()
-        )
 
 
 def _raid_at(raiders: Sequence[Unit], own: Holdings) -> str | None:

@@ -46,7 +46,6 @@ class Survey:
     raiders: int = 0
     raid_at: str | None = None
     creeps: int = 0
-    camps_left: int | None = None
     events: Sequence[str] = ()
     on_offer: Sequence[str] = ()
     to_keep: Sequence[str] = ()
