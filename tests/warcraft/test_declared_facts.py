@@ -28,7 +28,7 @@ def test_a_match_gives_the_declared_facts_and_no_others(race):
             seen, due = {**seen, **now.facts}, due + 10
         match.step(None)
     match.close()
-    assert CONTRACT.facts.keys() - seen.keys() == {"minutes_left", "last_plan"}
+    assert CONTRACT.facts.keys() - seen.keys() == {"last_plan", "minutes_left", "camps_left"}
     assert all(fact.about for fact in CONTRACT.facts.values())
 
 
