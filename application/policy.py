@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from typing import Final
 
 from ..domain.llm.activity import Activity, RequestOutcome
 from ..domain.llm.exchange import Message, Prompt, Reply
@@ -91,7 +92,7 @@ class Policy(ClosesOnExit):
             chosen, attempts = self._ask(source, turn, prompt)
         if prompt and attempts:
             self._review(turn, prompt, chosen, attempts)
-        forced = source is not None and prompt is None
+        unasked: Final = "forced" if source and not prompt else "rules"
         record = TurnRecord(
             game_seconds=float(self._decision),
             decision=self._decision,
@@ -100,13 +101,7 @@ class Policy(ClosesOnExit):
             schema_version=schema_version(manual),
             prompt_version=prompt_version(manual),
             view=prompt.view if prompt and attempts else turn.view(),
-            source="model"
-            if chosen
-            else "fallback"
-            if attempts
-            else "forced"
-            if forced
-            else "rules",
+            source="model" if chosen else "fallback" if attempts else unasked,
             actions=chosen.actions if chosen else fallback(turn),
             attempts=attempts,
         )

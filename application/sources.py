@@ -70,7 +70,7 @@ class ReplySource(Protocol):
 
     def close(self) -> None:
         """Abandon any request in flight. The client stays open."""
-        ...
+        return
 
 
 @attrs.frozen
@@ -201,7 +201,7 @@ class BackgroundSource:
         self._thread.join(_JOIN_SECONDS)
 
 
-class RecordedSource:
+class RecordedSource(ReplySource):
     """Gives the replies of a replay again. One that never landed then never arrives."""
 
     def __init__(self, decisions: Iterable["Decision"]) -> None:
@@ -211,9 +211,6 @@ class RecordedSource:
         decision = self._decisions.get(request.decision)
         if decision is not None and decision.landed_at is not None:
             deliver(next(iter(decision.replies[request.attempt :]), None), decision.landed_at)
-
-    def close(self) -> None:
-        pass
 
 
 def turn_own_advisors_off() -> None:

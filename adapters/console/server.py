@@ -26,7 +26,6 @@ from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound, StoredResults
 from .kinds import KINDS
-from .listing import origin_of
 from .query import Query
 from .sessions import FrameSource, ReplaySession, ReplaySessions
 
@@ -53,71 +52,64 @@ _HEADERS = {
 }
 
 
-class _ConsoleApi:
-    def __init__(self, folder: Folder, live_folder: Path, sessions: ReplaySessions) -> None:
-        self._folder = folder
-        self._live_folder = live_folder
-        self._sessions = sessions
-        self._stored = StoredResults(folder)
+def _api(folder: Folder, live_folder: Path, sessions: ReplaySessions) -> list[Route]:
+    def opened(query: Query) -> ReplaySession:
+        return sessions.open(folder.find_replay(query["path"]))
 
-    def routes(self) -> list[Route]:
-        folder, stored = self._folder, self._stored
-        answers: dict[str, Callable[[Query], JsonObject | str]] = {
-            "live": lambda _: live.live_json(sightings(self._live_folder)),
-            "replays": lambda q: listing.replays(folder, q["search"], q.number("page")),
-            "replay": self._replay,
-            "frames": lambda q: self._session(q).frames(q.number("from")),
-            "decision": lambda q: self._session(q).decisions.detail(q.number("number")),
-            "results": lambda _: stored.overview(),
-        }
-        for kind in KINDS:
-            answers[kind.page] = partial(stored.page, kind)
-            answers[f"{kind.page}/matches"] = partial(stored.matches, kind)
-        api = [Route(f"/api/{name}", self._endpoint(answer)) for name, answer in answers.items()]
-        return [*api, Route("/metrics", self._metrics)]
+    def session(query: Query) -> ReplaySession:
+        return sessions.get(query["session"]) or opened(query)
 
-    def _metrics(self, request: Request) -> Response:
-        return Response(live.metrics(sightings(self._live_folder)), media_type=live.METRICS_TYPE)
+    def metrics(request: Request) -> Response:
+        return Response(live.metrics(sightings(live_folder)), media_type=live.METRICS_TYPE)
 
-    def _session(self, query: Query) -> ReplaySession:
-        known = self._sessions.get(query["session"])
-        return known or self._sessions.open(self._folder.find_replay(query["path"]))
+    stored = StoredResults(folder)
+    answers: dict[str, Callable[[Query], JsonObject | str]] = {
+        "live": lambda _: live.live_json(sightings(live_folder)),
+        "replays": lambda q: listing.replays(folder, q["search"], q.number("page")),
+        "replay": lambda q: _replay(folder, q["path"], opened(q)),
+        "frames": lambda q: session(q).frames(q.number("from")),
+        "decision": lambda q: session(q).decisions.detail(q.number("number")),
+        "results": lambda _: stored.overview(),
+    }
+    for kind in KINDS:
+        answers[kind.page] = partial(stored.page, kind)
+        answers[f"{kind.page}/matches"] = partial(stored.matches, kind)
+    api = [Route(f"/api/{name}", partial(_respond, folder, how)) for name, how in answers.items()]
+    return [*api, Route("/metrics", metrics)]
 
-    def _replay(self, query: Query) -> JsonObject:
-        session = self._sessions.open(self._folder.find_replay(query["path"]))
-        recording, decisions = session.recording, session.decisions
-        return {
-            **listing.describe(recording),
-            "conditions": listing.conditions(recording.header),
-            "origin": origin_of(self._folder, query["path"], recording),
-            "advice_fields": recording.contract and recording.contract.advice_fields,
-            "plans": decisions.plans(),
-            "session": session.id,
-            "argument": self._folder.argument(query["path"]),
-            "damage": recording.damage,
-            "decisions": decisions.marks(),
-            "events": decisions.events(),
-        }
 
-    def _endpoint(
-        self, answer: Callable[[Query], JsonObject | str]
-    ) -> Callable[[Request], Response]:
-        def endpoint(request: Request) -> Response:
-            try:
-                found = answer(Query(parse_qsl(request.url.query)))
-                text = found if isinstance(found, str) else _as_json(found)
-                return Response(text, media_type="application/json")
-            except NotFound as error:
-                status, message = 404, str(error)
-            except SetupError as error:
-                status, message = 422, str(error)
-            except Exception as error:
-                status, message = 500, f"This could not be read: {describe_error(error)}"
-                log.error("%s: %s", request.url.path, message)
-            told = _as_json({"error": self._folder.without_root(message)})
-            return Response(told, status, media_type="application/json")
+def _replay(folder: Folder, path: str, session: ReplaySession) -> JsonObject:
+    recording, decisions = session.recording, session.decisions
+    return {
+        **listing.describe(recording),
+        "conditions": listing.conditions(recording.header),
+        "origin": listing.origin_of(folder, path, recording),
+        "advice_fields": recording.contract and recording.contract.advice_fields,
+        "plans": decisions.plans(),
+        "session": session.id,
+        "argument": folder.argument(path),
+        "damage": recording.damage,
+        "decisions": decisions.marks(),
+        "events": decisions.events(),
+    }
 
-        return endpoint
+
+def _respond(
+    folder: Folder, answer: Callable[[Query], JsonObject | str], request: Request
+) -> Response:
+    try:
+        found = answer(Query(parse_qsl(request.url.query)))
+        text = found if isinstance(found, str) else _as_json(found)
+        return Response(text, media_type="application/json")
+    except NotFound as error:
+        status, message = 404, str(error)
+    except SetupError as error:
+        status, message = 422, str(error)
+    except Exception as error:
+        status, message = 500, f"This could not be read: {describe_error(error)}"
+        log.error("%s: %s", request.url.path, message)
+    told = _as_json({"error": folder.without_root(message)})
+    return Response(told, status, media_type="application/json")
 
 
 def _as_json(value: JsonObject) -> str:
@@ -177,7 +169,7 @@ def console_server(folder: Path, live_folder: Path, frame_source: FrameSource) -
             sessions.close_abandoned(0)
 
     assets = [_asset(path) for path in _STATIC.iterdir() if path.suffix in _TYPES]
-    routes = [*_ConsoleApi(Folder(folder), live_folder, sessions).routes(), *assets]
+    routes = [*_api(Folder(folder), live_folder, sessions), *assets]
     app = _guarded(Starlette(routes=routes, lifespan=lifespan))
     return uvicorn.Server(
         uvicorn.Config(

@@ -44,8 +44,8 @@ def write_report(
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             (folder / name).write_text(text, encoding="utf-8", errors="replace")
-        write_cells(folder / "cells.csv", summary)
-        write_games(folder / "games.csv", results)
+        _write(folder / "cells.csv", _cells(summary))
+        _write(folder / "games.csv", _games(results))
     except OSError as error:
         where = error.filename or folder
         raise SetupError(f"{where}: cannot be written: {error.strerror}.") from None
@@ -85,17 +85,11 @@ def _as_markdown_text(value: object) -> str:
     return re.sub(r"([\\`*_\[\]|#~$])", r"\\\1", text)
 
 
-def write_cells(path: Path, summary: Summary) -> None:
-    rows = []
+def _cells(summary: Summary) -> Iterator[JsonObject]:
     for cell in summary.cells:
         row = unstructure(cell)
         row["win_rate_low"], row["win_rate_high"] = row.pop("interval")
-        rows.append(row)
-    _write(path, rows)
-
-
-def write_games(path: Path, results: Results) -> None:
-    _write(path, _games(results))
+        yield row
 
 
 def _games(results: Results) -> Iterator[JsonObject]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -110,23 +110,18 @@ class LadderStore:
             return _add_version(db, player, hashlib.sha256(archive).hexdigest(), archive)
 
     def upload_times(self, player: str) -> list[float]:
-        with self._transaction() as db:
-            return [row[0] for row in db.execute("SELECT added FROM bots WHERE name = ?", [player])]
+        return self._column("SELECT added FROM bots WHERE name = ?", player)
 
     def archive(self, label: str) -> bytes:
-        with self._transaction() as db:
-            query = "SELECT archive FROM bots WHERE label = ?"
-            return bytes(db.execute(query, [label]).fetchone()[0])
+        return bytes(self._column("SELECT archive FROM bots WHERE label = ?", label)[0])
 
     def bots(self) -> list[str]:
-        with self._transaction() as db:
-            return [row[0] for row in db.execute("SELECT label FROM bots ORDER BY name, version")]
+        return self._column("SELECT label FROM bots ORDER BY name, version")
 
     def latest_uploads(self) -> list[str]:
         """One for each player that has a token."""
         query = "SELECT label, max(version) FROM bots JOIN players USING (name) GROUP BY name"
-        with self._transaction() as db:
-            return [row[0] for row in db.execute(query)]
+        return self._column(query)
 
     def add_game(self, fixture: Fixture, report: MatchReport) -> LadderGame:
         """Paths are kept relative to the folder, so that it can be moved."""
@@ -140,8 +135,7 @@ class LadderStore:
             return self._played(*db.execute(query, fixture).fetchone())
 
     def game_count(self) -> int:
-        with self._transaction() as db:
-            return int(db.execute("SELECT count(*) FROM games").fetchone()[0])
+        return int(self._column("SELECT count(*) FROM games")[0])
 
     def games(
         self, player: str | None = None, before: int | None = None, limit: int = -1
@@ -175,10 +169,12 @@ class LadderStore:
             return db.execute("DELETE FROM players WHERE name = ?", [player]).rowcount > 0
 
     def player_with(self, token: str) -> str | None:
+        names = self._column("SELECT name FROM players WHERE token_sha256 = ?", _hashed(token))
+        return str(names[0]) if names else None
+
+    def _column(self, query: str, *values: str) -> list[Any]:
         with self._transaction() as db:
-            query = "SELECT name FROM players WHERE token_sha256 = ?"
-            row = db.execute(query, [_hashed(token)]).fetchone()
-            return str(row[0]) if row else None
+            return [row[0] for row in db.execute(query, values)]
 
     def _inside(self, path: str) -> str:
         return Path(path).resolve().relative_to(self.folder.resolve()).as_posix()

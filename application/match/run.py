@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 import attrs
 
@@ -54,19 +54,6 @@ _SECONDS_PER_FRAME = 6.0
 _FRAMES_PER_RECORD = 20
 # Of the advisor, always off, of a bot that takes no advice.
 _NO_ADVICE = Contract(name="none", fields={"none": Text()})
-
-
-class Agent(Protocol):
-    """What `MatchRun` needs, whichever way the model takes part."""
-
-    @property
-    def subject(self) -> Advisor | Policy:
-        """What talks to the model."""
-        ...
-
-    def advance(self) -> Step:
-        """Play one step of the match."""
-        ...
 
 
 class AdvisorAgent:
@@ -225,7 +212,7 @@ class MatchRun(ClosesOnExit):
         options: ModelOptions,
         header: Header,
         original: Recording | None,
-    ) -> tuple[Agent, Header]:
+    ) -> tuple[AdvisorAgent | PolicyAgent, Header]:
         # The heuristic is the default, so where it has nothing to play the rules play alone.
         match, by_playbook = self.match, options.llm == "heuristic" and not original
         if isinstance(match, TurnMatch):

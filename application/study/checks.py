@@ -16,7 +16,7 @@ from ...domain.study.design import Study
 from ...ports.game import CoachedMatch, GameFacade
 from ...ports.llm import ClientWrapper, LLMClient
 from ..match.run import MatchRun, options_in, play
-from ..sources import Deliver, Request
+from ..sources import Deliver, ReplySource, Request
 
 _MOST_STEPS = 200
 SAMPLE_GAMES = 4
@@ -61,15 +61,12 @@ class _Asked(BaseException):
     """Ends a match at its first request. The core would catch an Exception."""
 
 
-class _FirstRequest:
+class _FirstRequest(ReplySource):
     prompt: Prompt | None = None
 
     def send(self, request: Request, deliver: Deliver) -> None:
         self.prompt = request.prompt
         raise _Asked
-
-    def close(self) -> None:
-        pass
 
 
 def _first_prompt(study: Study, game: GameFacade, index: int) -> Prompt | None:

@@ -1,7 +1,7 @@
 """Design a study's arms, which may differ in bot or contract, and a comparison's questions."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -72,13 +72,9 @@ def design_comparison(
         add("placebo", _advised_by(ModelRef(name=PLACEBO, llm="fake"), tested))
         questions.append(Question("placebo", 0, len(arms) - 1))
     for field in fields if fields and extras.by_field else ():
-        add(
-            "field",
-            _varied(tested, f"only {field}", attrs.evolve(tested.model_options, only=field)),
-        )
+        add("field", _varied(tested, f"only {field}", only=field))
     for seconds in sorted(set(extras.latencies) - {tested.model_options.latency}):
-        late = attrs.evolve(tested.model_options, latency=seconds)
-        add("latency", _varied(tested, f"{seconds:g} s late", late))
+        add("latency", _varied(tested, f"{seconds:g} s late", latency=seconds))
     return Study(
         kind="compare",
         name=f"{tested.name} against {baseline.name}",
@@ -103,10 +99,9 @@ def _advised_by(advisor: ModelRef, arm: Arm) -> Arm:
     return attrs.evolve(arm, name=advisor.label, advisor=advisor, model_options=options)
 
 
-def _varied(arm: Arm, how: str, model_options: ModelOptions | None = None) -> Arm:
-    return attrs.evolve(
-        arm, name=f"{arm.name}, {how}", model_options=model_options or arm.model_options
-    )
+def _varied(arm: Arm, how: str, **changes: Any) -> Arm:
+    options = attrs.evolve(arm.model_options, **changes)
+    return attrs.evolve(arm, name=f"{arm.name}, {how}", model_options=options)
 
 
 def _advice_fields(

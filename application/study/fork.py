@@ -22,7 +22,7 @@ from ...domain.study.records import GameRecord
 from ...ports.game import Reseedable, reseed
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
-from ..sources import BlockingSource, Deliver, Request
+from ..sources import BlockingSource, Deliver, ReplySource, Request
 from .games import Abandoned, GameAbandoned, UsageCounter
 from .loop import Rounds
 
@@ -109,7 +109,7 @@ class Branch:
         )
 
 
-class ForkSource:
+class ForkSource(ReplySource):
     """The replies of a branch: the recorded ones, then the change, then those of THEN.
 
     After the change, a recorded reply is still used wherever the model would see just what it
@@ -142,9 +142,6 @@ class ForkSource:
             deliver(_nth(recorded.replies, request.attempt), lands_at)
         else:
             deliver(self._ask(THEN, request), lands_at)
-
-    def close(self) -> None:
-        pass
 
     def _same_moment(self, request: Request) -> Decision | None:
         recorded = self._decisions.get(request.decision)

@@ -77,11 +77,7 @@ class Condition:
 
     facts: tuple[FactPath, ...]
     tree: ast.expr = attrs.field(eq=False, repr=False)
-    _value: _Value = attrs.field(eq=False, repr=False)
-
-    def value(self, observation: Observation) -> Json:
-        """What it comes to, or None if that is unknown."""
-        return self._value(observation)
+    value: _Value = attrs.field(eq=False, repr=False)  # what it comes to, or None if unknown
 
     def holds(self, observation: Observation) -> bool:
         return bool(self.value(observation))

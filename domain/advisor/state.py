@@ -121,13 +121,10 @@ class AdvisorState:
         return self.observed_at + self.schedule.lifetime
 
     @property
-    def lands_at(self) -> float:
-        return self.arrival.lands_at if self.arrival else math.inf
-
-    @property
     def quiet_until(self) -> float:
         """Until this time a clock that goes forward changes nothing."""
-        soonest = min(self.look_at, self.check_at, self.stale_at, self.lands_at)
+        lands_at = self.arrival.lands_at if self.arrival else math.inf
+        soonest = min(self.look_at, self.check_at, self.stale_at, lands_at)
         return -math.inf if self.restarts else soonest
 
     def status(self, now: float, contract: Contract) -> Status:

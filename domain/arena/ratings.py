@@ -11,7 +11,7 @@ from itertools import combinations, count
 from typing import NamedTuple
 
 import attrs
-from openskill.models import PlackettLuce
+from openskill.models import PlackettLuce, PlackettLuceRating
 
 from ..study.statistics import answer
 from .ladder import GAMES_FOR_A_VERDICT, Fixture, LadderGame, LadderSchedule
@@ -32,13 +32,6 @@ class Block(NamedTuple):
     first: str
     second: str
     scores: tuple[float, float]
-
-
-class Skill(NamedTuple):
-    """A bot's OpenSkill rating."""
-
-    mu: float
-    sigma: float
 
 
 @attrs.frozen(kw_only=True)
@@ -138,7 +131,7 @@ def _pair(blocks: Sequence[Block]) -> Pair:
     return Pair(first=first, second=second, **tally, verdict=verdict if enough else None)
 
 
-def skills(bots: Iterable[str], played: Iterable[LadderGame]) -> Mapping[str, Skill]:
+def skills(bots: Iterable[str], played: Iterable[LadderGame]) -> Mapping[str, PlackettLuceRating]:
     model, blocks = PlackettLuce(), blocks_of(played)
     everyone = {*bots, *(bot for block in blocks for bot in (block.first, block.second))}
     rated = {bot: model.rating() for bot in everyone}
@@ -146,14 +139,7 @@ def skills(bots: Iterable[str], played: Iterable[LadderGame]) -> Mapping[str, Sk
         for score in scores:
             teams = [[rated[first]], [rated[second]]]
             [rated[first]], [rated[second]] = model.rate(teams, scores=[score, 1 - score])
-    return {bot: Skill(rating.mu, rating.sigma) for bot, rating in rated.items()}
-
-
-def evenness(one: Skill, other: Skill) -> float:
-    """1 for a toss-up, down to 0 for a foregone conclusion."""
-    model = PlackettLuce()
-    win, loss = model.predict_win([[model.rating(*one)], [model.rating(*other)]])
-    return 4 * win * loss
+    return rated
 
 
 def elo(blocks: Sequence[Block]) -> dict[str, tuple[float, float, float]]:
@@ -219,7 +205,9 @@ def _best_match(
     met = Counter(fixture.second for fixture in taken if fixture.first == bot)
 
     def worth(rival: str) -> float:
-        return evenness(rated[bot], rated[rival]) / math.sqrt(1 + met[rival])
+        win, loss = PlackettLuce().predict_win([[rated[bot]], [rated[rival]]])
+        evenness = 4 * win * loss  # 1 for a toss-up, down to 0 for a foregone conclusion
+        return evenness / math.sqrt(1 + met[rival])
 
     rival = max((other for other in bots if other != bot), key=lambda r: (worth(r), -had[r]))
     return next(f for number in count() if (f := Fixture(number, bot, rival)) not in taken)

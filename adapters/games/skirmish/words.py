@@ -41,7 +41,8 @@ def _sheet(fighter: Fighter) -> str:
 def situation(facts: JsonObject, position: Position) -> str:
     actor = position.actor
     spells = [f"{spell} {uses}" for spell, uses in actor.spells.items() if uses]
-    others = sorted((f for f in position.fighters if f is not actor and not f.dead), key=_by_name)
+    by_name = sorted(position.fighters, key=lambda f: f.name)
+    others = [f for f in by_name if f is not actor and not f.dead]
     earlier = f"[{facts['earlier_events']} not listed] " * bool(facts["earlier_events"])
     later = [*position.fighters[position.turn + 1 :], *position.fighters[: position.turn]]
     lists = {
@@ -65,10 +66,6 @@ def situation(facts: JsonObject, position: Position) -> str:
 def exposure(enemies: Collection[str]) -> str:
     """How a square stands that these *enemies* can reach."""
     return f"in reach of {', '.join(sorted(enemies))}" if enemies else "safe"
-
-
-def _by_name(fighter: Fighter) -> str:
-    return fighter.name
 
 
 def _brief(fighter: Fighter) -> str:
