@@ -23,6 +23,7 @@ from warcoach.adapters.games.warcraft.bot import STYLES
 from warcoach.games.rts import MAP_NAMES, ORDER, RACES, BotRunner, Match, load_bot, load_map
 from warcoach.games.rts.sim.entity import Entity
 from warcoach.testing import ScriptedClient
+from warcoach.tests.helpers.rts import workers_by_task
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 BOTS = [
@@ -90,7 +91,7 @@ class Referee:
         return sum(any(gap(u, one) <= radius for one in others) for u in ours) / (len(ours) or 1)
 
     def workers(self, split: Mapping[str, int]) -> bool:
-        tasks = self.match.workers_by_task(0)
+        tasks = workers_by_task(self.match, 0)
         return all(tasks[task] >= count for task, count in split.items())
 
     def priority(self, codes: list[str]) -> bool:

@@ -22,8 +22,9 @@ from rts_matches import nth_setup
 
 import warcoach
 from warcoach.adapters.games.rts import RtsGame
-from warcoach.application.match.run import start_match
+from warcoach.application.match.run import MatchRun
 from warcoach.application.recorder import MemorySink, Recorder
+from warcoach.application.sources import source_for
 from warcoach.domain.game import Setup
 from warcoach.domain.llm.options import ModelOptions
 
@@ -76,9 +77,8 @@ def raid_delays(setup: Setup) -> list[float]:
     game, sink, raids, began = RtsGame(), MemorySink(), [], None
     llm, options = warcoach.connect("heuristic"), ModelOptions(llm="heuristic")
     calm_since = 0.0
-    with start_match(
-        game, game.resolve(setup), llm, options, Recorder(sink).write, live=False
-    ) as run:
+    source = source_for(llm, options.latency)
+    with MatchRun(game, game.resolve(setup), options, source, Recorder(sink).write) as run:
         while run.match.outcome is None:
             run.step()
             if run.tick % 5 == 0:

@@ -28,7 +28,7 @@ from ...domain.structuring import unstructure
 from ...domain.text import describe_error
 from ..storage.ladder import LadderStore, name_in
 from .local_ladder import LocalLadder, MatchPool, read_standings
-from .uploads import MAX_UPLOAD_BYTES, repack
+from .sandbox import MAX_UPLOAD_BYTES, repack
 
 log = logging.getLogger("warcoach")
 

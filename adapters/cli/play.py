@@ -37,7 +37,7 @@ from ..library import play as library
 from ..library.match_options import strategy_from
 from ..llm import is_model
 from ..settings import Model
-from ..storage.live_publisher import Publication
+from ..storage.live import Publication
 from ..wiring import describe_llm
 from .options import call
 from .output import emit, plain, say, stdout, warn

@@ -9,11 +9,10 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ...application.study.checks import Estimate
-from ...application.study.fork import Fork
+from ...application.study.fork import Fork, ForkEffect
 from ...application.study.run import StudyResult
 from ...domain.frozen import Json
 from ...domain.study import formatting
-from ...domain.study.forks import ForkEffect
 from ...domain.study.summary import Summary
 from ...domain.text import clock, shorten
 from ..library import compare as comparing

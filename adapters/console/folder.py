@@ -20,8 +20,7 @@ import attrs
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.text import quote
-from .kinds import KINDS, STUDY, Kind, View
-from .query import Query
+from .kinds import KINDS, STUDY, Kind, Query, View
 
 MAX_DEPTH = 6
 MAX_FOLDERS = 5_000

@@ -1,23 +1,30 @@
-"""The kinds of results, each a row of `KINDS`. The console and `report` know no other list."""
+"""The kinds of results, each a row of `KINDS`. The console and `report` know no other list.
 
+Here too is what all pages share: a request's query, and the page of a list that answers it.
+"""
+
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 import attrs
 
-from ...domain.arena.ladder import LadderGame
+from ...domain.arena.ladder import LadderGame, MatchReport
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Trial
+from ...domain.replay.records import ArenaEndRecord
 from ...domain.review.match import Review
 from ...domain.review.study import review_games
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import summarise
+from ...domain.text import quote
 from ..extras import require_extra
 from ..storage.ladder import LADDER_FILE, LadderStore
 from ..storage.learning import (
@@ -36,12 +43,38 @@ from ..storage.results import (
     STUDY_FILE,
     Results,
 )
-from .query import Query, page_of, winner_of
 
+T = TypeVar("T")
+PAGE_SIZE = 50
 _MOST_FINDINGS = 12
 _TABLES = "ranking", "ranking_table", "effects", "balance", "labels", "cells", "results", "usage"
 
 Studies = Callable[[str], "View"]  # the view of a study, by its path in the console's folder
+
+
+class Query(dict[str, str]):
+    """The parameters of a request. One that is left out is empty."""
+
+    def __missing__(self, name: str) -> str:
+        return ""
+
+    def number(self, name: str) -> int:
+        if self[name] and not re.fullmatch(r"[0-9]{1,9}", self[name]):
+            raise SetupError(f"{name} must be a whole number, not {quote(self[name])}.")
+        return int(self[name] or 0)
+
+
+def page_of(items: Sequence[T], number: int, row: Callable[[T], JsonObject]) -> JsonObject:
+    pages = max(1, -(-len(items) // PAGE_SIZE))
+    number = max(1, min(number, pages))
+    shown = items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+    return {"total": len(items), "page": number, "pages": pages, "rows": [*map(row, shown)]}
+
+
+def winner_of(bots: Sequence[str], end: ArenaEndRecord | MatchReport) -> str:
+    if end.winner in (1, 2):
+        return f"{bots[end.winner - 1]} won"
+    return "both lost" if end.ended_by == "forfeit" else "draw"
 
 
 class View:

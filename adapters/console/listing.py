@@ -17,8 +17,7 @@ from ..llm import is_model
 from ..storage.replay_file import MAX_BYTES, read_replay
 from ..storage.results import Results
 from .folder import Folder, NotFound
-from .kinds import KINDS, STUDY
-from .query import page_of, winner_of
+from .kinds import KINDS, STUDY, page_of, winner_of
 
 _LONGEST_LINE = MAX_BYTES // 16
 

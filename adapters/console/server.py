@@ -25,8 +25,7 @@ from ...domain.text import describe_error
 from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound, StoredResults
-from .kinds import KINDS
-from .query import Query
+from .kinds import KINDS, Query
 from .sessions import FrameSource, ReplaySession, ReplaySessions
 
 log = logging.getLogger("warcoach")

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import attrs
 
-from ...application.study.fork import ASKED, KEEP, THEN, Change, Fork, Forker, end_of, forkable
+from ...application.study.fork import (
+    ASKED,
+    KEEP,
+    THEN,
+    Change,
+    Fork,
+    ForkEffect,
+    Forker,
+    end_of,
+    forkable,
+)
 from ...application.study.loop import Rounds
 from ...domain.errors import SetupError, unknown_name
 from ...domain.frozen import JsonObject
@@ -14,7 +24,6 @@ from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord, to_json
-from ...domain.study.forks import ForkEffect
 from ..flags import flag, options, public
 from ..llm import LocalLedger, is_model
 from ..settings import Model, StoredGames

@@ -5,8 +5,9 @@ from contextlib import ExitStack
 
 import attrs
 
-from ...application.match.run import MatchResult, MatchRun, start_match
+from ...application.match.run import MatchResult, MatchRun
 from ...application.recorder import Recorder
+from ...application.sources import source_for
 from ...application.watcher import Watcher
 from ...domain.errors import SetupError
 from ...domain.llm.options import default_timeout
@@ -65,9 +66,10 @@ def play(given: PlayOptions) -> MatchResult:
             for writer in writers:
                 writer(record)
 
-        run = opened.enter_context(
-            start_match(game, setup, llm, model_options, write if writers else None, live=live)
-        )
+        source = source_for(llm, None if live else model_options.latency)
+        recorded, header = write if writers else None, Header(live=live)
+        run = MatchRun(game, setup, model_options, source, recorded, header=header)
+        opened.enter_context(run)
         opened.callback(_forget_junk, llm, run)
         watcher.match_began(run, setup)
         result = run.finish(speed, watcher.stepping)

@@ -351,18 +351,7 @@ def play(
 ) -> MatchResult:
     """Play a whole match: headless, or live at *speed* times real time."""
     write = None if sink is None else Recorder(sink).write
-    with start_match(game, game.resolve(setup), llm, options, write, live=speed is not None) as run:
-        return run.finish(speed)
-
-
-def start_match(
-    game: GameFacade,
-    setup: Setup,
-    llm: LLMClient | None,
-    options: ModelOptions,
-    write: WriteRecord | None,
-    *,
-    live: bool,
-) -> MatchRun:
+    setup, live = game.resolve(setup), speed is not None
     source = source_for(llm, None if live else options.latency)
-    return MatchRun(game, setup, options, source, write, header=Header(live=live))
+    with MatchRun(game, setup, options, source, write, header=Header(live=live)) as run:
+        return run.finish(speed)

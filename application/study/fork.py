@@ -4,6 +4,7 @@ Each of those games is a `Branch`: the recorded match up to the decision, and on
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Literal
@@ -17,8 +18,8 @@ from ...domain.replay.decisions import Decision, decisions_in
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord, ForkOrigin, Header, InputsRecord, Record
 from ...domain.study.design import spread_seed
-from ...domain.study.forks import ForkEffect, fork_effect
-from ...domain.study.records import GameRecord
+from ...domain.study.records import SCORES, GameRecord
+from ...domain.study.statistics import ALPHA, Interval, fixed_interval, mean
 from ...ports.game import Reseedable, reseed
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
@@ -206,6 +207,34 @@ class Fork:
     @property
     def vetoes(self) -> list[str]:
         return [f"{v.field}: {v.reason}" for v in self.now.verdicts if not v.adopted]
+
+
+@attrs.frozen(kw_only=True)
+class ForkEffect:
+    """Winning chances, in which a draw counts half. *difference* is changed less kept."""
+
+    seeds: int
+    kept: float
+    changed: float
+    difference: float
+    interval: Interval
+    lead_difference: float
+
+
+def fork_effect(pairs: Sequence[tuple[Outcome, Outcome]], among: int = 1) -> ForkEffect:
+    """Each pair is one seed, kept and changed. The interval allows for *among* such questions."""
+    scores = [(SCORES[kept.result], SCORES[changed.result]) for kept, changed in pairs]
+    gains = Counter(changed - kept for kept, changed in scores)
+    low, high = fixed_interval(gains, ALPHA / among)
+    leads = sum(changed.margin - kept.margin for kept, changed in pairs) / 2
+    return ForkEffect(
+        seeds=len(pairs),
+        kept=sum(kept for kept, _ in scores) / len(pairs),
+        changed=sum(changed for _, changed in scores) / len(pairs),
+        difference=mean(gains),
+        interval=(round(low, 6), round(high, 6)),
+        lead_difference=round(leads / len(pairs), 6),
+    )
 
 
 @attrs.frozen

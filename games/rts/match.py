@@ -64,7 +64,7 @@ class Match:
         return self._games[player]
 
     def desk(self, player: int) -> Desk:
-        """The seam under `game`: `.submit` takes plain commands, `.books.know` is what it knows."""
+        """The seam under `game`: its `submit` takes plain commands."""
         return self._desks[player]
 
     def commands(self, player: int) -> list[dict[str, Any]]:
@@ -126,10 +126,6 @@ class Match:
         """Who has the stronger army, or failing that more resources; None if neither."""
         first, second = ((report.army_value(s), s.gold + s.lumber) for s in self.world.players)
         return None if first == second else int(second > first)
-
-    def workers_by_task(self, player: int) -> dict[str, int]:
-        """The truth, which no bot is told: those inside mines count, and ghouls cutting lumber."""
-        return report.workers_by_task(self.world.players[player])
 
     def board(self) -> dict[str, Any]:
         """What never changes, as JSON values. `terrain` has rows from the lowest y up."""

@@ -17,9 +17,8 @@ import uvicorn
 from warcoach.adapters.arena.addresses import listening_socket
 from warcoach.adapters.arena.backends import open_backend
 from warcoach.adapters.arena.bots import BotSpec
-from warcoach.adapters.arena.sandbox import Sandbox
+from warcoach.adapters.arena.sandbox import MAX_UPLOAD_BYTES, Sandbox, repack
 from warcoach.adapters.arena.service import UPLOADS_PER_HOUR, ladder_service
-from warcoach.adapters.arena.uploads import MAX_UPLOAD_BYTES, repack
 from warcoach.adapters.storage.ladder import LadderStore
 from warcoach.domain.arena.ladder import Fixture
 from warcoach.domain.errors import SetupError

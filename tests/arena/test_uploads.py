@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warcoach.adapters.arena.uploads import MAX_FILES, MAX_UNPACKED_BYTES, repack, unpack
+from warcoach.adapters.arena.sandbox import MAX_FILES, MAX_UNPACKED_BYTES, repack, unpack
 from warcoach.domain.errors import SetupError
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import warcoach
 from warcoach import Advisor, Observation, ProviderError, Status
-from warcoach.adapters.storage import live_publisher
+from warcoach.adapters.storage import live
 from warcoach.adapters.storage.live import live_folder, sightings
 from warcoach.domain.llm.alarms import Signs, condition_of
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
@@ -146,7 +146,7 @@ def test_a_coached_bot_that_publishes_is_one_entry_and_in_a_study_none(tmp_path)
 
 def test_a_failure_is_shown_as_it_was_logged_and_a_long_reply_keeps_its_end():
     failure = ProviderError("run `serve --model M`, or correct --base-url")
-    long = "x" * live_publisher.MAX_TEXT + GROW
+    long = "x" * live.MAX_TEXT + GROW
     with Advisor(Answers(failure, long), COLONY, latency=0) as advisor:
         warcoach.publish(advisor)
         advisor.tick(0, Observation)

@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import warcoach
 from warcoach import Advisor, Observation, Policy, ProviderError, Setup, SetupError
 from warcoach.adapters.llm import ScriptedClient
-from warcoach.adapters.storage import live, live_publisher
+from warcoach.adapters.storage import live
 from warcoach.adapters.storage.live import live_folder, sightings
 from warcoach.adapters.wiring import open_game
 from warcoach.tests.helpers.colony import COLONY, FORTIFY, GROW, Answers
@@ -33,7 +33,7 @@ if sys.stdin.readline().strip() == "crash":
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(live_publisher, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(live, "POLL_SECONDS", 0.05)
 
 
 def day(number):
@@ -160,7 +160,7 @@ def test_only_its_user_can_read_an_entry():
 
 def test_a_folder_that_cannot_be_written_is_logged_once_and_stops_nothing(monkeypatch):
     warnings = []
-    monkeypatch.setattr(live_publisher.log, "warning", lambda *parts: warnings.append(parts))
+    monkeypatch.setattr(live.log, "warning", lambda *parts: warnings.append(parts))
     live_folder().write_text("a file is in the way")
     with Advisor(Answers(GROW), COLONY, latency=0) as advisor, warcoach.publish(advisor):
         wait_for(lambda: warnings)

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from warcoach.games.rts import UNITS, BotRunner, Match, load_bot, parse_map
+from warcoach.games.rts import ORDER, UNITS, BotRunner, Match, load_bot, parse_map
 from warcoach.games.rts.maps import Camp
 from warcoach.games.rts.sim import condition, creeps, damage, orders
+from warcoach.games.rts.tables import ARMY, WORKERS
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "bots"
 HOME = (-3072, -3072)
@@ -98,3 +99,17 @@ def play(match, bots=("army_bot", "focus_bot"), each_tick=None):
             each_tick(match)
         match.step()
     return match
+
+
+def workers_by_task(match, player):
+    """The truth, which no bot is told: those inside mines count, and ghouls cutting lumber."""
+    side = match.world.players[player]
+    counts = dict.fromkeys(("gold", "lumber", "building", "idle", "other"), 0)
+    for unit in (*side.groups[WORKERS], *side.groups[ARMY]):
+        order = unit.order
+        if order.id == ORDER["harvest"]:
+            counts["gold" if order.target else "lumber"] += 1
+        elif unit.kind.is_worker:
+            building = order.id == ORDER["repair"] or order.code in UNITS
+            counts["building" if building else "other" if order.id else "idle"] += 1
+    return counts

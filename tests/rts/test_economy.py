@@ -1,7 +1,7 @@
 import pytest
 
 from warcoach.games.rts import RACES, Status, Verdict
-from warcoach.tests.helpers.rts import HOME, HOME_MINE, SPARE_MINE, Scene
+from warcoach.tests.helpers.rts import HOME, HOME_MINE, SPARE_MINE, Scene, workers_by_task
 
 SITE = (-2304, -2560)
 
@@ -268,7 +268,7 @@ def test_a_rally_point_sends_new_units_to_walk_or_to_work():
     for rally in ({"target": scene.mine}, {"target": g.trees(*HOME)[0]}, {"x": -2000, "y": -2000}):
         assert g.rally(scene.hall, **rally) and g.train(scene.hall, "hpea")
         scene.run(25)
-    tasks = scene.match.workers_by_task(0)
+    tasks = workers_by_task(scene.match, 0)
     assert (tasks["gold"], tasks["lumber"], tasks["idle"]) == (1, 1, 6)
     assert g.dist(g.my_workers()[-1], (-2000, -2000)) < 1
 

@@ -11,7 +11,7 @@ from warcoach.adapters.games.rts.review import RtsReviewer
 from warcoach.games.rts import RESEARCH, UNITS
 from warcoach.games.rts.sim import damage
 from warcoach.games.rts.tables import BUILDINGS
-from warcoach.tests.helpers.rts import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene, workers_by_task
 from warcoach.tests.rts.test_invariants import crowded_scene, races, random_play, seeds
 
 
@@ -42,7 +42,7 @@ def followed(scene, steps, player=0):
                 "gold": side.gold,
                 "unspent": side.gold + side.lumber,
                 "food": (side.food_used, side.food_cap),
-                "idle": scene.match.workers_by_task(player)["idle"],
+                "idle": workers_by_task(scene.match, player)["idle"],
                 "free": sum(one.finished and not one.jobs for one in buildings),
             }
             if scene.match.tick % 5 == 0:

@@ -9,7 +9,7 @@ import pytest
 from warcoach.adapters.games.warcraft.bot import STYLES, ReferenceBot
 from warcoach.adapters.games.warcraft.bot.roster import Owner
 from warcoach.games.rts import MAP_NAMES, RACES, UNITS, BotRunner, Game, Match, load_map
-from warcoach.tests.helpers.rts import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene, workers_by_task
 
 LAYERS = {
     "economy": Owner.ECONOMY,
@@ -46,8 +46,8 @@ def test_each_race_builds_up_and_razes_an_idle_enemy(race, place):
     bot, g = ReferenceBot(), match.game(0)
     for _ in run(match, [bot], 1200):
         if match.seconds == 170:
-            assert match.workers_by_task(0)["gold"] >= 4
-            assert match.workers_by_task(0)["lumber"] >= 1
+            assert workers_by_task(match, 0)["gold"] >= 4
+            assert workers_by_task(match, 0)["lumber"] >= 1
             assert [hero.skills != () for hero in g.my_heroes()] == [True]
     assert (match.outcome.winner, match.outcome.ended_by) == (0, "victory")
 

@@ -9,7 +9,7 @@ from warcoach.adapters.games.warcraft.bot.measures import middle
 from warcoach.adapters.games.warcraft.bot.strategy import Posture
 from warcoach.domain.advisor.plan import Plan, Verdict
 from warcoach.games.rts import RACES, RESEARCH, UNITS, BotRunner
-from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene
+from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene, workers_by_task
 
 CAMP = (-3000, 200)
 FIELD = (-1200, -1200)
@@ -93,11 +93,11 @@ def test_the_worker_split_is_followed_and_lapses_with_the_plan(race):
     scene = Coached(race, vetoes=False)
     scene.play(150, posture="defend")
     scene.play(20, workers={"gold": 2, "lumber": 3}, posture="defend")
-    tasks = scene.match.workers_by_task(0)
+    tasks = workers_by_task(scene.match, 0)
     assert tasks["gold"] <= 2
     assert tasks["lumber"] >= 3
     scene.play(20)
-    assert scene.match.workers_by_task(0)["gold"] >= 4
+    assert workers_by_task(scene.match, 0)["gold"] >= 4
 
 
 def test_priority_is_made_first_and_a_building_once():

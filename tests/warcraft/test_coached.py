@@ -20,7 +20,7 @@ from warcoach.adapters.llm.stand_ins import ScriptedClient
 from warcoach.application.sources import turn_own_advisors_off
 from warcoach.domain.advisor.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner, load_bot
-from warcoach.tests.helpers.rts import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene, workers_by_task
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "coached_bot.py"
 
@@ -64,7 +64,7 @@ def loop(scene, seconds, act):
 
 
 def gathering(scene):
-    tasks = scene.match.workers_by_task(0)
+    tasks = workers_by_task(scene.match, 0)
     return tasks["gold"], tasks["lumber"]
 
 

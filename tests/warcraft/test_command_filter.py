@@ -9,7 +9,7 @@ from warcoach import Advisor, Coached, load_contract
 from warcoach.adapters.games.warcraft.overrides import CommandFilter, Overrides
 from warcoach.adapters.llm.stand_ins import ScriptedClient
 from warcoach.games.rts import Bot, BotRunner
-from warcoach.tests.helpers.rts import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene, workers_by_task
 
 SPLIT = {"workers": {"gold": 3, "lumber": 2}}
 
@@ -71,7 +71,7 @@ def test_a_builder_may_be_told_to_gather_afterwards():
     assert g.gather(g.unit(worker.handle), scene.mine).status == 98
     assert g.build_near(worker, "hhou", *HOME) and g.gather(worker, scene.mine, queue="after")
     scene.run(60)
-    assert g.my_buildings(["hhou"]) and scene.match.workers_by_task(0)["gold"] == 1
+    assert g.my_buildings(["hhou"]) and workers_by_task(scene.match, 0)["gold"] == 1
 
 
 def test_the_coach_acts_inside_a_batch_of_the_bots():

@@ -10,7 +10,7 @@ from warcoach.adapters.games.warcraft.strength import strength
 from warcoach.domain.advisor.plan import Plan
 from warcoach.games.rts import RACES, Bot, BotRunner
 from warcoach.tests.helpers.real_sdk import Sdk
-from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene
+from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene, workers_by_task
 
 ENEMY_HOME = (3072, 3072)
 
@@ -169,7 +169,7 @@ def test_wisps_come_out_of_their_mine_to_chop():
     coach.run(10)
     coach.advise(workers={"gold": 2, "lumber": 3})
     coach.until_followed("workers", 20)
-    tasks = coach.scene.match.workers_by_task(0)
+    tasks = workers_by_task(coach.scene.match, 0)
     assert (tasks["gold"], tasks["lumber"]) == (2, 3)
 
 
@@ -247,7 +247,7 @@ def test_expand_clears_the_camp_and_staffs_the_mine(race):
     coach.until_followed("posture", 330)
     coach.run(25)
     assert not any(creep.alive for creep in camp)
-    assert coach.scene.match.workers_by_task(0)["gold"] == 10
+    assert workers_by_task(coach.scene.match, 0)["gold"] == 10
 
 
 def test_a_hall_whose_builders_die_is_finished_and_one_that_is_razed_is_begun_again():

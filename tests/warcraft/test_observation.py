@@ -14,7 +14,7 @@ from warcoach.adapters.games.warcraft.survey import Survey
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.games.rts import RACES, RESEARCH, UNITS, BotRunner, Match, load_map
 from warcoach.tests.helpers.real_sdk import READS, SLOW_READS, Sdk
-from warcoach.tests.helpers.rts import HOME, Scene
+from warcoach.tests.helpers.rts import HOME, Scene, workers_by_task
 
 
 def played(races, minutes, seed=3):
@@ -47,7 +47,7 @@ def test_workers_are_counted_as_the_engine_counts_them_even_with_no_events(races
             observer.tick()
             if match.tick % 13:
                 continue
-            truth, counted = match.workers_by_task(player), observer.survey().workers
+            truth, counted = workers_by_task(match, player), observer.survey().workers
             truth["other"] += len(g.units("me", ["hmil"]))
             assert sum(counted.values()) == sum(truth.values()), (race, match.seconds)
             looks += 1
@@ -213,7 +213,7 @@ def test_peons_in_a_burrow_are_not_taken_for_miners():
     watch(scene, observer, 10)
     scene.g.call_to_arms(scene.hall)
     watch(scene, observer, 30)
-    truth = scene.match.workers_by_task(0)
+    truth = workers_by_task(scene.match, 0)
     assert truth["other"] == 4
     assert observer.survey().workers == truth
 

@@ -10,7 +10,7 @@ from warcoach.adapters.games.warcraft.following import apply_posture, apply_prio
 from warcoach.adapters.games.warcraft.observation import Observer
 from warcoach.games.rts import RACES, BotRunner, Match, Receipt, load_map, unit_table
 from warcoach.tests.helpers.real_sdk import Sdk
-from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene
+from warcoach.tests.helpers.rts import HOME, SPARE_MINE, Scene, workers_by_task
 
 
 def loop(scene, g, observer, seconds, act=lambda: None):
@@ -61,7 +61,7 @@ def test_the_split_is_reached(race):
     for _ in range(3):
         scene.put(RACES[race].lumberjack, HOME[0] + 400, HOME[1])
     loop(scene, g, observer, 60, lambda: apply_workers(g, observer, {"gold": 3, "lumber": 4}))
-    tasks = scene.match.workers_by_task(0)
+    tasks = workers_by_task(scene.match, 0)
     assert (tasks["gold"], tasks["lumber"]) == (3, 4)
 
 

@@ -12,8 +12,7 @@ from warcoach import Plan, Verdict, load_contract
 from warcoach.adapters.games.zeroad.bot import ZeroAdBot
 from warcoach.adapters.games.zeroad.catalog import CODES, RESOURCES, UNITS
 from warcoach.adapters.games.zeroad.match import observe
-from warcoach.adapters.games.zeroad.memory import FORGET_SECONDS, Memory
-from warcoach.adapters.games.zeroad.view import GameObject, View
+from warcoach.adapters.games.zeroad.view import FORGET_SECONDS, GameObject, Memory, View
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.tests.helpers.facts import check_declared
 from warcoach.tests.helpers.zeroad_engine import recorded

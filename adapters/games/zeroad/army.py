@@ -6,9 +6,8 @@ from math import dist
 from ....domain.advisor.plan import Verdict
 from .build_order import FULL_POPULATION, RAMS_FOR_A_SIEGE
 from .catalog import FIGHTERS, FORTIFIED, SOLDIERS
-from .memory import Memory
 from .orders import Orders
-from .view import GameObject, Place, View, middle, nearest, towards, within
+from .view import GameObject, Memory, Place, View, middle, nearest, towards, within
 
 SMALLEST_ATTACK = 35
 _USUAL_ATTACK = 50

@@ -7,11 +7,10 @@ import attrs
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.frozen import JsonObject
 from .army import ArmyControl, is_ready, is_threatened
-from .build_order import needs_house, usual_purchases
+from .build_order import SiteFinder, Spending, needs_house, usual_purchases
 from .labour import WorkerAssignment, judge_shares, usual_shares
-from .memory import Memory
 from .orders import Orders
-from .spending import SiteFinder, Spending
+from .view import Memory
 
 # Slow or disruptive choices are made on one decision in this many.
 _SLOW_BEAT = 3

@@ -8,9 +8,8 @@ from math import dist
 from ....domain.advisor.fields import apportion
 from ....domain.advisor.plan import Verdict
 from .catalog import RESOURCES, WORKERS
-from .memory import Memory
 from .orders import Orders
-from .view import GameObject, Supply, View, within
+from .view import GameObject, Memory, Supply, View, within
 
 FARMERS_PER_FIELD = 5
 GLUT = 1500

@@ -16,8 +16,7 @@ from .build_order import FULL_POPULATION, objection, room
 from .catalog import CODES, FIGHTERS, RESOURCES, WORKERS
 from .engine import TURN_SECONDS, Engine, EngineError
 from .labour import gatherers
-from .memory import Memory
-from .view import GameObject, Place, View, middle
+from .view import GameObject, Memory, Place, View, middle
 
 TURNS_PER_STEP = 10
 _CELL_METRES = 8

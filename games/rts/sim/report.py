@@ -5,9 +5,8 @@ import struct
 from collections.abc import Collection
 from typing import Any
 
-from ..api.order_ids import ORDER
 from ..ground import CELL
-from ..tables import ARMY, TICKS_PER_SECOND, UNITS, WORKERS
+from ..tables import ARMY, TICKS_PER_SECOND, UNITS
 from .entity import Entity, Side
 from .world import World
 
@@ -59,18 +58,6 @@ def army_value(side: Side) -> int:
 
 def total_value(side: Side) -> int:
     return sum(_value(entity) for group in side.groups for entity in group)
-
-
-def workers_by_task(side: Side) -> dict[str, int]:
-    counts = dict.fromkeys(("gold", "lumber", "building", "idle", "other"), 0)
-    for unit in (*side.groups[WORKERS], *side.groups[ARMY]):
-        order = unit.order
-        if order.id == ORDER["harvest"]:
-            counts["gold" if order.target else "lumber"] += 1
-        elif unit.kind.is_worker:
-            building = order.id == ORDER["repair"] or order.code in UNITS
-            counts["building" if building else "other" if order.id else "idle"] += 1
-    return counts
 
 
 def board(world: World) -> dict[str, Any]:

@@ -16,8 +16,7 @@ from .battle import Battle
 from .economy import Economy
 from .intel import Intel
 from .measures import food_of, gap, health
-from .planning import RICH, Planner, is_soldier
-from .purchasing import missing_for
+from .planning import RICH, Planner, is_soldier, missing_for
 from .strategy import FULL_FOOD, Posture, Strategy
 
 MOST_TOWERS = 4

@@ -12,12 +12,10 @@ from .base import MINE_PLACES, Base
 from .battle import Alarm, Battle
 from .construction import Construction
 from .economy import Economy
-from .intel import Intel
-from .planning import Planner, is_soldier
-from .purchasing import Purchasing
+from .intel import Intel, Scouting
+from .planning import Planner, Purchasing, is_soldier
 from .reflexes import Reflexes
 from .roster import Roster
-from .scouting import Scouting
 from .strategy import Posture, Strategy
 from .styles import SKILLS, STYLES, Style
 
