@@ -12,7 +12,7 @@ from ...domain.replay.parsing import parse_replay
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import Header
 from ...ports import ClosesOnExit
-from .paths import dated_names, user_path
+from .paths import dated_names, failing_as, user_path
 
 MAX_BYTES = 256 * 1024 * 1024
 _HEADER_START = b'{"t":"header"'
@@ -59,7 +59,7 @@ def read_replay(path: str | PathLike[str]) -> Recording:
     Args:
         path: A file that `play`, a study, a fork, the Arena or a `JsonlSink` wrote.
     """
-    try:
+    with failing_as(f"{path}: cannot be read"):
         if user_path(path).stat().st_size > MAX_BYTES:
             raise SetupError(f"{path}: larger than the limit of 256 MiB.")
         with user_path(path).open("rb") as file:
@@ -67,8 +67,6 @@ def read_replay(path: str | PathLike[str]) -> Recording:
             if _is_cut_header(first):
                 return Recording(str(path), Header(), (), "the file stops within its header")
             return parse_replay(str(path), first, file)
-    except OSError as error:
-        raise SetupError(f"{path}: cannot be read: {error.strerror}.") from None
 
 
 def players_in(path: Path) -> list[str] | None:

@@ -4,10 +4,6 @@ from ..api.values import TREE_ADDR, Skills, Unit, cooldowns_at, new_tuple
 from .entity import Entity, Side
 
 
-def _gold_in(entity: Entity) -> int | None:
-    return (entity.partner or entity).gold if entity.kind.role == "mine" else None
-
-
 def own_unit(entity: Entity, tick: int) -> Unit:
     kind, order, index = entity.kind, entity.order, entity.side.index
     addr, foe = entity.addrs[index], entity.foe
@@ -45,7 +41,7 @@ def foreign_unit(entity: Entity, side: Side, in_sight: bool) -> Unit:
         entity.hp, entity.hp_max, entity.mana, entity.mana_max, True,
         code[0].isupper(), entity.level, None, None,  # a mirror image passes for its hero
         None, None, None, None, None, side.index if in_sight else None, entity.finished,
-        _gold_in(entity) if in_sight else None, None,
+        (entity.partner or entity).gold if in_sight and entity.kind.role == "mine" else None, None,
         (0.0, 0.0), (), tuple(entity.buffs) if entity.buffs else (), (),
     )  # fmt: skip
     return new_tuple(Unit, fields)
