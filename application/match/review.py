@@ -35,12 +35,13 @@ class ReviewBuilder:
         self._reviewer: Reviewer | None = None
         self._leads: list[tuple[float, float]] = []
         self._gauges: dict[str, list[list[float]]] = {}
-        self._due, self._minute, self._has_details = 0.0, 1, False
+        self._gap = 1e-9 if recording.header.manual else 1 - 1e-6
+        self.due_at, self._minute, self._has_details = 0.0, 1, False
         self._failure: str | None = None
 
     def watch(self, seconds: float, match: Any, *, is_last: bool = False) -> None:
-        if is_last or seconds >= self._due or seconds >= self._ends_at:
-            self._guarded(lambda: self._look(seconds, match))
+        if is_last or seconds >= self.due_at or seconds >= self._ends_at:
+            self._guarded(self._look, seconds, match)
 
     def review(self, failure: str | None = None, contract: Contract | None = None) -> Review:
         """With a *failure* to play it again, what was seen may not be what happened."""
@@ -58,28 +59,30 @@ class ReviewBuilder:
         caveat = f"Only the replay's own records were read: {failure or self._failure}"
         return attrs.evolve(build_review(recording, contract, slot=self._slot), caveat=caveat)
 
-    def _guarded(self, call: Callable[[], Review | None]) -> Review | None:
+    def _guarded(self, call: Callable[..., Review | None], *arguments: object) -> Review | None:
         """A fault in a game's reviewer or scene costs the review, and never the match."""
         try:
-            return None if self._failure else call()
+            return None if self._failure else call(*arguments)
         except Exception as error:
             self._failure = f"the game could not be followed ({describe_error(error)})."
             return None
 
     def _look(self, seconds: float, match: Any) -> None:
-        if not self._due and isinstance(match, Reviewable):
+        if not self.due_at and isinstance(match, Reviewable):
             make: Callable[..., Reviewer] = match.reviewer
             self._reviewer = make(self._slot) if self._slot else make()
             self._has_details = isinstance(self._reviewer, HasDetails)
-        self._due = seconds + (1e-9 if self._recording.header.manual else 1 - 1e-6)
+        self.due_at = seconds + self._gap
         if reviewer := self._reviewer:
             reviewer.watch()
             self._leads.append((seconds, reviewer.lead()))
         elif not self._is_live:
             self._leads.append((seconds, _lead_in(scene_of(match)) * (-1 if self._slot else 1)))
+        if self._has_details:
+            return
         # A match that ends within its first minute has its last gauges for that minute.
         until = max(seconds, 60) if getattr(match, "outcome", None) else seconds
-        while until >= 60 * self._minute - 1e-6 and not self._has_details:
+        while until >= 60 * self._minute - 1e-6:
             self._minute += 1
             for name, values in scene_of(match).gauges.items():
                 pair = [round(one, 3) for one in values[:: -1 if self._slot else 1]]
@@ -91,7 +94,12 @@ def finish_reviewed(run: MatchRun, written: list[Header | Record]) -> tuple[Matc
     match, subject, records = run.match, run.agent.subject, list[Record]()
     recording = Recording("the match", cast("Header", written[0]), records)
     builder = ReviewBuilder(recording, is_live=True)
-    result = run.finish(watch=lambda: builder.watch(match.game_seconds, match))
+
+    def watch() -> None:
+        if (seconds := match.game_seconds) >= builder.due_at:
+            builder.watch(seconds, match)
+
+    result = run.finish(watch=watch)
     builder.watch(match.game_seconds, match, is_last=True)
     records += (one for one in written if isinstance(one, Record))
     is_advised = recording.header.contract and isinstance(subject, Advisor)

@@ -112,8 +112,10 @@ class Fights:
 
     def _fight_at(self, victim: Entity, foe: Side, now: float) -> Fight:
         us, spot = self._us, (round(victim.x), round(victim.y))
-        going = (one for one in self._all if now - one.end <= _PAUSE and one.foe is foe)
-        if not (fight := next((one for one in going if dist(spot, one.front) < _NEAR), None)):
+        for fight in self._all:
+            if now - fight.end <= _PAUSE and fight.foe is foe and dist(spot, fight.front) < _NEAR:
+                break
+        else:
             bases = (("at our base", us), ("at their base", self._them))
             place = next((name for name, side in bases if _is_at_base(side, spot)), "in the field")
             army = {one: dist(spot, (one.x, one.y)) for one in us.groups[ARMY] if _food([one])}

@@ -37,7 +37,8 @@ class RtsReviewer:
     def watch(self) -> None:
         now, is_over = self._match.seconds, self._match.outcome is not None
         self._fights.watch(now)
-        self._read_records(now)
+        if self.records or len(self._buyers) < len(self._sides[0].bought):
+            self._read_records(now)
         if now >= self._next_look or is_over:
             self._next_look = now + _ECONOMY_SECONDS
             self._waste.watch(now)
@@ -89,8 +90,9 @@ class RtsReviewer:
                 orders[code] += 1
         self.records.clear()
         for _, code in self._sides[0].bought[len(self._buyers) :]:
-            self._buyers.append("coach" if orders[code] else self._usual_buyer)
-            orders -= Counter([code])
+            self._buyers.append("coach" if orders.get(code) else self._usual_buyer)
+            if orders:
+                orders -= Counter([code])
 
     def _note_minute(self) -> None:
         before = self._gathered

@@ -117,13 +117,12 @@ class Waste:
         income, room = gathered(side) / max(240.0, now), side.food_cap - side.food_used
         idle, hungry = 0, list[UnitType]()
         for building in side.groups[BUILDINGS]:
+            if (code := building.kind.code) not in _TRAINED_AT and not building.jobs:
+                continue
             if building.jobs:
-                hungry += [
-                    UNITS[job.code]
-                    for job in building.jobs[:1]
-                    if job.food > room and job.started is None
-                ]
-            elif building.finished and (offer := self._affordable(building.kind.code)):
+                if (job := building.jobs[0]).started is None and job.food > room:
+                    hungry.append(UNITS[job.code])
+            elif building.finished and (offer := self._affordable(code)):
                 asked = [
                     one for one in offer if self._was_refused(one.code, "not enough food", now)
                 ]
@@ -151,7 +150,7 @@ class Waste:
         side = self._side
         return [
             kind
-            for kind in _TRAINED_AT.get(maker, ())
+            for kind in _TRAINED_AT[maker]
             if kind.gold <= side.gold
             and kind.lumber <= side.lumber
             and not self._missing(kind.code)
