@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
@@ -114,11 +114,6 @@ class Game(DerivedReads):
         self._batch: Batch | None = None
         self._spots_tried: dict[Point, float] = {}
         self._warned: set[str] = set()
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            raise NotSimulated(f"Game.{name} is not simulated. docs/bot-api.md lists what is.")
 
     def message(self, text: str) -> bool:
         """There is no screen, so the latest texts are kept in `messages` with their times."""
@@ -335,6 +330,25 @@ class Game(DerivedReads):
                     tried = self._spots_tried.get((plot.x, plot.y))
                     if tried is None or not radius or self.clock() - tried > FAILED_SPOT_SECONDS:
                         yield plot.x, plot.y
+
+
+@attrs.frozen
+class _Absent:
+    """A member of the SDK's `Game` that ours lacks. A `__getattr__` would slow all the others."""
+
+    name: str
+
+    def __get__(self, game: Game | None, owner: type) -> "_Absent":
+        if game is None:
+            return self
+        raise NotSimulated(f"Game.{self.name} is not simulated. docs/bot-api.md lists what is.")
+
+
+_ABSENT = """buff_info canvas claims close end_game fair grid inst jass lane map_data pause pid
+player player_slots press_to_continue priority set_alliance set_player_name set_publish_period
+show_text spawn ui world BAD_SPOT_S GRID_TTL RECENT_S TECH_TTL"""
+for _name in _ABSENT.split():
+    setattr(Game, _name, _Absent(_name))
 
 
 def _is_handle(units: Sequence[object]) -> bool:
