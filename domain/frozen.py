@@ -17,6 +17,7 @@ Json: TypeAlias = Any
 JsonObject: TypeAlias = Mapping[str, Json]
 
 MAX_DEPTH = 32
+_PLAIN = frozenset({str, int, bool, type(None)})
 
 
 def _refuse(self: object, *args: object, **kwargs: object) -> NoReturn:
@@ -52,11 +53,16 @@ def freeze(value: object, names: bool = False, _depth: int = 0) -> Json:
     With *names* the copy is for a reader: an enum member that is not text gives its name, and a
     dataclass, an attrs instance or a named tuple gives its fields by name.
     """
-    if value is None or type(value) in (str, int, bool):
+    if type(value) in _PLAIN:
         return value
     if _depth > MAX_DEPTH:
         raise SetupError(f"values are nested more than {MAX_DEPTH} deep, or contain themselves")
-    if isinstance(value, dict | Mapping):
+    # The commonest types come first, since a test against an abstract class is slow.
+    if type(value) is float:
+        return value if math.isfinite(value) else None
+    if type(value) is list or type(value) is FrozenList or type(value) is tuple:
+        return FrozenList([freeze(item, names, _depth + 1) for item in value])
+    if isinstance(value, (dict, Mapping)):
         return FrozenDict(
             {
                 key if type(key) is str else _key(key, names): freeze(item, names, _depth + 1)
@@ -72,11 +78,10 @@ def freeze(value: object, names: bool = False, _depth: int = 0) -> Json:
         return int(value)
     if isinstance(value, Real):
         return float(value) if math.isfinite(value) else None
-    if type(value) not in (list, tuple):
-        if names and (fields := _field_names(value)):
-            return freeze({name: getattr(value, name) for name in fields}, names, _depth)
-        if hasattr(value, "tolist"):  # numpy's bools and arrays
-            return freeze(value.tolist(), names, _depth + 1)
+    if names and (fields := _field_names(value)):
+        return freeze({name: getattr(value, name) for name in fields}, names, _depth)
+    if hasattr(value, "tolist"):  # numpy's bools and arrays
+        return freeze(value.tolist(), names, _depth + 1)
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         items = [freeze(item, names, _depth + 1) for item in value]
         return FrozenList(sorted(items, key=repr) if isinstance(value, Set) else items)

@@ -11,6 +11,7 @@ import math
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from operator import sub
 from typing import TypeAlias
 
 from ..errors import SetupError
@@ -34,18 +35,19 @@ class FramePacker:
         self._lines: list[Json] = [board and list(board.rows)]
         self._looks: dict[tuple[Json, ...], int] = {}
         self._rows: dict[int, _Row] = {}
+        self._pieces: dict[int, Piece] = {}
 
     def add(self, game_seconds: float, scene: Scene) -> None:
-        known, before = len(self._looks), self._rows
-        self._rows = rows = {int(piece.id): self._row(piece) for piece in scene.pieces}
-        ids = sorted(key for key, row in rows.items() if before.get(key) != row)
-        columns = [
-            [rows[key][at] - before.get(key, _ABSENT)[at] for key in ids]
-            for at in range(len(_ABSENT))
-        ]
-        gaps = [key - last for last, key in zip([0, *ids], ids, strict=False)]
+        known, rows, last = len(self._looks), self._rows, self._pieces
+        self._pieces = pieces = {int(piece.id): piece for piece in scene.pieces}
+        new = {key: self._row(one) for key, one in pieces.items() if one is not last.get(key)}
+        ids = sorted([key for key, row in new.items() if rows.get(key) != row])
+        changes = [map(sub, new[key], rows.get(key, _ABSENT)) for key in ids]
+        columns = list(zip(*changes, strict=True)) or [()] * len(_ABSENT)
+        gaps = list(map(sub, ids, [0, *ids]))
         gauges = {name: [_short(value) for value in row] for name, row in scene.gauges.items()}
-        looks, gone = list(self._looks)[known:], sorted(before.keys() - rows.keys())
+        looks, gone = list(self._looks)[known:], sorted(last.keys() - pieces.keys())
+        self._rows = {key: new.get(key) or rows[key] for key in pieces}
         self._lines.append([_short(game_seconds), looks, gaps, columns, gone, gauges, scene.text])
 
     def take(self) -> str:

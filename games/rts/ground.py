@@ -30,12 +30,10 @@ def ring(radius: int) -> tuple[tuple[int, int], ...]:
 @lru_cache(maxsize=30_000)
 def _line(cols: int, dx: int, dy: int) -> int:
     """The cells that a line touches between its ends, as bits; its start is bit *cols*."""
-    mask = 0
+    mask, across = 0, abs(dx)
     for row in range(dy + 1):
-        low, high = 0, abs(dx)
-        if dy:
-            low = -((dy - abs(dx) * max(2 * row - 1, 0)) // (2 * dy))
-            high = (abs(dx) * min(2 * row + 1, 2 * dy) + dy) // (2 * dy)
+        low = -((dy - across * (2 * row - 1)) // (2 * dy)) if row else 0
+        high = (across * (2 * row + 1) + dy) // (2 * dy) if row < dy else across
         mask |= (2 << high - low) - 1 << (row + 1) * cols + (low if dx > 0 else -high)
     return mask & ~(1 << cols | 1 << (dy + 1) * cols + dx)
 

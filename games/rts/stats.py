@@ -65,10 +65,13 @@ def time_to_kill(
 
 
 def stats_of(kind: UnitType, level: int, tech: Mapping[str, int]) -> UnitStats:
-    if not _RESEARCH_FOR[kind.code]:
-        return _stats(kind, level, 0, 0)
-    dice = research_bonus(kind.code, "attack_dice", tech)
-    return _stats(kind, level, dice, research_bonus(kind.code, "armor", tech))
+    dice = armor = 0
+    for research in _RESEARCH_FOR[kind.code] if tech else ():  # Bots ask this very often.
+        if research.effect == "attack_dice":
+            dice += research.per_level * tech.get(research.code, 0)
+        elif research.effect == "armor":
+            armor += research.per_level * tech.get(research.code, 0)
+    return _stats(kind, level, dice, armor)
 
 
 @cache

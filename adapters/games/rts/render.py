@@ -1,9 +1,10 @@
-"""The engine's board and frames as the values that spectators get for any game."""
+"""The engine's board and world as the values that spectators get for any game."""
 
+from functools import cache
 from typing import Any, Literal
 
 from ....domain.game import Board, Piece, Scene
-from ....games.rts import UNITS, Match, UnitType
+from ....games.rts import Match, UnitType
 from ....games.rts.ground import CELL
 
 _SEEN_BY = ((), (0,), (1,), (0, 1))  # by the engine's two bits
@@ -21,13 +22,17 @@ class Painter:
         self._pieces: dict[tuple[Any, ...], Piece] = {}
 
     def scene(self) -> Scene:
-        frame, before = self._match.frame(), self._pieces
-        rows = [(frame["night"], *unit) for unit in frame["units"]]
+        world, before = self._match.world, self._pieces
+        rows = [
+            (world.night, e.serial, e.kind, e.side.player, e.x, e.y, e.hp, e.hp_max, e.shown & 3)
+            for e in world.entities()
+            if not e.hidden
+        ]
         self._pieces = {row: before.get(row) or self._piece(row) for row in rows}
         stocks = [self._match.game(player).resources() or {} for player in (0, 1)]
         gauges = {
             "economy": [stock["gold_gathered"] + stock["lumber_gathered"] for stock in stocks],
-            "army": [player["army_value"] for player in frame["players"]],
+            "army": [self._match.army_value(player) for player in (0, 1)],
             "food": [stock["food_used"] for stock in stocks],
             "gold": [stock["gold"] for stock in stocks],
             "lumber": [stock["lumber"] for stock in stocks],
@@ -35,22 +40,23 @@ class Painter:
         return Scene(list(self._pieces.values()), gauges)
 
     def _piece(self, row: tuple[Any, ...]) -> Piece:
-        night, number, code, owner, x, y, hp, hp_max, seen_by = row
-        kind, (width, height) = UNITS[code], self._size
+        night, number, kind, owner, x, y, hp, hp_max, seen_by = row
+        width, height = self._size
         return Piece(
             id=number,
             label=kind.name,
             kind=_piece_kind(kind),
             side=owner if owner in (0, 1) else None,
-            x=(width / 2 + x) / CELL,
-            y=(height / 2 - y) / CELL,
+            x=(width / 2 + round(x)) / CELL,
+            y=(height / 2 - round(y)) / CELL,
             radius=kind.size / 2 / CELL,
-            health=min(1.0, hp / (hp_max or 1)),
+            health=min(1.0, max(1, round(hp)) / (round(hp_max) or 1)),
             sight=kind.sight[night] / CELL,
             seen_by=_SEEN_BY[seen_by],
         )
 
 
+@cache
 def _piece_kind(kind: UnitType) -> Literal["unit", "hero", "worker", "building", "resource"]:
     if kind.code == "ngol":
         return "resource"

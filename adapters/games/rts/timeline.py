@@ -1,6 +1,7 @@
 """The few moments of a match that deserve a line, as a spectator sees them."""
 
 from ....games.rts import UNITS, Game
+from ....games.rts.api.values import is_finished, target_of
 from ..warcraft.bot.measures import food_of, within
 
 QUIET_SECONDS = 45  # before another battle or raid is news
@@ -28,7 +29,7 @@ class Highlights:
 
     def _landmarks(self, g: Game) -> dict[int, str]:
         notable = (*g.my_buildings(_LANDMARKS), *g.my_heroes())
-        return {unit.addr: unit.type for unit in notable if unit.finished}
+        return {unit.addr: unit.type for unit in notable if is_finished(unit)}
 
     def _fighting(self) -> list[str]:
         ours, theirs = self._sides.values()
@@ -38,7 +39,7 @@ class Highlights:
         lines += self._raid("we attack the enemy's base", theirs)
         armies = [g.my_army() for g in (ours, theirs)]
         foes = {unit.addr: unit for unit in ours.enemies(fighters_only=True)}
-        front = next((unit for unit in armies[0] if unit.target in foes), None)
+        front = next((unit for unit in armies[0] if target_of(unit) in foes), None)
         if front is not None:
             us, them = (food_of(within(army, front, 1500)) for army in armies)
             if min(us, them) >= BATTLE_FOOD and self._is_news("battle", ours):

@@ -50,6 +50,7 @@ class BotRunner:
         self.on_error: Callable[[str], None] = self._log_first  # gets each traceback
         self.reason: str | None = None  # why the run ended, once it has
         self._strict = strict
+        self._result = game.result  # slow to look up, as the real SDK lacks it
         self._joined: float | None = None
         self._failing_ticks = 0
         self._listens = getattr(self.bot.on_event, "__func__", None) is not Bot.on_event
@@ -61,7 +62,7 @@ class BotRunner:
         bot, game = self.bot, self.game
         if self.reason is not None or (self._joined is None and not self._start()):
             return
-        if (result := game.result()) is not None:
+        if (result := self._result()) is not None:
             self.end(result)
             return
         self.ticks += 1

@@ -165,8 +165,8 @@ class PendingOrders:
         """Every code in the queues of the side's buildings of these types."""
         return [
             code
-            for building in self.know.own(BUILDINGS)
-            if building.type in makers and (work := self.production(building.addr))
+            for building in self.know.own_of_types(BUILDINGS, makers)
+            if (work := self.production(building.addr))
             for code in work.queue
         ]
 

@@ -26,7 +26,7 @@ from ..tables import (
     ticks,
 )
 from .knowledge import Command, PendingOrders
-from .values import TREE_ADDR, Receipt, Status, Unit, Verdict
+from .values import TREE_ADDR, Receipt, Status, Unit, Verdict, is_finished
 
 Rule = Callable[[PendingOrders, Unit, Command], Receipt | None]
 REVIVAL_WAIT = ticks(3)
@@ -63,7 +63,7 @@ def _bad_target(note: str) -> Receipt:
 def can_make(pending: PendingOrders, building: Unit, code: str) -> Verdict:
     """Whether *building* may train, research or become *code* now."""
     item = UNITS.get(code) or RESEARCH.get(code)
-    if item is None or not building.finished or not UNITS[building.type].is_building:
+    if item is None or not is_finished(building) or not UNITS[building.type].is_building:
         return Verdict.NOT_OFFERED
     kind = item if isinstance(item, UnitType) else None
     upgrade = kind is not None and kind.is_building
@@ -100,11 +100,8 @@ def _requirements(pending: PendingOrders, code: str) -> tuple[str, ...] | None:
 
 
 def _heroes(pending: PendingOrders, hero: UnitType) -> set[str]:
-    return {
-        *(unit.type for unit in pending.know.own(ARMY) if unit.is_hero),
-        *(fallen.code for fallen in pending.know.fallen()),
-        *pending.queued_at(hero.made_by),
-    }
+    alive = [unit.type for unit in pending.know.own(ARMY) if unit.is_hero]
+    return {*alive, *[one.code for one in pending.know.fallen()], *pending.queued_at(hero.made_by)}
 
 
 def _price(pending: PendingOrders, code: str) -> tuple[int, int, int]:
@@ -166,7 +163,7 @@ def _attack(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | N
     target = _target(pending, command)
     if target is None:
         return _UNSEEN
-    if not UNITS[unit.type].weapon or not unit.finished:
+    if not UNITS[unit.type].weapon or not is_finished(unit):
         return refusal("it has no weapon")
     if target.type == "ngol" or target.addr == unit.addr:
         return _bad_target("that cannot be attacked")
@@ -260,12 +257,14 @@ def _learn(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | No
 
 
 def _revive(pending: PendingOrders, unit: Unit, command: Command) -> Receipt | None:
-    if UNITS[unit.type].role != "altar" or not unit.finished:
+    if UNITS[unit.type].role != "altar" or not is_finished(unit):
         return _NOT_OFFERED
     dead = [hero for hero in pending.know.fallen() if command.target in (None, hero.addr)]
+    if not dead:
+        return refusal("no such hero is dead")
     waiting = [hero for hero in dead if not hero.reviving and hero.addr not in pending.revived]
     if not waiting:
-        return _REFUSALS[Verdict.BUSY] if dead else refusal("no such hero is dead")
+        return _REFUSALS[Verdict.BUSY]
     hero, work = waiting[0], pending.production(unit.addr)
     if pending.know.tick() < hero.died + REVIVAL_WAIT:
         return _REFUSALS[Verdict.BUSY]

@@ -25,7 +25,7 @@ from .desk import Desk
 from .legality import can_make
 from .order_ids import ORDER
 from .sdk_gaps import not_in_sdk, note, refuse
-from .values import TREE_ADDR, Event, Handle, Production, Tree, Unit, rawcode
+from .values import TREE_ADDR, Event, Handle, Production, Tree, Unit, rawcode, target_of
 
 
 class Located(Protocol):
@@ -252,8 +252,8 @@ class Reads:
 
     def current_target(self, u: UnitRef) -> Unit | None:
         find = self._know.find
-        now = find(addr_given(u))
-        return None if now is None or now.target is None else find(now.target)
+        now = find(u.addr if type(u) is Unit else addr_given(u))
+        return None if now is None or (target := target_of(now)) is None else find(target)
 
     def hero_info(self, hero: UnitRef) -> dict[str, Any] | None:
         now = self._now(hero)
@@ -307,9 +307,8 @@ class Reads:
     def stats(self, u: Unit | str, player: int | None = None) -> UnitStats | None:
         """Figures with hero levels and one's own research. The enemy's research is unknown."""
         code, level, owner = (u, 1, player) if isinstance(u, str) else (u.type, u.level, u.owner)
-        if code not in UNITS:
-            return None
-        return stats_of(UNITS[code], level, self._know.tech() if self._is_me(owner) else {})
+        kind, know = UNITS.get(code), self._know
+        return kind and stats_of(kind, level, know.tech() if owner in (None, know.player) else {})
 
     @staticmethod
     def dist(a: Place, b: Place) -> float:

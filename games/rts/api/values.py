@@ -1,6 +1,8 @@
 """The values that bots read, with the OpenWar3 SDK's names and numbers."""
 
+from collections.abc import Callable
 from enum import IntEnum
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import attrs
@@ -152,6 +154,11 @@ class Unit(NamedTuple):
     def visible_to(self, player: int | None) -> bool:
         """Whether *player* is known to see it: nobody is told what the enemy sees."""
         return player is not None and player in (self.viewer, self.owner)
+
+
+# For our own reads on every tick: `not_in_sdk` makes these attributes slow.
+is_finished: Callable[[Unit], bool] = itemgetter(Unit._fields.index("finished"))
+target_of: Callable[[Unit], int | None] = itemgetter(Unit._fields.index("target"))
 
 
 @not_in_sdk("a tree in a set or as a key", "__hash__")

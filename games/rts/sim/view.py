@@ -128,17 +128,13 @@ class SideView:
         return new_tuple(Production, (handle, "queue", codes, length, elapsed, started is None))
 
     def fallen(self) -> list[FallenHero]:
-        return [
-            FallenHero(
-                hero.addrs[self.player],
-                hero.kind.code,
-                hero.level,
-                hero.died_at,
-                any(job.hero is hero for job in queued_jobs(self._side)),
-            )
-            for hero in self._side.heroes
-            if not hero.alive
-        ]
+        fallen = []
+        for hero in self._side.heroes:
+            if not hero.alive:
+                reviving = hero in [job.hero for job in queued_jobs(self._side)]
+                fields = hero.addrs[self.player], hero.kind.code, hero.level, hero.died_at, reviving
+                fallen.append(new_tuple(FallenHero, fields))
+        return fallen
 
     def tree_life(self) -> Mapping[int, int]:
         return self._side.tree_life
