@@ -307,8 +307,8 @@ class Reads:
     def stats(self, u: Unit | str, player: int | None = None) -> UnitStats | None:
         """Figures with hero levels and one's own research. The enemy's research is unknown."""
         code, level, owner = (u, 1, player) if isinstance(u, str) else (u.type, u.level, u.owner)
-        kind, know = UNITS.get(code), self._know
-        return kind and stats_of(kind, level, know.tech() if owner in (None, know.player) else {})
+        tech = self._know.tech() if owner in (None, self._know.player) else {}
+        return stats_of(UNITS[code], level, tech) if code in UNITS else None
 
     @staticmethod
     def dist(a: Place, b: Place) -> float:
