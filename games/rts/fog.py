@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from math import isqrt, sqrt
+from math import isqrt, sqrt, trunc
 from typing import Protocol, TypeVar
 
 FOG_CELL = 256
@@ -64,8 +64,8 @@ class FogGrid:
         """Like the ground's cells, these treat both halves of the map alike at their edges."""
         cols, across, up = self.cols, self.half_width, self.half_height
         if (y or x) > 0:
-            return int((up + y) / FOG_CELL) * cols + int((across + x) / FOG_CELL)
-        return self.rows * cols - 1 - int((up - y) / FOG_CELL) * cols - int((across - x) / FOG_CELL)
+            return trunc((up + y) / FOG_CELL) * cols + trunc((across + x) / FOG_CELL)
+        return (self.rows - trunc((up - y) / FOG_CELL)) * cols - 1 - trunc((across - x) / FOG_CELL)
 
     def by_nearness(self, cells: Iterable[int], to: int) -> list[tuple[float, int]]:
         """Those of *cells* near cell *to*, nearest first, each after its least distance."""

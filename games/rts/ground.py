@@ -8,7 +8,7 @@ cache holds a pure function of the map: what was asked before never changes an a
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache, partial
 from heapq import heappop, heappush
-from math import sqrt
+from math import sqrt, trunc
 
 CELL = 128
 Point = tuple[float, float]
@@ -62,8 +62,8 @@ class Ground:
         """A point on an edge falls in the cell that mirrors the one its mirror image falls in."""
         cols, across, up = self.cols, self.half_width, self.half_height
         if (y or x) > 0:
-            return int((up + y) / CELL) * cols + int((across + x) / CELL)
-        return self.rows * cols - 1 - int((up - y) / CELL) * cols - int((across - x) / CELL)
+            return trunc((up + y) / CELL) * cols + trunc((across + x) / CELL)
+        return (self.rows - trunc((up - y) / CELL)) * cols - 1 - trunc((across - x) / CELL)
 
     def bit(self, cell: int) -> int:
         return 1 << cell + self.cols
@@ -136,7 +136,7 @@ class Ground:
             del cells[0]
         while len(cells) > 1 and self.clear(blocked, cells[-2], goal):
             del cells[-1]
-        points += [self.centre(cell) for cell in reversed(cells)]
+        points += map(self.centre, reversed(cells))
         return points
 
     def _shared_bends(self, start: int, goal: int) -> tuple[int, ...]:

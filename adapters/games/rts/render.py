@@ -42,18 +42,11 @@ class Painter:
     def _piece(self, row: tuple[Any, ...]) -> Piece:
         night, number, kind, owner, x, y, hp, hp_max, seen_by = row
         width, height = self._size
-        return Piece(
-            id=number,
-            label=kind.name,
-            kind=_piece_kind(kind),
-            side=owner if owner in (0, 1) else None,
-            x=(width / 2 + round(x)) / CELL,
-            y=(height / 2 - round(y)) / CELL,
-            radius=kind.size / 2 / CELL,
-            health=min(1.0, max(1, round(hp)) / (round(hp_max) or 1)),
-            sight=kind.sight[night] / CELL,
-            seen_by=_SEEN_BY[seen_by],
-        )
+        side = owner if owner in (0, 1) else None
+        at = (width / 2 + round(x)) / CELL, (height / 2 - round(y)) / CELL
+        health = min(1.0, max(1, round(hp)) / (round(hp_max) or 1))
+        radius, sight, seers = kind.size / 2 / CELL, kind.sight[night] / CELL, _SEEN_BY[seen_by]
+        return Piece(number, kind.name, _piece_kind(kind), side, *at, radius, health, sight, seers)
 
 
 @cache
