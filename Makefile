@@ -6,12 +6,14 @@ PARTS = $(wildcard *.py) py.typed domain ports adapters application games config
 
 # An ordinary bot with the playbook that it learned, on a seed that it loses alone.
 DEMO = --bot examples/ordinary/orc_bot.py --contract examples/ordinary/orc_learned.toml \
-  --race orc --enemy-race human --opponent level-2 --seed 2
+  --race orc --enemy-race human --opponent level-4 --seed 2
 
 play: .venv/runtime
 	$(BIN)/warcoach play $(or $(ARGS),$(DEMO))
 
+# Many tests start a Python, which would compile everything again where it may not write bytecode.
 test: .venv/dev
+	$(BIN)/python -m compileall -q $(filter-out py.typed,$(PARTS)) tests/helpers
 	$(BIN)/pytest -n auto $(ARGS)
 
 # Needs a model server: make test-model URL=http://127.0.0.1:1234/v1 ARGS="--model qwen3"

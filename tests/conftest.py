@@ -52,6 +52,8 @@ def own_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("WARCOACH_CACHE_DIR", str(tmp_path / "response-cache"))
     monkeypatch.setenv("WARCOACH_CONFIG", os.devnull)
     monkeypatch.setenv("WARCOACH_LIVE_DIR", str(tmp_path / "live-status"))
+    yield
+    os.environ.pop("WARCOACH_IN_BOT", None)  # A test that loads a bot in this process sets it.
 
 
 @pytest.fixture(autouse=True)

@@ -38,7 +38,8 @@ def test_a_match_has_the_same_hash_everywhere(tmp_path, flags, on_python_3_11):
 def test_a_comparison_plays_in_workers(tmp_path):
     flags = ("--llm", "fake", "--pairs", 2, "--workers", 1, "--out", "\u00e9t\u00e9 #1", "--json")
     result = last_json(warcoach("compare", *SKIRMISH, *flags, cwd=tmp_path))
-    assert (tmp_path / result["out"] / "games.jsonl").read_text().count('"result":"draw"') == 8
+    games = (tmp_path / result["out"] / "games.jsonl").read_text().splitlines()
+    assert [json.loads(game)["result"] for game in games] == ["draw"] * 8
 
 
 def test_an_arena_match_is_played_and_replayed(tmp_path):

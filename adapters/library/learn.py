@@ -14,6 +14,7 @@ from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Learning, Round
 from ...domain.llm.budget import Budget
 from ...domain.llm.options import HEADLESS_TIMEOUT
+from ...domain.llm.ref import is_model
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.records import Measure, measure_named
@@ -134,7 +135,7 @@ def learn(given: LearnOptions) -> Learned:
     replays, to = list(map(str, given.replays)), str(given.to) if given.to else None
     strategy, asks = (
         strategy_from(given.strategy).text_alone(),
-        given.llm_name not in ("off", "heuristic"),
+        bool(given.client) or is_model(given.llm_name),
     )
     if strategy and not asks:
         raise SetupError("only a model can turn --strategy into rules. Name one with --llm.")

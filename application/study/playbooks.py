@@ -124,9 +124,11 @@ class PlaybookFinder:
     def _ask(self, writer: Writer, author: Author, number: int) -> Round:
         trials, leader = self.trials, self.trials.leader(but=ALONE)
         last = [trial.playbook for trial in self._rounds[-1].trials] if self._rounds else []
-        shown = {one.key: one for one in [leader, *last] if one and trials.records(one)}
+        # Since the opponents last moved up, a loser may have only a game left to show.
+        played = (one for one in last if len(trials.records(one)) >= trials.batch)
+        shown = {one.key: one for one in [leader, *played] if one}
         reviews = [(trials.trial(one), self._review(one)) for one in shown.values()]
-        rounds_left = min(writer.rounds - number, max(1, trials.left // (5 * trials.batch)))
+        rounds_left = min(writer.rounds - number, trials.left // (3 * trials.batch))
         prompt = author.prompt(self._rounds, reviews, self._notes, rounds_left)
         answer = writer.ask(attrs.evolve(prompt, sample=f"learn/{self.seed}"))
         if isinstance(answer, Completion):

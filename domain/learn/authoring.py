@@ -29,7 +29,9 @@ _TASK = f"""\
 You write playbooks for a game bot. A playbook is a short list of rules. Each rule gives the bot \
 advice for as long as its condition holds, and the bot's own code does all that no rule advises. \
 You work in rounds: your playbooks play real matches, and you read what happened and revise them. \
-Trust these matches over what you know of such games.
+Trust these matches over what you know of such games. A playbook's score is the mean of its \
+games, from -1 for a quick loss to 1 for a quick win. It compares only against the same opponents, \
+who get harder as you beat them.
 
 Reply with one JSON object and nothing else:
 {{"notes": TEXT, "playbooks": [{{"idea": TEXT, "rules": [{{"when": CONDITION, "advise": ADVICE, \
@@ -82,7 +84,7 @@ class Author:
         """*reviews* has the leader's first, and then those of the last round's other playbooks."""
         leader = reviews[0][0] if reviews else None
         wins = leader is not None and 4 * leader.wins >= leader.games
-        last = f"This is round {len(rounds) + 1}, and {rounds_left - 1} more may follow."
+        last = f"This is round {len(rounds) + 1}, and at most {rounds_left - 1} more follow."
         parts = [f"## Your notes\n{notes}"] if notes else []
         for trial, review in reviews:
             title = f"## {'The leader: ' * trial.leads}{trial.playbook.idea}"

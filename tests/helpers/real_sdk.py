@@ -37,6 +37,8 @@ class Sdk:
         self.g, self.broken, self.fair, self.calls, self.dist = g, broken, fair, Counter(), g.dist
 
     def __getattr__(self, name):
+        if name == "coach_purchases":  # The coach looks for it, and does without.
+            raise AttributeError(name)
         assert name in READS or name in _FOR_ACTING, f"the coach used {name}"
 
         def call(*args, **kwargs):
