@@ -182,8 +182,10 @@ class AdviceNews:
                 self._told = {one for one in self._told if old.get(one[0]) == new.get(one[0])}
                 return new != old
             case VerdictRecord(field=field, adopted=adopted, reason=reason):
-                is_new = (field, adopted, reason) not in self._told
-                self._told.add((field, adopted, reason))
+                # What advice waits for changes every few seconds, so only the first is news.
+                told = field, adopted, "under way" if record.under_way else reason
+                is_new = told not in self._told
+                self._told.add(told)
                 return is_new
             case StaleRecord():
                 self.advice, self._told = {}, set()
