@@ -97,8 +97,9 @@ def test_one_budget_holds_across_workers_and_runs_and_no_game_is_half_advised(tm
         for _ in range(2):
             stopped = run_json(*words, "--max-requests", 15)
             assert (stopped["stopped"], len(server.requests)) == ("budget", 15)
-        assert 0 < stopped["games"] < 6
-        assert stopped["usage"]["unanswered"] == 0
+        stored = list(Results(tmp_path / "out").games())  # Game 1 may have ended, and not game 0.
+        assert stopped["games"] <= len(stored) < 6
+        assert stored and not any(game.usage.unanswered for game in stored)
         assert run_json(*words, "--max-requests", 500)["games"] == 6
 
 

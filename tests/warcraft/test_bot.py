@@ -72,6 +72,12 @@ def test_the_three_opponents_have_their_own_styles():
     assert earliest == {"attack": "rush", "expansion": "expand", "tier 2": "tech"}
 
 
+def layer_of(frame):
+    if frame.f_code.co_qualname.startswith("Scouting."):
+        return "scouting"
+    return frame.f_globals["__name__"].rpartition(".")[2]
+
+
 class Spy(Game):
     """Notes which layer gives each order to a unit that can walk."""
 
@@ -82,11 +88,11 @@ class Spy(Game):
 
     def note(self, command):
         frame = inspect.currentframe()
-        while frame and frame.f_globals["__name__"].rpartition(".")[2] not in LAYERS:
+        while frame and layer_of(frame) not in LAYERS:
             frame = frame.f_back
         for unit in filter(None, map(self.unit, command.units) if frame else ()):
             if UNITS[unit.type].speed:
-                layer = LAYERS[frame.f_globals["__name__"].rpartition(".")[2]]
+                layer = LAYERS[layer_of(frame)]
                 self.orders.append((layer, self.bot.roster.owner(unit), command.do))
         return self.submit(command)
 
