@@ -7,6 +7,7 @@ from functools import cached_property
 import attrs
 
 from ..advisor.clamp import clamp
+from ..advisor.conditions import MAX_CHARS
 from ..advisor.contract import LAST_PLAN, Contract, check_facts
 from ..advisor.facts import Fact
 from ..advisor.fields import Counts, Pick, nullable, object_schema
@@ -45,7 +46,7 @@ in a line what sets it apart. "about" says in a plain sentence what the rule is 
 - A CONDITION is an expression over the facts, as in Python, or "" for always. It may use \
 numbers, 'text', + - * /, comparisons, in, and, or, not, len, min, max and sum. A table's key is \
 table.key or table['two words'], and is 0 if it is absent. A comparison with an unknown fact does \
-not hold. A condition has no memory.
+not hold. A condition has no memory, and at most {MAX_CHARS} characters.
 - Where several rules hold, the later wins. Their lists are joined, the later rule's items first. \
 Their counts are joined in the order written: a later rule changes a number, but not its place."""
 _EXPLORE = (
