@@ -5,10 +5,14 @@ import socket
 import time
 import timeit
 
+from gates import require
+
 import warcoach
 
 CONTRACT = warcoach.load_contract("warcraft")
 PACED_TICKS = 20_000
+MOST_EMPTY_CALLS = 10
+TIMEOUT = 0.25
 
 
 def observe() -> warcoach.Observation:
@@ -36,7 +40,7 @@ def main() -> None:
     with socket.create_server(("127.0.0.1", 0), backlog=1024) as hung:
         url = f"http://127.0.0.1:{hung.getsockname()[1]}/v1"
         llm = warcoach.connect("chat", base_url=url, model="any")
-        empty = nanoseconds_per_tick(Empty())
+        empty, claims = nanoseconds_per_tick(Empty()), {}
         print(f"empty method call: {empty:.0f} ns")
         for label, client in (("plan in force", warcoach.connect("fake")), ("in flight", llm)):
             with warcoach.Advisor(client, CONTRACT) as advisor:
@@ -44,9 +48,10 @@ def main() -> None:
                 time.sleep(0.5)
                 idle = nanoseconds_per_tick(advisor)
                 print(f"idle tick, {label}: {idle:.0f} ns, {idle / empty:.1f} empty calls")
+                claims[f"an idle tick is cheap, {label}"] = idle <= MOST_EMPTY_CALLS * empty
 
         costs = []
-        with warcoach.Advisor(llm, CONTRACT, timeout=0.25) as advisor:
+        with warcoach.Advisor(llm, CONTRACT, timeout=TIMEOUT) as advisor:
             for tick in range(PACED_TICKS):
                 started = time.perf_counter()
                 advisor.tick(tick * 0.2, observe)
@@ -59,6 +64,8 @@ def main() -> None:
         f"median {costs[len(costs) // 2]:.4f} ms, p99.9 {costs[int(len(costs) * 0.999)]:.3f} ms, "
         f"worst {costs[-1]:.3f} ms"
     )
+    # A tick that waited for the server would take the whole timeout.
+    require(claims | {"no tick waits for the server": costs[-1] < 1e3 * TIMEOUT / 2})
 
 
 if __name__ == "__main__":

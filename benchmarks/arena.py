@@ -1,6 +1,8 @@
 """The referee's work a tick, the speed of lockstep, and a good bot's ticks under a flood.
 
 python benchmarks/arena.py
+
+The last two are in wall time, so run it on an idle machine.
 """
 
 import os
@@ -10,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 from unittest.mock import patch
+
+from gates import require
 
 from warcoach.adapters.arena.bots import read_bot
 from warcoach.adapters.arena.match import MatchPlan, run_match
@@ -70,7 +74,7 @@ def referee_work(squads):
         f"CPU a tick: {units} units, {seen} in the enemy's sight, {squads} actions from each bot:"
     )
     for name, times in (
-        ("the referee (target: p99 5)", brawl.referee_ms),
+        ("the referee", brawl.referee_ms),
         ("the game", brawl.game_ms),
     ):
         median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[98]
@@ -83,7 +87,7 @@ def lockstep_speed():
     wall, cpu = time.perf_counter() - began, sum(os.times()[:4]) - cpu_before
     assert report.skipped == report.errors == [0, 0]
     print(f"Lockstep, rules against rules, {report.game_seconds:.0f} game seconds, start included:")
-    print(f"  {report.game_seconds / wall:.0f} times real time (target: 20), in {wall:.1f} s")
+    print(f"  {report.game_seconds / wall:.0f} times real time, in {wall:.1f} s")
     if os.name == "posix":
         print(f"  {report.game_seconds / cpu:.0f} times by the CPU time of all three processes")
 
@@ -93,8 +97,9 @@ def flooded_ticks():
     report = play("rules", f"{CLIENT} flood", 10 / 60, lockstep=False)
     ticks, cpu = round(5 * report.game_seconds), time.process_time() - cpu_before
     print("Real time, against floods of empty frames, pings, large acts, huge messages and joins:")
-    print(f"  the good bot missed {report.skipped[0]} of {ticks} ticks (target: 0)")
+    print(f"  the good bot missed {report.skipped[0]} of {ticks} ticks")
     print(f"  the referee dropped {report.faults[1]:,} messages, and used {cpu:.2f} s of CPU")
+    require({"a flood costs the other bot no tick": report.skipped[0] == 0})
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ import random
 import statistics
 from collections import Counter
 
+from gates import require
+
 from warcoach.domain.study.statistics import answer, mean, wilson
 
 # A pair's possible differences, and their weights. Each has a mean of 0.
@@ -45,6 +47,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--pairs", type=int, default=200)
     options, chance = parser.parse_args(), random.Random(1)
+    claims = {}
     for name, shape in NO_EFFECT.items():
         runs = [chance.choices(*shape, k=options.pairs) for _ in range(options.runs)]
         ours = sum(pairs_until_found(draws) is not None for draws in runs)
@@ -54,6 +57,7 @@ def main() -> None:
             f"{name}: {ours / len(runs):.1%} false findings ({low:.1%} to {high:.1%}); "
             f"an ordinary 95% interval gives {ordinary / len(runs):.1%}"
         )
+        claims[f"{name}: at most 5% are false findings"] = ours <= 0.05 * len(runs)
     for gain in (0.3, 0.2, 0.1):
         weights = (0.25 - gain / 2, 0.5, 0.25 + gain / 2)
         needed = [
@@ -61,6 +65,8 @@ def main() -> None:
             for _ in range(options.runs // 10)
         ]
         print(f"a gain of {gain:.0%} takes a median of {statistics.median(needed):.0f} pairs")
+        claims[f"a gain of {gain:.0%} is found"] = statistics.median(needed) < math.inf
+    require(claims)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import argparse
 import random
 
+from gates import require
+
 from warcoach.domain.study.balance import balance
 from warcoach.tests.helpers.sweeps import simulated_sweep
 
@@ -24,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
     runs, chance = parser.parse_args().runs, random.Random(1)
+    claims = {}
     for name, (rates, pairs) in (NO_LEADER | LEADER).items():
         found = [balance(simulated_sweep(chance, rates, pairs=pairs)) for _ in range(runs)]
         shown = sum(bool(one.ranking and one.ranking.leader_shown) for one in found)
@@ -32,6 +35,11 @@ def main() -> None:
             anything = sum(any(f.stands_out for f in one.findings) for one in found)
             line += f", and any finding in {anything / runs:.1%}"
         print(line)
+        if name in NO_LEADER:
+            claims[f"{name}: at most 5% show a leader"] = shown <= 0.05 * runs
+        else:
+            claims[f"{name}: at least 40% show the leader"] = shown >= 0.4 * runs
+    require(claims)
 
 
 if __name__ == "__main__":

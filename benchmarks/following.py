@@ -17,6 +17,8 @@ from math import dist
 from pathlib import Path
 from typing import Any
 
+from gates import require
+
 from warcoach import Advisor, load_contract
 from warcoach.adapters.games.rts.levels import LEVELS, HandicappedBot
 from warcoach.adapters.games.warcraft.bot import STYLES
@@ -187,6 +189,7 @@ def main() -> None:
     parser.add_argument("--opponent", default="level-2", choices=list(LEVELS))
     args = parser.parse_args()
     logging.disable(logging.WARNING)
+    claims = {}
     for advice in (one for one in args.advice if one in (*POSTURES, *CONTRACT.fields)):
         by_race = defaultdict[str, Counter[str]](Counter)
         for path, race in (bot.rsplit("=", 1) for bot in args.bot):
@@ -199,6 +202,12 @@ def main() -> None:
             for race, one in by_race.items()
         ]
         print(f"{advice:<9}", *cells, sep=" | ", flush=True)
+        for race, one in by_race.items():
+            is_true = one["true"] >= 0.95 * one["followed"] > 0
+            claims[f"{advice}, as {race}: it is followed, and that is true 95% of the time"] = (
+                is_true
+            )
+    require(claims)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ import instructor
 import openai
 import pydantic
 import pydantic_ai
+from gates import require
 from pydantic_ai import messages as ai
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -34,7 +35,7 @@ from warcoach.domain.advisor.prompt import Prompter
 
 CONTRACT = warcoach.load_contract("warcraft")
 MOMENT = next(one for one in load_probes("warcraft").probes if one.brief == "human").observation
-TARGETS = {"decision": 0.6, "import": 0.5}
+MOST_SHARES = {"decision": 0.6, "import": 0.5}
 
 
 class Workers(pydantic.BaseModel):
@@ -151,8 +152,8 @@ def main():
     print(f"{statements[0]}: {ours:.0f} ms CPU; {statements[1]}: {theirs:.0f} ms CPU")
     ratios = {"decision": max(shares), "import": ours / theirs}
     for name, ratio in ratios.items():
-        print(f"{name}: {ratio:.2f} of instructor's (target: at most {TARGETS[name]})")
-    sys.exit(any(ratio > TARGETS[name] for name, ratio in ratios.items()))
+        print(f"{name}: {ratio:.2f} of instructor's")
+    require({f"{name}: at most {most}": ratios[name] <= most for name, most in MOST_SHARES.items()})
 
 
 if __name__ == "__main__":

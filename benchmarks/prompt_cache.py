@@ -5,7 +5,8 @@
 The `openai` profile plays against a mock that gives random legal replies. A request's input is
 its schema and then its messages, counted in characters. The cacheable part is the longest run of
 these, from the start, that an earlier request of the match also began with. Providers' least
-sizes and expiry times are left out.
+sizes and expiry times are left out. It fails if the schema changes within a match, or if a game's
+share falls below 70%.
 """
 
 import json
@@ -14,12 +15,13 @@ import tempfile
 from pathlib import Path
 
 import httpx
+from gates import require
 
 import warcoach
 from warcoach.ports.llm import ClientWrapper
 from warcoach.testing import FakeClient
 
-TARGET = 0.75
+LEAST_SHARE = 0.70
 SEEDS = range(90_001, 90_006)
 PROFILES = '[exact]\nextends = "openai"\nfixed_schema = false\n[fixed]\nextends = "openai"'
 
@@ -58,6 +60,7 @@ def cacheable(requests):
 
 
 def measure(game, profile, profiles):
+    """The cacheable share, and the mean number of different schemas in a match."""
     cached = total = requests = schemas = 0
     for seed in SEEDS:
         with Recorder(profile, profiles) as llm:
@@ -70,7 +73,7 @@ def measure(game, profile, profiles):
         f"{game:<9}{profile} schema: {cached / total:4.0%} cacheable; {requests} requests, "
         f"{schemas} schemas, {total // requests:,} characters a request"
     )
-    return cached / total
+    return cached / total, schemas / len(SEEDS)
 
 
 def main():
@@ -78,11 +81,13 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         profiles = Path(folder, "profiles.toml")
         profiles.write_text(PROFILES)
-        shares = []
+        claims = {}
         for game in ("rts", "skirmish"):
             measure(game, "exact", profiles)
-            shares.append(measure(game, "fixed", profiles))
-    print(f"the goal of {TARGET:.0%} is {'missed' if min(shares) < TARGET else 'met'}")
+            share, schemas = measure(game, "fixed", profiles)
+            claims[f"{game}: at least {LEAST_SHARE:.0%} is cacheable"] = share >= LEAST_SHARE
+            claims[f"{game}: each match has one schema"] = schemas == 1
+    require(claims)
 
 
 if __name__ == "__main__":

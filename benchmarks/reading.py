@@ -2,6 +2,8 @@
 
 import time
 
+from gates import require
+
 import warcoach
 from warcoach.domain.reading import MAX_REPLY_CHARS
 
@@ -40,6 +42,8 @@ def main() -> None:
     for _ in range(2000):
         warcoach.read_plan(PLAN, CONTRACT, NOW)
     print(f"an ordinary reply: {(time.process_time() - started) / 2:.3f} ms")
+    # Linear growth gives 8, and quadratic 64.
+    require({"reading takes linear time": max(ratios) < 20})
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from gates import require
+
 import warcoach
 
 BOT = Path(__file__).parents[1] / "examples/ordinary/orc_bot.py"
@@ -58,6 +60,7 @@ def main() -> None:
     runs = [(name, *FLAWS[name]) for name in given.flaws if name != "none"]
     if "none" in given.flaws:
         runs += [("none", one, "", "") for one in sorted({flaw[0] for flaw in FLAWS.values()})]
+    claims = {}
     with tempfile.TemporaryDirectory() as scratch:
         for name, opponent, old, new in runs:
             assert not old or sound.count(old) == 1, f"{BOT} has changed: mend the flaw {name}"
@@ -71,6 +74,8 @@ def main() -> None:
                 f"{name:13}{opponent:9}{record:9}{'right' if is_right else 'WRONG':7}{causes}",
                 flush=True,
             )
+            claims[f"{name}, against {opponent}: the first two causes are right"] = is_right
+    require(claims)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import attrs
+from gates import require
 
 import warcoach
 from warcoach.adapters.storage.results import Results, ResultsWriter
@@ -23,7 +24,8 @@ from warcoach.application.match.run import MatchRun
 BOT = Path(__file__).parents[1] / "examples/bots/army_bot.py"
 
 
-def measure(label: str, folder: Path) -> None:
+def measure(label: str, folder: Path) -> float:
+    """Print what reviewing *folder* takes, and return its peak memory."""
     started, command = time.perf_counter(), [sys.executable, "-m", "warcoach", "review", folder]
     _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     assert status == 0
@@ -31,6 +33,7 @@ def measure(label: str, folder: Path) -> None:
         f"{label}: {time.perf_counter() - started:.1f} s, {used.ru_utime + used.ru_stime:.1f} CPU "
         f"seconds, {used.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10):.1f} MiB"
     )
+    return used.ru_maxrss
 
 
 def cpu_of_a_match(seed: int, *, reviewed: bool) -> tuple[float, str]:
@@ -66,9 +69,9 @@ def main() -> None:
             for first in range(0, 1000, 100):
                 for game in played.games():
                     store.keep(attrs.evolve(game, index=first + game.index), b"")
-        measure("100 games", small)
-        measure("1,000 games", large)
+        peaks = measure("100 games", small), measure("1,000 games", large)
         measure("100 loose replays", small / "replays")
+    require({"ten times the games take at most 5% more memory": peaks[1] <= 1.05 * peaks[0]})
 
 
 if __name__ == "__main__":

@@ -27,6 +27,8 @@ def main() -> None:
     rows = [row for _, row in played[: args.matches]]
     print("ended by destruction:", rate(sum(r["ended_by"] == "victory" for r in rows), len(rows)))
     print(f"median length: {median(row['game_seconds'] for row in rows) / 60:.1f} minutes")
+    speeds = [row["game_seconds"] / row["cpu_seconds"] for row in rows]
+    print(f"times real time on one core: median {median(speeds):,.0f}, slowest {min(speeds):,.0f}")
 
     mirrors = [
         (setup.map, (row["result"] == "win") == (setup.side == 0))

@@ -1,23 +1,18 @@
 """How much prompt text a match sends, and how soon a raid is put to the model.
 
-    python benchmarks/rts_prompts.py [PEER]
+    python benchmarks/rts_prompts.py
 
 A loopback server gives the advice of the lessons that apply, and is otherwise silent. It also
-plays a model that is always silent. PEER is a checkout of another version, named warcoach, which
-plays the same setups against that server.
+plays a model that is always silent. The peer is the same match with a request every 20 s.
 """
 
 import argparse
 import json
-import os
 import re
-import subprocess
-import sys
-import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
+from gates import require
 from rts_matches import nth_setup
 
 import warcoach
@@ -51,23 +46,16 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def text_sent(package: Path, setups: list[Setup], url: str, model: str) -> int:
+def text_sent(setups: list[Setup], url: str, model: str, every: float | None = None) -> int:
     sizes.clear()
-    for setup in setups:
-        flags = {"seed": setup.seed, "map": setup.map, "opponent": setup.opponent, **setup.options}
-        flags |= {"llm": "chat", "base_url": url, "model": model, "timeout": 60}
-        words = [f"--{key.replace('_', '-')}={value}" for key, value in flags.items()]
-        with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(
-                [sys.executable, "-m", "warcoach", "play", "--no-cache", *words],
-                cwd=folder,
-                env={**os.environ, "PYTHONPATH": str(package.resolve().parent)},
-                capture_output=True,
-                check=True,
-            )
-    count = len(setups)
+    with warcoach.connect("chat", base_url=url, model=model) as llm:
+        for setup in setups:
+            match = {"seed": setup.seed, "map": setup.map, "opponent": setup.opponent}
+            warcoach.play("rts", llm, every=every, **match, **setup.options)
+    count, asked = len(setups), f"every {every} s" if every else "on change"
     print(
-        f"{model}: {len(sizes) / count:.0f} requests, {sum(sizes) / count:,.0f} characters a match"
+        f"{model}, {asked}: {len(sizes) / count:.0f} requests, "
+        f"{sum(sizes) / count:,.0f} characters a match"
     )
     return sum(sizes)
 
@@ -96,21 +84,24 @@ def raid_delays(setup: Setup) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", type=Path, nargs="?")
     parser.add_argument("--matches", type=int, default=12)
     args = parser.parse_args()
     setups = [nth_setup(7 * n, "mixed", 140_000) for n in range(args.matches)]
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/v1"
-    peer = text_sent(args.peer, setups, url, "peer") if args.peer else None
-    for model in ("taught", "silent"):
-        sent = text_sent(Path(warcoach.__file__).parent, setups, url, model)
-        if peer:
-            print(f"  {sent / peer:.0%} of the peer's text")
+    peer = text_sent(setups, url, "taught", every=20)
+    shares = [text_sent(setups, url, model) / peer for model in ("taught", "silent")]
+    print("shares of the first one's text:", *(f"{share:.0%}" for share in shares))
     delays = [delay for setup in setups for delay in raid_delays(setup)]
     soon = sum(delay <= 5 for delay in delays)
     print(f"{soon} of {len(delays)} raids within 5 s; the latest after {max(delays):.0f} s")
+    require(
+        {
+            "asking on change sends at most 60% of the text": max(shares) <= 0.6,
+            "every raid is put to the model within 5 s": soon == len(delays),
+        }
+    )
 
 
 if __name__ == "__main__":

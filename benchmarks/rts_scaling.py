@@ -3,6 +3,8 @@
 import statistics
 import time
 
+from gates import require
+
 from warcoach.games.rts import UNITS, Match, parse_map
 from warcoach.games.rts.sim.orders import spawn
 
@@ -63,6 +65,7 @@ def main() -> None:
             f"{scale:3}x {alive:6.0f} {engine * 1e3:15.3f} {reads * 1e3:14.3f}"
             f" {per_unit * 1e6:8.2f} {per_unit / usual:11.2f}"
         )
+    require({"ten times the units cost at most twice as much each": per_unit <= 2 * usual})
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from warcoach.adapters.storage.strategies import strategy_names
 from warcoach.application.match.run import play
 from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.policy.prompt import turn_prompt
+from warcoach.tests.helpers.skirmish import snapshot
 from warcoach.tests.skirmish.test_view import escapes
 
 GAME = SkirmishGame()
@@ -61,7 +62,7 @@ def view_size() -> None:
             observation = match.observe()
             turn = match.rulebook.turn(observation, StrategySpec())
             offered = turn_prompt(match.rulebook.manual, turn).view
-            snapshots.append(len(json.dumps(match.battle.snapshot())))
+            snapshots.append(len(json.dumps(snapshot(match.battle))))
             forms = (
                 turn.setting() + turn.view(),
                 turn.setting() + offered,

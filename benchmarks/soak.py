@@ -5,12 +5,16 @@
 
 Several advisors, each with one long-lived client, ask a loopback server that fails three times
 in ten. Only requests that are really sent count, not the calls skipped during a pause.
+
+With glibc it starts itself again under MALLOC_ARENA_MAX=1. Otherwise each thread gets a heap of its
+own, and the gaps in those grow by a few MiB, which would hide a leak of that size.
 """
 
 import argparse
 import ctypes
 import gc
 import logging
+import os
 import platform
 import sys
 import threading
@@ -19,14 +23,16 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+from gates import require
 from stub_server import stub_server
 
 import warcoach
 from warcoach.adapters.llm import Budget, LocalLedger, connect
 
 STAGES = 10
-GOAL_MIB = 5
+MOST_GROWTH_MIB = 3
 MOST_BLOCK_GROWTH = 1.01
+HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 CONTRACT = warcoach.load_contract("warcraft")
 
 
@@ -51,8 +57,8 @@ class Bot:
 
 def usage():
     gc.collect()
-    # glibc keeps freed pages for each thread. They are no leak, so have them given back first.
-    if platform.libc_ver()[0] == "glibc":
+    # glibc keeps freed pages. They are no leak, so have them given back first.
+    if HAS_GLIBC:
         ctypes.CDLL(None).malloc_trim(0)
     process = psutil.Process()
     handles = process.num_handles() if psutil.WINDOWS else process.num_fds()
@@ -69,6 +75,8 @@ def main():
     parser.add_argument("--requests", type=int, default=100_000)
     parser.add_argument("--bots", type=int, default=16)
     options = parser.parse_args()
+    if HAS_GLIBC and os.environ.get("MALLOC_ARENA_MAX") != "1":
+        os.execve(sys.executable, sys.orig_argv, {**os.environ, "MALLOC_ARENA_MAX": "1"})
     logging.getLogger("warcoach").setLevel(logging.ERROR)
     strays, rows, ledger = [], [], LocalLedger(Budget())
     threading.excepthook = lambda crash: strays.append(repr(crash.exc_value))
@@ -96,7 +104,7 @@ def main():
     growth = rows[-1][0] - rows[1][0]
     print(f"decisions: {dict(totals)}")
     print(f"exceptions: {len(strays)} {strays[:3]}")
-    print(f"memory since the second stage: {growth:+.1f} MiB (goal: {GOAL_MIB})")
+    print(f"memory since the second stage: {growth:+.1f} MiB")
     print(f"left after close: {left[0]} threads, {left[1]} files and sockets")
     # A bot has its own thread and its connection's. A request that is held open for a cold model
     # has two more.
@@ -105,9 +113,15 @@ def main():
         for row in rows
         for now, rest in zip(row[2:], at_rest, strict=True)
     )
-    # Resident memory also holds the allocator's gaps, so Python's own count decides what leaks.
-    leaks = rows[-1][1] > MOST_BLOCK_GROWTH * rows[1][1]
-    sys.exit(bool(strays) or leaks or crowded or max(left) > 0)
+    require(
+        {
+            "no exception escapes": not strays,
+            f"resident memory grows by at most {MOST_GROWTH_MIB} MiB": growth <= MOST_GROWTH_MIB,
+            "Python's memory blocks are flat": rows[-1][1] <= MOST_BLOCK_GROWTH * rows[1][1],
+            "threads and sockets do not pile up": not crowded,
+            "nothing is left after closing": max(left) <= 0,
+        }
+    )
 
 
 if __name__ == "__main__":

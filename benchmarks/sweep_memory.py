@@ -9,21 +9,22 @@ import tempfile
 import time
 from pathlib import Path
 
+from gates import require
+
 from warcoach.adapters.storage.results import Results
 
-# The command reports its own peak, and that of its largest worker, which on Linux starts from
-# its parent's.
+# The command reports its own peak.
 MEASURED = """
 import atexit, resource, sys
 from warcoach.adapters.cli import main
-who = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
 unit = 2**20 if sys.platform == "darwin" else 2**10
-atexit.register(lambda: print(*(resource.getrusage(w).ru_maxrss / unit for w in who)))
+atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit))
 main()
 """
 
 
 def main() -> None:
+    peaks = []
     for games in (1_000, 10_000):
         with tempfile.TemporaryDirectory() as folder:
             spec = Path(folder, "spec.toml")
@@ -34,14 +35,16 @@ def main() -> None:
             command = [sys.executable, "-c", MEASURED, "sweep", str(spec), "--llm", "fake"]
             command += ["--workers", "2", "--json", "--out", folder]
             done = subprocess.run(command, capture_output=True, check=True)
-            parent, worker = map(float, done.stdout.splitlines()[-1].split())
+            parent = float(done.stdout.splitlines()[-1])
             started = time.process_time()
             listed = len(list(Results(folder).games()))
             seconds = time.process_time() - started
         print(
-            f"{listed:,} games: {parent:.1f} MiB in the command, at most {worker:.1f} in a worker; "
+            f"{listed:,} games: {parent:.1f} MiB in the command; "
             f"listed in {seconds:.2f} CPU seconds"
         )
+        peaks.append(parent)
+    require({"ten times the games take at most 2 MiB more": peaks[1] <= peaks[0] + 2})
 
 
 if __name__ == "__main__":

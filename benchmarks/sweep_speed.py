@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from gates import require
+
 
 def sweep(spec: Path, workers: int) -> tuple[float, object]:
     command = [sys.executable, "-m", "warcoach", "sweep", str(spec), "--json", "--llm", "off"]
@@ -34,7 +36,7 @@ def main() -> None:
     print(
         f"{8 * pairs} games: {one:.1f} s on one worker, {two:.1f} s on two: {one / two:.2f} times"
     )
-    print("The results are", "identical." if alone == shared else "DIFFERENT.")
+    require({"the results are identical": alone == shared, "two are faster": one / two >= 1.5})
 
 
 if __name__ == "__main__":
