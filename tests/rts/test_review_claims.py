@@ -40,7 +40,7 @@ def followed(scene, steps, player=0):
                     begun.setdefault(job, (now, job.code))
             states[now] = {
                 "gold": side.gold,
-                "unspent": side.gold + side.lumber,
+                "spare": [side.gold, side.lumber],
                 "food": (side.food_used, side.food_cap),
                 "idle": workers_by_task(scene.match, player)["idle"],
                 "free": sum(one.finished and not one.jobs for one in buildings),
@@ -69,7 +69,9 @@ def test_every_claim_is_true_whatever_the_players_do(race, enemy, seed, player, 
         assert sum(one["dealt"] for one in units.values()) == pytest.approx(dealt, abs=30)
     bought = Counter({name: len(at) for name, at in details.purchases.get("bot", {}).items()})
     assert bought >= Counter((UNITS.get(code) or RESEARCH[code]).name for _, code in begun)
-    assert [pair[0] for pair in details.gauges["unspent"]] == [states[60]["unspent"]]
+    assert [details.gauges[f"spare_{one}"][0][0] for one in ("gold", "lumber")] == states[60][
+        "spare"
+    ]
 
     for finding in findings:
         figures, start = finding.figures, finding.at

@@ -30,7 +30,7 @@ class RtsReviewer:
         self._leads: list[tuple[float, float]] = []
         self._gauges = defaultdict[str, list[list[float]]](list)
         self._armies: list[list[Mapping[str, int]]] = []
-        self._gathered, self._next_look = [0, 0], 0.0
+        self._gathered, self._next_look = [(0, 0), (0, 0)], 0.0
         self._buyers: list[str] = []  # one for each purchase so far
         self._coach_orders, self._usual_buyer = Counter[str](), "bot"
 
@@ -95,10 +95,8 @@ class RtsReviewer:
                 orders -= Counter([code])
 
     def _note_minute(self) -> None:
-        before = self._gathered
-        self._gathered = [side.gold_gathered + side.lumber_gathered for side in self._sides]
-        pairs = zip(self._sides, self._gathered, before, strict=True)
-        ours, theirs = (_gauges(side, now - then) for side, now, then in pairs)
+        ours, theirs = map(_gauges, self._sides, self._gathered)
+        self._gathered = [(side.gold_gathered, side.lumber_gathered) for side in self._sides]
         for name in ours:
             self._gauges[name].append([ours[name], theirs[name]])
         self._armies.append([dict(Counter(_soldiers(side))) for side in self._sides])
@@ -108,14 +106,16 @@ def _soldiers(side: Side) -> list[str]:
     return [one.kind.name for one in side.groups[ARMY] if one.kind.food and one.kind.code != "hmil"]
 
 
-def _gauges(side: Side, income: int) -> Mapping[str, int]:
+def _gauges(side: Side, gathered: tuple[int, int]) -> Mapping[str, int]:
     halls = [one.kind.tier for one in side.groups[BUILDINGS] if one.finished and one.kind.tier]
     militia = sum(one.kind is UNITS["hmil"] for one in side.groups[ARMY])
     mines = sum(one.finished and one.kind.role == "mine" for one in side.groups[BUILDINGS])
     return {
         "workers": len(side.groups[WORKERS]) + militia,
-        "income": income,
-        "unspent": side.gold + side.lumber,
+        "mined": side.gold_gathered - gathered[0],
+        "chopped": side.lumber_gathered - gathered[1],
+        "spare_gold": side.gold,
+        "spare_lumber": side.lumber,
         "army": sum(one.kind.food for one in side.groups[ARMY]) - militia,
         "tier": max(halls, default=0),
         "bases": max(len(halls), mines),
