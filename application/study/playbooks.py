@@ -18,12 +18,13 @@ from ...domain.review.study import review_in
 from ...domain.study.records import GameRecord
 from ...ports.learning import LearningStore
 from .loop import Rounds
+from .shortening import shortened, that_held
 from .trials import ALONE, Trials
 
 log = logging.getLogger("warcoach")
 
 # The shares of the games that are kept for shortening the playbook, and for the search's finalists.
-_SHORTENING, _FINAL = 0.14, 0.1
+_SHORTENING, _FINAL = 0.2, 0.1
 _SEARCH_ROUNDS, _SMALLEST_ROUND = 16, 16
 _SEARCH_SEEDS = 10_000  # apart from those of the trials
 _VETO_COST = 0.3
@@ -85,10 +86,8 @@ class PlaybookFinder:
         if (best := trials.leader(but=ALONE)) is None:
             why = self._rounds[-1].problems[0]
             raise SetupError(f"a strategy needs a playbook from the model, and it gave none: {why}")
-        best = yield from trials.shortened(best, by_games=not strategy)
-        rules = [
-            attrs.evolve(one, about=one.about or purpose(one, self.contract)) for one in best.rules
-        ]
+        rules = that_held(trials, best) if strategy else (yield from shortened(trials, best))
+        rules = [attrs.evolve(one, about=one.about or purpose(one, self.contract)) for one in rules]
         self._save(stage="test", rules=[*rules, *forbids])
 
     def _write(self, writer: Writer) -> Rounds[None]:

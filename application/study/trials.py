@@ -1,18 +1,19 @@
 """Playbooks on trial: they play on shared seeds, the best leads, and the opponents move up."""
 
+import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean, pstdev
 
 import attrs
 
-from ...domain.advisor.playbook import Rule, RuleEffect
+from ...domain.advisor.playbook import Rule
 from ...domain.errors import SetupError
 from ...domain.learn.records import Playbook, Trial
 from ...domain.review.study import StudyReview, review_games, review_in
 from ...domain.study.records import GameRecord
-from ...domain.study.statistics import fixed_interval, mean, wilson
+from ...domain.study.statistics import wilson
 from .games import PlayGame
 from .loop import Rounds
 
@@ -20,6 +21,7 @@ ALONE = Playbook(idea="The bot as it was.")
 # Against early luck, a playbook counts as having played this many games of the usual score too.
 _DOUBT = 4
 _MOST_BATCHES = 6
+_NEW_SEEDS = 2000  # beyond those on which playbooks race
 _BEATEN = 0.6  # the least win rate, less a standard error, at which the opponents move up
 # Half of the graded score's, since a bot can put off a loss without coming nearer to a win.
 _SLOWNESS = 0.4
@@ -47,6 +49,7 @@ class Trials:
     _playbooks: dict[str, Playbook] = attrs.field(factory=dict, init=False)
     _records: dict[tuple[str, str, int], GameRecord] = attrs.field(factory=dict, init=False)
     _has_moved_up: bool = attrs.field(default=False, init=False)
+    _new_seeds: Iterator[int] = attrs.field(factory=lambda: itertools.count(_NEW_SEEDS), init=False)
     _ends: Counter[bool] = attrs.field(factory=Counter, init=False)
 
     @property
@@ -65,6 +68,11 @@ class Trials:
         while record := self._records.get((key, *self.slot(len(found)))):
             found.append(record)
         return found
+
+    def all_records(self, playbook: Playbook) -> Mapping[tuple[str, int], GameRecord]:
+        """Its games against any opponent, by `slot`."""
+        key = playbook.key
+        return {at[1:]: record for at, record in self._records.items() if at[0] == key}
 
     def slot(self, number: int) -> tuple[str, int]:
         """The opponent of a playbook's game, and the number of its seed."""
@@ -120,6 +128,16 @@ class Trials:
             )
         return records
 
+    def on_new_seeds(self, seeds: Sequence[Sequence[Sequence[Rule]]]) -> Rounds[list[list[float]]]:
+        """The scores of some sets of rules on each of some seeds that nothing has yet played."""
+        tasks = [
+            self.task(rules, *self.slot(number))
+            for seed, number in zip(seeds, self._new_seeds, strict=False)
+            for rules in seed
+        ]
+        scores = map(self.score, (yield from self.games(tasks)))
+        return [[next(scores) for _ in seed] for seed in seeds]
+
     def play(self, playbooks: Sequence[Playbook], count: int) -> Rounds[None]:
         """Bring each up to *count* games, or to as many as the budget allows for all of them."""
         wanted: dict[tuple[str, str, int], PlayGame] = {}
@@ -169,46 +187,6 @@ class Trials:
 
     def review(self, playbook: Playbook) -> StudyReview:
         return review_games(map(review_in, self.records(playbook)))
-
-    def shortened(self, playbook: Playbook, *, by_games: bool) -> Rounds[Playbook]:
-        """Without the rules that never held and, *by_games*, those that add nothing.
-
-        For that, the playbook plays the same seeds without each rule in turn, which also measures
-        each one's effect. So few games can mislead, so those rules go only if it does as well
-        without them all, on twice as many seeds.
-        """
-        games = [review_in(one) for key, one in self._records.items() if key[0] == playbook.key]
-        uses = review_games(games).rules[-len(playbook.rules) :]
-        held = [rule for rule, use in zip(playbook.rules, uses, strict=False) if use["games"]]
-        rules = held or playbook.rules
-        count = min(4 * self.batch, self.left // (len(rules) + 3))
-        if not by_games or count < min(self.batch, 5):
-            return attrs.evolve(playbook, rules=rules)
-        lacking = [
-            Playbook(idea="", rules=[*rules[:at], *rules[at + 1 :]]) for at in range(len(rules))
-        ]
-        yield from self.play([playbook, *lacking], count)
-        measured, active, useful = list[Rule](), list[Rule](), list[Rule]()
-        for rule, other in zip(rules, lacking, strict=True):
-            pairs = list(zip(self.records(playbook), self.records(other), strict=False))
-            gains = Counter((self.score(ours) - self.score(theirs)) / 2 for ours, theirs in pairs)
-            interval = [round(end, 3) for end in fixed_interval(gains)]
-            effect = RuleEffect(gain=round(mean(gains), 3), interval=interval, games=len(pairs))
-            measured.append(rule := attrs.evolve(rule, effect=effect))
-            active += [rule] * any(ours.ending != theirs.ending for ours, theirs in pairs)
-            useful += [rule] * (effect.gain > 0)
-        for kept in (useful, active):  # Two rules that say the same each seem idle.
-            if 0 < len(kept) < len(rules):
-                yield from self.play(
-                    [playbook, shorter := Playbook(idea="", rules=kept)], 2 * count
-                )
-                if self._is_no_worse(shorter, playbook):
-                    return attrs.evolve(playbook, rules=kept)
-        return attrs.evolve(playbook, rules=measured)
-
-    def _is_no_worse(self, playbook: Playbook, other: Playbook) -> bool:
-        pairs = list(zip(self._scores(playbook), self._scores(other), strict=False))
-        return len(pairs) >= self.batch and sum(ours - theirs for ours, theirs in pairs) >= 0
 
     def _scores(self, playbook: Playbook) -> list[float]:
         return list(map(self.score, self.records(playbook)))

@@ -31,7 +31,7 @@ def reply(notes="", **playbooks):
 
 
 def learn(folder, llm, game=RAIDS, **more):
-    usual = {"games": 200, "rounds": 3, "pairs": 12, "workers": 1, "to": folder / "new.toml"}
+    usual = {"games": 200, "rounds": 3, "pairs": 20, "workers": 1, "to": folder / "new.toml"}
     return warcoach.learn(game, llm, **{**usual, "out": folder / "run", **more})
 
 

@@ -1,0 +1,78 @@
+"""Take out of a playbook the rules that add nothing."""
+
+import math
+from collections.abc import Sequence
+from itertools import compress
+from statistics import pstdev
+
+import attrs
+
+from ...domain.advisor.playbook import Rule
+from ...domain.learn.effects import effects, variants
+from ...domain.learn.records import Playbook
+from ...domain.review.study import review_in
+from ...domain.study.records import GameRecord
+from .loop import Rounds
+from .trials import Trials
+
+_SAME_GAMES = 6  # A rule is idle if this many games in which it held end just the same without it.
+_MEASURING = 0.65  # of the games that are left; the rest check the shorter playbook
+_DOUBT = 0.5  # standard errors
+
+
+def that_held(trials: Trials, playbook: Playbook) -> Sequence[Rule]:
+    """Its rules, without those that held in none of its games."""
+    games = trials.all_records(playbook).values()
+    held = [rule for rule in playbook.rules if any(_held(rule, game) for game in games)]
+    return held or playbook.rules
+
+
+def shortened(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
+    """The rules that add something, each with its effect. It may spend all the games left.
+
+    Few games can mislead, so the weak rules go only if the playbook does as well without them all.
+    """
+    rules = yield from _active(trials, playbook)
+    rules = yield from _measured(trials, rules)
+    useful = [rule for rule in rules if _is_useful(rule)]
+    if not (0 < len(useful) < len(rules) and trials.left >= 2 * trials.batch):
+        return rules
+    played = yield from trials.on_new_seeds([[useful, rules]] * (trials.left // 2))
+    gains = [shorter - longer for shorter, longer in played]
+    return useful if sum(gains) >= -_DOUBT * pstdev(gains) * math.sqrt(len(gains)) else rules
+
+
+def _active(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
+    """Without the rules that change no game. Of two that say the same, the first stays."""
+    rules, games = that_held(trials, playbook), trials.all_records(playbook)
+    for rule in reversed(rules):
+        rest = [one for one in rules if one is not rule]
+        slots = [slot for slot, game in games.items() if _held(rule, game)][-_SAME_GAMES:]
+        for some in (slots[:1], slots[1:]):  # One game is enough for most.
+            if not (rest and slots) or trials.left < len(some):
+                break
+            again = yield from trials.games([trials.task(rest, *slot) for slot in some])
+            if [game.ending for game in again] != [games[slot].ending for slot in some]:
+                break
+        else:
+            rules = rest
+    return rules
+
+
+def _measured(trials: Trials, rules: Sequence[Rule]) -> Rounds[Sequence[Rule]]:
+    games = int(trials.left * (_MEASURING if rules[1:] else 0.3))
+    seeds = [variants(len(rules), n) for n in range(games // len(variants(len(rules), 0)))]
+    if len(seeds) < max(4, len(rules) // 2):
+        return rules
+    scores = yield from trials.on_new_seeds([[[*compress(rules, had)] for had in s] for s in seeds])
+    found = effects([[*zip(*seed, strict=True)] for seed in zip(seeds, scores, strict=True)])
+    return [attrs.evolve(rule, effect=effect) for rule, effect in zip(rules, found, strict=True)]
+
+
+def _is_useful(rule: Rule) -> bool:
+    effect = rule.effect
+    return not effect or effect.gain > _DOUBT * (effect.interval[1] - effect.gain) / 1.96
+
+
+def _held(rule: Rule, game: GameRecord) -> bool:
+    return not rule.when or any(use.when == rule.when and use.held for use in review_in(game).rules)

@@ -1,0 +1,43 @@
+"""What each rule of a playbook is worth, from games that left some of the rules out."""
+
+import random
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from ..advisor.playbook import RuleEffect
+
+# For each rule, whether a game had it.
+Presence: TypeAlias = tuple[bool, ...]
+_GAMES_A_SEED = 4
+
+
+def variants(rules: int, seed: int) -> list[Presence]:
+    """The games of one seed. Each rule is left out of just one of them.
+
+    So every game says something of every rule, where leaving out one at a time would need several
+    times as many.
+
+    >>> sorted(variants(2, seed=0))
+    [(False, True), (True, False), (True, True)]
+    """
+    turns = random.Random(seed).sample(range(max(rules, _GAMES_A_SEED)), rules)
+    games = (tuple(turn % _GAMES_A_SEED != game for turn in turns) for game in range(_GAMES_A_SEED))
+    return list(dict.fromkeys(games))
+
+
+def effects(seeds: Sequence[Sequence[tuple[Presence, float]]]) -> list[RuleEffect]:
+    """By least squares, from the scores of each seed's games, less that seed's luck.
+
+    A score runs from -1 to 1, and an effect is told on a scale of 1, as a win rate is.
+    """
+    tables = [np.array([[*had, score / 2] for had, score in games]) for games in seeds]
+    table = np.vstack([one - one.mean(axis=0) for one in tables])
+    inputs, outputs = table[:, :-1], table[:, -1]
+    inverse = np.linalg.pinv(inputs.T @ inputs)
+    gains = inverse @ inputs.T @ outputs
+    freedom = max(1, len(table) - len(seeds) - len(gains))
+    errors = np.sqrt(np.square(outputs - inputs @ gains).sum() / freedom * inverse.diagonal())
+    rows = np.column_stack([gains, gains - 1.96 * errors, gains + 1.96 * errors]).round(3) + 0.0
+    return [RuleEffect(gain=gain, interval=ends, games=len(table)) for gain, *ends in rows.tolist()]
