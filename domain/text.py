@@ -14,6 +14,11 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def file_name(path: str) -> str:
+    """The last part of a path from any system."""
+    return re.split(r"[\\/]", path)[-1]
+
+
 def clock(game_seconds: float) -> str:
     return "{}:{:02}".format(*divmod(int(game_seconds), 60))
 

@@ -8,7 +8,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from pathlib import Path
 from typing import Any, TextIO
 
 from rich.console import Console
@@ -41,10 +40,6 @@ def warn(text: str) -> None:
 
 def complain(text: str) -> None:
     stderr.print(Text("error: ", "bold red") + plain(text))
-
-
-def quoted(folder: Path | None) -> str:
-    return f'"{folder}"' if " " in str(folder) else str(folder)
 
 
 def emit(record: JsonObject) -> None:

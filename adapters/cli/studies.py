@@ -1,7 +1,6 @@
 """`warcoach compare`, `sweep`, `learn` and `fork`"""
 
 import json
-from collections.abc import Iterator
 
 import attrs
 from rich import box
@@ -9,17 +8,19 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from ...application.study.checks import Estimate
-from ...application.study.fork import Fork, ForkEffect
+from ...application.study.fork import Fork
 from ...application.study.run import StudyResult
 from ...domain.frozen import Json
 from ...domain.study import formatting
+from ...domain.study.ending import Ending
 from ...domain.study.summary import Summary
 from ...domain.text import clock, shorten
 from ..library import compare as comparing
 from ..library import fork as forking
 from ..library import learn as learning
 from ..library import sweep as sweeping
-from .output import emit, plain, quoted, say, stdout
+from ..storage.paths import quoted
+from .output import emit, plain, say, stdout
 from .watcher import watched
 
 _STYLES = {"helps": "bold green", "hurts": "bold red"}
@@ -56,10 +57,7 @@ def learn(given: learning.LearnOptions, as_json: bool) -> None:
         return
     say("\n".join(learned.findings()) + "\n")
     show_verdict(learned.test.summary)
-    say(f"\n{learned.conclusion()}", "bold")
-    if learned.test.summary.effects[0].more_pairs:
-        say(f"To go on with the test, raise --pairs and add --out {quoted(learned.out)}")
-    say(f"For charts: warcoach report {quoted(learned.out)}")
+    say("\n" + "\n".join(learned.ending.lines()))
 
 
 def _show(result: StudyResult, as_json: bool) -> None:
@@ -74,27 +72,15 @@ def _show(result: StudyResult, as_json: bool) -> None:
     else:
         show_verdict(result.summary)
         _show_tables(result.summary)
-        say("\n" + "\n".join(_next_steps(result)))
+        _show_spending(result)
+        say("\n" + "\n".join(result.ending(quoted(result.out or "")).lines()))
 
 
-def _next_steps(result: StudyResult) -> Iterator[str]:
-    summary, spent, folder = result.summary, result.spent, quoted(result.out)
-    if result.interruption:
-        yield (
-            f"Stopped early: {result.interruption}. The games that this touched were not scored, "
-            f"and the same command with --out {folder} goes on."
-        )
-    elif result.stopped == "no_answers":
-        yield "Stopped: no request was answered. Try `warcoach doctor`, then use a new --out."
-    elif result.stopped == "no_verdict":
-        yield "Stopped, since more games would bring no verdict. Mend that, then use a new --out."
-    elif summary.effects and summary.effects[0].more_pairs:
-        yield f"To go on, raise --pairs and add --out {folder}"
-    if spent.requests and spent.requests != summary.usage.requests - summary.usage.cached:
+def _show_spending(result: StudyResult) -> None:
+    spent, usage = result.spent, result.summary.usage
+    if spent.requests and spent.requests != usage.requests - usage.cached:
         cost = "" if spent.unpriced else f", costing {formatting.money(spent.cost)}"
-        yield f"Sent in all, with retries and unfinished pairs: {spent.requests:,} requests{cost}."
-    yield f"For the causes of losses: warcoach review {folder}"
-    yield f"For charts: warcoach report {folder}"
+        say(f"\nSent in all, with retries and unfinished pairs: {spent.requests:,} requests{cost}.")
 
 
 def show_verdict(summary: Summary) -> None:
@@ -162,8 +148,8 @@ def fork(given: forking.ForkOptions, as_json: bool) -> None:
         emit(forked.to_dict())
     elif forked.is_ranking:
         _show_ranking(forked)
-    elif forked.forks:
-        _show_fork(*forked.forks[0], forked)
+    elif forked.ending:
+        _show_fork(forked.forks[0][0], forked.ending)
     else:
         for one in forked.decisions:
             say(f"{one.number:4} {clock(one.asked_at):>6}  {_shown(one.choice, 200)}")
@@ -178,25 +164,15 @@ def _shown(choice: Json, most: int = 400) -> str:
     return "none" if choice is None else shorten(json.dumps(choice, ensure_ascii=False), most)
 
 
-def _show_fork(one: Fork, effect: ForkEffect, forked: forking.Forked) -> None:
-    branch, number, end, then = one.same_dice, one.was.number, forked.end, forked.then
-    identical = branch.state_hash == end.state_hash
-    say(f"Decision {number}, at {clock(one.was.asked_at)}", "bold")
+def _show_fork(one: Fork, ending: Ending) -> None:
+    say(f"Decision {one.was.number}, at {clock(one.was.asked_at)}", "bold")
     say(f"  was: {_shown(one.was.choice)}\n  now: {_shown(one.now.choice)}")
     for correction in one.now.corrections:
         say(f"  corrected: {correction}", "yellow")
     for veto in one.vetoes:
         say(f"  vetoed: {veto}", "yellow")
-    say(
-        f"Winning chance: {effect.kept:.0%} as played, {effect.changed:.0%} changed: "
-        f"{formatting.points(effect.difference)} points "
-        f"(95% interval {formatting.span(effect.interval)}) "
-        f"over {formatting.counted(effect.seeds, 'seed')}.",
-        "bold",
-    )
-    say(f"Final lead: {formatting.points(effect.lead_difference)} points. Played on by {then}.")
-    outcome = "the match repeats exactly" if identical else f"a {branch.outcome.result}"
-    say(f"With the match's own dice: {outcome} (it was a {end.result}). Replay: {forked.replay}")
+    say(ending.conclusion, "bold")
+    say("\n".join(ending.lines()))
 
 
 def _show_ranking(forked: forking.Forked) -> None:

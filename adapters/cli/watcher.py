@@ -12,9 +12,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from ...application.watcher import Watcher
 from ...domain.frozen import JsonObject
 from ...domain.study.records import GameRecord
+from ..console.kinds import view_of
 from ..settings import Options
+from ..storage.paths import quoted
 from .options import call
-from .output import emit, note, quoted, say, stderr, warn
+from .output import emit, note, say, stderr, warn
 
 R = TypeVar("R")
 _LOG_EVERY_SECONDS = 10.0
@@ -29,7 +31,8 @@ def watched(
         return call(function, given, watcher=watcher)
     except KeyboardInterrupt:
         if folder := watcher.folder:
-            note(f"Stopped. To go on, run the same command with --out {quoted(folder)}", "yellow")
+            ending = view_of(folder).ending(quoted(folder))
+            note("\n".join([ending.conclusion, *ending.lines()]), "yellow")
         raise typer.Exit(130) from None
 
 

@@ -5,7 +5,6 @@ Every path that a request names passes through here.
 
 import os
 import re
-import shlex
 import sys
 import threading
 import time
@@ -20,6 +19,7 @@ import attrs
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.text import quote
+from ..storage.paths import quoted
 from .kinds import KINDS, STUDY, Kind, Query, View
 
 MAX_DEPTH = 6
@@ -75,13 +75,7 @@ class Folder:
 
     def argument(self, name: str) -> str:
         """*name* for a command that is typed where the console was started."""
-        path = str(self._given / name)
-        path = f".{os.sep}{path}" if path.startswith("-") else path
-        if sys.platform != "win32":
-            return shlex.quote(path)
-        if re.search(r"[$`%!\u201c-\u201e]", path):  # Only PowerShell's single quotes keep these.
-            return "'" + re.sub(r"['\u2018-\u201b]", r"\g<0>\g<0>", path) + "'"
-        return f'"{path}"'
+        return quoted(self._given / name)
 
     def contents(self) -> Contents:
         """Newest first. Follows no link, and stays out of results, which keep their own lists."""

@@ -12,9 +12,11 @@ from typing import TypeVar
 
 import attrs
 
+from ...application.study.run import StudyResult
 from ...domain.arena.ladder import LadderGame, MatchReport
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
+from ...domain.learn.ending import learning_ending
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Trial
 from ...domain.replay.records import ArenaEndRecord
@@ -22,6 +24,7 @@ from ...domain.review.match import Review
 from ...domain.review.study import review_games
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
+from ...domain.study.ending import Ending
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import summarise
 from ...domain.text import quote
@@ -35,6 +38,7 @@ from ..storage.learning import (
     read_learning,
     search_games,
 )
+from ..storage.paths import quoted
 from ..storage.results import (
     GAMES_FILE,
     INTERRUPTION_FILE,
@@ -91,6 +95,10 @@ class View:
         """What the list of all results shows of it."""
         return {key: value for key, value in self.page(studies).items() if key not in _TABLES}
 
+    def ending(self, folder: str) -> Ending:
+        """How it ended, if it is not running. *folder* is its path, quoted for a shell."""
+        raise NotImplementedError
+
     def matches(self, query: Query) -> JsonObject:
         """A page of its own games."""
         return page_of([], 1, dict)
@@ -108,7 +116,17 @@ class StudyView(View):
         self._games = sorted(bare, key=lambda game: -game.index)
 
     def page(self, studies: Studies) -> JsonObject:
-        return {**self.card(studies), **self._summary, "review": self._review}
+        card = self.card(studies)
+        ending = None if card["running"] else attrs.asdict(self.ending(quoted(self._path)))
+        return {**card, **self._summary, "review": self._review, "ending": ending}
+
+    def ending(self, folder: str) -> Ending:
+        return self._result.ending(folder)
+
+    @cached_property
+    def _result(self) -> StudyResult:
+        played = StudyResult.after(self._results.progress())
+        return attrs.evolve(played, interruption=self._results.interruption())
 
     def card(self, studies: Studies) -> JsonObject:
         brief = {key: value for key, value in self._summary.items() if key not in _TABLES}
@@ -131,9 +149,7 @@ class StudyView(View):
 
     @cached_property
     def _summary(self) -> JsonObject:
-        study = self._results.study
-        summary = summarise(self._results.progress())
-        stopped = [f"Stopped early: {why}."] if (why := self._results.interruption()) else []
+        study, summary = self._results.study, self._result.summary
         findings = summary.balance[:_MOST_FINDINGS]
         return {
             **{key: getattr(summary, key) for key in ("kind", "name", "game", "finished")},
@@ -146,7 +162,7 @@ class StudyView(View):
             "ranking_table": formatting.ranking_table(summary),
             "reason": summary.reason,
             "traceback": summary.traceback,
-            "details": [*formatting.details(summary), *stopped],
+            "details": list(formatting.details(summary)),
             "measure": formatting.MEASURES[summary.measure],
             "margin": summary.margin,
             "effects": [attrs.asdict(effect) for effect in summary.effects if summary.pairs],
@@ -224,6 +240,11 @@ class LearningView(View):
             "survey": survey,
             "test": {**studies(test).page(studies), "path": test} if is_tested else None,
         }
+
+    def ending(self, folder: str) -> Ending:
+        last = TEST_FOLDER if self._learning.stage == "done" else SURVEY_FOLDER
+        summary = summarise(Results(self._path / last).progress())
+        return learning_ending(self._learning, summary, folder)
 
     def reported(self) -> tuple[Results, Sequence[str]]:
         if self._learning.stage not in ("test", "done"):

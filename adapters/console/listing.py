@@ -12,7 +12,7 @@ from ...domain.replay.parsing import parse_replay
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import ArenaEndRecord, EndRecord, ForkOrigin, Header, Record
 from ...domain.study.design import BOT, ENEMY_BOT
-from ...domain.text import quote, shorten
+from ...domain.text import file_name, quote, shorten
 from ..llm import is_model
 from ..storage.replay_file import MAX_BYTES, read_replay
 from ..storage.results import Results
@@ -103,8 +103,7 @@ def conditions(header: Header) -> list[tuple[str, str]]:
 
 
 def _file_name(path: object) -> str | None:
-    """Of a path from any system."""
-    return PureWindowsPath(path).name if isinstance(path, str) else None
+    return file_name(path) if isinstance(path, str) else None
 
 
 def _peek(path: Path) -> JsonObject:

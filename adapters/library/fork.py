@@ -11,7 +11,6 @@ from ...application.study.fork import (
     THEN,
     Change,
     Fork,
-    ForkEffect,
     Forker,
     end_of,
     forkable,
@@ -23,10 +22,12 @@ from ...domain.llm.exchange import USER, Completion, Reply
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.replay.decisions import Decision
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import EndRecord, to_json
+from ...domain.replay.records import EndRecord, ForkEffect, ForkOrigin, Header, to_json
+from ...domain.study.ending import Ending, fork_ending
 from ..flags import flag, options, public
 from ..llm import LocalLedger, is_model
 from ..settings import Model, StoredGames
+from ..storage.paths import quoted
 from ..storage.replay_file import JsonlSink, read_replay
 from ..wiring import stored_games
 from .stored import ReplayArgument
@@ -47,6 +48,7 @@ class Forked:
         asked: Who was asked in a decision's place, or None.
         then: Who played on.
         replay: For one decision, the changed match with the original's own dice.
+        ending: For one decision, the sentences that the command ends with.
     """
 
     end: EndRecord = attrs.field(repr=False)
@@ -56,6 +58,7 @@ class Forked:
     asked: str | None
     then: str
     replay: Path | None = None
+    ending: Ending | None = attrs.field(default=None, repr=False)
 
     def to_dict(self) -> JsonObject:
         """Plain JSON values, as `--json` prints them."""
@@ -179,14 +182,7 @@ def fork(given: ForkOptions) -> Forked:
             "Where every seed gives the same game, it counts once. "
             "A match needs a reseed() method to play on with other luck."
         )
-    sink = None
-    if weighed and not given.rank:
-        with JsonlSink.in_folder(
-            given.out_folder, f"{original.setup.game}-fork{numbers[0]}"
-        ) as sink:
-            for record in weighed[0][0].same_dice.replay:
-                sink.write(to_json(record))
-    return Forked(
+    forked = Forked(
         end=end,
         decisions=list(decisions.values()),
         # A decision won what its replacement would have lost.
@@ -194,5 +190,27 @@ def fork(given: ForkOptions) -> Forked:
         is_ranking=given.rank,
         asked=labels[ASKED] if given.ask else None,
         then=labels[THEN],
-        replay=sink.path if sink else None,
     )
+    return _stored(forked, original, given.out_folder) if weighed and not given.rank else forked
+
+
+def _stored(forked: Forked, original: Recording, folder: Path) -> Forked:
+    """Write the changed match, with all that the console shows of the change."""
+    (one, effect), source = forked.forks[0], Path(original.source).resolve()
+    shared = next((up for up in source.parents if folder.resolve().is_relative_to(up)), None)
+    origin = ForkOrigin(
+        replay=source.relative_to(shared or source.anchor).as_posix(),
+        decision=one.was.number,
+        was=one.was.choice,
+        result=forked.end.result,
+        state_hash=forked.end.state_hash,
+        then=forked.then,
+        effect=effect,
+    )
+    with JsonlSink.in_folder(folder, f"{original.setup.game}-fork{origin.decision}") as sink:
+        for record in one.same_dice.replay:
+            line = attrs.evolve(record, fork=origin) if isinstance(record, Header) else record
+            sink.write(to_json(line))
+    result, state_hash = one.same_dice.outcome.result, one.same_dice.state_hash
+    ending = fork_ending(origin, result, state_hash, quoted(sink.path))
+    return attrs.evolve(forked, replay=sink.path, ending=ending)

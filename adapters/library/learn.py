@@ -10,6 +10,7 @@ from ...domain.advisor.contract import Contract
 from ...domain.advisor.playbook import Rule
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
+from ...domain.learn.ending import learning_ending
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Learning, Round
 from ...domain.llm.budget import Budget
@@ -17,12 +18,13 @@ from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.llm.ref import is_model
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
+from ...domain.study.ending import Ending
 from ...domain.study.records import Measure, measure_named
 from ..extras import require_extra
 from ..flags import FilePath, flag, options, public
 from ..settings import Model
 from ..storage.learning import LearningWriter
-from ..storage.paths import user_path
+from ..storage.paths import quoted, user_path
 from ..storage.replay_file import read_replay
 from ..wiring import using_llm
 from ..workers.broker import RequestBroker, StoredLedger
@@ -49,6 +51,7 @@ class Learned:
         opponents: Those that it was tested against.
         test: The comparison on fresh seeds, with its `verdict`, `difference` and `interval`.
         out: The folder of the results.
+        ending: The sentences that the command ends with.
     """
 
     rules: Sequence[Rule]
@@ -61,26 +64,16 @@ class Learned:
     opponents: Sequence[str]
     test: Comparison
     out: Path
+    ending: Ending = attrs.field(repr=False)
 
     def __str__(self) -> str:
-        return "\n".join([*self.findings(), "", str(self.test), "", self.conclusion()])
+        return "\n".join([*self.findings(), "", str(self.test), "", *self.ending.lines()])
 
     def findings(self) -> list[str]:
         against = f" against {' and '.join(self.opponents)}" * bool(self.opponents)
         worth = ", with what each rule added to its score" * any(one.effect for one in self.tried)
         lines = (f"  {rule_sentence(rule)}\n    {rule.about}".rstrip() for rule in self.tried)
         return [f"The best playbook of {self.games:,} games{against}{worth}:", *lines]
-
-    def conclusion(self) -> str:
-        if self.file:
-            wrote = f"Wrote {self.file}. Name it with --contract, or as your bot's coach_contract."
-            unproven = " It follows your strategy, and is not shown to gain."
-            return wrote + unproven * (self.test.verdict != "helps")
-        if self.test.reason:
-            return "The test could give no verdict, so no advice was written."
-        if self.test.verdict == "undecided":
-            return "A gain is not yet proven, so no advice was written."
-        return "The test on fresh seeds showed no gain, so no advice was written."
 
     def to_dict(self) -> JsonObject:
         """Plain JSON values, as `--json` prints them."""
@@ -209,6 +202,7 @@ def learn(given: LearnOptions) -> Learned:
         opponents=learning.opponents,
         test=test,
         out=folder,
+        ending=learning_ending(store.learning, test.summary, quoted(folder)),
     )
 
 

@@ -7,9 +7,11 @@ test/         a comparison: the learned playbook against the bot as it was
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
+
+import attrs
 
 from ...domain.errors import SetupError
 from ...domain.learn.records import Learning
@@ -57,6 +59,7 @@ class LearningWriter:
                     f"{', '.join(stored.method) or 'no model'}. Give another --out, or go back to "
                     "those flags to resume it."
                 )
+            self.save(attrs.evolve(stored, error=None))
             self._games = opened.enter_context(appending(no_links(folder, SEARCH_FILE)))
             self._opened = opened.pop_all()
 
@@ -81,5 +84,7 @@ class LearningWriter:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self._opened.close()
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        with self._opened, suppress(SetupError):
+            if isinstance(error, SetupError):
+                self.save(attrs.evolve(self.learning, error=str(error).partition("\n")[0]))

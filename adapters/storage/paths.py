@@ -4,7 +4,9 @@ import errno
 import itertools
 import os
 import re
+import shlex
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +24,17 @@ def user_path(given: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(given):
         raise SetupError(f"{quote(os.fspath(given))} is no path: it has a NUL character.")
     return Path(os.path.expanduser(given))  # noqa: PTH111 - Path.expanduser raises for ~runs
+
+
+def quoted(path: str | os.PathLike[str]) -> str:
+    """*path* as one argument of a command, for this system's shells."""
+    text = os.fspath(path)
+    text = f".{os.sep}{text}" if text.startswith("-") else text
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    if re.search(r"[$`%!\u201c-\u201e]", text):  # Only PowerShell's single quotes keep these.
+        return "'" + re.sub(r"['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
+    return f'"{text}"'
 
 
 def leaves_folder(path: str) -> bool:

@@ -6,7 +6,6 @@ Each of those games is a `Branch`: the recorded match up to the decision, and on
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import PurePath
 from typing import Literal
 
 import attrs
@@ -16,10 +15,10 @@ from ...domain.game import Outcome, Setup
 from ...domain.llm.exchange import Reply
 from ...domain.replay.decisions import Decision, decisions_in
 from ...domain.replay.recording import Recording
-from ...domain.replay.records import EndRecord, ForkOrigin, Header, InputsRecord, Record
+from ...domain.replay.records import EndRecord, ForkEffect, ForkOrigin, Header, InputsRecord, Record
 from ...domain.study.design import spread_seed
 from ...domain.study.records import SCORES, GameRecord
-from ...domain.study.statistics import ALPHA, Interval, fixed_interval, mean
+from ...domain.study.statistics import ALPHA, fixed_interval, mean
 from ...ports.game import Reseedable, reseed
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
@@ -84,7 +83,6 @@ class Branch:
     def __call__(self, context: WorkerContext) -> BranchResult | Abandoned:
         original, records = self.original, list[Header | Record]()
         game = context.game(original.setup.game)
-        origin = ForkOrigin(replay=original.source, decision=self.number)
         try:
             with MatchRun(
                 game,
@@ -92,7 +90,7 @@ class Branch:
                 attrs.evolve(original.options, timeout=self.timeout),
                 ForkSource(self, context, lambda seed: reseed(run.match, seed)),
                 records.append if self.seed is None else None,
-                header=Header(fork=origin),
+                header=Header(fork=ForkOrigin(decision=self.number)),
                 original=original,
                 departs_at=None if self.changes_nothing else self.number,
                 bots="run" if self.runs_bots else "recorded",
@@ -209,18 +207,6 @@ class Fork:
         return [f"{v.field}: {v.reason}" for v in self.now.verdicts if not v.adopted]
 
 
-@attrs.frozen(kw_only=True)
-class ForkEffect:
-    """Winning chances, in which a draw counts half. *difference* is changed less kept."""
-
-    seeds: int
-    kept: float
-    changed: float
-    difference: float
-    interval: Interval
-    lead_difference: float
-
-
 def fork_effect(pairs: Sequence[tuple[Outcome, Outcome]], among: int = 1) -> ForkEffect:
     """Each pair is one seed, kept and changed. The interval allows for *among* such questions."""
     scores = [(SCORES[kept.result], SCORES[changed.result]) for kept, changed in pairs]
@@ -301,7 +287,7 @@ class Forker:
 
     def _branch(self, number: int, change: Change, seed: int | None = None) -> Branch:
         return Branch(
-            original=attrs.evolve(self.original, source=PurePath(self.original.source).name),
+            original=self.original,
             number=number,
             change=change,
             authors=self.authors,

@@ -11,6 +11,7 @@ from ...domain.frozen import JsonObject
 from ...domain.llm.budget import Spend
 from ...domain.study import formatting
 from ...domain.study.design import Study, what_changed
+from ...domain.study.ending import Ending, study_ending
 from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import Summary, summarise
@@ -41,6 +42,19 @@ class StudyResult:
     spent: Spend = Spend()
     out: Path | None = None
     estimate: Estimate | None = None
+
+    @staticmethod
+    def after(progress: StudyProgress) -> "StudyResult":
+        """As far as its games tell, which is nothing of a budget or a server."""
+        ended = StudyResult(summary=summarise(progress), stopped="played")
+        if doubt := progress.hopeless:
+            unanswered = doubt.cause == "no_answers"
+            return attrs.evolve(ended, stopped="no_answers" if unanswered else "no_verdict")
+        return attrs.evolve(ended, stopped="settled") if progress.settled else ended
+
+    def ending(self, folder: str) -> Ending:
+        """The sentences that the command ends with. *folder* is `out`, quoted for a shell."""
+        return study_ending(self.summary, self.stopped, self.interruption, folder)
 
     def __str__(self) -> str:
         warnings = [f"Warning: {warning}" for warning in self.summary.warnings]
@@ -81,15 +95,8 @@ def run_study(study: Study, loop: Loop, store: ResultsStore, unit: str = "games"
         loop.run(schedule, unit, study.games, store)
     except Interrupted as interrupted:
         store.note_interruption((stop := interrupted).reason)
-    ended = StudyResult(
-        summary=summarise(schedule), stopped="played", spent=store.spent(), out=store.folder
-    )
-    if stop:
-        return attrs.evolve(ended, stopped=stop.cause, interruption=stop.reason)
-    if doubt := schedule.hopeless:
-        unanswered = doubt.cause == "no_answers"
-        return attrs.evolve(ended, stopped="no_answers" if unanswered else "no_verdict")
-    return attrs.evolve(ended, stopped="settled") if schedule.settled else ended
+    ended = attrs.evolve(StudyResult.after(schedule), spent=store.spent(), out=store.folder)
+    return attrs.evolve(ended, stopped=stop.cause, interruption=stop.reason) if stop else ended
 
 
 def _resume(study: Study, loop: Loop, store: ResultsStore) -> None:

@@ -64,6 +64,7 @@ class Learning:
         rules: The best playbook so far. After the search, the one that is tested.
         notes: What the model has learned of the bot.
         file: Where the contract was written, if it was.
+        error: Why the last run could not go on, if it could not.
     """
 
     games: int
@@ -75,3 +76,4 @@ class Learning:
     rules: Sequence[Rule] = ()
     notes: str = ""
     file: str | None = None
+    error: str | None = None

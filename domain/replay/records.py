@@ -28,14 +28,36 @@ class ArenaHeader:
 
 
 @attrs.frozen(kw_only=True)
-class ForkOrigin:
-    """Where a fork's match came from: the name of the *replay*, and the *decision* it changed.
+class ForkEffect:
+    """Winning chances, in which a draw counts half. *difference* is changed less kept."""
 
-    Both are empty if the fork did not say.
+    seeds: int
+    kept: float
+    changed: float
+    difference: float
+    interval: tuple[float, float]
+    lead_difference: float
+
+
+@attrs.frozen(kw_only=True)
+class ForkOrigin:
+    """Where a fork's match came from, and what the change was worth. Older forks say less.
+
+    Attributes:
+        replay: The original's path, below the nearest folder that also holds the fork.
+        decision: The one that was changed.
+        was: What the original chose there.
+        result, state_hash: How the original ended.
+        then: Who played on.
     """
 
     replay: str = ""
     decision: int = 0
+    was: Json = None
+    result: str = ""
+    state_hash: str = ""
+    then: str = ""
+    effect: ForkEffect | None = None
 
 
 @attrs.frozen(kw_only=True)

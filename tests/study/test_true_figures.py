@@ -166,7 +166,7 @@ def test_a_comparison_with_no_pair_has_no_figure_and_says_why(tmp_path):
         result = compare(server, tmp_path, "--max-requests", 1)
         assert (result["difference"], result["interval"]) == (None, None)
         page = StudyView(tmp_path, "study").page(None)
-        assert page["effects"] == [] and result["interruption"] in " ".join(page["details"])
+        assert page["effects"] == [] and result["interruption"] in page["ending"]["outcome"][0]
         assert "+0.0" not in run("report", tmp_path)
         assert "+0.0" not in (tmp_path / "report/report.md").read_text("utf-8")
         compare(server, tmp_path, "--pairs", 1)

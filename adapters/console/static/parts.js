@@ -84,6 +84,15 @@ export function command(text) {
   );
 }
 
+/** How a study ended, in the terminal's own words. A step is [text, command]. */
+export function ending({ outcome, steps }) {
+  return h(
+    ".ending",
+    outcome.map((sentence) => h("p", h("b", sentence))),
+    steps.map(([text, typed]) => h(".step", h("p", text), typed && command(typed))),
+  );
+}
+
 /** What a newcomer should do. A step is [why, what to type]. */
 export function empty(title, ...steps) {
   return h(

@@ -4,6 +4,7 @@ import { UNKNOWN, capitalised, clock, count, counted, joined, points } from "./f
 import {
   anchor,
   card,
+  ending,
   failure,
   heading,
   intervalBar,
@@ -42,6 +43,7 @@ export function studyPage(root, parameters, signal, shown) {
           h("p.headline", study.headline),
           study.details.map((sentence) => h("p.muted", sentence)),
           progress(study),
+          study.ending && ending(study.ending),
         ),
         h("div", study.review && review(study.review)),
         h("div", study.ranking && ranking(study)),
