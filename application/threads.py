@@ -7,8 +7,9 @@ import time
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
+T = TypeVar("T")
 _Jobs: TypeAlias = "queue.SimpleQueue[Callable[[], object] | None]"
 
 # On Windows, Ctrl-C is noticed only when a wait ends.
@@ -23,7 +24,7 @@ class BackgroundThread:
     """
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._name, self._is_closed = name, False
         self._reset()
         after_fork(self, BackgroundThread._reset)
 
@@ -45,8 +46,23 @@ class BackgroundThread:
                 weakref.finalize(self, self._jobs.put, None).atexit = False
         self._jobs.put(job)
 
+    def call(self, job: Callable[[], T], seconds: float) -> T | None:
+        """What *job* returns, or None if that takes over *seconds*, or the thread is closed."""
+        results: list[T] = []
+        done = threading.Event()
+
+        def run() -> None:
+            results.append(job())
+            done.set()
+
+        if not self._is_closed:
+            self.submit(run)
+            wait_for(done, seconds)
+        return results[0] if results else None
+
     def close(self) -> None:
         """End the thread once the jobs in hand are done."""
+        self._is_closed = True
         self._jobs.put(None)
 
     def join(self, seconds: float) -> bool:

@@ -9,15 +9,16 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 import diskcache
 
-from ...application.threads import BackgroundThread, after_fork, before_fork, wait_for
+from ...application.threads import BackgroundThread, after_fork, before_fork
 from ...domain.errors import ServerBlocked, SetupError
 from ...domain.frozen import Json, digest
 from ...domain.llm.exchange import Completion, Message, Prompt
@@ -29,6 +30,7 @@ from ..storage.paths import no_links
 
 log = logging.getLogger("warcoach.llm")
 
+T = TypeVar("T")
 FORMAT = 1
 MAX_BYTES = 256 * 1024 * 1024
 _LOCK_SECONDS = 2.0
@@ -50,70 +52,59 @@ class _TextOnly(diskcache.Disk):  # type: ignore[misc]
         """No row of ours has a file, so a row that names one does not get it deleted."""
 
 
-def encode(key: str, completion: Completion) -> str:
+def _write(rows: Any, key: str, completion: Completion) -> None:
     reply = attrs.asdict(
         completion, filter=lambda field, value: field.name != "cached" and value is not None
     )
-    return json.dumps({"format": FORMAT, "check": digest([key, reply]), "reply": reply})
+    rows.set(key, json.dumps({"format": FORMAT, "check": digest([key, reply]), "reply": reply}))
 
 
-def decode(key: str, entry: Any) -> Completion | None:
-    """None for an entry that is damaged, or of another format."""
-    try:
+def _read(rows: Any, key: str) -> Completion | None:
+    """None for an entry that is missing, damaged, or of another format."""
+    entry = rows.get(key)
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
         data = json.loads(entry)
         if data["format"] == FORMAT and data["check"] == digest([key, data["reply"]]):
             return structure(data["reply"], Completion)
-    except (ValueError, TypeError, KeyError, RecursionError):
-        pass
     return None
 
 
 class _Store:
-    """The database, for one thread. Trouble with it is a miss, and a damaged one starts afresh."""
+    """The database. Trouble with it is a miss, and a damaged one starts afresh.
+
+    One thread owns the one connection, so that a caller can stop waiting for a locked file.
+    """
 
     def __init__(self, folder: Path, max_bytes: int, may_reset: bool) -> None:
-        self._folder = folder
-        self._max_bytes = max_bytes
-        self._may_reset = may_reset
+        self._folder, self._max_bytes, self._may_reset = folder, max_bytes, may_reset
         self._rows: Any = None
         self._warned = False
+        self._thread = BackgroundThread("warcoach-cache")
+        # SQLite's locks do not work on a connection that crossed a fork. It reopens when needed.
+        before_fork(self, _Store._disconnect)
+        after_fork(self, _Store._disown)
 
-    def get(self, key: str) -> Completion | None:
-        return self._use(lambda rows: decode(key, rows.get(key)))
-
-    def set(self, key: str, completion: Completion) -> None:
-        self._use(lambda rows: rows.set(key, encode(key, completion)))
-
-    def add(self, key: str, completion: Completion) -> Completion | None:
-        """Store it, or return the reply that was there first."""
-
-        def add(rows: Any) -> Completion | None:
-            with rows.transact():
-                if earlier := decode(key, rows.get(key)):
-                    return earlier
-                rows.set(key, encode(key, completion))
-            return None
-
-        return self._use(add)
-
-    def delete(self, keys: Iterable[str]) -> None:
-        def delete(rows: Any) -> None:
-            with rows.transact():
-                for key in keys:
-                    rows.delete(key)
-
-        self._use(delete)
+    def use(self, seconds: float, action: Callable[[Any], T]) -> T | None:
+        """`action(rows)`, or None if the file stays locked for that long, or has been closed."""
+        return self._thread.call(partial(self._use, action), min(seconds, 60.0))
 
     def close(self) -> None:
+        self._disconnect()
+        self._thread.close()
+
+    def _disconnect(self) -> None:
+        self._thread.call(self._close_rows, _LOCK_SECONDS / 4)
+
+    def _disown(self) -> None:
+        self._rows = None
+
+    def _close_rows(self) -> None:
         rows, self._rows = self._rows, None
         if rows is not None:
             with suppress(sqlite3.Error, OSError):
                 rows.close()
 
-    def disown(self) -> None:
-        self._rows = None
-
-    def _use(self, action: Callable[[Any], Completion | None]) -> Completion | None:
+    def _use(self, action: Callable[[Any], T]) -> T | None:
         try:
             if self._rows is None:
                 # In two steps, so that one that fails to open can still be closed: Windows
@@ -139,7 +130,7 @@ class _Store:
                 self._folder,
                 describe_error(error),
             )
-        self.close()
+        self._close_rows()
         with suppress(OSError):
             # Its subclasses mean a lock or a full disk, which a new file would not cure.
             if self._may_reset and type(error) is sqlite3.DatabaseError:
@@ -218,7 +209,7 @@ class CachedClient(ClientWrapper):
             ) from None
         super().__init__(inner)
         self._folder, self._fingerprint, self._only = replies.absolute(), fingerprint, only
-        self._is_random, self._is_closed = is_random, False
+        self._is_random = is_random
         # A repeat of a run counts from its own start, even in the process that recorded it.
         self._samples = _Samples() if only else _SAMPLES
         self._model, self._server_picks = model, server_picks
@@ -230,11 +221,6 @@ class CachedClient(ClientWrapper):
         self._start()
         after_fork(self, CachedClient._start)
         self._store = _Store(self._folder, max_bytes, may_reset=not only)
-        # One thread owns the one connection, and a caller can stop waiting for a locked file.
-        self._keeper = BackgroundThread("warcoach-cache")
-        # SQLite's locks do not work on a connection that crossed a fork. It reopens when needed.
-        before_fork(self, CachedClient._disconnect)
-        after_fork(self._store, _Store.disown)
 
     def _start(self) -> None:
         self._asking_who = threading.Lock()
@@ -265,25 +251,31 @@ class CachedClient(ClientWrapper):
         return self._ask(prompt, sample, deadline)
 
     def forget(self, count: int) -> None:
+        def delete(rows: Any) -> None:
+            with rows.transact():
+                for key in list(self._given)[-count:]:
+                    rows.delete(key)
+
         if count and not self._only:
-            self._within(2 * _LOCK_SECONDS, self._store.delete, list(self._given)[-count:])
+            self._store.use(2 * _LOCK_SECONDS, delete)
 
     def close(self) -> None:
         self.inner.close()
-        self._disconnect()
-        self._is_closed = True
-        self._keeper.close()
+        self._store.close()
 
     def _ask(self, prompt: Prompt, sample: str, deadline: float) -> Completion:
         fresh = self.inner.complete(prompt, timeout=deadline - time.monotonic())
         self._author = author = fresh.model or self._unknown_author
         self._given.append(key := self._key(prompt, sample, author))
 
-        def keep() -> Completion | None:
-            self._store.set(self._author_key, Completion(author))
-            return self._store.add(key, fresh)
+        def keep(rows: Any) -> Completion | None:
+            _write(rows, self._author_key, Completion(author))
+            with rows.transact():
+                if not (earlier := _read(rows, key)):
+                    _write(rows, key, fresh)
+                return earlier
 
-        if (earlier := self._within(deadline - time.monotonic(), keep)) is None:
+        if (earlier := self._store.use(deadline - time.monotonic(), keep)) is None:
             return fresh
         # Everyone who asks goes on with the stored text, so that the run can be repeated.
         return attrs.evolve(fresh, text=earlier.text, truncated=earlier.truncated)
@@ -295,37 +287,18 @@ class CachedClient(ClientWrapper):
     def _look_up(self, prompt: Prompt, sample: str, seconds: float) -> Completion | None:
         """A reply of the model that answered last."""
 
-        def find() -> Completion | None:
+        def find(rows: Any) -> Completion | None:
             author = self._author
-            if author is None and (last := self._store.get(self._author_key)):
+            if author is None and (last := _read(rows, self._author_key)):
                 author = last.text
                 if not author:
                     self._author = author  # To ask would tell nothing.
-            if hit := self._store.get(key := self._key(prompt, sample, author or "")):
+            if hit := _read(rows, key := self._key(prompt, sample, author or "")):
                 self._given.append(key)
             elif self._only and not (author and self._server_picks):
                 # Replies from before servers were asked who answers, and before samples had names.
-                old = (self._store.get(self._key(prompt, one, "")) for one in (sample, ""))
+                old = (_read(rows, self._key(prompt, one, "")) for one in (sample, ""))
                 return next((one for one in old if one and not one.model), None)
             return hit
 
-        return self._within(seconds, find)
-
-    def _disconnect(self) -> None:
-        self._within(_LOCK_SECONDS / 4, self._store.close)
-
-    def _within(
-        self, seconds: float, action: Callable[..., Completion | None], *arguments: object
-    ) -> Completion | None:
-        """None if the file stays locked for that long, or the client is closed."""
-        results: list[Completion | None] = []
-        done = threading.Event()
-
-        def job() -> None:
-            results.append(action(*arguments))
-            done.set()
-
-        if not self._is_closed:
-            self._keeper.submit(job)
-            wait_for(done, min(seconds, 60.0))
-        return results[0] if results else None
+        return self._store.use(seconds, find)
