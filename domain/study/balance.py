@@ -99,7 +99,7 @@ def balance(progress: StudyProgress) -> Balance:
     cells, left_out = _sound_cells(progress)
     if not cells:
         return Balance(reason=left_out[0])
-    if not any(True for _ in progress.whole_blocks()):
+    if not progress.blocks:
         return Balance()
     if doubt := one_sided([progress.tallies[cell] for cell in cells], "result"):
         return Balance(reason=doubt.reason)

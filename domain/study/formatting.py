@@ -14,6 +14,7 @@ Table: TypeAlias = list[list[str]]
 
 UNKNOWN = "-"
 MEASURES = {"result": "win rate", "wins": "win rate", "lead": "final lead", "score": "graded score"}
+_DRAWS = {"result": " A draw counts half.", "wins": " A draw is no win."}
 
 
 def points(difference: float | None) -> str:
@@ -143,15 +144,12 @@ def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
         yield "No pair has been played to its end, so there is no figure."
     if main.reason or not summary.pairs:
         return
-    draws = {"result": " A draw counts half.", "wins": " A draw is no win."}.get(
-        summary.measure, ""
-    )
+    any_drawn = any(cell.draws for cell in summary.cells)
+    draws = _DRAWS.get(summary.measure, "") if any_drawn else ""
     other = MEASURES[other_measure(summary.measure)]
     yield (
         f"{MEASURES[summary.measure].capitalize()}: {points(main.difference)} points "
-        f"(95% interval {span(main.interval)}) over {counted(summary.pairs, 'pair')}."
-        + draws
-        * any(cell.draws for cell in summary.cells)
+        f"(95% interval {span(main.interval)}) over {counted(summary.pairs, 'pair')}.{draws}"
     )
     yield (
         f"{other.capitalize()}: {points(main.other_difference)} points "
@@ -210,19 +208,11 @@ def ranking_table(summary: Summary) -> Table:
 
 
 def effects_table(summary: Summary) -> Table:
-    return [
-        ["Arm", "Against", "Points", "Interval", "Verdict"],
-        *(
-            [
-                e.arm,
-                e.baseline,
-                points(e.difference),
-                span(e.interval),
-                e.verdict + (f" ({e.cause.replace('_', ' ')})" if e.cause else ""),
-            ]
-            for e in summary.effects
-        ),
-    ]
+    rows = [["Arm", "Against", "Points", "Interval", "Verdict"]]
+    for one in summary.effects:
+        verdict = one.verdict + (f" ({one.cause.replace('_', ' ')})" if one.cause else "")
+        rows.append([one.arm, one.baseline, points(one.difference), span(one.interval), verdict])
+    return rows
 
 
 def cell_labels(summary: Summary) -> Table:

@@ -6,7 +6,7 @@ They take two bytes a game, and any order gives the same ones.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import attrs
 
@@ -16,9 +16,6 @@ from ..review.study import review_in
 from .design import Question, Study
 from .records import SCORES, GameRecord, Measure
 from .statistics import ALPHA, Answer, answer, wilson
-
-# A game's number, and a text from it.
-Sighting: TypeAlias = tuple[int, str]
 
 NEARLY_ALL = 0.95
 # Games that all end alike stop a study once the share that does not is shown to be below this.
@@ -49,7 +46,7 @@ class Doubt:
 
 @attrs.define
 class Tally:
-    """One cell's totals. Of several failures or errors, it keeps the earliest game's.
+    """One cell's totals. It keeps the first failure, and the first game that crashed or raised.
 
     *repeats* counts the games that were the same as their seed's game from the other side.
     """
@@ -60,9 +57,9 @@ class Tally:
     usage: Usage = Usage()
     repeats: int = 0
     bot_errors: int = 0
-    failure: Sighting | None = None
-    error: Sighting | None = None
-    traceback: Sighting | None = None
+    failure: str | None = None
+    crashed: GameRecord | None = None
+    raised: GameRecord | None = None
 
     @property
     def games(self) -> int:
@@ -82,9 +79,9 @@ class Tally:
         if record.usage.requests:
             self.usage += record.usage
         self.bot_errors += record.bot_errors
-        self.failure = _earlier(self.failure, record.index, record.failure)
-        self.error = _earlier(self.error, record.index, record.error)
-        self.traceback = _earlier(self.traceback, record.index, record.traceback)
+        self.failure = self.failure or record.failure
+        self.crashed = self.crashed or (record if record.result == "crash" else None)
+        self.raised = self.raised or (record if record.traceback else None)
 
     def doubt(self, name: str) -> Doubt | None:
         """Why these games do not show how the arm called *name* plays, if they do not."""
@@ -136,10 +133,6 @@ def one_sided(tallies: Sequence[Tally], measure: Measure) -> Doubt | None:
     games = sum(tally.games for tally in tallies)
     reason = f"{alike:,} of {games:,} games were {ending}, whoever played, so no gain could show"
     return Doubt("one_sided", reason, final, ending)
-
-
-def _earlier(kept: Sighting | None, index: int, text: str | None) -> Sighting | None:
-    return (index, text) if text and (kept is None or index < kept[0]) else kept
 
 
 class StudyProgress:

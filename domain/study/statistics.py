@@ -5,6 +5,7 @@ as games are added, and do not depend on the order in which the games finished.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Literal, TypeAlias
@@ -73,11 +74,7 @@ def pairs_to_settle(sample: Sample, margin: float, alpha: float = ALPHA) -> int 
 
     if not played or not settles(MOST_PAIRS):
         return None
-    too_few, enough = -1, MOST_PAIRS
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if settles(middle) else (middle, enough)
-    return enough
+    return bisect_left(range(MOST_PAIRS), True, key=settles)
 
 
 def fixed_interval(sample: Sample, alpha: float = ALPHA, games: int = 1) -> Interval:

@@ -161,7 +161,7 @@ def summarise(progress: StudyProgress) -> Summary:
     effects = [_effect(progress, *asked) for asked in enumerate(study.questions)]
     found, hopeless = balance(progress), progress.hopeless
     reason = effects[0].reason if effects else hopeless.reason if hopeless else found.reason
-    tracebacks = [tally.traceback for tally in progress.tallies if tally.traceback]
+    raised = {t.raised.index: t.raised.traceback for t in progress.tallies if t.raised}
     pairs = progress.blocks
     return Summary(
         kind=study.kind,
@@ -176,7 +176,7 @@ def summarise(progress: StudyProgress) -> Summary:
         measure=study.measure,
         measured_on=measured_on(study, pairs),
         warnings=list(_warnings(progress)),
-        traceback=min(tracebacks)[1] if tracebacks else None,
+        traceback=raised[min(raised)] if raised else None,
         reason=reason,
         notes=[*notes(study), *_repeats(progress)],
         ranking=None if reason else found.ranking,
@@ -264,10 +264,7 @@ def _cell(progress: StudyProgress, cell: int) -> CellSummary:
 
 def _effect(progress: StudyProgress, number: int, question: Question) -> Effect:
     study, alpha, samples = progress.study, progress.alpha(question), progress.differences[number]
-    sample, other = (
-        samples[study.measure],
-        samples[other_measure(study.measure)],
-    )
+    sample, other = samples[study.measure], samples[other_measure(study.measure)]
     doubt = progress.doubt(question)
     return Effect(
         kind=question.kind,
@@ -309,11 +306,11 @@ def _cell_warnings(tally: Tally) -> Iterator[str]:
         yield (
             f"{failed:,} of {asked:,} requests failed ({failed / asked:.0%}: "
             f"{usage.unanswered:,} unanswered, {usage.invalid:,} unusable), so its figures partly "
-            f"measure the rules. One reason: {tally.failure[1] if tally.failure else 'unknown'}"
+            f"measure the rules. One reason: {tally.failure or 'unknown'}"
         )
-    if crashes := tally.results["crash"]:
-        index, error = tally.error or (0, "unknown")
-        yield f"{crashes:,} of {tally.games:,} games crashed. Game {index}: {error}"
+    if first := tally.crashed:
+        crashes = f"{tally.results['crash']:,} of {tally.games:,} games crashed"
+        yield f"{crashes}. Game {first.index}: {first.error or 'unknown'}"
     if tally.bot_errors:
         yield f"a bot raised {tally.bot_errors:,} exception(s) in {tally.games:,} games."
 
