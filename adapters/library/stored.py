@@ -13,14 +13,13 @@ import attrs
 
 from ...application.match.verify import verify
 from ...application.recorder import json_line
-from ...application.study.commentary import comment
+from ...application.study.commentary import Commentary, comment
 from ...application.study.export import examples, is_wanted
 from ...domain.errors import SetupError, check_name
 from ...domain.frozen import JsonObject, digest
 from ...domain.llm.exchange import Message
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.replay.verifier import Verification
-from ...domain.study.commentary import Commentary
 from ...domain.study.summary import Summary, summarise
 from ..arena.backends import open_backend
 from ..console.kinds import view_of

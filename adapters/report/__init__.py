@@ -11,12 +11,12 @@ from pathlib import Path
 import attrs
 import jinja2
 
+from ...application.study.commentary import Commentary
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.review.text import split_lines
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
-from ...domain.study.commentary import Commentary
 from ...domain.study.design import Study
 from ...domain.study.summary import Summary
 from ...domain.text import one_line

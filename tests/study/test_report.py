@@ -9,8 +9,7 @@ import pytest
 
 from warcoach import SetupError
 from warcoach.adapters.storage.results import Results
-from warcoach.application.study.commentary import comment
-from warcoach.domain.study.commentary import invented_figures, prose_of
+from warcoach.application.study.commentary import comment, invented_figures, prose_of
 from warcoach.domain.study.summary import summarise
 from warcoach.tests.helpers.colony import GROW, Answers
 from warcoach.tests.helpers.llm_server import ModelServer
