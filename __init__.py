@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .adapters.library.arena import arena_join as arena_join, arena_match as arena_match
     from .adapters.library.compare import Comparison as Comparison, compare as compare
     from .adapters.library.stored import console as console
-    from .adapters.library.doctor import Diagnosis as Diagnosis, doctor as doctor
+    from .adapters.library.doctor import doctor as doctor
     from .adapters.library.stored import export as export
     from .adapters.library.fork import Forked as Forked, fork as fork
     from .adapters.library.ladder import (
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
         load_strategy as load_strategy,
     )
     from .application.advisor import Advisor as Advisor
+    from .application.doctor import Diagnosis as Diagnosis
     from .application.match.run import MatchResult as MatchResult
     from .application.policy import Policy as Policy
     from .application.study.checks import Estimate as Estimate

@@ -1,7 +1,7 @@
 """Try a model with real requests, and say what works."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import attrs
@@ -12,19 +12,21 @@ from ..domain.advisor.plan import Plan
 from ..domain.advisor.probes import Probe
 from ..domain.advisor.prompt import Prompter
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout, ServerBlocked
-from ..domain.frozen import JsonObject
+from ..domain.frozen import JsonObject, json_or_none
 from ..domain.llm import doctor
 from ..domain.llm.doctor import CheckResult, Timing
 from ..domain.llm.exchange import Completion, Message, Prompt
+from ..domain.llm.options import LIVE_TIMEOUT
 from ..domain.observation import Observation
 from ..domain.reading import read_plan
 from ..domain.reading.answer import speech_in
 from ..ports.llm import LLMClient, describe
 
 # The words do not give the answer away, so only an enforced schema can produce it.
+_COLOUR = "zq-7-umber"
 _SCHEMA_TEST = Prompt(
     messages=(Message("user", 'Reply with a JSON object that names any colour under "colour".'),),
-    schema=object_schema({"colour": {"type": "string", "enum": ["zq-7-umber"]}}),
+    schema=object_schema({"colour": {"type": "string", "enum": [_COLOUR]}}),
     opening='{"colour": "',
 )
 _FAILURES_IN_A_ROW = 3
@@ -85,71 +87,92 @@ class Server(Protocol):
     @property
     def sends_schema(self) -> bool: ...
 
-    def models(self, timeout: float) -> Sequence[str]: ...
 
+@attrs.frozen(kw_only=True)
+class Diagnosis:
+    """What `doctor` found. Its attributes are the keys of the result that `--json` prints.
 
-@attrs.frozen
-class Checkup:
-    findings: Sequence[CheckResult]
-    results: Sequence[ProbeResult] = ()
-    timing: Timing | None = None
-    listed: Sequence[str] | None = None
+    Attributes:
+        ok: Whether no check failed.
+        checks: The verdict of each.
+        asked: How many probes were asked. Of them, *usable* gave a plan and *passed* a right one.
+        settings: Those to use, in *settings_file*.
+        live_timeout: The timeout that real time needs, and *every* the interval.
+    """
 
-    @property
-    def works(self) -> bool:
-        return all(finding.verdict != "fail" for finding in self.findings)
+    ok: bool
+    llm: str
+    is_model: bool
+    checks: Mapping[str, str]
+    problems: Sequence[str]
+    asked: int
+    usable: int
+    passed: int
+    latency: Timing | None
+    cost_per_request: float | None
+    settings: JsonObject = attrs.Factory(dict)
+    settings_file: str | None = None
+    live_timeout: float | None
+    every: float
 
 
 @attrs.frozen(kw_only=True)
 class Doctor:
     """*patience* limits each request here; *timeout* and *every* are those meant for play.
 
-    *fits* says whether a text is JSON that meets a schema. *watch* sees each step as it ends.
+    *listed* has the models that the server lists, if it does. *watch* sees each step as it ends.
     """
 
     llm: LLMClient
     server: Server | None
-    fits: Callable[[str, JsonObject], bool]
+    listed: Sequence[str] | None
     watch: Callable[[JsonObject], None]
     timeout: float
     every: float
     patience: float
 
-    def examine(self, contract: Contract, probes: Sequence[Probe], strategy: str = "") -> Checkup:
-        listed, llm = self._list_models(), describe(self.llm)
-        first = self._first_contact(listed) if llm.is_model else []
-        self._report(first)
-        if any(finding.verdict == "fail" for finding in first):
-            return Checkup(first, listed=listed)
-        results, thought = self._probe(contract, probes, strategy)
-        seconds = [result.seconds for result in results if result.completion]
-        timing = Timing.of(seconds) if seconds else None
-        problems = [result.why for result in results if result.plan is None]
-        asked = len(results)
-        of_a_model = [
-            doctor.judge_thinking(thought, len(seconds), asked, wanted=llm.thinking_tokens > 0),
-            doctor.judge_latency(timing, self.timeout, self.every),
-        ]
-        later = [
-            *(of_a_model if llm.is_model else ()),
-            doctor.judge_usable(asked - len(problems), asked, "".join(problems[-1:])),
-            doctor.judge_score(sum(result.passed for result in results), asked),
-        ]
-        self._report(later)
-        return Checkup([*first, *later], results, timing, listed)
+    def examine(self, contract: Contract, probes: Sequence[Probe], strategy: str = "") -> Diagnosis:
+        """All but the settings to use."""
+        llm, results = describe(self.llm), list[ProbeResult]()
+        findings = self._shown(self._first_contact() if llm.is_model else [])
+        if all(finding.verdict != "fail" for finding in findings):
+            results, thought = self._probe(contract, probes, strategy)
+            findings += self._shown(self._judge(results, thought))
+        timing = _timing(results)
+        costs = [result.completion.cost for result in results if result.completion]
+        is_priced = costs and None not in costs
+        return Diagnosis(
+            ok=all(finding.verdict != "fail" for finding in findings),
+            llm=llm.provider,
+            is_model=llm.is_model,
+            checks={finding.check: finding.verdict for finding in findings},
+            problems=[one.detail for one in findings if one.verdict in ("warn", "fail")],
+            asked=len(results),
+            usable=sum(result.plan is not None for result in results),
+            passed=sum(result.passed for result in results),
+            latency=timing,
+            cost_per_request=sum(filter(None, costs)) / len(costs) if is_priced else None,
+            live_timeout=timing.timeout(LIVE_TIMEOUT) if timing else None,
+            every=timing.interval(self.every) if timing else self.every,
+        )
 
-    def _report(self, findings: Sequence[CheckResult]) -> None:
-        for finding in findings:
+    def _shown(self, findings: Iterable[CheckResult]) -> list[CheckResult]:
+        for finding in (shown := list(findings)):
             self.watch({"t": "check", **attrs.asdict(finding)})
+        return shown
 
-    def _list_models(self) -> Sequence[str] | None:
-        try:
-            return self.server.models(self.timeout) if self.server else None
-        except ProviderError:  # Many servers have no list. The first request tells the rest.
-            return None
+    def _judge(self, results: Sequence[ProbeResult], thought: int) -> Iterator[CheckResult]:
+        llm, asked = describe(self.llm), len(results)
+        if llm.is_model:
+            answered = sum(result.completion is not None for result in results)
+            yield doctor.judge_thinking(thought, answered, asked, wanted=llm.thinking_tokens > 0)
+            yield doctor.judge_latency(_timing(results), self.timeout, self.every)
+        problems = [result.why for result in results if result.plan is None]
+        yield doctor.judge_usable(asked - len(problems), asked, "".join(problems[-1:]))
+        yield doctor.judge_score(sum(result.passed for result in results), asked)
 
-    def _first_contact(self, listed: Sequence[str] | None) -> list[CheckResult]:
-        server = self.server
+    def _first_contact(self) -> list[CheckResult]:
+        server, listed = self.server, self.listed
         model = server.model if server else None
         reachable = CheckResult("reachable", "ok", "it responds")
         try:
@@ -162,7 +185,7 @@ class Doctor:
                 return [reachable, found, CheckResult("answers", "fail", str(error))]
             schema = CheckResult("schema_honoured", "unknown", str(error))
         else:
-            honoured = self.fits(speech_in(text).text, _SCHEMA_TEST.schema or {})
+            honoured = json_or_none(speech_in(text).text) == {"colour": _COLOUR}
             schema = doctor.judge_schema(server is None or server.sends_schema, honoured)
         found = doctor.judge_model(model, listed, answered=True)
         return [reachable, found, schema] if server else [schema]
@@ -183,3 +206,8 @@ class Doctor:
             if failures == _FAILURES_IN_A_ROW:
                 break
         return results, thought
+
+
+def _timing(results: Sequence[ProbeResult]) -> Timing | None:
+    seconds = [result.seconds for result in results if result.completion]
+    return Timing.of(seconds) if seconds else None

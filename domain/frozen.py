@@ -124,7 +124,7 @@ def digest(value: Json) -> str:
     return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()
 
 
-def json_or_none(line: bytes) -> Json:
+def json_or_none(line: bytes | str) -> Json:
     """The value of a line of JSON, or None if it is damaged."""
     try:
         return json.loads(line)

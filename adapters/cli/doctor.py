@@ -5,6 +5,7 @@ import json
 import attrs
 import typer
 
+from ...application.doctor import Diagnosis
 from ...domain.frozen import JsonObject
 from ...domain.llm.options import LIVE_TIMEOUT
 from ..library import doctor as library
@@ -42,7 +43,7 @@ def _show_step(step: JsonObject) -> None:
         say(f"{'':<8}{step['seconds']:6.2f} s  {step['name']}: {step['why'] or 'right'}", "dim")
 
 
-def _advise(found: library.Diagnosis, every: float) -> None:
+def _advise(found: Diagnosis, every: float) -> None:
     cost, live = found.cost_per_request, found.live_timeout or LIVE_TIMEOUT
     say(f"\nCost of a request: {'unknown' if cost is None else f'{cost:.3g}'}")
     say(f"\nSettings to use, for {found.settings_file}:\n", "bold")

@@ -1,18 +1,17 @@
 """`warcoach.doctor`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import attrs
 
-from ...application.doctor import Checkup, Doctor
+from ...application.doctor import Diagnosis, Doctor
 from ...domain.advisor.probes import sample
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.llm.doctor import Timing
 from ...domain.llm.options import HEADLESS_TIMEOUT, LIVE_TIMEOUT, ModelOptions
 from ..flags import FilePath, flag, options, public
-from ..llm.schemas import fits
 from ..settings import Model, UncachedModel
 from ..storage.contracts import probes_and_contract
 from ..storage.paths import user_path
@@ -21,34 +20,6 @@ from .match_options import Strategy, strategy_from
 
 if TYPE_CHECKING:
     from ..llm.client import HttpClient
-
-
-@attrs.frozen(kw_only=True)
-class Diagnosis:
-    """What `doctor` found. Its attributes are the keys of the result that `--json` prints.
-
-    Attributes:
-        ok: Whether no check failed.
-        checks: The verdict of each.
-        asked: How many probes were asked. Of them, *usable* gave a plan and *passed* a right one.
-        settings: Those to use, in *settings_file*.
-        live_timeout: The timeout that real time needs, and *every* the interval.
-    """
-
-    ok: bool
-    llm: str
-    is_model: bool
-    checks: Mapping[str, str]
-    problems: Sequence[str]
-    asked: int
-    usable: int
-    passed: int
-    latency: Timing | None
-    cost_per_request: float | None
-    settings: JsonObject
-    settings_file: str | None
-    live_timeout: float | None
-    every: float
 
 
 @options("Probes")
@@ -88,41 +59,27 @@ def doctor(given: DoctorOptions) -> Diagnosis:
         given.watcher.announce(
             offline * (not is_model) + f"Trying {name}{where} on {len(chosen)} probes.\n"
         )
-        checkup = Doctor(
+        listed = server.models(pace.timeout) if server else None
+        found = Doctor(
             llm=llm,
             server=server,
-            fits=fits,
+            listed=listed,
             watch=given.watcher.event,
             timeout=pace.timeout,
             every=every,
             patience=model.timeout_or(HEADLESS_TIMEOUT),
         ).examine(contract, chosen, pace.strategy.text_alone())
-    results, timing = checkup.results, checkup.timing
-    advised = _settings_to_use(model, server, checkup) if checkup.works and is_model else {}
-    costs = [result.completion.cost for result in results if result.completion]
-    is_priced = costs and None not in costs
-    return Diagnosis(
-        ok=checkup.works,
-        llm=name,
-        is_model=is_model,
-        checks={finding.check: finding.verdict for finding in checkup.findings},
-        problems=[one.detail for one in checkup.findings if one.verdict in ("warn", "fail")],
-        asked=len(results),
-        usable=sum(result.plan is not None for result in results),
-        passed=sum(result.passed for result in results),
-        latency=timing,
-        cost_per_request=sum(filter(None, costs)) / len(costs) if is_priced else None,
-        settings=advised,
-        settings_file=str(settings_file_for(model)) if advised else None,
-        live_timeout=timing.timeout(LIVE_TIMEOUT) if timing else None,
-        every=timing.interval(every) if timing else every,
-    )
+    if not (found.ok and is_model):
+        return found
+    advised = _settings_to_use(model, server, listed or (), found.latency)
+    return attrs.evolve(found, settings=advised, settings_file=str(settings_file_for(model)))
 
 
-def _settings_to_use(settings: Model, server: "HttpClient | None", checkup: Checkup) -> JsonObject:
-    listed = checkup.listed or ()
+def _settings_to_use(
+    settings: Model, server: "HttpClient | None", listed: Sequence[str], timing: Timing | None
+) -> JsonObject:
     # A timeout in a file holds headless too, so one that only live play needs is left out.
-    timeout = checkup.timing and checkup.timing.timeout(settings.timeout_or(HEADLESS_TIMEOUT))
+    timeout = timing and timing.timeout(settings.timeout_or(HEADLESS_TIMEOUT))
     profiles = settings.profiles
     if profiles and settings_file_for(settings).is_absolute():
         profiles = str(user_path(profiles).absolute())

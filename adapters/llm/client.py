@@ -137,9 +137,12 @@ class HttpClient:
     def sends_schema(self) -> bool:
         return self._options.sends_schema
 
-    def models(self, timeout: float) -> list[str]:
-        """The names that the server lists."""
-        data = self._send(self._api.models_route, None, timeout, time.monotonic() + timeout)
+    def models(self, timeout: float) -> list[str] | None:
+        """The names that the server lists. Many have no list."""
+        try:
+            data = self._send(self._api.models_route, None, timeout, time.monotonic() + timeout)
+        except ProviderError:
+            return None
         listed = data.get("data") or data.get("models")
         entries = listed if isinstance(listed, list) else []
         names = (dig(entry, "id") or dig(entry, "name") for entry in entries)
