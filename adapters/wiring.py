@@ -19,7 +19,7 @@ from ..domain.text import describe_error
 from ..ports.game import GameFacade
 from ..ports.llm import LLMClient, describe
 from .extras import resolve_own
-from .llm import Budget, Client, Endpoint, Ledger, connect, is_model
+from .llm import Budget, Client, Endpoint, connect, is_model
 from .llm.connecting import description_of, find_profile, find_provider, prices_from
 from .llm.keys import SHARED_VARIABLE, find_key, key_variable
 from .settings import HOW_TO_TRUST, SETTINGS_FILE, Model, StoredGames, user_settings_file
@@ -80,7 +80,7 @@ def stored_games(settings: StoredGames) -> Callable[[str], GameFacade]:
     return open_stored
 
 
-def open_llm(settings: Model, ledger: Ledger | None = None) -> Client | None:
+def open_llm(settings: Model, ledger: LocalLedger | None = None) -> Client | None:
     """With a *ledger*, the client spends from that shared account, not from one of its own."""
     if settings.no_cache and settings.cache_only:
         raise SetupError("--cache-only needs the cache, so it cannot go with --no-cache.")
@@ -106,7 +106,7 @@ def open_llm(settings: Model, ledger: Ledger | None = None) -> Client | None:
 
 
 @contextmanager
-def using_llm(settings: Model, ledger: Ledger | None = None) -> Iterator[LLMClient | None]:
+def using_llm(settings: Model, ledger: LocalLedger | None = None) -> Iterator[LLMClient | None]:
     """As `open_llm`, closed at the end. A client of the caller's is metered, and left open."""
     if client := settings.client:
         meter = Meter(ledger or LocalLedger(settings.budget), describe_llm(settings).prices)

@@ -11,7 +11,7 @@ import attrs
 from ..domain.errors import BudgetSpent, ProviderError, ProviderTimeout
 from ..domain.llm.budget import Budget, Prices, Spend, actual_spend, most_spend, priced
 from ..domain.llm.exchange import Completion, Prompt
-from ..ports.llm import ClientWrapper, Ledger, LLMClient
+from ..ports.llm import ClientWrapper, LLMClient
 from .threads import after_fork, before_fork
 
 # Just above nothing, so that a cap of 0 lets no request through.
@@ -31,6 +31,7 @@ class LocalLedger:
         self.budget = budget
         self._totals: Any = [*attrs.astuple(used or Spend())]
         self._between_processes: AbstractContextManager[object] = nullcontext()
+        self._store: Callable[[Spend], None] = lambda spend: None
         self._new_lock()
         before_fork(self, LocalLedger._share)
         after_fork(self, LocalLedger._new_lock)
@@ -45,15 +46,23 @@ class LocalLedger:
     def used(self, spend: Spend) -> None:
         self._totals[:] = attrs.astuple(spend)
 
+    def resume(self, used: Spend, store: Callable[[Spend], None]) -> None:
+        """Go on from *used*. A charge is stored before its request, so a killed run loses none."""
+        self.used, self._store = used, store
+
     def reserve(self, wanted: Spend) -> None:
+        """Set *wanted* aside in one step, or raise BudgetSpent."""
         with self._lock, self._between_processes:
             if refusal := self.budget.refusal(self.used, wanted):
                 raise BudgetSpent(refusal)
             self.used += wanted
+        self._store(wanted)
 
     def settle(self, reserved: Spend, used: Spend) -> None:
+        """Replace a reservation with what the request really used."""
         with self._lock, self._between_processes:
             self.used += used - reserved
+        self._store(used - reserved)
 
     def _new_lock(self) -> None:
         self._lock = threading.Lock()
@@ -71,7 +80,7 @@ class LocalLedger:
 class Meter:
     """Prices the requests of one client, and charges them to a *ledger* if there is one."""
 
-    def __init__(self, ledger: Ledger | None = None, prices: Prices | None = None) -> None:
+    def __init__(self, ledger: LocalLedger | None = None, prices: Prices | None = None) -> None:
         self.ledger, self.prices = ledger, prices
         # The most by which a request has passed its estimate, which later ones reserve too.
         # With no prices the estimate is nothing, so this is the dearest request so far.
@@ -99,7 +108,7 @@ class Meter:
         return self._charge(self.ledger, prompt, request)
 
     def _charge(
-        self, ledger: Ledger, prompt: Prompt, request: Callable[[], Completion]
+        self, ledger: LocalLedger, prompt: Prompt, request: Callable[[], Completion]
     ) -> Completion:
         estimate = most_spend(prompt, self.prices)
         used = reserved = estimate + self._overrun

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ..domain.frozen import JsonObject
 from ..domain.replay.records import Header, Record, to_json
 from ..domain.text import describe_error
+from ..ports import ClosesOnExit
 from ..ports.replay import ReplaySink
 from .threads import BackgroundThread
 
@@ -70,7 +71,7 @@ class Recorder:
             log.warning("The replay is incomplete, and play goes on: %s", reason)
 
 
-class MemorySink:
+class MemorySink(ClosesOnExit):
     """A replay in memory, as the bytes of its file."""
 
     def __init__(self) -> None:
@@ -78,9 +79,6 @@ class MemorySink:
 
     def write(self, record: JsonObject) -> None:
         self.lines.append(json_line(record))
-
-    def close(self) -> None:
-        pass
 
     def to_bytes(self) -> bytes:
         return b"".join(self.lines)

@@ -7,7 +7,7 @@ class ClosesOnExit:
     """The base of whatever a `with` closes at its end."""
 
     def close(self) -> None:
-        raise NotImplementedError
+        """Release what it holds, if anything."""
 
     def __enter__(self) -> Self:
         return self

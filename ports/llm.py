@@ -1,14 +1,11 @@
-"""The way to a model, and to the account that its budget is kept in."""
+"""The way to a model."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from ..domain.frozen import digest
 from ..domain.llm.exchange import Completion, Prompt
 from ..domain.llm.ref import ClientDescription
 from . import ClosesOnExit
-
-if TYPE_CHECKING:
-    from ..domain.llm.budget import Budget, Spend
 
 
 class LLMClient(Protocol):
@@ -75,18 +72,3 @@ def describe(client: LLMClient | None) -> ClientDescription:
     return ClientDescription(
         provider=kind.__name__, model=model, digest=digest([kind.__qualname__, model])
     )
-
-
-class Ledger(Protocol):
-    """One account for every client of a run. Called from any thread."""
-
-    @property
-    def budget(self) -> "Budget": ...
-
-    def reserve(self, wanted: "Spend") -> None:
-        """Set *wanted* aside in one step, or raise BudgetSpent."""
-        ...
-
-    def settle(self, reserved: "Spend", used: "Spend") -> None:
-        """Replace a reservation with what the request really used."""
-        ...

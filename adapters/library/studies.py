@@ -22,13 +22,13 @@ from ...ports.llm import LLMClient
 from ...ports.runner import Runner
 from ..extras import require_extra
 from ..flags import flag, options
-from ..llm import FakeClient, Ledger
+from ..llm import FakeClient, LocalLedger
 from ..processes import usable_cores
 from ..settings import Model, Output
 from ..storage.code import bot_modules, file_hash, game_fingerprints
 from ..storage.results import ResultsWriter, new_folder
-from ..wiring import describe_llm, open_game, using_llm
-from ..workers.broker import RequestBroker, StoredLedger
+from ..wiring import describe_llm, using_llm
+from ..workers.broker import RequestBroker
 from ..workers.local import MAX_WORKERS, LocalRunner
 from ..workers.worker import WorkerConfig
 
@@ -56,7 +56,7 @@ class StudyOptions(Model, Output):
     def open_loop(
         self,
         models: Mapping[str, Model],
-        ledger: Ledger,
+        ledger: LocalLedger,
         most_tasks: int,
         games: Mapping[str, GameFacade] | None = None,
     ) -> Iterator[Loop]:
@@ -84,7 +84,7 @@ class StudyOptions(Model, Output):
             broker = RequestBroker(clients, self.in_flight, self.max_wait)
             # More games than a model can serve would only spread the budget over unfinished ones.
             useful = min(usable_cores(), 2 * self.in_flight if real else MAX_WORKERS, MAX_WORKERS)
-            workers, config = self.workers or useful, WorkerConfig(open_game, offline, pickled)
+            workers, config = self.workers or useful, WorkerConfig(offline, pickled)
             opened.callback(lambda: broker.forget(loop.unusable_advisors()))
             opened.callback(broker.close)
             runner: Runner
@@ -111,7 +111,7 @@ class ScheduledOptions(StudyOptions):
     dry_run: bool = flag("Estimate requests and cost, and ask no model.", default=False)
 
     def run(self, checked: "CheckedStudy") -> StudyResult:
-        study, models, ledger = checked.study, checked.models, StoredLedger(self.budget)
+        study, models, ledger = checked.study, checked.models, LocalLedger(self.budget)
         if self.dry_run:
             described = {name: describe_llm(model) for name, model in models.items()}
             found = estimate(study, checked.game, FakeClient(), described)

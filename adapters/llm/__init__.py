@@ -3,7 +3,6 @@
 from ...application.budget import LocalLedger as LocalLedger
 from ...domain.llm.budget import Budget as Budget
 from ...domain.llm.ref import is_model as is_model
-from ...ports.llm import Ledger as Ledger
 from .connecting import Client as Client
 from .connecting import connect as connect
 from .connecting import provider_names as provider_names

@@ -20,7 +20,7 @@ from ...domain.llm.budget import Budget, Prices
 from ...domain.llm.exchange import Prompt
 from ...domain.llm.ref import ClientDescription, is_model
 from ...domain.text import describe_error
-from ...ports.llm import ClientWrapper, Ledger, LLMClient
+from ...ports.llm import ClientWrapper, LLMClient
 from ..extras import resolve_own
 from ..storage.paths import user_path
 from .address import Address
@@ -145,7 +145,7 @@ def connect(
     input_price: float | None = None,
     output_price: float | None = None,
     cached_input_price: float | None = None,
-    budget: Budget | Ledger | None = None,
+    budget: Budget | LocalLedger | None = None,
     transport: "httpx.BaseTransport | None" = None,
 ) -> Client | None:
     """A client, to close or to use in a `with`, or None for "off". A mistake raises SetupError.
@@ -192,7 +192,16 @@ def connect(
     description = description_of(
         provider, endpoint, (input_price, output_price, cached_input_price)
     )
-    meter = _meter(profile, budget, description.prices)
+    ledger = LocalLedger(budget) if isinstance(budget, Budget) else budget
+    if not isinstance(ledger, LocalLedger | None):
+        raise SetupError("budget must be a Budget, as in Budget(max_requests=100), or a ledger.")
+    is_priced = description.prices or (profile and profile.reports_cost)
+    if ledger and ledger.budget.max_cost is not None and not is_priced:
+        raise SetupError(
+            "--max-cost needs a price, and this provider reports none. "
+            "Set --input-price and --output-price, each for a million tokens."
+        )
+    meter = Meter(ledger, description.prices)
     client: LLMClient
     fingerprint: Callable[[Prompt], Json]
     if isinstance(provider, Profile):
@@ -224,25 +233,8 @@ def connect(
             client.close()
             raise
     connected = Client(client, description)
-    # A plugin, or a ledger of the user's own, might hang.
-    connected.keeps_deadline = bool(profile) and isinstance(meter.ledger, LocalLedger | None)
+    connected.keeps_deadline = profile is not None  # A plugin might hang.
     return connected
-
-
-def _meter(profile: Profile | None, budget: Budget | Ledger | None, prices: Prices | None) -> Meter:
-    ledger = LocalLedger(budget) if isinstance(budget, Budget) else budget
-    if ledger is not None and not hasattr(ledger, "reserve"):
-        raise SetupError("budget must be a Budget, as in Budget(max_requests=100), or a ledger.")
-    if (
-        ledger
-        and ledger.budget.max_cost is not None
-        and not (prices or (profile and profile.reports_cost))
-    ):
-        raise SetupError(
-            "--max-cost needs a price, and this provider reports none. "
-            "Set --input-price and --output-price, each for a million tokens."
-        )
-    return Meter(ledger, prices)
 
 
 def _fingerprint(plugin: Plugin, endpoint: Endpoint, prompt: Prompt) -> Json:

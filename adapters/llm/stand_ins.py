@@ -11,6 +11,7 @@ from ...domain.errors import ProviderError, SetupError
 from ...domain.frozen import Json, JsonObject, digest
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.llm.ref import ClientDescription
+from ...ports import ClosesOnExit
 from .schemas import fits
 
 Line: TypeAlias = "str | JsonObject | Completion | Exception | Callable[[Prompt], Line]"
@@ -25,7 +26,7 @@ _MET = frozenset(
 )
 
 
-class ScriptedClient:
+class ScriptedClient(ClosesOnExit):
     """A client that gives set replies. Its `prompts` lists what it was asked.
 
     Args:
@@ -54,11 +55,8 @@ class ScriptedClient:
             return line
         return Completion(line if isinstance(line, str) else json.dumps(line))
 
-    def close(self) -> None:
-        pass
 
-
-class HeuristicClient:
+class HeuristicClient(ClosesOnExit):
     """The `heuristic` client, which gives the advice of the contract's own playbook.
 
     It costs nothing, and the same moment always gets the same reply.
@@ -74,11 +72,8 @@ class HeuristicClient:
             )
         return Completion(prompt.playbook_reply)
 
-    def close(self) -> None:
-        pass
 
-
-class FakeClient:
+class FakeClient(ClosesOnExit):
     """The placebo. Every value that the prompt's schema allows is as likely as any other.
 
     The same prompt and sample give the same reply, in any process.
@@ -99,9 +94,6 @@ class FakeClient:
             if draw.sure or fits(text, prompt.schema):
                 return Completion(text)
         raise ProviderError("the fake client found no value that fits the schema; simplify it")
-
-    def close(self) -> None:
-        pass
 
 
 class _Draw:

@@ -15,7 +15,6 @@ from contextlib import closing
 import attrs
 
 from ...application import sources
-from ...application.budget import LocalLedger
 from ...domain.errors import (
     BudgetSpent,
     ProviderError,
@@ -23,7 +22,6 @@ from ...domain.errors import (
     ServerBlocked,
     ServerUnavailable,
 )
-from ...domain.llm.budget import Budget, Spend
 from ...domain.llm.exchange import Completion, Message, Prompt
 from ...ports.llm import LLMClient, forget
 from .worker import RelayedReply, RelayedRequest
@@ -157,22 +155,3 @@ def _plain(answer: RelayedReply) -> RelayedReply:
     """A provider's own subclass of an error may not survive the trip to a worker."""
     kinds = (BudgetSpent, ServerBlocked, ProviderTimeout, ProviderError)
     return next((kind(str(answer)) for kind in kinds if isinstance(answer, kind)), answer)
-
-
-class StoredLedger(LocalLedger):
-    """Stores each charge before its request is made, so a killed run forgets none."""
-
-    def __init__(self, budget: Budget) -> None:
-        super().__init__(budget)
-        self._store: Callable[[Spend], None] = lambda spend: None
-
-    def resume(self, used: Spend, store: Callable[[Spend], None]) -> None:
-        self.used, self._store = used, store
-
-    def reserve(self, wanted: Spend) -> None:
-        super().reserve(wanted)
-        self._store(wanted)
-
-    def settle(self, reserved: Spend, used: Spend) -> None:
-        super().settle(reserved, used)
-        self._store(used - reserved)

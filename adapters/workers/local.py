@@ -74,9 +74,9 @@ class Worker:
         setup = _setup_with_bots(task)
         if alone:
             # Loading a game of the user's own is not for the server that all forks come from.
-            known = setup and ":" not in setup.game
-            warm = partial(warm_up, config.open_game, setup.game, setup.map) if setup else None
-            process = Process(serve_one, for_match=True, warm_up=warm if known else None)
+            is_own = setup and ":" in setup.game
+            warm = partial(warm_up, setup.game, setup.map) if setup and not is_own else None
+            process = Process(serve_one, for_match=True, warm_up=warm)
             self._alone.add(process)
         elif self._shared and not self._shared.has_stopped:
             process = self._shared

@@ -12,22 +12,21 @@ from typing import Any, TypeAlias, TypeVar
 
 import attrs
 
-from ...application.match.review import finish_reviewed
-from ...application.match.run import MatchRun
-from ...application.recorder import MemorySink, Recorder
-from ...application.sources import BlockingSource
+from ...application.study.games import PlayGame
 from ...domain.errors import ProviderError, SetupError
 from ...domain.game import Setup
 from ...domain.llm.exchange import Completion, Prompt
-from ...domain.replay.records import Header, InputsRecord, Record
+from ...domain.llm.options import ModelOptions
+from ...domain.replay.records import InputsRecord, to_json
 from ...domain.text import describe_error
+from ...ports import ClosesOnExit
 from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
 from ...ports.runner import Task, TaskFailure
 from ..llm import connect
+from ..wiring import open_game
 
 T = TypeVar("T")
-OpenGame: TypeAlias = Callable[[str], GameFacade]
 
 _WARM_UP_MINUTES = 6.0
 
@@ -54,7 +53,6 @@ class WorkerConfig:
     objects, by name.
     """
 
-    open_game: OpenGame
     offline: Mapping[str, str]
     pickled_games: Mapping[str, bytes] = attrs.field(factory=dict)
 
@@ -103,18 +101,18 @@ def serve_many(connection: Any) -> None:
             threading.Thread(target=work, args=(number, *message), daemon=True).start()
 
 
-def warm_up(open_game: OpenGame, name: str, map_name: str | None) -> None:
+def warm_up(name: str, map_name: str | None) -> None:
     """Play a short match of the game's own bots, to load and cache what every match needs."""
-    game, llm = _game(open_game, name, None), connect("heuristic")
-    assert llm is not None
+    game = _game(name, None)
     known_map = map_name if map_name in game.info.maps else None
-    setup = game.resolve(Setup(game=name, map=known_map, minutes=_WARM_UP_MINUTES))
-    source, written = BlockingSource(llm, trusted=True), list[Header | Record]()
-    with MatchRun(game, setup, source=source, write=written.append) as run:
-        finish_reviewed(run, written)
-    write = Recorder(MemorySink()).write
-    for record in (*written, InputsRecord(game_seconds=0.0, inputs={})):
-        write(record)  # Its converter is made on first use.
+    task = PlayGame(
+        setup=game.resolve(Setup(game=name, map=known_map, minutes=_WARM_UP_MINUTES)),
+        model_options=ModelOptions(),
+        advisor="heuristic",
+        game_version=game.info.version,
+    )
+    task(_Context(WorkerConfig({"heuristic": "heuristic"}), lambda _: ProviderError()))
+    to_json(InputsRecord(inputs={}))  # Its converter is made on first use.
 
 
 def perform(task: Task[T], config: WorkerConfig, relay: Relay) -> T | TaskFailure | SetupError:
@@ -135,7 +133,7 @@ class _Context:
     relay: Relay
 
     def game(self, name: str) -> GameFacade:
-        return _game(self.config.open_game, name, self.config.pickled_games.get(name))
+        return _game(name, self.config.pickled_games.get(name))
 
     def client(self, advisor: str) -> LLMClient | None:
         if advisor in self.config.offline:
@@ -144,7 +142,7 @@ class _Context:
 
 
 @cache
-def _game(open_game: OpenGame, name: str, pickled: bytes | None) -> GameFacade:
+def _game(name: str, pickled: bytes | None) -> GameFacade:
     if pickled is None:
         return open_game(name)
     try:
@@ -155,7 +153,7 @@ def _game(open_game: OpenGame, name: str, pickled: bytes | None) -> GameFacade:
 
 
 @attrs.frozen
-class _Relayed:
+class _Relayed(ClosesOnExit):
     advisor: str
     relay: Relay
 
@@ -164,6 +162,3 @@ class _Relayed:
         if isinstance(answer, ProviderError):
             raise answer
         return answer
-
-    def close(self) -> None:
-        pass

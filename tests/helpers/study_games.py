@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 
 from warcoach import GameInfo, Outcome, SetupError
 from warcoach.adapters.cli import app
-from warcoach.adapters.wiring import open_game
 from warcoach.adapters.workers.worker import WorkerConfig, perform
 from warcoach.domain.errors import ProviderError, unknown_name
 from warcoach.tests.helpers.colony import QUIET_COLONY, ColonyGame, ColonyMatch
@@ -80,7 +79,7 @@ class InlineRunner:
 
     def run(self, tasks):
         config, tasks = (
-            WorkerConfig(open_game, {"off": "off", "fake": "fake", "placebo": "fake"}),
+            WorkerConfig({"off": "off", "fake": "fake", "placebo": "fake"}),
             iter(tasks),
         )
         while batch := [task for _, task in zip(range(3), tasks, strict=False)]:

@@ -3,7 +3,6 @@
 import random
 from contextlib import closing
 
-from warcoach.adapters.wiring import open_game
 from warcoach.adapters.workers.broker import RequestBroker
 from warcoach.adapters.workers.local import LocalRunner
 from warcoach.adapters.workers.worker import WorkerConfig
@@ -13,7 +12,7 @@ from warcoach.tests.helpers.tasks import Draw
 
 def test_one_worker_serves_every_run_and_keeps_its_games_luck_apart():
     broker = RequestBroker({"model": ScriptedClient(["{}"])}, in_flight=4, max_wait=0)
-    with closing(LocalRunner(WorkerConfig(open_game, {}), broker, workers=1)) as runner:
+    with closing(LocalRunner(WorkerConfig({}), broker, workers=1)) as runner:
         with closing(runner.run((seed, Draw(seed)) for seed in range(99))) as cut_short:
             results = [next(cut_short)]
         results += runner.run((seed, Draw(seed)) for seed in range(8))
