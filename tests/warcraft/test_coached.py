@@ -115,12 +115,14 @@ def test_gold_is_saved_to_revive_a_hero():
     scene.world.doomed.append(hero)
     scene.world.players[0].gold = 100
     scene.run(5)
-    assert apply_priority(scene.g, observer, wanted).adopted and observer.saving_for == "Hmkg"
+    verdict = apply_priority(scene.g, observer, wanted)
+    assert verdict.adopted and verdict.reason == "coins for mountain king"
     scene.world.players[0].gold = 300
     scene.run(1)
     assert apply_priority(scene.g, observer, wanted).adopted and not wanted
     scene.run(1)
-    assert apply_priority(scene.g, observer, ["Hmkg"]).adopted and observer.saving_for is None
+    verdict = apply_priority(scene.g, observer, ["Hmkg"])
+    assert verdict.adopted and not verdict.under_way
 
 
 def army(scene, size=8):
@@ -268,6 +270,6 @@ def test_the_bot_does_not_spend_the_gold_that_the_coach_is_saving():
     scene = Scene()
     scene.world.players[0].gold = 100
     bot = play(scene, headless(ScriptedClient([{"priority": ["hbar"]}]), Spender), 5).bot
-    assert bot.observer.saving_for == "hbar"
+    assert "saving" in scene.g.build(scene.g.my_workers()[0], "hwtw", *HOME).reason
     assert scene.g.build_near(scene.g.my_workers()[0], "hwtw", *HOME) is None
     assert bot.bought is not None

@@ -10,7 +10,7 @@ from warcoach.adapters.games.warcraft.bot import ReferenceBot
 from warcoach.adapters.games.warcraft.catalog import NAME
 from warcoach.adapters.games.warcraft.describe import Alert, alerts
 from warcoach.adapters.games.warcraft.observation import EVENT_KINDS, Observer
-from warcoach.adapters.games.warcraft.survey import Survey
+from warcoach.adapters.games.warcraft.workforce import TASKS
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.games.rts import RACES, RESEARCH, UNITS, BotRunner, Match, load_map
 from warcoach.tests.helpers.real_sdk import READS, SLOW_READS, Sdk
@@ -25,6 +25,12 @@ def played(races, minutes, seed=3):
         for runner in runners:
             runner.tick()
         match.step()
+
+
+def labour(observer):
+    seen = observer.observe().facts["labour"]
+    words = {"gold": "mining", "lumber": "chopping"}
+    return {task: seen.get(words.get(task, task), 0) for task in TASKS}
 
 
 def watch(scene, observer, seconds):
@@ -47,7 +53,7 @@ def test_workers_are_counted_as_the_engine_counts_them_even_with_no_events(races
             observer.tick()
             if match.tick % 13:
                 continue
-            truth, counted = workers_by_task(match, player), observer.survey().workers
+            truth, counted = workers_by_task(match, player), labour(observer)
             truth["other"] += len(g.units("me", ["hmil"]))
             assert sum(counted.values()) == sum(truth.values()), (race, match.seconds)
             looks += 1
@@ -215,7 +221,7 @@ def test_peons_in_a_burrow_are_not_taken_for_miners():
     watch(scene, observer, 30)
     truth = workers_by_task(scene.match, 0)
     assert truth["other"] == 4
-    assert observer.survey().workers == truth
+    assert labour(observer) == truth
 
 
 def test_offers_follow_the_buildings_and_the_heroes():
@@ -241,9 +247,9 @@ def test_offers_follow_the_buildings_and_the_heroes():
 
 
 CALM = {
-    "seconds": 400, "gold": 200, "lumber": 200, "food_used": 30, "food_cap": 40, "mines": [9000],
-    "free_mines": 2, "heroes": {"Hamg": 2}, "army_food": 20, "army_health": 90,
-    "army_strength": 100,
+    "stock": {"coins": 200, "wood": 200}, "food": {"used": 30, "cap": 40}, "mines": [9000],
+    "labour": {}, "heroes": {"archmage": 2}, "army_food": 20, "army_health": 90, "army_at": "home",
+    "army_strength": 100, "enemy_strength": 0, "enemy_heroes": {}, "enemy_seen": None, "raiders": 0,
 }  # fmt: skip
 HERO_SEEN = {"enemy_heroes": {"Obla": 2}}
 
@@ -254,16 +260,16 @@ HERO_SEEN = {"enemy_heroes": {"Obla": 2}}
         ({}, []),
         ({"raiders": 2}, []),
         ({"raiders": 6, "army_health": 30}, [Alert.UNDER_ATTACK, Alert.WOUNDED]),
-        ({"food_used": 40}, [Alert.FOOD_BLOCKED]),
-        ({"food_used": 40, "food_coming": 6}, []),
-        ({"food_used": 100, "food_cap": 100}, []),
+        ({"food": {"used": 40, "cap": 40}}, [Alert.FOOD_BLOCKED]),
+        ({"food": {"used": 40, "cap": 40}, "food_coming": 6}, []),
+        ({"food": {"used": 100, "cap": 100}}, []),
         ({"mines": [900]}, [Alert.MINE_DRY]),
         ({"mines": []}, [Alert.NO_MINE]),
         ({"mines": [900, 9000]}, [Alert.MINE_DRY]),
         ({"mines": [None]}, []),
         ({"mines": [900], "expanding": True}, []),
-        ({"gold": 700, "lumber": 10}, [Alert.NO_WOOD]),
-        ({"lumber": 1200, "workers": {"lumber": 8}}, [Alert.WOOD_PILE]),
+        ({"stock": {"coins": 700, "wood": 10}}, [Alert.NO_WOOD]),
+        ({"stock": {"coins": 200, "wood": 1200}, "labour": {"chopping": 8}}, [Alert.WOOD_PILE]),
         ({"heroes": {}}, [Alert.NO_HERO]),
         ({"heroes": {}, "hero_coming": True}, []),
         ({"enemy_strength": 150}, [Alert.OUTNUMBERED]),
@@ -275,11 +281,13 @@ HERO_SEEN = {"enemy_heroes": {"Obla": 2}}
         ({"army_strength": 200, "enemy_strength": 60, "enemy_seen": 60} | HERO_SEEN, []),
         ({"army_strength": 200, "enemy_seen": 120, "army_at": "enemy base"}, []),
         ({"army_strength": 200, "enemy_strength": 10, "enemy_seen": 5}, []),
-        ({"workers": {"idle": 4}}, [Alert.IDLE_WORKERS]),
+        ({"labour": {"idle": 4}}, [Alert.IDLE_WORKERS]),
     ],
 )
 def test_alerts(change, expected):
-    assert alerts(Survey(**CALM | change)) == expected
+    facts = CALM | change
+    coming = {name: facts.pop(name, 0) for name in ("food_coming", "expanding", "hero_coming")}
+    assert alerts(facts, minutes=7, **coming) == expected
 
 
 def test_all_that_a_player_can_make_has_its_own_name():

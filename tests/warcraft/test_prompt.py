@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from warcoach import load_contract
-from warcoach.adapters.games.warcraft.describe import Alert, describe
+from warcoach import Observation, Observer, load_contract
+from warcoach.adapters.games.warcraft.catalog import NAME
+from warcoach.adapters.games.warcraft.describe import Alert
 from warcoach.adapters.games.warcraft.offers import codes_of
-from warcoach.adapters.games.warcraft.survey import Survey
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.domain.observation import render_facts
 from warcoach.games.rts import RACES, RESEARCH, UNITS
+from warcoach.tests.helpers.rts import HOME, Scene
 
 CONTRACT = load_contract("warcraft")
 GOLDENS = Path(__file__).parent / "goldens"
@@ -20,20 +21,37 @@ def midgame(name):
     race = RACES[name]
     soldier = next(code for code, kind in UNITS.items() if race.barracks in kind.made_by)
     research = next(code for code, kind in RESEARCH.items() if kind.race == name)
-    survey = Survey(
-        race=name, seconds=431.2, night=True, gold=640, lumber=20, food_used=38, food_cap=50,
-        workers={"gold": 5, "lumber": 2, "building": 1, "idle": 0}, workforce=8, mines=[8400],
-        free_mines=4, buildings={race.halls[0]: 1, race.farm: 4, race.barracks: 1, race.altar: 1},
-        making={soldier: 2}, research={research: 1}, heroes={race.heroes[0]: 3},
-        army={soldier: 7}, army_food=24, army_health=81, army_at="field",
-        enemy_army={"ogru": 4, "Ofar": 1}, enemy_food=17, enemy_seen=35,
-        enemy_base={"halls": 1, "tier": 2, "towers": 0, "buildings": 6, "seen": 140},
-        creeps=6, events=["killed 3 creeps"],
-        income=(600, 80), hero_health=64, army_strength=115, enemy_strength=80,
-        to_keep=codes_of(race),
-        on_offer=[race.worker, soldier, race.farm, race.halls[1], research],
-    )  # fmt: skip
-    return describe(survey)
+    buildings = {race.halls[0]: 1, race.farm: 4, race.barracks: 1, race.altar: 1}
+    facts = {
+        "minute": 7, "night": True, "stock": {"coins": 640, "wood": 20},
+        "income": {"coins": 600, "wood": 80}, "food": {"used": 38, "cap": 50}, "upkeep": "none",
+        "mines": [8400], "free_mines": 4, "labour": {"mining": 5, "chopping": 2, "building": 1},
+        "buildings": {NAME[code]: count for code, count in buildings.items()},
+        "making": {NAME[soldier]: 2}, "ready_in": {}, "research": {NAME[research]: 1},
+        "heroes": {NAME[race.heroes[0]]: 3}, "hero_health": 64, "revival": {},
+        "army": {NAME[soldier]: 7}, "army_food": 24, "army_strength": 115, "army_health": 81,
+        "army_at": "field", "led_to": "none", "enemy_heroes": {},
+        "enemy_army": {"grunt": 4, "far seer": 1}, "enemy_food": 17, "enemy_strength": 80,
+        "enemy_seen": 35,
+        "enemy_base": {"halls": 1, "tier": 2, "towers": 0, "buildings": 6, "seen": 140},
+        "raiders": 0, "raid_at": "nowhere", "creeps": 6, "events": ["killed 3 creeps"],
+        "alerts": [Alert.NO_WOOD],
+    }  # fmt: skip
+    offered = [race.worker, soldier, race.farm, race.halls[1], research]
+    return Observation(facts, {"priority": offered, "keep": codes_of(race)}, {"workers": 8}, name)
+
+
+def facts_of_a_match():
+    """With miners and choppers, whose tasks are keys of the facts."""
+    scene = Scene()
+    workers = scene.g.my_workers()
+    scene.g.gather(workers[:3], scene.mine)
+    scene.g.gather(workers[3:], scene.g.trees(*HOME)[0])
+    observer = Observer(scene.g)
+    for _ in range(2):
+        scene.run(2)
+        observer.tick()
+    return observer.observe().facts
 
 
 @pytest.mark.parametrize("race", RACES)
@@ -49,13 +67,14 @@ def test_the_prompt_is_its_golden(race):
 
 
 def test_the_facts_do_not_reuse_the_plans_key_names():
-    words = set(re.findall(r"[a-z]+", render_facts(midgame("human").facts) + " ".join(Alert)))
+    words = set(re.findall(r"[a-z]+", render_facts(facts_of_a_match()) + " ".join(Alert)))
+    assert words >= {"mining", "chopping", "coins", "wood"}
     assert not words & {*CONTRACT.fields, "gold", "lumber"}
 
 
 def test_every_fact_has_its_place_in_the_view():
     added = {"doing", "waiting_for", "saving_for", "last_plan"}
-    assert set(CONTRACT.view_order) == set(midgame("orc").facts) | added
+    assert set(CONTRACT.view_order) - added == set(facts_of_a_match()) == set(midgame("orc").facts)
 
 
 @pytest.mark.parametrize("name", ["warcraft", "warcraft-reference"])

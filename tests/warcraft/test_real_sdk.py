@@ -78,7 +78,7 @@ def test_each_priority_is_made_once(race):
 @pytest.mark.parametrize("race", RACES)
 def test_only_soldiers_march(race):
     scene, g, observer = attached(race)
-    assert observer.survey().army == ({"ugho": 1} if race == "undead" else {})
+    assert observer.observe().facts["army"] == ({"ghoul": 1} if race == "undead" else {})
     soldiers = [scene.put("hfoo", -500 + 60 * number, -500) for number in range(8)]
     assert loop(scene, g, observer, 24, lambda: apply_posture(g, observer, "attack")).adopted
     assert all(g.dist(soldier, (3072, 3072)) < 900 for soldier in soldiers)

@@ -59,7 +59,7 @@ def follow(
     to clear a mine even with no posture advised.
     """
     escorts = plan.get("posture", "hold" if may_lead else None) in _ESCORTING
-    now = Situation(g, observer, can_escort=escorts)
+    now = Situation(g, observer.memory, can_escort=escorts)
     if (race := now.own.race) is None or not now.own.buildings:
         return {field: Verdict(field, False, "we have no base") for field in plan}, Overrides()
     memory, posture, buyer = now.memory, plan.get("posture"), Buyer(now, race)
@@ -86,7 +86,6 @@ def follow(
     if builds:
         lead_heroes(now)
 
-    observer.saving_for = buyer.saving_for
     memory.leads = (posture or "expand") if commander.in_command else None
     memory.in_a_fight = commander.in_command and bool(now.seen.present or g.creeps())
     gathering = "workers" in plan and verdicts["workers"].adopted
@@ -156,7 +155,7 @@ def _bar(
         has_hero=bool(wants_hero) or any(unit.is_hero for unit in own.army),
     )
     full = [code for code, n in counts.items() if buyer.count(code) >= n and not fault_in(code)]
-    if any(code not in now.observer.heroes for code in wants_hero):
+    if any(code not in now.memory.heroes for code in wants_hero):
         full += [code for code in race.heroes if code not in counts]  # it would take the place
     codes = vetoes.codes_in(notes)
     faults = {code: fault_in(code) for code in codes}

@@ -76,7 +76,7 @@ def assign(now: Situation, race: Race, miners: int, choppers: int, *, exact: boo
         mine = min(mines, key=lambda mine: at_mine[mine.handle])
         at_mine[mine.handle] += 1
         if g.gather(miner, mine):
-            now.observer.note_gather(miner, mine)
+            now.memory.workforce.sent(miner, mine)
     trees = g.trees(*now.home, limit=len(to_lumber)) if to_lumber else ()
     for chopper, tree in zip(to_lumber, trees or (), strict=False):
         g.gather(chopper, tree)

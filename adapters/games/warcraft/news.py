@@ -7,7 +7,6 @@ from ....games.rts import Event
 from .catalog import NAME
 from .unit_types import role
 
-EVENT_KINDS = frozenset({"unit.died", "production.done"})
 RECENT_SECONDS = 40
 MOST_PHRASES = 3
 CREEPS = 12

@@ -184,7 +184,7 @@ class Commander:
 
     def _target(self, party: Sequence[Unit]) -> Point:
         """The nearest enemy building. If none is known, its starts, and then where one may hide."""
-        g, now, tour = self._g, self._now, self._now.tour("attack")
+        g, now, tour = self._g, self._now, self._memory.attack_tour
         centre = centre_of(party)
 
         def remoteness(building: Unit) -> float:
@@ -245,7 +245,7 @@ class Commander:
             if not near(now.own.buildings, place, BODY_RADIUS)
             if not near(now.seen.creeps, place, 1.5 * CAMP_RANGE)
         ]
-        return now.tour("explore").next_of(places, self._army) if self._army else None
+        return self._memory.explore_tour.next_of(places, self._army) if self._army else None
 
     def _expand(self) -> str | None:
         """The hall itself is a purchase, which says what it waits for until it is begun."""

@@ -29,26 +29,14 @@ class Buyer:
     """Buys for one turn. What must wait sets its price aside, so the first wish is served first.
 
     Each method answers None if there is nothing left to do, and otherwise what it waits for.
-
-    Args:
-        now: The moment.
-        race: Ours.
-
-    Attributes:
-        barred: The codes that it may not buy, even as prerequisites.
-        saving_for: The first code that lacks gold or lumber.
-        reserved: The gold and the lumber that are set aside.
-        lacks_lumber: Whether anything waits for lumber.
-        claimed: The buildings that are to stay free for a purchase.
     """
 
     def __init__(self, now: Situation, race: Race) -> None:
         self._now, self._g, self._own, self._race = now, now.g, now.own, race
-        self.barred: Collection[str] = ()
-        self.saving_for: str | None = None
-        self.reserved = [0, 0]
-        self.lacks_lumber = False
-        self.claimed: list[Unit] = []
+        self.barred: Collection[str] = ()  # the codes that it may not buy, even as prerequisites
+        self.reserved = [0, 0]  # the gold and the lumber that are set aside
+        self.lacks_lumber = False  # whether anything waits for lumber
+        self.claimed: list[Unit] = []  # the buildings that are to stay free for a purchase
         # The SDK's reads do not show this tick's orders, so the turn keeps its own books.
         stock = now.own.stock
         self._funds = [stock.get("gold") or 0, stock.get("lumber") or 0]
@@ -64,12 +52,8 @@ class Buyer:
     def have(self, code: str) -> int:
         """Finished units and buildings, or levels of research. A keep is also a town hall."""
         if code in RESEARCH:
-            return self._levels.get(code) or 0
+            return self._now.levels.get(code) or 0
         return self._now.crew.workers if code == self._race.worker else self._owned[code]
-
-    @cached_property
-    def _levels(self) -> Mapping[str, int | None]:
-        return self._now.observer.levels(self._own)
 
     @cached_property
     def _owned(self) -> Counter[str]:
@@ -151,13 +135,13 @@ class Buyer:
         if (kind := UNITS.get(code)) is None:
             return []
         needs = [*kind.requires, *(() if kind.is_building else kind.made_by[:1])]
-        if kind.is_hero and code not in self._now.observer.heroes and (others := self._heroes()):
+        if kind.is_hero and code not in self._now.memory.heroes and (others := self._heroes()):
             needs.append(self._race.halls[min(others, 2)])  # each tier allows one more
         return needs
 
     def _heroes(self) -> int:
         """How many we have, alive, dead or in training."""
-        return len({*self._now.observer.heroes, *(c for c in self._coming if role(c) == "hero")})
+        return len({*self._now.memory.heroes, *(c for c in self._coming if role(c) == "hero")})
 
     def _feed(self, eaters: int) -> None:
         """Build farms ahead of units that will eat this much, for as long as a farm takes."""
@@ -178,7 +162,6 @@ class Buyer:
         no_lumber = lumber > 0 and self._funds[1] < lumber
         if not (no_lumber or (gold > 0 and self._funds[0] < gold)):
             return None
-        self.saving_for = self.saving_for or code
         self.lacks_lumber |= no_lumber
         self._set_aside(0 if no_lumber else gold, lumber)
         return f"{'wood' if no_lumber else 'coins'} for {_name(code)}"
@@ -226,7 +209,7 @@ class Buyer:
             makers.sort(key=lambda maker: g.dist(maker, spot))
         free = [maker for maker in makers if self._is_free(maker, code, queued)]
         maker = min(free or makers, key=lambda one: one.handle in self._work)
-        fallen, cost = self._now.observer.heroes.get(code), self._price(code)
+        fallen, cost = self._now.memory.heroes.get(code), self._price(code)
         if is_building(code):  # An upgrade needs an empty queue, so it saves up meanwhile.
             self.claimed.append(maker)
         elif not free:
@@ -245,7 +228,7 @@ class Buyer:
     def _price(self, code: str) -> tuple[int, int]:
         if research := RESEARCH.get(code):
             return research.gold[self.have(code)], research.lumber[self.have(code)]
-        if code in UNITS and (fallen := self._now.observer.heroes.get(code)):
+        if code in UNITS and (fallen := self._now.memory.heroes.get(code)):
             return revival_cost(UNITS[code], fallen.level or 1)[0], 0
         return (0, 0) if role(code) == "hero" and not self._heroes() else price(code)
 

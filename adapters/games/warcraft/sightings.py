@@ -29,7 +29,7 @@ class MineMemory:
             return
         if any(mine.type == "ngol" and not mine.visible_to(me) for mine in listed):
             self._needed = False  # this game lists mines that are out of sight
-            self.clear()
+            self._by_place.clear()
             return
         in_sight = _by_place(listed)
         ours = [*(g.my_workers() or ()), *(g.my_army() or ())]
@@ -40,9 +40,6 @@ class MineMemory:
 
     def forget(self, handle: Handle) -> None:
         self._by_place = {at: mine for at, mine in self._by_place.items() if mine.handle != handle}
-
-    def clear(self) -> None:
-        self._by_place.clear()
 
     def known(self, listed: Iterable[Unit]) -> list[Unit]:
         """One unit for each mine that is *listed* now or remembered."""

@@ -1,97 +1,82 @@
 """What the coach's rules act on: one moment of the game, and what they remember of the last."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
-
-import attrs
 
 from ....domain.advisor.plan import Verdict
-from ....games.rts import Game, Unit
+from ....games.rts import RESEARCH, Game, Unit
 from . import vetoes
 from .holdings import Holdings, beside_any
 from .marching import Point, Tour, near, place_of
-from .sightings import Sightings
+from .sightings import MineMemory, Sightings
 from .strength import strength
 from .unit_types import role
-from .workforce import Crew, Handle, soldiers
-
-if TYPE_CHECKING:
-    from .observation import Observer
+from .workforce import Crew, Handle, Workforce, soldiers
 
 BASE_RANGE = 1500
 CAMP_RANGE = 800
 
 
-@attrs.define
 class Memory:
-    """What the rules that follow a plan keep between their turns.
+    """What the observer, and the rules that follow a plan, keep from one turn to the next."""
 
-    Attributes:
-        builders: For each worker that was sent to build: when, and what.
-        expansion: The mine that the posture `expand` is taking.
-        expansion_is_done: Whether that is worked, so that the next plan may take another.
-        has_expanded: Whether the coach has begun a hall, whose mine it must then staff.
-        raid_at: Where raiders were last seen.
-        found_enemy: Whether an attack has known of any enemy building.
-        party: The soldiers that have been sent to attack. The others gather at home.
-        army_is_out: Whether the army has been led away from our bases, and is not back yet.
-        met_at: Where it met the enemy that is near it now.
-        retreat_until: Until when it keeps away from an enemy that was too strong for it.
-        healing: Whether it has stopped creeping to heal.
-        leads: The posture under which the coach has the army.
-        in_a_fight: Whether the army needs orders more often than usual.
-        split_at: When the workers were last shared out by advice.
-        taught: The heroes whose skills the bot left to the coach.
-        unspent: When each hero was first seen with its unspent skill point.
-        tours: By purpose, the places that the army has searched.
-    """
-
-    builders: dict[Handle, tuple[float, str]] = attrs.Factory(dict)
-    expansion: Point | None = None
-    expansion_is_done: bool = False
-    has_expanded: bool = False
-    raid_at: Point | None = None
-    found_enemy: bool = False
-    party: set[Handle] = attrs.Factory(set)
-    army_is_out: bool = False
-    met_at: Point | None = None
-    retreat_until: float = 0.0
-    healing: bool = False
-    leads: str | None = None
-    in_a_fight: bool = False
-    split_at: float = -math.inf
-    taught: set[str] = attrs.Factory(set)
-    unspent: dict[str, float] = attrs.Factory(dict)
-    tours: dict[str, Tour] = attrs.Factory(dict)
+    def __init__(self, g: Game) -> None:
+        self.looked = -100.0  # when the observer last did
+        self.heroes: dict[str, Unit] = {}  # ours, alive or dead, as they were last seen
+        self.workforce, self.mines = Workforce(g), MineMemory(g)
+        self.levels: tuple[object, Mapping[str, int | None]] = None, {}  # when read, and as what
+        self.builders: dict[Handle, tuple[float, str]] = {}  # when each was sent, and to build what
+        self.split_at = -math.inf  # when the workers were last shared out by advice
+        self.expansion: Point | None = None  # the mine that the posture `expand` is taking
+        self.expansion_is_done = False  # it is worked, so the next plan may take another
+        self.has_expanded = False  # the coach has begun a hall, whose mine it must then staff
+        self.leads: str | None = None  # the posture under which the coach has the army
+        self.in_a_fight = False  # so the army needs orders more often than usual
+        self.raid_at: Point | None = None  # where raiders were last seen
+        self.found_enemy = False  # an attack has known of an enemy building
+        self.party: set[Handle] = set()  # the soldiers sent to attack; the others gather at home
+        self.army_is_out = False  # it has been led away from our bases, and is not back yet
+        self.met_at: Point | None = None  # where it met the enemy that is near it now
+        self.retreat_until = 0.0  # from an enemy that was too strong for it
+        self.healing = False  # it has stopped creeping to heal
+        self.attack_tour, self.explore_tour = Tour(g), Tour(g)  # the places that it has searched
+        self.taught: set[str] = set()  # the heroes whose skills the bot left to the coach
+        self.unspent: dict[str, float] = {}  # since when each hero has had a skill point to spend
 
 
 class Situation:
-    """One moment, read once and shared by the rules. All but *own* needs us to have a base.
+    """One moment, read once for the view or the rules. `home`, and what uses it, needs a base."""
 
-    Attributes:
-        can_escort: Whether the army is free to go and clear a mine.
-        escort_to: The mine at which it is needed, so that a hall can be built there.
-        sent: The units that have had an order in this turn, which the bot must not replace.
-        unloading: Whether wisps have been let out of their mine, to be shared out in the next turn.
-    """
-
-    def __init__(self, g: Game, observer: "Observer", *, can_escort: bool = False) -> None:
-        self.g, self.observer, self.memory = g, observer, observer.memory
+    def __init__(self, g: Game, memory: Memory, *, can_escort: bool = False) -> None:
+        self.g, self.memory = g, memory
         self.own, self.now = Holdings(g), g.clock() or 0.0
-        self.can_escort = can_escort
-        self.escort_to: Point | None = None
-        self.sent: list[Unit] = []
-        self.unloading = False
+        self.can_escort = can_escort  # whether the army is free to go and clear a mine
+        self.escort_to: Point | None = None  # the mine at which it is needed, for a hall's sake
+        self.sent: list[Unit] = []  # those with an order of this turn, which the bot must leave
+        self.unloading = False  # wisps have been let out of their mine, to be shared out next turn
+
+    def read_levels(self) -> Mapping[str, int | None]:
+        """Our research. This read waits for the game."""
+        race = self.own.race
+        codes = [code for code, one in RESEARCH.items() if race and one.race == race.code]
+        return self.g.tech_many(codes) or {}
+
+    @cached_property
+    def levels(self) -> Mapping[str, int | None]:
+        """As `read_levels`, which is repeated only if it may differ."""
+        moment = [code for code in self.own.making() if code in RESEARCH], self.memory.looked // 10
+        if moment != self.memory.levels[0]:
+            self.memory.levels = moment, self.read_levels()
+        return self.memory.levels[1]
 
     @cached_property
     def seen(self) -> Sightings:
-        return self.observer.sightings(self.own)
+        return Sightings(self.g, self.own, self.memory.mines)
 
     @cached_property
     def crew(self) -> Crew:
-        return self.observer.crew(self.own)
+        return self.memory.workforce.crew(self.own)
 
     @cached_property
     def army(self) -> list[Unit]:
@@ -144,9 +129,6 @@ class Situation:
         mines = list(map(place_of, self.seen.free_mines))
         safe = [at for at in mines if all(dist(at, start) > BASE_RANGE for start in starts)]
         return self.g.nearest(self.on_our_half(safe) or safe, self.home)
-
-    def tour(self, purpose: str) -> Tour:
-        return self.memory.tours.setdefault(purpose, Tour(self.g))
 
 
 def adopted(field: str, waits_for: Sequence[str | None]) -> Verdict:

@@ -65,8 +65,6 @@ class Workforce:
         self._harvests: dict[Handle, tuple[Handle, float]] = {}
 
     def look(self, now: float) -> None:
-        if now < self._looked:
-            self._harvests.clear()
         self._looked = now
         for worker in self._g.my_workers() or ():
             if worker.order == _HARVEST:
