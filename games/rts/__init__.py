@@ -10,6 +10,7 @@ from .api.reads import MapInfo
 from .api.sdk_gaps import SdkGaps
 from .api.values import (
     Event,
+    Handle,
     NotSimulated,
     Production,
     Receipt,
@@ -28,9 +29,9 @@ from .tables import RACES, RESEARCH, SPELLS, TICK_SECONDS, UNITS, Race, Research
 
 __all__ = [
     "MAP_NAMES", "ORDER", "ORDER_NAME", "RACES", "RESEARCH", "SPELLS", "TICK_SECONDS", "UNITS",
-    "Bot", "BotFileError", "BotRunner", "Command", "Desk", "Event", "Game", "GameMap", "Knowledge",
-    "MapError", "MapInfo", "Match", "NotSimulated", "Outcome", "Pending", "Production", "Race",
-    "Receipt", "Research", "SdkGaps", "Spell", "Status", "Tree", "Unit", "UnitStats", "UnitType",
-    "Verdict", "code_of", "is_order", "load_bot", "load_map", "parse_map", "rawcode",
+    "Bot", "BotFileError", "BotRunner", "Command", "Desk", "Event", "Game", "GameMap", "Handle",
+    "Knowledge", "MapError", "MapInfo", "Match", "NotSimulated", "Outcome", "Pending", "Production",
+    "Race", "Receipt", "Research", "SdkGaps", "Spell", "Status", "Tree", "Unit", "UnitStats",
+    "UnitType", "Verdict", "code_of", "is_order", "load_bot", "load_map", "parse_map", "rawcode",
     "time_to_kill", "unit_table",
 ]  # fmt: skip

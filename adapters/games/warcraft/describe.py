@@ -8,8 +8,9 @@ from ....domain.frozen import JsonObject
 from ....domain.observation import Observation
 from ....games.rts import UNITS, Unit
 from ....games.rts.tables import FOOD_LIMIT, revival_cost
+from .bot.measures import within
 from .catalog import NAME
-from .holdings import Holdings, any_within, beside_any, made_by_work
+from .holdings import Holdings, beside_any, made_by_work
 from .news import News
 from .offers import codes_of, expansion_code, on_offer
 from .situation import Situation
@@ -159,7 +160,7 @@ def _raid_at(raiders: Sequence[Unit], own: Holdings) -> str:
     """The main base is where most of our buildings are."""
     if not raiders:
         return "nowhere"
-    beside = sum(any_within(raiders, building, _BASE_RANGE) for building in own.buildings)
+    beside = sum(bool(within(raiders, building, _BASE_RANGE)) for building in own.buildings)
     return "main base" if 2 * beside >= len(own.buildings) else "expansion"
 
 
@@ -171,7 +172,7 @@ def _whereabouts(army: Sequence[Unit], ours: Sequence[Unit], theirs: Sequence[Un
 
     def place(unit: Unit) -> str:
         for name in halls:
-            if any_within(halls[name], unit, _BASE_RANGE):
+            if within(halls[name], unit, _BASE_RANGE):
                 return name
         return "field"
 

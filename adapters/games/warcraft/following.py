@@ -10,9 +10,9 @@ from ....domain.advisor.plan import Verdict
 from ....domain.frozen import JsonObject
 from ....games.rts import RESEARCH, UNITS, Game, Race
 from . import labour, vetoes
+from .bot.measures import place_of, within
 from .catalog import NAME
 from .holdings import MINE_REACH
-from .marching import near, place_of
 from .observation import Observer
 from .offers import expansion_code
 from .overrides import Overrides
@@ -207,7 +207,7 @@ def _follow_priority(now: Situation, buyer: Buyer, wanted: list[str]) -> Verdict
 def _expand(now: Situation, race: Race, buyer: Buyer) -> str | None:
     """Choose the mine for the posture `expand`, and build there until a hall stands."""
     memory, code = now.memory, expansion_code(race)
-    if not (memory.expansion and near(now.bases, memory.expansion, MINE_REACH)):
+    if not (memory.expansion and within(now.bases, memory.expansion, MINE_REACH)):
         rising = [b for b in now.own.foundations if b.type in (code, "egol")]
         mine = now.g.nearest(now.own.known_mines, rising[0]) if rising else None
         memory.expansion = place_of(mine) if mine else now.next_mine()

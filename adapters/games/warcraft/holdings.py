@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from math import sqrt
 
 from ....games.rts import RACES, UNITS, Game, Production, Unit, rawcode
+from .bot.measures import within
 from .unit_types import is_building, role
 
 MINE_REACH = 1200
@@ -26,17 +26,8 @@ def without_images(units: Iterable[Unit]) -> list[Unit]:
     return [*heroes.values(), *others.values()]
 
 
-def any_within(units: Iterable[Unit], centre: Unit, radius: float) -> bool:
-    x, y = centre.x, centre.y
-    for unit in units:  # written out, because `any` over `g.dist` is much slower
-        dx, dy = unit.x - x, unit.y - y
-        if sqrt(dx * dx + dy * dy) <= radius:
-            return True
-    return False
-
-
 def beside_any(mine: Unit, halls: Iterable[Unit]) -> bool:
-    return any_within(halls, mine, MINE_REACH)
+    return bool(within(halls, mine, MINE_REACH))
 
 
 def made_by_work(building: Unit, work: Production) -> str:

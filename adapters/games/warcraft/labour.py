@@ -6,7 +6,7 @@ from ....domain.advisor.plan import Verdict
 from ....games.rts import Race, Unit
 from ....games.rts.placement import ENTANGLE_RANGE
 from . import vetoes
-from .marching import near, place_of
+from .bot.measures import place_of, within
 from .offers import expansion_code
 from .situation import Situation, adopted
 from .unit_types import role
@@ -51,13 +51,10 @@ def assign(now: Situation, race: Race, miners: int, choppers: int, *, exact: boo
     short = {"gold": miners - crew.count("gold"), "lumber": choppers - crew.count("lumber")}
     surplus = [unit for task in short for unit in crew.visible[task][: max(0, -short[task])]]
     at_mine = {mine.handle: crew.at_mine.get(mine.handle, 0) for mine in mines}
-    crowded = [
-        worker
-        for mine in (mines if min(at_mine.values(), default=0) < MINE_PLACES else ())
-        for worker in near(crew.visible["gold"], place_of(mine), 900)[
-            : max(0, at_mine[mine.handle] - MINE_PLACES)
-        ]
-    ]
+    crowded: list[Unit] = []
+    for mine in mines if min(at_mine.values(), default=0) < MINE_PLACES else ():
+        if (too_many := at_mine[mine.handle] - MINE_PLACES) > 0:
+            crowded += within(crew.visible["gold"], mine, 900)[:too_many]
     spare = [*crew.visible["idle"], *surplus, *(u for u in now.army if u.type == "ugho")]
 
     def take(code: str, count: int) -> list[Unit]:
@@ -89,13 +86,12 @@ def mind_builders(now: Situation, race: Race) -> None:
     g, memory, mine = now.g, now.memory, None
     for handle, (sent, code) in list(memory.builders.items()):
         worker = next((unit for unit in now.own.workers if unit.handle == handle), None)
-        if worker and code == expansion_code(race) and now.own.planned()[code]:
+        expands, is_busy = code == expansion_code(race), worker and g.is_constructing(worker)
+        if worker and expands and now.own.planned()[code]:
             now.escort_to = mine = now.next_mine()
-        if worker and mine and code == expansion_code(race) and now.guards_at(mine):
+        if worker and mine and expands and now.guards_at(mine):
             g.move(worker, *now.home)
-        elif now.now - sent < (
-            _LONGEST_WALK_SECONDS if worker and g.is_constructing(worker) else 1
-        ):
+        elif now.now - sent < (_LONGEST_WALK_SECONDS if is_busy else 1):
             continue
         del memory.builders[handle]
 
@@ -111,12 +107,12 @@ def finish_buildings(now: Situation, race: Race) -> None:
             or g.dist(worker, site) < 400
         ]
         wanted = _HALL_CREW if role(site.type) == "hall" and now.memory.has_expanded else 1
-        if len(crew) < wanted and not near(now.seen.present, place_of(site), 700):
+        if len(crew) < wanted and not within(now.seen.present, site, 700):
             worker = now.crew.lend(race.worker, place_of(site))
             if worker and g.repair(worker, site):
                 now.memory.builders[worker.handle] = now.now, ""
     for tree in own.halls if race.mine == "egol" else ():
-        mines = near([*own.known_mines, *own.buildings], place_of(tree), ENTANGLE_RANGE)
+        mines = within([*own.known_mines, *own.buildings], tree, ENTANGLE_RANGE)
         kinds = {mine.type: mine for mine in mines}
         if "ngol" in kinds and "egol" not in kinds:
             g.cast(tree, "entangle", kinds["ngol"])

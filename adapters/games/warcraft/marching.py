@@ -2,16 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from statistics import median_low
 
 from ....games.rts import ORDER, UNITS, Game, Unit
 from ....games.rts.tables import DAMAGE
+from .bot import measures
+from .bot.measures import Place, Spot, place_of, within
 from .strength import harm
 from .unit_types import is_building, role
-
-Point = tuple[float, float]
 
 ARRIVED = 400
 BODY_RADIUS = 1000
@@ -28,11 +28,11 @@ class Tour:
 
     def __init__(self, g: Game) -> None:
         self._g = g
-        self._visited: set[Point] = set()
-        self._goal: Point | None = None
+        self._visited: set[Spot] = set()
+        self._goal: Spot | None = None
         self._since = 0.0
 
-    def next_of(self, places: Sequence[Point], army: Sequence[Unit]) -> Point | None:
+    def next_of(self, places: Sequence[Spot], army: Sequence[Unit]) -> Spot | None:
         """The nearest that is yet to be seen. One that cannot be reached is given up in time."""
         g, now, centre = self._g, self._g.clock() or 0.0, centre_of(army)
         self._visited |= {place for place in places if math.dist(centre, place) < 1.5 * ARRIVED}
@@ -48,44 +48,33 @@ class Tour:
         self._goal = None
 
 
-def place_of(unit: Unit) -> Point:
-    return unit.x, unit.y
-
-
-def near(units: Iterable[Unit], place: Point, radius: float) -> list[Unit]:
-    x, y = place
-    return [u for u in units if (u.x - x) * (u.x - x) + (u.y - y) * (u.y - y) <= radius * radius]
-
-
-def foes_near(g: Game, place: Point, radius: float) -> list[Unit]:
+def foes_near(g: Game, place: Spot, radius: float) -> list[Unit]:
     """The SDK counts ancients and haunted mines among the fighters."""
-    fighters = near(g.enemies(fighters_only=True) or (), place, radius)
+    fighters = within(g.enemies(fighters_only=True) or (), place, radius)
     return [unit for unit in fighters if not is_building(unit.type)]
 
 
-def towards(start: Point, goal: Point, length: float) -> Point:
-    share = length / (Game.dist(start, goal) or 1)
-    (x, y), (goal_x, goal_y) = start, goal
-    return round(x + (goal_x - x) * share), round(y + (goal_y - y) * share)
+def towards(start: Place, goal: Place, length: float) -> Spot:
+    return Spot(*map(round, measures.towards(start, goal, length)))
 
 
-def everywhere(g: Game) -> list[Point]:
+def everywhere(g: Game) -> list[Spot]:
     """Open places from which, together, nearly all of the map can be seen."""
     if (terrain := g.map()) is None:
         return []
     left, right, bottom, top = map(round, terrain.bounds)
     half = _SEARCH_STEP // 2
     columns, rows = range(left + half, right, _SEARCH_STEP), range(bottom + half, top, _SEARCH_STEP)
-    return [(x, y) for x in columns for y in rows if terrain.walkable(x, y)]
+    return [Spot(x, y) for x in columns for y in rows if terrain.walkable(x, y)]
 
 
-def centre_of(army: Sequence[Unit]) -> Point:
+def centre_of(army: Sequence[Unit]) -> Spot:
     """Where most of it is, however far its stragglers are."""
     x, y = median_low(unit.x for unit in army), median_low(unit.y for unit in army)
     return place_of(min(army, key=lambda unit: abs(unit.x - x) + abs(unit.y - y)))
 
 
-def send(g: Game, units: Sequence[Unit], goal: Point, *, fight: bool) -> None:
+def send(g: Game, units: Sequence[Unit], goal: Spot, *, fight: bool) -> None:
     """Each order costs the real game time, so none is given to a unit that has it already."""
     order = ORDER("attack" if fight else "move")
     told = [
@@ -98,13 +87,13 @@ def send(g: Game, units: Sequence[Unit], goal: Point, *, fight: bool) -> None:
         (g.attack_move if fight else g.move)(told, *goal)
 
 
-def march(g: Game, army: Sequence[Unit], goal: Point, home: Point, *, aim: bool) -> None:
+def march(g: Game, army: Sequence[Unit], goal: Spot, home: Spot, *, aim: bool) -> None:
     """Fight the way to *goal*. Unless it is to *aim*, the choice of targets is left to the bot."""
     if not army:
         return
     centre = centre_of(army)
     foes = foes_near(g, centre, FIGHT_RADIUS)
-    if foes := foes or near(g.creeps() or (), centre, 700):
+    if foes := foes or within(g.creeps() or (), centre, 700):
         army = [unit for unit in army if not _step_back(g, unit, foes, home)]
         army = _focus(g, army, foes) if aim else army
     free = [unit for unit in army if g.current_target(unit) is None]
@@ -118,17 +107,17 @@ def march(g: Game, army: Sequence[Unit], goal: Point, home: Point, *, aim: bool)
     send(g, [unit for unit in free if unit not in ahead], goal, fight=True)
 
 
-def _step_back(g: Game, unit: Unit, foes: Sequence[Unit], home: Point) -> bool:
+def _step_back(g: Game, unit: Unit, foes: Sequence[Unit], home: Spot) -> bool:
     """A badly hurt hero leaves the fight, and a hurt shooter steps away from a blade."""
-    left, here = unit.hp / (unit.hp_max or 1), place_of(unit)
-    if unit.is_hero and left < _HERO_WOUNDED and (close := near(foes, here, 700)):
-        away = towards(here, centre_of(close), -550)
-        g.move(unit, *(home if g.dist(here, home) > BODY_RADIUS else away))
+    left = unit.hp / (unit.hp_max or 1)
+    if unit.is_hero and left < _HERO_WOUNDED and (close := within(foes, unit, 700)):
+        away = towards(unit, centre_of(close), -550)
+        g.move(unit, *(home if g.dist(unit, home) > BODY_RADIUS else away))
         return True
     if left < _SHOOTER_WOUNDED and _reach(unit) > _MELEE:
-        for foe in near(foes, here, _MELEE):
+        for foe in within(foes, unit, _MELEE):
             if _reach(foe) <= _MELEE:
-                g.move(unit, *towards(here, place_of(foe), -300))
+                g.move(unit, *towards(unit, foe, -300))
                 return True
     return False
 
@@ -137,7 +126,7 @@ def _focus(g: Game, army: Sequence[Unit], foes: Sequence[Unit]) -> list[Unit]:
     """Each soldier strikes the foe in reach that is best to kill. Returns those that reach none."""
     unengaged, strikers = [], defaultdict[tuple[int, int], list[Unit]](list)
     for unit in army:
-        if not (in_reach := near(foes, place_of(unit), _reach(unit) + 150)):
+        if not (in_reach := within(foes, unit, _reach(unit) + 150)):
             unengaged.append(unit)
             continue
         best, current = max(in_reach, key=partial(_worth_killing, unit)), g.current_target(unit)

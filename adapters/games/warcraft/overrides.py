@@ -12,9 +12,8 @@ from typing import Any
 
 import attrs
 
-from ....games.rts import Game, Pending, Receipt, Status, Unit
+from ....games.rts import Game, Handle, Pending, Receipt, Status, Unit
 from .unit_types import is_soldier, price, role
-from .workforce import Handle
 
 # The commands that may be held back, with the SDK's names for their first parameters.
 _ORDERS = {

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from ....games.rts import RESEARCH, UNITS, Race, Unit, Verdict
 from ....games.rts.tables import FOOD_LIMIT, revival_cost
+from .bot.measures import Spot, place_of, within
 from .catalog import NAME
 from .holdings import MINE_REACH, beside_any
-from .marching import Point, centre_of, near, place_of, towards
+from .marching import centre_of, towards
 from .offers import expansion_code
 from .postures import can_clear
 from .situation import BASE_RANGE, Situation
@@ -253,9 +254,7 @@ class Buyer:
         site, clearance = (mine, _HALL_CLEARANCE) if mine else self._site(code)
         if (builder := now.crew.lend(worker, site)) is None:
             if self._own.halls and not self._coming[worker]:  # a wisp in a mine takes no order
-                self._waits[code] = (
-                    "a free worker"  # the worker's own needs must not lead back here
-                )
+                self._waits[code] = "a free worker"  # so that its needs do not lead back here
                 self.reach(worker, self.have(worker) + 1)
             return "a free worker"
         if role(code) == "mine":
@@ -270,13 +269,13 @@ class Buyer:
         self._bought(code, 0, 0)
         return None
 
-    def _awaits_escort(self, mine: Point) -> bool:
+    def _awaits_escort(self, mine: Spot) -> bool:
         now = self._now
         if not (now.army and now.can_escort):
             return False
         return self._g.dist(centre_of(now.army), mine) > MINE_REACH
 
-    def _site(self, code: str) -> tuple[Point, int]:
+    def _site(self, code: str) -> tuple[Spot, int]:
         """Around what point to build, and how far from it at least."""
         now = self._now
         if role(code) == "tower":
@@ -286,7 +285,7 @@ class Buyer:
             return place_of(next(bare, now.bases[0])), 550
         return now.home, 450
 
-    def _tower_spot(self) -> Point:
+    def _tower_spot(self) -> Spot:
         """At the base with the fewest towers, on the side from which raids come."""
         g, now, raid = self._g, self._now, self._now.memory.raid_at
         towers = [b for b in self._own.buildings if role(b.type) == "tower" or shoots(b.type)]
@@ -295,11 +294,11 @@ class Buyer:
             return raid is not None and g.dist(base, raid) < 1.5 * BASE_RANGE
 
         def cover(base: Unit) -> float:
-            return len(near(towers, place_of(base), BASE_RANGE)) - 1.5 * is_raided(base)
+            return len(within(towers, base, BASE_RANGE)) - 1.5 * is_raided(base)
 
         base = min(reversed(now.bases), key=cover)
         threat = raid if raid and is_raided(base) else g.nearest(now.enemy_starts, base)
-        return towards(place_of(base), threat or now.home, 400)
+        return towards(base, threat or now.home, 400)
 
 
 def _name(code: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from statistics import median_high
 
-from ....games.rts import RACES, Game, Unit
-from .holdings import Holdings, any_within, beside_any, without_images
+from ....games.rts import RACES, Game, Handle, Unit
+from .bot.measures import within
+from .holdings import Holdings, beside_any, without_images
 from .unit_types import is_building, is_soldier, role
-from .workforce import Handle
 
 MEMORY_SECONDS = 180
 _JUST_NOW_SECONDS = 2
@@ -71,7 +71,7 @@ class Sightings:
         self.army_age = median_high([age for _, age in recent]) if recent else None
         self.base_age = median_high(ages) if ages else 0.0
         self.present = [unit for unit, age in recent if age <= _JUST_NOW_SECONDS]
-        near = [unit for unit in self.present if any_within(own.buildings, unit, _RAID_RANGE)]
+        near = [unit for unit in self.present if within(own.buildings, unit, _RAID_RANGE)]
         self.raiders = without_images(near)
 
     @cached_property

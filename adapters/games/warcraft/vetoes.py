@@ -26,10 +26,6 @@ def is_outgunned(ours: float, theirs: float) -> bool:
     return ours < 0.8 * theirs
 
 
-def while_raided(posture: str) -> str | None:
-    return None if posture == "defend" else "the base is under attack"
-
-
 def against_attack(food: int, outgunned: bool) -> str | None:
     if food < SMALLEST_ATTACK:
         return TOO_SMALL

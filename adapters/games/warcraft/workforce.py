@@ -4,11 +4,9 @@ from collections.abc import Collection
 
 import attrs
 
-from ....games.rts import ORDER, Game, Unit
+from ....games.rts import ORDER, Game, Handle, Unit
 from .holdings import Holdings
 from .unit_types import food, is_soldier, tally
-
-Handle = tuple[int, int]
 
 TASKS = ("gold", "lumber", "building", "idle", "other")
 MINE_PLACES = 5

@@ -119,8 +119,8 @@ class PlanJudge:
         battle, strategy, army, intel = self.battle, self.strategy, self.army, self.intel
         if battle.outmatched and posture is not Posture.RECOVER:
             return "the army is escaping from a stronger one"
-        if battle.raided and not battle.outmatched and (fault := vetoes.while_raided(posture)):
-            return fault
+        if battle.raided and not battle.outmatched and posture is not Posture.DEFEND:
+            return "the base is under attack"
         if battle.wary and posture in (Posture.ATTACK, Posture.CREEP, Posture.HOLD):
             return "the army has just had to run, and may be followed"
         if posture is Posture.ATTACK:

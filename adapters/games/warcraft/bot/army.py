@@ -2,8 +2,7 @@
 
 from statistics import median_low
 
-from .....games.rts import Game, Unit
-from .....games.rts.api.values import Handle
+from .....games.rts import Game, Handle, Unit
 from .base import Base
 from .measures import Spot, closest, gap, middle, strength, within
 from .roster import Owner, Roster

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from .....games.rts import RACES, RESEARCH, UNITS, Game, Production, Unit
-from .....games.rts.api.values import Handle
+from .....games.rts import RACES, RESEARCH, UNITS, Game, Handle, Production, Unit
 from ..unit_types import tally
-from .measures import TOWERS, Spot, gap, within
+from .measures import TOWERS, Spot, gap, place_of, within
 
 MINE_PLACES = 5
 HALL_TO_MINE = 1200
@@ -28,7 +27,7 @@ class Base:
         self.race = RACES[UNITS[hall.type].race]
         self.expansion_code = "ugol" if self.race.code == "undead" else self.race.halls[0]
         self.tier = 0
-        self.start = self.home = Spot(hall.x, hall.y)
+        self.start = self.home = place_of(hall)
         self.gold = self.lumber = self.food_used = self.food_cap = 0
         self.buildings: list[Unit] = []
         self.finished: list[Unit] = []
@@ -52,7 +51,7 @@ class Base:
         """The newest hall or mine, finished or not: the place that an enemy will strike first."""
         posts = (*self.race.halls, "ugol")
         outposts = [b for b in self.buildings if b.type in posts and gap(b, self.home) > 2000]
-        return Spot(outposts[-1].x, outposts[-1].y) if outposts else self.home
+        return place_of(outposts[-1]) if outposts else self.home
 
     def count(self, code: str) -> int:
         return self.standing[code] + self.coming.get(code, 0)
@@ -98,18 +97,19 @@ class Base:
         self.tier = max([UNITS[hall.type].tier for hall in self.halls], default=0)
         self.towers = [b for b in self.finished if b.type in TOWERS]
         if homes := self.halls or self.buildings:
-            self.home = Spot(homes[0].x, homes[0].y)
+            self.home = place_of(homes[0])
 
     def _survey_mines(self) -> None:
         g = self._g
-        listed = {Spot(mine.x, mine.y): mine for mine in g.gold_mines()}
+        listed = {place_of(mine): mine for mine in g.gold_mines()}
         # The real game lists only the mines in sight, so one is gone only if we stand beside it.
         self.known_mines = {
             spot: mine
             for spot, mine in (self.known_mines | listed).items()
             if spot in listed or not within(self.buildings, spot, 800)
         }
-        me, claimers = g.me(), self._claimers()
+        me, halls = g.me(), () if self.race.code == "undead" else self.race.halls
+        claimers = [b for b in self.buildings if b.type in halls]
         ours = [
             mine
             for mine in listed.values()
@@ -120,10 +120,6 @@ class Base:
         self.mines_coming = len(ours) - len(self.mines)
         lefts = [g.gold_left(mine) for mine in ours]
         self.lasting_mines = sum(left is None or left > NEARLY_DRY for left in lefts)
-
-    def _claimers(self) -> list[Unit]:
-        halls = () if self.race.code == "undead" else self.race.halls
-        return [b for b in self.buildings if b.type in halls]
 
     def _is_workable(self, mine: Unit) -> bool:
         if self.race.mine is None:

@@ -2,12 +2,11 @@
 
 import attrs
 
-from .....games.rts import UNITS, Game, Unit
-from .....games.rts.api.values import Handle
+from .....games.rts import UNITS, Game, Handle, Unit
 from .base import Base
 from .economy import Economy
 from .intel import Intel
-from .measures import Spot, gap, towards, within
+from .measures import Spot, gap, place_of, towards, within
 from .roster import Owner, Roster
 
 RETRY_SECONDS = 10
@@ -99,7 +98,7 @@ class Construction:
             return
         if len(within(self._intel.fighters, building, 700)) > 2:
             return
-        spot = Spot(building.x, building.y)
+        spot = place_of(building)
         if worker := self._economy.lend(Owner.CONSTRUCTION, spot):
             self._g.repair(worker, building)
             self._jobs[worker.handle] = Job(building.type, spot, paid=True)

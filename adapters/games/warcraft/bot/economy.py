@@ -1,10 +1,9 @@
 """Which worker gathers what. The bot keeps its own ledger, since workers vanish inside mines."""
 
-from .....games.rts import Game, Tree, Unit
-from .....games.rts.api.values import Handle
+from .....games.rts import Game, Handle, Tree, Unit
 from ..unit_types import tally
 from .base import MINE_PLACES, Base
-from .measures import Spot, closest, gap
+from .measures import Spot, closest, gap, place_of
 from .roster import Owner, Roster
 
 FOREST = None  # in the ledger, in place of a mine
@@ -45,7 +44,7 @@ class Economy:
         base, seen = self._base, self._g.my_workers()
         self.workers.update([worker.handle for worker in seen])
         self._hands = hands = self._roster.owned_by(Owner.ECONOMY, seen)
-        mines = {Spot(mine.x, mine.y): mine for mine in base.mines}
+        mines = {place_of(mine): mine for mine in base.mines}
         jobs = self._jobs
         for handle in [h for h, job in jobs.items() if job is not FOREST and job not in mines]:
             del jobs[handle]

@@ -2,8 +2,7 @@
 
 import attrs
 
-from .....games.rts import UNITS, Game, Unit
-from .....games.rts.api.values import Handle
+from .....games.rts import UNITS, Game, Handle, Unit
 from .base import Base
 from .economy import Economy
 from .measures import (

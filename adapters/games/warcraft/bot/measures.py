@@ -21,6 +21,10 @@ TOWERS = frozenset(code for code, kind in UNITS.items() if kind.role == "tower" 
 ARMED_BUILDINGS = TOWERS | {"otrb", "unp1", "unp2"}
 
 
+def place_of(unit: Unit) -> Spot:
+    return Spot(unit.x, unit.y)
+
+
 def gap(a: Place, b: Place) -> float:
     dx, dy = a.x - b.x, a.y - b.y
     return sqrt(dx * dx + dy * dy)
@@ -42,12 +46,8 @@ def places_near(places: Iterable[Spot], units: Sequence[Unit], radius: float) ->
     """Those of *places* that have one of *units* within *radius*. There must be a unit."""
     # Most places are far from all of them, which the box around them shows at once.
     xs, ys, margin = [u.x for u in units], [u.y for u in units], radius + 1
-    left, right, bottom, top = (
-        min(xs) - margin,
-        max(xs) + margin,
-        min(ys) - margin,
-        max(ys) + margin,
-    )
+    left, right = min(xs) - margin, max(xs) + margin
+    bottom, top = min(ys) - margin, max(ys) + margin
     boxed = [p for p in places if left < p.x < right and bottom < p.y < top]
     return [place for place in boxed if within(units, place, radius)]
 

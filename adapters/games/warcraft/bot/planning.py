@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from .....games.rts import RESEARCH, UNITS, Game, Unit
-from .....games.rts.tables import FOOD_LIMIT, revival_cost
+from .....games.rts.tables import FOOD_LIMIT, price, revival_cost
 from .base import MINE_PLACES, Base
 from .construction import Construction
 from .economy import Economy
@@ -85,14 +85,10 @@ class Purchasing:
         if not makers:
             return self._build(code, next_mine)
         free = [b for b in self._free if b.type in makers]
-        maker = (
-            closest(free, self._base.frontier)
-            if free and code in TOWERS
-            else next(iter(free), None)
-        )
         food = UNITS[code].food if code in UNITS else 0
-        if maker is None or (food and food > self._food) or not self._set_aside(code):
+        if not free or (food and food > self._food) or not self._set_aside(code):
             return False
+        maker = closest(free, self._base.frontier) if code in TOWERS else free[0]
         self._free.remove(maker)
         if not (self._g.revive(maker) if code in self.heroes else self._g.train(maker, code)):
             return False
@@ -105,9 +101,8 @@ class Purchasing:
         expands = code == self._base.expansion_code
         if not self._construction.can_start(code) or (expands and next_mine is None):
             return False
-        return self._set_aside(code) and self._construction.start(
-            code, next_mine if expands else None
-        )
+        mine = next_mine if expands else None
+        return self._set_aside(code) and self._construction.start(code, mine)
 
     def _set_aside(self, code: str) -> bool:
         """Reserve the price and say whether it was there. Gold does not wait for lumber."""
@@ -121,13 +116,10 @@ class Purchasing:
         return affordable
 
     def _price(self, code: str) -> tuple[int, int]:
-        if research := RESEARCH.get(code):
-            level = self._base.level(code)
-            return research.gold[level], research.lumber[level]
-        kind = UNITS[code]
         if code in self.heroes:
-            return revival_cost(kind, self.heroes[code])[0], 0
-        return (0, 0) if kind.is_hero and not self.heroes else (kind.gold, kind.lumber)
+            return revival_cost(UNITS[code], self.heroes[code])[0], 0
+        tech = {code: self._base.level(code)} if code in RESEARCH else {}
+        return price(code, tech, len(self.heroes))[:2]
 
 
 def is_soldier(code: str) -> bool:
@@ -226,12 +218,9 @@ class Planner:
     def _reach(self, code: str, count: int = 1) -> Iterator[str]:
         """Wish for *code* until there are *count*, or first for whatever it needs."""
         base = self._base
-        have = (
-            base.level(code) + 9 * base.coming.get(code, 0)
-            if code in RESEARCH
-            else self._count(code)
-        )
-        if have >= count:
+        if code in RESEARCH and base.coming.get(code):
+            return
+        if (base.level(code) if code in RESEARCH else self._count(code)) >= count:
             return
         need = missing_for(code, base)
         if need is None:
@@ -264,9 +253,8 @@ class Planner:
         soldiers = [code for code in codes if is_soldier(code)]
         for code in codes:
             if not is_soldier(code):
-                if not self._base.coming.get(code, 0) or (
-                    code in UNITS and UNITS[code].role == "tower"
-                ):
+                is_tower = code in UNITS and UNITS[code].role == "tower"
+                if is_tower or not self._base.coming.get(code):
                     yield code
             elif code == soldiers[0]:
                 shares = {each: len(soldiers) - rank for rank, each in enumerate(soldiers)}
@@ -314,9 +302,7 @@ class Planner:
         for _ in range(base.standing[base.race.barracks] or 1):
             fullness = {code: (self._count(code) + 1) / shares[code] for code in ready}
             limit = min(fullness.values()) + 1
-            due = sorted(
-                (code for code in ready if fullness[code] <= limit), key=fullness.__getitem__
-            )
+            due = sorted((c for c in ready if fullness[c] <= limit), key=fullness.__getitem__)
             yield from {makers_of(code): code for code in reversed(due)}.values()
 
     def _luxuries(self) -> Iterator[str]:

@@ -5,8 +5,7 @@ A unit is borrowed from the army for a moment, and handed back with no orders re
 
 from functools import cache
 
-from .....games.rts import UNITS, Game, Unit
-from .....games.rts.api.values import Handle
+from .....games.rts import UNITS, Game, Handle, Unit
 from .....games.rts.tables import DAMAGE
 from .army import Army
 from .base import Base

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from .....games.rts import UNITS, Unit
-from .....games.rts.api.values import Handle
+from .....games.rts import UNITS, Handle, Unit
 
 
 class Owner(Enum):

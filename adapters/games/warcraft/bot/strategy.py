@@ -7,7 +7,7 @@ from .army import Army
 from .base import Base
 from .battle import Battle
 from .intel import Camp, Intel
-from .measures import Spot, closest, gap, health, strength, towards, within
+from .measures import Spot, closest, gap, health, place_of, strength, towards, within
 from .styles import Style
 
 CREEP_ODDS = 2.3  # at less, a camp costs more in soldiers than it pays
@@ -106,10 +106,10 @@ class Strategy:
         elif self._battle.breaking_off:
             army.flee(self._base.home)
         elif foe := self._foe_to_fight():
-            army.charge(Spot(foe.x, foe.y))
+            army.charge(place_of(foe))
         elif posture is Posture.DEFEND and self._intel.raiders:
             raider = closest(self._intel.raiders, army.centre)
-            self._go(Spot(raider.x, raider.y))
+            self._go(place_of(raider))
         else:
             self._go(self._goal(posture))
 
@@ -179,7 +179,7 @@ class Strategy:
 
     def _target(self) -> Spot | None:
         building = min(self._intel.buildings, key=self._remoteness, default=None)
-        return Spot(building.x, building.y) if building else None
+        return place_of(building) if building else None
 
     def _remoteness(self, building: Unit) -> float:
         income = UNITS[building.type].role in ("hall", "mine")
@@ -190,7 +190,7 @@ class Strategy:
         base = self._base
         if self._battle.outmatched and base.towers:
             tower = closest(base.towers, self._army.centre)
-            return Spot(tower.x, tower.y)
+            return place_of(tower)
         wells = [b for b in base.finished if b.type == "emow"]
         well = max(wells, key=lambda b: b.mana // 100, default=None)
-        return Spot(well.x, well.y) if well else base.home
+        return place_of(well) if well else base.home
