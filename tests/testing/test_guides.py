@@ -1,12 +1,13 @@
 """The guides' code, run as it stands on the page."""
 
+import json
 import re
 from contextlib import closing
 
 import attrs
 import pytest
 
-from warcoach import Budget, Completion, connect
+from warcoach import Budget, Completion, Observation, connect, load_contract
 from warcoach.adapters.llm import provider_names
 from warcoach.adapters.llm.profile import Profile, load_profiles
 from warcoach.tests.helpers.llm_server import ModelServer
@@ -69,3 +70,31 @@ def test_the_providers_page_covers_every_profile_and_key(tmp_path):
     ] == []
     (tmp_path / "profiles.toml").write_text(blocks("providers.md", "toml")[0])
     assert load_profiles(tmp_path / "profiles.toml")["ollama"].extra["options"]["num_ctx"] == 32768
+
+
+@pytest.mark.parametrize("page", ["advisor.md", "contracts.md"])
+def test_the_python_of_the_reference_pages_runs(page, tmp_path):
+    load(blocks(page, "python")[0], tmp_path)
+
+
+@pytest.mark.parametrize("page", ["contracts.md", "warcraft.md"])
+def test_the_whole_contracts_in_the_guides_load(page, tmp_path):
+    whole = [text for text in blocks(page, "toml") if text.startswith(("name =", "extends ="))]
+    assert len(whole) == 2
+    for text in whole:
+        (tmp_path / "mine.toml").write_text(text, "utf-8")
+        assert load_contract(tmp_path / "mine.toml").fields
+
+
+def test_rules_combine_as_the_table_in_contracts_shows(tmp_path):
+    page = (ROOT / "docs" / "contracts.md").read_text("utf-8")
+    rows = re.findall(r"^\| [^|`]+ \| `(.+)` \| `(.+)` \| `(.+)` \|$", page, re.MULTILINE)
+    now = Observation(options={"priority": ["hfoo", "hrif"]})
+
+    def advised(field, *values):
+        rules = "".join(f"[[playbook]]\nadvise.{field} = {value}\n" for value in values)
+        (tmp_path / "mine.toml").write_text(f'extends = "warcraft"\n{rules}', "utf-8")
+        return json.dumps(load_contract(tmp_path / "mine.toml").advised(now)[field])
+
+    for field, (earlier, later, both) in zip(("posture", "priority", "keep"), rows, strict=True):
+        assert advised(field, earlier, later) == advised(field, both)
