@@ -119,7 +119,7 @@ def learn(given: LearnOptions) -> Learned:
     `game` may also be your own `GameFacade`, and `llm` a client. `opponent` may list several,
     with commas between. Any other keyword is an option of the game.
     """
-    require_extra("learn", "warcoach learn", "numpy", "tomlkit")
+    require_extra("learn", "warcoach learn", "cmaes", "numpy", "tomlkit")
     from ...application.study import learn as use_case
     from ...application.study.playbooks import Writer
     from ..storage.learned_contract import check_target, contract_text, is_written, write_new

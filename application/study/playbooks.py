@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import attrs
 
@@ -9,25 +10,29 @@ from ...domain.advisor.contract import Contract
 from ...domain.advisor.playbook import Rule
 from ...domain.errors import SetupError
 from ...domain.learn.authoring import Author
+from ...domain.learn.candidates import middle_advice, pick_advice
+from ...domain.learn.effects import GAMES_A_SEED
 from ...domain.learn.formatting import purpose, result_words
+from ...domain.learn.numbers import Numbers
 from ...domain.learn.records import Playbook, Round
-from ...domain.learn.search import GAMES_A_SEED, Search
+from ...domain.learn.search import Search
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.observation import Observation
-from ...domain.review.study import review_in
-from ...domain.study.records import GameRecord
 from ...ports.learning import LearningStore
 from .loop import Rounds
+from .searching import best_numbers, search_rules
 from .shortening import shortened, that_held
 from .trials import ALONE, Trials
 
 log = logging.getLogger("warcoach")
 
-# The shares of the games that are kept for shortening the playbook, and for the search's finalists.
-_SHORTENING, _FINAL = 0.2, 0.1
-_SEARCH_ROUNDS, _SMALLEST_ROUND = 16, 16
-_SEARCH_SEEDS = 10_000  # apart from those of the trials
-_VETO_COST = 0.3
+# The shares of all games that are kept for shortening a model's playbook, for shortening the
+# search's, which has fewer rules, and for the search's finalists.
+_SHORTENING_WRITTEN, _SHORTENING_FOUND, _FINAL = 0.2, 0.12, 0.1
+# The shares of the search: at most this for the numbers to advise always, and this to tune rules.
+_ALWAYS, _LAST_TUNING = 0.55, 0.25
+_NUMBER_WEIGHT = 4  # A number takes about as many games as so many other pieces of advice.
+_FEWEST, _GAMES_A_NUMBER = 32, 8  # for the optimizer
 # The rounds with no new leader after which the search takes over, before and after a model's first.
 _PATIENCE = (3, 5)
 
@@ -68,21 +73,20 @@ class PlaybookFinder:
         """Leaves the playbook to test in the store."""
         trials, writer, forbids = self.trials, self.writer, list[Rule]()
         total, strategy = trials.left, writer and writer.strategy
-        kept = 0 if strategy else int(total * _SHORTENING)
         trials.batch = batch = min(trials.batch, max(2, total // 32))
-        trials.left -= kept
         yield from trials.play([ALONE], batch)
         if self.distilled and not strategy:
             copied = Playbook(idea="What the advisor of your replays did.", rules=self.distilled)
             yield from self._try(Round(author="your replays"), [copied])
         if writer:
             trials.batch = min(batch, max(2, total // (4 * writer.rounds)))
+            trials.left -= (kept := 0 if strategy else int(total * _SHORTENING_WRITTEN))
             yield from self._write(writer)
-            trials.batch = batch
+            trials.batch, trials.left = batch, trials.left + kept
         best = trials.leader(but=ALONE)
-        if not strategy and (best is None or trials.left >= 8 * trials.batch):
-            forbids = yield from self._search(best, int(total * _FINAL))
-        trials.left += kept
+        games = trials.left - int(total * (_SHORTENING_FOUND + _FINAL))
+        if not strategy and (best is None or games >= 6 * batch):
+            forbids = yield from self._search(best, games)
         if (best := trials.leader(but=ALONE)) is None:
             why = self._rounds[-1].problems[0]
             raise SetupError(f"a strategy needs a playbook from the model, and it gave none: {why}")
@@ -96,8 +100,7 @@ class PlaybookFinder:
             [r for r in self.store.learning.rounds if r.author == writer.name],
         )
         dry, failures, has_led = 0, 0, False
-        views = [view for game in self.games for view in game]
-        author = Author(self.contract, views, self._review(ALONE), writer.strategy)
+        author = Author(self.contract, self._views, self._review(ALONE), writer.strategy)
         for number in range(writer.rounds):
             if trials.left < 3 * trials.batch:
                 return
@@ -153,40 +156,53 @@ class PlaybookFinder:
                     "Round %d: %s It %s.", len(self._rounds), best.playbook.idea, result_words(best)
                 )
 
-    def _search(self, best: Playbook | None, kept: int) -> Rounds[list[Rule]]:
-        """Look for rules to add to *best*, if that clearly helps, with all but *kept* games.
+    def _search(self, best: Playbook | None, games: int) -> Rounds[list[Rule]]:
+        """Look for rules to add to *best*, if that clearly helps. Returns forbids.
 
-        Returns the forbids that it found.
+        It finds the numbers to advise always, then rules that add to that, and then moves their
+        thresholds and numbers. The best after each step meet in a last race.
         """
-        trials = self.trials
+        trials, contract, found = self.trials, self.contract, [best] if best else []
         base = best.rules if best and self.writer and trials.beats_alone(best, 1.5) else ()
-        search = Search(self.contract, self.games, self.seed)
-        total, done = max(GAMES_A_SEED, trials.left - max(kept, 2)), 0
-        size = max(_SMALLEST_ROUND, total // _SEARCH_ROUNDS // GAMES_A_SEED * GAMES_A_SEED)
-        while count := min(size, total - done):
-            # Opponents take turns, each for one seed of either side.
-            seeds = [game // GAMES_A_SEED for game in range(done, done + count)]
-            opponents = [trials.slot(seed // 2)[0] for seed in seeds]
-            asked = zip(search.ask(count, done / total), opponents, seeds, strict=True)
-            records = yield from trials.games(
-                [
-                    trials.task([*base, *rules], one, _SEARCH_SEEDS + seed)
-                    for rules, one, seed in asked
-                ]
-            )
-            search.tell([trials.score(one) - _vetoed(one) for one in records], opponents)
-            if any(done < share * total <= done + count for share in (0.4, 0.65)):
-                search.widen()
-            if (done := done + count) < 0.6 * total:
-                trials.move_up(sum(record.result == "win" for record in records), count)
-            self._save(rules=[*base, *search.best(1.0)])
+        middle, pieces = middle_advice(contract, self._views), pick_advice(contract, self._views)
+        start = [Rule(advise=middle)] if middle and not base else []
+        numbers = _NUMBER_WEIGHT * len(Numbers(start, contract, self._views).ranges())
+        others = sum(not piece.keys() & middle.keys() for piece in pieces)
+        if (share := int(games * min(_ALWAYS, numbers / (numbers + others or 1)))) >= _FEWEST:
+            always = yield from self._tuned(start, share)
+            found.append(Playbook(idea="The best numbers to advise always.", rules=always))
+            yield from trials.play([ALONE, found[-1]], 2 * trials.batch)
+            games -= share + 3 * trials.batch
+            base = always if trials.beats_alone(found[-1], 0) else ()
+        last = int(games * _LAST_TUNING) if games * _LAST_TUNING >= _FEWEST else 0
+        advised = {key: one for rule in base if not rule.when for key, one in rule.advise.items()}
+        search = Search(contract, self.games, advised, self.seed)
+        yield from search_rules(trials, search, base, max(GAMES_A_SEED, games - last), self._show)
         ideas = {1.0: "The search's surest rules.", 0.3: "With its less sure rules too."}
-        found = [Playbook(idea=idea, rules=[*base, *search.best(z)]) for z, idea in ideas.items()]
-        found += [best] if best else []
-        yield from self._try(
-            Round(author="the search"), [*{one.key: one for one in found}.values()]
-        )
+        found += [Playbook(idea=idea, rules=[*base, *search.best(z)]) for z, idea in ideas.items()]
+        if last:
+            rules = yield from self._tuned(found[-2].rules, last)
+            found.append(Playbook(idea="Its surest rules, with their numbers tuned.", rules=rules))
+        finalists = [*{one.key: one for one in reversed(found)}.values()][::-1]
+        yield from self._try(Round(author="the search"), finalists)
         return search.forbids((trials.leader(but=ALONE) or ALONE).rules)
+
+    def _tuned(self, rules: Sequence[Rule], games: int) -> Rounds[Sequence[Rule]]:
+        numbers = Numbers(rules, self.contract, self._views)
+        if not (ranges := numbers.ranges()[: games // _GAMES_A_NUMBER]):
+            return rules
+        return (
+            yield from best_numbers(
+                self.trials, ranges, numbers.with_values, games, self.seed, self._show
+            )
+        )
+
+    @cached_property
+    def _views(self) -> Sequence[Observation]:
+        return [view for game in self.games for view in game]
+
+    def _show(self, rules: Sequence[Rule]) -> None:
+        self._save(rules=rules)
 
     def _save(self, **changes: object) -> None:
         stored, trials = self.store.learning, self.trials
@@ -201,9 +217,3 @@ class PlaybookFinder:
             "played": self.store.survey.study.games + trials.played,
         }
         self.store.save(attrs.evolve(stored, **{**now, **changes}))  # type: ignore[arg-type]
-
-
-def _vetoed(record: GameRecord) -> float:
-    """What a game's vetoes cost its score, so that no rule leaves it to them to say when."""
-    seconds = sum(use.seconds.get("vetoed", 0) for use in review_in(record).rules)
-    return _VETO_COST * min(1.0, seconds / (record.game_seconds or 1))

@@ -8,7 +8,7 @@ from statistics import pstdev
 import attrs
 
 from ...domain.advisor.playbook import Rule
-from ...domain.learn.effects import effects, variants
+from ...domain.learn.effects import effects, error_of, variants
 from ...domain.learn.records import Playbook
 from ...domain.review.study import review_in
 from ...domain.study.records import GameRecord
@@ -38,7 +38,7 @@ def shortened(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
     if not (0 < len(useful) < len(rules) and trials.left >= 2 * trials.batch):
         return rules
     played = yield from trials.on_new_seeds([[useful, rules]] * (trials.left // 2))
-    gains = [shorter - longer for shorter, longer in played]
+    gains = [trials.score(seed.games[0]) - trials.score(seed.games[1]) for seed in played]
     return useful if sum(gains) >= -_DOUBT * pstdev(gains) * math.sqrt(len(gains)) else rules
 
 
@@ -64,14 +64,14 @@ def _measured(trials: Trials, rules: Sequence[Rule]) -> Rounds[Sequence[Rule]]:
     seeds = [variants(len(rules), n) for n in range(games // len(variants(len(rules), 0)))]
     if len(seeds) < max(4, len(rules) // 2):
         return rules
-    scores = yield from trials.on_new_seeds([[[*compress(rules, had)] for had in s] for s in seeds])
+    played = yield from trials.on_new_seeds([[[*compress(rules, had)] for had in s] for s in seeds])
+    scores = [map(trials.score, seed.games) for seed in played]
     found = effects([[*zip(*seed, strict=True)] for seed in zip(seeds, scores, strict=True)])
     return [attrs.evolve(rule, effect=effect) for rule, effect in zip(rules, found, strict=True)]
 
 
 def _is_useful(rule: Rule) -> bool:
-    effect = rule.effect
-    return not effect or effect.gain > _DOUBT * (effect.interval[1] - effect.gain) / 1.96
+    return not rule.effect or rule.effect.gain > _DOUBT * error_of(rule.effect)
 
 
 def _held(rule: Rule, game: GameRecord) -> bool:

@@ -27,6 +27,14 @@ _BEATEN = 0.6  # the least win rate, less a standard error, at which the opponen
 _SLOWNESS = 0.4
 
 
+@attrs.frozen
+class Seed:
+    """The games that were played on one seed."""
+
+    opponent: str
+    games: Sequence[GameRecord]
+
+
 @attrs.define
 class Trials:
     """The games of every playbook so far, within a budget of games.
@@ -58,6 +66,8 @@ class Trials:
 
     def score(self, record: GameRecord) -> float:
         """What learning seeks, from -1 to 1. A draw is a mild loss, or it would pay to hide."""
+        if record.bot_errors:
+            return -1.0
         if record.result == "draw":
             record = attrs.evolve(record, lead=(max(-1.0, min(1.0, record.lead)) - 3) / 4)
         return record.score(self.minutes, _SLOWNESS)
@@ -128,15 +138,13 @@ class Trials:
             )
         return records
 
-    def on_new_seeds(self, seeds: Sequence[Sequence[Sequence[Rule]]]) -> Rounds[list[list[float]]]:
-        """The scores of some sets of rules on each of some seeds that nothing has yet played."""
-        tasks = [
-            self.task(rules, *self.slot(number))
-            for seed, number in zip(seeds, self._new_seeds, strict=False)
-            for rules in seed
-        ]
-        scores = map(self.score, (yield from self.games(tasks)))
-        return [[next(scores) for _ in seed] for seed in seeds]
+    def on_new_seeds(self, seeds: Sequence[Sequence[Sequence[Rule]]]) -> Rounds[list[Seed]]:
+        """Play some sets of rules on each of some seeds that nothing has yet played."""
+        slots = [self.slot(next(self._new_seeds)) for _ in seeds]
+        pairs = list(zip(seeds, slots, strict=True))
+        tasks = [self.task(rules, *slot) for seed, slot in pairs for rules in seed]
+        records = iter((yield from self.games(tasks)))
+        return [Seed(slot[0], [next(records) for _ in seed]) for seed, slot in pairs]
 
     def play(self, playbooks: Sequence[Playbook], count: int) -> Rounds[None]:
         """Bring each up to *count* games, or to as many as the budget allows for all of them."""

@@ -12,7 +12,7 @@ from ..advisor.conditions import MAX_CHARS, FactPath, fact_paths, parse_conditio
 from ..advisor.contract import LAST_PLAN, Contract
 from ..advisor.fields import Allocation, Choice, Counts, Notes, Number, Ranking
 from ..advisor.playbook import Rule, listed
-from ..frozen import Json, JsonObject
+from ..frozen import FrozenDict, Json, JsonObject
 from ..observation import Observation
 
 ALWAYS = ""
@@ -23,7 +23,6 @@ _MOST_WORDS = 12
 _CONDITIONS_A_FACT = 3
 _PRICE = re.compile(r" [\d/]+$")
 _FEWEST_SAYINGS, _MOST_SAYINGS = 3, 12
-_NUMBER = re.compile(r"(?<=[<>=] )\d+(\.\d+)?$")
 _RAREST, _COMMONEST = 0.015, 0.95
 
 
@@ -119,43 +118,44 @@ def _last_word(name: str) -> str:
     return str(re.split(r"[\W_]+", name.strip("']"))[-1])
 
 
-def pick_advice(contract: Contract, views: Sequence[Observation]) -> list[JsonObject]:
-    """A few values for each field of advice. Counts say all that the field they are like can."""
+def middle_advice(contract: Contract, views: Sequence[Observation]) -> JsonObject:
+    """For each number field, the middle of its range, and for each allocation, equal shares."""
+    advice: dict[str, Json] = {}
+    for name in contract.advice_fields:
+        match field := contract.fields[name]:
+            case Number(range=(low, high)):
+                advice[name] = _between(field, low, high)
+            case Allocation():
+                advice[name] = _splits(field, usual_total(name, field, views))[0]
+    return advice
+
+
+def usual_total(name: str, field: Allocation, views: Sequence[Observation]) -> int:
+    totals = sorted(view.totals[name] for view in views if name in view.totals)
+    most = sum(high for _, high in field.parts.values())
+    return totals[len(totals) * 3 // 4] if totals else most
+
+
+def pick_advice(
+    contract: Contract, views: Sequence[Observation], always: JsonObject = FrozenDict()
+) -> list[JsonObject]:
+    """A few values for each field of advice. Counts say all that the field they are like can.
+
+    A number gets one on either side of what is *always* advised. The optimizer moves it later.
+    """
     fields = contract.fields
     counted = {one.like for one in fields.values() if isinstance(one, Counts)} - {None}
     return [
         {name: value}
         for name in contract.advice_fields
         if not counted & {name, getattr(fields[name], "vetoes", None)}
-        for value in _values(contract, name, views)
+        for value in _values(contract, name, views, always)
     ]
 
 
-def near_conditions(condition: str) -> list[str]:
-    """*condition* with its last threshold moved down, and up.
-
-    >>> near_conditions("night and army >= 20")
-    ['night and army >= 14', 'night and army >= 28']
-    """
-    if not (found := _NUMBER.search(condition)):
-        return []
-    moved = (float(f"{float(found[0]) * factor:.2g}") for factor in (0.7, 1.4))
-    is_whole = not found[1]
-    return [f"{condition[: found.start()]}{round(one) if is_whole else one:g}" for one in moved]
-
-
-def near_advice(contract: Contract, piece: JsonObject) -> list[JsonObject]:
-    """*piece* with its counts halved, and doubled."""
-    ((name, value),) = piece.items()
-    if not isinstance(field := contract.fields[name], Counts):
-        return []
-    return [
-        {name: {one: min(field.max_count, round(count * factor)) for one, count in value.items()}}
-        for factor in (0.5, 2)
-    ]
-
-
-def _values(contract: Contract, name: str, views: Sequence[Observation]) -> Sequence[Json]:
+def _values(
+    contract: Contract, name: str, views: Sequence[Observation], always: JsonObject
+) -> Sequence[Json]:
     match field := contract.fields[name]:
         case Choice() | Ranking() | Counts():
             known = contract.known_options(name)
@@ -173,15 +173,19 @@ def _values(contract: Contract, name: str, views: Sequence[Observation]) -> Sequ
             counts = dict.fromkeys(min(count, field.max_count) for count in (0, 2, 10))
             return [dict.fromkeys(group, n) for group in groups[:_MOST_OPTIONS] for n in counts]
         case Notes(vetoes=str() as vetoed):
-            return [listed(one) for one in _values(contract, vetoed, views)]
-        case Number(range=(low, high), whole=whole):
-            steps = (low + (high - low) * quarter / 4 for quarter in range(5))
-            return list(dict.fromkeys(round(step) if whole else step for step in steps))
+            return [listed(one) for one in _values(contract, vetoed, views, always)]
+        case Number(range=(low, high)):
+            usual = always.get(name, _between(field, low, high))
+            return [*dict.fromkeys(_between(field, usual, end) for end in (low, high))]
         case Allocation():
-            totals = sorted(view.totals[name] for view in views if name in view.totals)
-            most = sum(high for _, high in field.parts.values()) // 2
-            return _splits(field, totals[len(totals) * 3 // 4] if totals else most)
+            return _splits(field, usual_total(name, field, views))
     return []
+
+
+def _between(field: Number, value: float, end: float) -> float:
+    """Halfway, and for a whole number rounded towards *end*."""
+    middle = (value + end) / 2
+    return (math.ceil if end > value else math.floor)(middle) if field.whole else middle
 
 
 def _splits(field: Allocation, total: int) -> Sequence[Json]:

@@ -1,7 +1,7 @@
 """What each rule of a playbook is worth, from games that left some of the rules out."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -10,7 +10,9 @@ from ..advisor.playbook import RuleEffect
 
 # For each rule, whether a game had it.
 Presence: TypeAlias = tuple[bool, ...]
-_GAMES_A_SEED = 4
+# This many games share a seed and a side, so that their luck cancels.
+GAMES_A_SEED = 4
+_Z = 1.96
 
 
 def variants(rules: int, seed: int) -> list[Presence]:
@@ -22,15 +24,16 @@ def variants(rules: int, seed: int) -> list[Presence]:
     >>> sorted(variants(2, seed=0))
     [(False, True), (True, False), (True, True)]
     """
-    turns = random.Random(seed).sample(range(max(rules, _GAMES_A_SEED)), rules)
-    games = (tuple(turn % _GAMES_A_SEED != game for turn in turns) for game in range(_GAMES_A_SEED))
+    turns = random.Random(seed).sample(range(max(rules, GAMES_A_SEED)), rules)
+    games = (tuple(turn % GAMES_A_SEED != game for turn in turns) for game in range(GAMES_A_SEED))
     return list(dict.fromkeys(games))
 
 
-def effects(seeds: Sequence[Sequence[tuple[Presence, float]]]) -> list[RuleEffect]:
+def effects(seeds: Sequence[Sequence[tuple[Iterable[float], float]]]) -> list[RuleEffect]:
     """By least squares, from the scores of each seed's games, less that seed's luck.
 
-    A score runs from -1 to 1, and an effect is told on a scale of 1, as a win rate is.
+    Each game comes with how much of each rule it had. A score runs from -1 to 1, and an effect is
+    told on a scale of 1, as a win rate is.
     """
     tables = [np.array([[*had, score / 2] for had, score in games]) for games in seeds]
     table = np.vstack([one - one.mean(axis=0) for one in tables])
@@ -39,5 +42,10 @@ def effects(seeds: Sequence[Sequence[tuple[Presence, float]]]) -> list[RuleEffec
     gains = inverse @ inputs.T @ outputs
     freedom = max(1, len(table) - len(seeds) - len(gains))
     errors = np.sqrt(np.square(outputs - inputs @ gains).sum() / freedom * inverse.diagonal())
-    rows = np.column_stack([gains, gains - 1.96 * errors, gains + 1.96 * errors]).round(3) + 0.0
+    rows = np.column_stack([gains, gains - _Z * errors, gains + _Z * errors]).round(3) + 0.0
     return [RuleEffect(gain=gain, interval=ends, games=len(table)) for gain, *ends in rows.tolist()]
+
+
+def error_of(effect: RuleEffect) -> float:
+    """Its standard error."""
+    return (effect.interval[1] - effect.gain) / _Z

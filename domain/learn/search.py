@@ -18,40 +18,41 @@ from ..advisor.conditions import MAX_CHARS
 from ..advisor.contract import Contract
 from ..advisor.fields import Choice, Counts, Notes, Ranking
 from ..advisor.playbook import Rule, RuleEffect, listed, named
+from ..frozen import JsonObject
 from ..observation import Observation
-from .candidates import (
-    moments_of,
-    near_advice,
-    near_conditions,
-    overlap,
-    pick_advice,
-    pick_conditions,
-)
+from .candidates import moments_of, overlap, pick_advice, pick_conditions
+from .effects import GAMES_A_SEED
 
 # A rule under trial: the number of its advice, and that of its condition.
 Candidate: TypeAlias = tuple[int, int]
 Array: TypeAlias = NDArray[np.float64]
 
-# This many games in a row share a seed and a side, so that their luck cancels.
-GAMES_A_SEED = 4
-
 _RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
-_MOST_CONDITIONS = 40
 _DRAWS = 200
 # In standard deviations of the score. Most advice does a little harm.
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
 _LAST_DARING = 0.3
 _LEFT_OUT = 0.1
+_ALWAYS_UNTIL = 0.25  # of the search
+_CONDITION_DOUBT = 0.7  # the standard errors by which a condition must beat always
 
 
 class Search:
-    """A search for rules, among conditions and advice that it takes from a bot's own *games*."""
+    """A search for rules, among conditions and advice that it takes from a bot's own *games*.
+
+    The rules add to what is *always* advised already.
+    """
 
     def __init__(
-        self, contract: Contract, games: Sequence[Sequence[Observation]], seed: int
+        self,
+        contract: Contract,
+        games: Sequence[Sequence[Observation]],
+        always: JsonObject,
+        seed: int,
     ) -> None:
         self._contract, self._views = contract, [view for game in games for view in game]
-        self._advice = pick_advice(contract, self._views)
+        self._advice = pick_advice(contract, self._views, always)
+        self._is_new = np.array([not piece.keys() & always.keys() for piece in self._advice])
         self._conditions = pick_conditions(contract, games)
         self._tried: list[Sequence[Candidate]] = []
         self._scores: list[float] = []
@@ -60,12 +61,16 @@ class Search:
         self._fit()
 
     def ask(self, count: int, progress: float) -> list[list[Rule]]:
-        """The playbooks to try next. They stray less from the best as *progress* goes to 1."""
+        """The playbooks to try next. They stray less from the best as *progress* goes to 1.
+
+        At first, advice on a field that has none yet is tried with no condition.
+        """
         daring, first = 1 - (1 - _LAST_DARING) * progress, len(self._tried)
         for game in range(first, first + count):
             weights = self._mean + daring * self._deviations[game % _DRAWS]
             # A rule that was in every playbook could not be told from the bot's own strength.
             weights[self._chance.random(len(weights)) < _LEFT_OUT] = 0.0
+            weights[self._is_new & (progress < _ALWAYS_UNTIL), 1:] = 0.0
             # Short playbooks show what the rules are worth against none at all.
             is_short = game % GAMES_A_SEED == 0 and progress < 0.5
             most = game // GAMES_A_SEED % 3 if is_short else _RULES_ON_TRIAL
@@ -79,8 +84,8 @@ class Search:
         self._fit()
 
     def widen(self) -> None:
-        """Add what lies near the best rules: other thresholds and counts, and joined conditions."""
-        conditions, advice = list[str](), [*self._advice]
+        """Join the condition of each of the best rules with another that suits its advice."""
+        joined = []
         for piece, condition in sorted(self._likely(0.0), key=lambda one: -self._mean[one])[:3]:
             when, held = self._conditions[condition], self._moments[condition]
             others = (
@@ -89,16 +94,9 @@ class Search:
                 if 0.3 < (held & self._moments[other]).bit_count() / held.bit_count() < 0.85
             )
             if when and " and " not in when and (other := next(others, None)):
-                conditions.append(f"{other} and {when}")
-            conditions += near_conditions(when)
-            advice += [
-                one for one in near_advice(self._contract, advice[piece]) if one not in advice
-            ]
-        usable = (
-            one for one in conditions if len(one) <= MAX_CHARS and moments_of(one, self._views)
-        )
-        self._conditions = [*dict.fromkeys([*self._conditions, *usable])][:_MOST_CONDITIONS]
-        self._advice = advice
+                joined.append(f"{other} and {when}")
+        usable = (one for one in joined if len(one) <= MAX_CHARS and moments_of(one, self._views))
+        self._conditions = [*dict.fromkeys([*self._conditions, *usable])]
         self._fit()
 
     def best(self, caution: float) -> list[Rule]:
@@ -142,6 +140,10 @@ class Search:
     def _likely(self, caution: float) -> Sequence[Candidate]:
         # The model has a guess for every candidate, and only those that games have met count.
         weights, met = self._mean - caution * self._deviations.std(axis=0), self._games() > 0
+        # Where advice helps always, a condition must add to that. The first condition is always.
+        doubt = (self._deviations - self._deviations[..., :1]).std(axis=0)
+        adds = self._mean - self._mean[:, :1] >= _CONDITION_DOUBT * doubt
+        met &= adds | (weights[:, :1] <= 0)
         return self._best(weights * met, _MOST_RULES) or self._best(
             (weights - weights.min() + 1) * met, 1
         )

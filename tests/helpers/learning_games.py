@@ -4,11 +4,12 @@ import random
 
 import attrs
 
-from warcoach import Allocation, Choice, Contract, GameInfo, Observation, Outcome, Step
+from warcoach import Allocation, Choice, Contract, GameInfo, Number, Observation, Outcome, Step
 
 RAIDS = "warcoach.tests.helpers.learning_games:Raids"
 SIEGE = "warcoach.tests.helpers.learning_games:Siege"
 DEAF = "warcoach.tests.helpers.learning_games:Deaf"
+VOYAGE = "warcoach.tests.helpers.learning_games:Voyage"
 CONTRACT = Contract(
     name="raids",
     fields={
@@ -97,3 +98,55 @@ class SiegeMatch(RaidsMatch):
     def step(self, plan):
         self._hid = self._hid or bool(plan and plan.get("song") == "dirge")
         return super().step(plan)
+
+
+class Voyage:
+    """Four numbers decide how far a ship gets in 20 days. No rule needs a condition."""
+
+    info = GameInfo(name="voyage", sides=1)
+
+    def resolve(self, setup):
+        return setup
+
+    def start(self, setup, inputs=None):
+        return VoyageMatch(setup.seed)
+
+
+class VoyageMatch:
+    contract = Contract(
+        name="voyage",
+        fields={
+            "sail": Number(range=(0, 1)),
+            "ballast": Number(range=(0, 40), whole=True),
+            "angle": Number(range=(-30, 30)),
+            "rations": Number(range=(0.5, 3)),
+        },
+    )
+    usual = (("sail", 0.4), ("ballast", 20), ("angle", 0), ("rations", 2))
+
+    def __init__(self, seed):
+        self._chance, self._miles, self.game_seconds = random.Random(seed), 0.0, 0.0
+        self._goal, self._wind = self._chance.gauss(15, 1.2), 1.0
+
+    @property
+    def outcome(self):
+        if self.game_seconds < 20:
+            return None
+        lead = max(-1.0, min(1.0, self._miles / self._goal - 1))
+        return Outcome("win" if lead >= 0 else "loss", "time", lead)
+
+    def observe(self):
+        return Observation({"day": self.game_seconds, "wind": self._wind, "miles": self._miles})
+
+    def step(self, plan):
+        sail, ballast, angle, rations = ((plan or {}).get(*one) for one in self.usual)
+        # More sail needs more ballast, so the numbers cannot be found one at a time.
+        off = [(sail - 0.82) / 0.45, (ballast - 34 * sail + 16) / 14, (angle - 9) / 22]
+        speed = 1 / (1 + sum(one**2 for one in [*off, (rations - 1.15) / 1.1]))
+        self._miles = round(self._miles + speed * self._wind * self._chance.gauss(1, 0.3), 3)
+        self._wind = round(self._chance.uniform(0.6, 1.3), 2)
+        self.game_seconds += 1
+        return Step()
+
+    def state_hash(self):
+        return f"{self.game_seconds}:{self._miles}"

@@ -38,5 +38,5 @@ def test_conditions_can_be_read_and_use_only_facts_that_vary_and_are_always_give
 def test_options_with_one_label_are_one_piece_of_advice():
     assert pick_advice(CONTRACT, [view(0)]) == [
         *({field: codes} for field in ("build", "avoid") for codes in (["a1", "b1"], ["a2"])),
-        *({"tax": tax} for tax in range(3)),
+        *({"tax": tax} for tax in (0, 2)),
     ]
