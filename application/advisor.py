@@ -46,7 +46,7 @@ from ..domain.replay.records import (
 )
 from ..domain.text import describe_error, one_line, shorten
 from ..ports import ClosesOnExit
-from ..ports.llm import LLMClient
+from ..ports.llm import LLMClient, describe
 from ..ports.replay import ReplaySink
 from .recorder import Recorder
 from .sources import Link, RecordedSource, ReplySource, Request, source_for
@@ -72,6 +72,9 @@ class Advisor(ClosesOnExit):
         sink: Where to record each view, reply and verdict.
         latency: For a simulation that runs faster than real time. `tick` then waits for each
             reply, and lands it this many game seconds later, so that a match repeats exactly.
+        observe_every: Only for the `heuristic` client, which has no thread and no *latency*: the
+            game seconds between its observations. With 0, each tick gives the playbook's advice
+            for that very moment.
         link: For a match that warcoach runs. It replaces the client and all the settings.
 
     >>> import warcoach
@@ -92,6 +95,7 @@ class Advisor(ClosesOnExit):
         strategy: StrategySpec | str = "",
         sink: ReplaySink | None = None,
         latency: float | None = None,
+        observe_every: float = 0.0,
         link: Link | None = None,
     ) -> None:
         if not isinstance(contract, Contract):
@@ -101,6 +105,8 @@ class Advisor(ClosesOnExit):
         options = ModelOptions(
             every=every, timeout=timeout, latency=latency or 0, strategy=strategy
         )
+        if describe(llm).provider == "heuristic":
+            options = options.at_once(observe_every)
         self.llm, self._recorder = llm, Recorder(sink, background=live)
         link = link or Link(source_for(llm, latency), options, self._recorder.write)
         source, options = link.source, link.options
@@ -119,7 +125,8 @@ class Advisor(ClosesOnExit):
         self._lock = threading.Lock()
         status = Status(state="waiting" if source else "off")
         every = options.every or (None if contract.asks_on_change else DEFAULT_INTERVAL)
-        schedule, held = Schedule(every=every), [0] * len(contract.playbook)
+        schedule = Schedule(every=every, observe_every=options.observe_every)
+        held = [0] * len(contract.playbook)
         self._state = AdvisorState(schedule=schedule, activity=Activity(status), held=held)
         self._script = Script()
         self._facts_checked = 0 if contract.playbook or contract.watch else _FACT_CHECKS
@@ -136,6 +143,12 @@ class Advisor(ClosesOnExit):
         """Decide as an older replay did. A match calls this before the first tick."""
         self._script, self._facts_checked = script, _FACT_CHECKS
 
+    def set_observe_every(self, seconds: float) -> None:
+        """For a game that is handed an advisor. It changes nothing for a model."""
+        if self.options.observe_every is not None:
+            self.options = self.options.at_once(seconds)
+            self._change(AdvisorState.paced, seconds)
+
     def _forget_request(self) -> None:
         """In a forked child no reply is coming, and no lock will be let go."""
         self._lock = threading.Lock()
@@ -148,6 +161,7 @@ class Advisor(ClosesOnExit):
             game_seconds: The time since the match began. None counts as a pause.
             observe: Says what the player knows now. It is called only when a request may be due,
                 and every 4 s while a plan is in force that the playbook could come to forbid.
+                For the `heuristic` client it is called as *observe_every* says.
         """
         try:
             if self._now <= game_seconds < self._quiet_until:
@@ -280,18 +294,21 @@ class Advisor(ClosesOnExit):
 
     def _ask_if_due(self, source: ReplySource, now: float, observation: Observation) -> None:
         contract, state = self.contract, self._state
-        watched, script = contract.watched(observation), self._script
-        if not (now in script.asks if now <= script.until else state.schedule.is_due(now, watched)):
+        watched, script, advised = contract.watched(observation), self._script, ""
+        if contract.show_last_plan:
+            observation = observation.with_facts({LAST_PLAN: state.last_plan(contract)})
+        if self.options.observe_every is not None:
+            advised = repr(contract.advised(observation))  # As text, the order of counts matters.
+        is_due = state.schedule.is_due(now, watched, advised)
+        if not (now in script.asks if now <= script.until else is_due):
             self._change(AdvisorState.looked, now)
             return
         try:
-            if contract.show_last_plan:
-                observation = observation.with_facts({LAST_PLAN: state.last_plan(contract)})
             prompt = self._prompter.prompt(observation, self.options.sample)
         except SetupError as error:
             self._skip(now, error)
             return
-        self._change(AdvisorState.asked, now, prompt.view, watched)
+        self._change(AdvisorState.asked, now, prompt.view, watched, advised)
         number = self._state.decision
         self._write(
             AskRecord(
@@ -322,6 +339,8 @@ class Advisor(ClosesOnExit):
     ) -> None:
         """In live play this is on the source's thread, so a long reply costs the game nothing."""
         reading = Reading(None)
+        if self.options.observe_every is not None:
+            lands_at = self._now + self.options.latency
         if reply and reply.completion:
             recorded = self._script.readings.get(self._state.decision)
             reading = recorded or self._read(reply.completion, observation, reply.author)

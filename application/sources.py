@@ -25,7 +25,7 @@ from ..domain.errors import ProviderError, ProviderTimeout, ServerUnavailable, S
 from ..domain.llm.exchange import Completion, Prompt, Reply
 from ..domain.llm.options import ModelOptions
 from ..domain.text import describe_error, one_line
-from ..ports.llm import ClientWrapper, LLMClient
+from ..ports.llm import ClientWrapper, LLMClient, describe
 from .recorder import WriteRecord
 from .threads import BackgroundThread, wait_for
 
@@ -234,7 +234,10 @@ def admit(llm: LLMClient) -> None:
 
 
 def source_for(llm: LLMClient | None, latency: float | None) -> ReplySource | None:
-    """A live source, or with a *latency* a headless one. None for no client."""
+    """A live source, or with a *latency* a headless one. None for no client.
+
+    A playbook answers in no time, so it is asked on the game's own thread, live or not.
+    """
     if llm is None:
         return None
     if not callable(getattr(llm, "complete", None)):
@@ -242,4 +245,6 @@ def source_for(llm: LLMClient | None, latency: float | None) -> ReplySource | No
     if own_advisors_are_off() and id(llm) not in _ADMITTED:
         log.warning("In the simulated game the coach is --llm, and the bot's `llm` is unused.")
         return None
+    if describe(llm).provider == "heuristic":
+        return BlockingSource(llm, trusted=True)
     return BackgroundSource(llm) if latency is None else BlockingSource(llm, latency)

@@ -34,6 +34,8 @@ class GameInfo:
         sides: 1 for a game that ignores `Setup.side`, so that a study plays each seed once.
         repeats: False for a game in which the same setup and advice may end otherwise. A study
             then judges it with a warning, where it would have given no verdict.
+        observe_every: How often a playbook observes the game, in game seconds. With 0 it observes
+            each step, as a game in turns needs. Raise it for a game with many ticks a second.
     """
 
     name: str
@@ -46,6 +48,7 @@ class GameInfo:
     draws: Mapping[str, Sequence[str]] = attrs.field(factory=dict, converter=freeze_object)
     sides: int = 2
     repeats: bool = True
+    observe_every: float = 0.0
 
     def __attrs_post_init__(self) -> None:
         if self.sides not in (1, 2):

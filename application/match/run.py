@@ -13,7 +13,7 @@ from ...domain.advisor.fields import Text
 from ...domain.advisor.plan import Plan
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.game import Notice, Outcome, Setup, Step
+from ...domain.game import GameInfo, Notice, Outcome, Setup, Step
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.status import Status
 from ...domain.replay.frames import FramePacker
@@ -193,7 +193,7 @@ class MatchRun(ClosesOnExit):
                 view_version=game.info.view_version,
                 setup=setup,
             )
-            self.agent, header = self._agent(source, options, header, original)
+            self.agent, header = self._agent(game.info, source, options, header, original)
             outdated = original and original.is_outdated(game.info.view_version)
             if original and outdated and isinstance(self.agent.subject, Advisor):
                 self.agent.subject.follow(original.script(departs_at))
@@ -208,6 +208,7 @@ class MatchRun(ClosesOnExit):
 
     def _agent(
         self,
+        info: GameInfo,
         source: ReplySource | None,
         options: ModelOptions,
         header: Header,
@@ -230,6 +231,8 @@ class MatchRun(ClosesOnExit):
             options = attrs.evolve(options, contract=original.contract)
         else:
             steps, options = _TICKS_PER_HASH, options_in(match, options)
+        if by_playbook and options.observe_every is None:
+            options = options.at_once(info.observe_every)
         if not options.contract or (by_playbook and not options.contract.has_heuristic):
             source = None
         link = Link(source, options, self._record)

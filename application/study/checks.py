@@ -12,7 +12,7 @@ from ...domain.frozen import digest
 from ...domain.llm.budget import estimate_input_tokens
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.llm.ref import ClientDescription
-from ...domain.study.design import Study
+from ...domain.study.design import PLAYBOOK_PACE, Study
 from ...ports.game import CoachedMatch, GameFacade
 from ...ports.llm import ClientWrapper, LLMClient
 from ..match.run import MatchRun, options_in, play
@@ -47,6 +47,8 @@ def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
                 "gives it a playbook. Name a model, as in --llm chat --base-url URL, or use "
                 "--llm fake for random legal play."
             )
+        if arm.advisor.llm == "heuristic":
+            fingerprints[PLAYBOOK_PACE] = f"{game.info.observe_every:g}"
         if contract and arm.advisor.llm != "off":
             whose = f" of {arm.bot}" if arm.bot else ""
             fingerprints.setdefault(f"the contract{whose}", digest(contract.to_dict()))

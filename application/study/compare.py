@@ -60,6 +60,10 @@ def design_comparison(
     # Of two bots, one that takes no advice plays alone.
     tested = _advised_by(RULES, tested) if fields is None and tested.bot else tested
     baseline = _advised_by(RULES, baseline) if theirs is None and baseline.bot else baseline
+    if tested.advisor.llm == "heuristic":
+        # Its extra arms keep this timing, but for the one thing that each varies.
+        options = tested.model_options.at_once(game.info.observe_every)
+        tested = attrs.evolve(tested, model_options=options)
     by_strategy = tested.strategy != baseline.strategy
     tested, baseline = (named_by(arm, strategy=by_strategy) for arm in (tested, baseline))
     arms, questions = [tested, baseline], [Question("main", 0, 1)]

@@ -9,6 +9,9 @@ seconds, and asks:
 - soon after a veto, and less soon each time that the next plan is vetoed too;
 - and otherwise seldom.
 
+A playbook costs nothing to ask. So its schedule looks as often as the game is worth observing, and
+also asks whenever the playbook's advice has changed.
+
 A replay is played again under these figures, so changing one needs a new format.
 """
 
@@ -36,18 +39,22 @@ class Schedule:
 
     Attributes:
         every: The fixed interval, or None to ask on change.
+        observe_every: For a playbook, the time between looks. It is None for a model.
         asked_at: When the last request was made.
         looked_at: When the game was last observed.
         watched: The watched values at the last request.
+        advised: What the playbook advised then, if this is its schedule.
         pause: How long after that request the next is due, if nothing changes.
         vetoed: Whether a field has been vetoed since that request.
         veto_streak: How many requests in a row have followed a veto.
     """
 
     every: float | None
+    observe_every: float | None = None
     asked_at: float = -math.inf
     looked_at: float = -math.inf
     watched: Sequence[Json] = ()
+    advised: str = ""
     pause: float = _PAUSE_AFTER["failure"]
     vetoed: bool = False
     veto_streak: int = 0
@@ -60,19 +67,24 @@ class Schedule:
     @property
     def lifetime(self) -> float:
         """How long after its observation a plan goes stale."""
-        return _FRESH_INTERVALS * self.every if self.every else _FRESH_SECONDS
+        fresh = _FRESH_INTERVALS * self.every if self.every else _FRESH_SECONDS
+        return fresh + (self.observe_every or 0)
 
     @property
     def look_at(self) -> float:
         """When to observe next."""
+        if self.observe_every is not None and self.looked_at < math.inf:
+            return self.looked_at + self.observe_every
         if self.every:
             return self.asked_at + self.every
         return min(self.asked_at + self.pause, self.looked_at + LOOK_SECONDS)
 
-    def is_due(self, now: float, watched: Sequence[Json]) -> bool:
+    def is_due(self, now: float, watched: Sequence[Json], advised: str = "") -> bool:
         """Whether a look leads to a request."""
-        if self.every or now >= self.asked_at + self.pause:
+        if advised != self.advised or now >= self.asked_at + (self.every or self.pause):
             return True
+        if self.every:
+            return False
         pairs = list(zip(self.watched, watched, strict=False))
         if any(new is True and old is not True for old, new in pairs):
             return True
@@ -82,10 +94,12 @@ class Schedule:
     def looked(self, now: float) -> "Schedule":
         return attrs.evolve(self, looked_at=now)
 
-    def asked(self, now: float, watched: Sequence[Json] | None) -> "Schedule":
+    def asked(self, now: float, watched: Sequence[Json] | None, advised: str = "") -> "Schedule":
         """With no *watched*, the game could not be observed."""
         return Schedule(
             every=self.every,
+            observe_every=self.observe_every,
+            advised=advised,
             asked_at=now,
             looked_at=now if watched is not None else math.inf,
             watched=self.watched if watched is None else watched,
@@ -104,4 +118,4 @@ class Schedule:
 
     def restarted(self) -> "Schedule":
         """A request is due at once."""
-        return Schedule(every=self.every)
+        return Schedule(every=self.every, observe_every=self.observe_every)

@@ -111,7 +111,8 @@ class AdvisorState:
     @property
     def check_at(self) -> float:
         """When to hold the plan in force against the forbids again, even if no request is due."""
-        return self.seen_at + LOOK_SECONDS if self.plan and self.bound else math.inf
+        gap = max(LOOK_SECONDS, self.schedule.observe_every or 0)
+        return self.seen_at + gap if self.plan and self.bound else math.inf
 
     @property
     def stale_at(self) -> float:
@@ -174,16 +175,19 @@ class AdvisorState:
             schedule=self.schedule.after_forbid(),
         )
 
+    def paced(self, observe_every: float | None) -> "AdvisorState":
+        return attrs.evolve(self, schedule=attrs.evolve(self.schedule, observe_every=observe_every))
+
     def looked(self, now: float) -> "AdvisorState":
         """The game was observed, and there is nothing new to ask about."""
         return attrs.evolve(self, schedule=self.schedule.looked(now))
 
-    def asked(self, now: float, view: str, watched: Sequence[Json]) -> "AdvisorState":
+    def asked(self, now: float, view: str, watched: Sequence[Json], advised: str) -> "AdvisorState":
         return attrs.evolve(
             self,
             decision=self.decision + 1,
             in_flight=True,
-            schedule=self.schedule.asked(now, watched),
+            schedule=self.schedule.asked(now, watched, advised),
             activity=self.activity.asked(view),
         )
 
@@ -226,6 +230,8 @@ class AdvisorState:
         if not arrival.reply.skipped:
             activity = activity.reviewed(_outcome(arrival, contract, late))
         if (plan := arrival.reading.plan) is None:
+            if schedule.observe_every is not None:  # No rule holds, so the last advice is over.
+                state = attrs.evolve(state, observed_at=-math.inf)
             return attrs.evolve(state, activity=activity, schedule=schedule.answered("failure"))
         return attrs.evolve(
             state,

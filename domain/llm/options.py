@@ -27,7 +27,8 @@ class ModelOptions:
     *latency* is the game time that a reply takes in headless play. *sample* tells repetitions
     apart, so that a cache does not pass one off as another. *repairs* is how many times a
     rejected reply goes back in a turn-based game. With *only*, no other field of a plan reaches
-    the game. A *contract* replaces that of the game or the bot.
+    the game. A *contract* replaces that of the game or the bot. Only a playbook has
+    *observe_every*, the game time between its looks; `at_once` sets it.
     """
 
     llm: str = "off"
@@ -35,6 +36,7 @@ class ModelOptions:
     every: float | None = None
     timeout: float = LIVE_TIMEOUT
     latency: float = 2.0
+    observe_every: float | None = None
     strategy: StrategySpec = attrs.field(default=StrategySpec(), converter=as_strategy)
     repairs: int = 2
     only: str | None = None
@@ -50,13 +52,18 @@ class ModelOptions:
             every=self.every or bots.every,
         )
 
+    def at_once(self, observe_every: float) -> "ModelOptions":
+        """With the timing of a playbook, whose advice lands on the tick of its observation."""
+        return attrs.evolve(self, latency=0.0, observe_every=observe_every)
+
     def __attrs_post_init__(self) -> None:
         for name, seconds in (("every", self.every), ("timeout", self.timeout)):
             if seconds is not None and not 0 < seconds <= _DAY:
                 raise SetupError(
                     f"{name} must be above 0 and at most {_DAY} seconds, not {seconds}"
                 )
-        if not 0 <= self.latency <= _DAY:
-            raise SetupError(f"latency must be from 0 to {_DAY} seconds, not {self.latency}")
+        for name, seconds in (("latency", self.latency), ("observe_every", self.observe_every)):
+            if seconds is not None and not 0 <= seconds <= _DAY:
+                raise SetupError(f"{name} must be from 0 to {_DAY} seconds, not {seconds}")
         if not 0 <= self.repairs <= MAX_REPAIRS:
             raise SetupError(f"repairs must be from 0 to {MAX_REPAIRS}, not {self.repairs}")

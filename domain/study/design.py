@@ -24,6 +24,8 @@ MAX_CELLS = 2_000
 _APART = 100_000  # More seeds than a search or a test plays.
 # The options by which a game takes a file for each player, and the name of its own bot.
 BOT, ENEMY_BOT, BUILT_IN_BOT = "bot", "enemy_bot", "built-in"
+# The name of a fingerprint, which a study has if the heuristic plays in it.
+PLAYBOOK_PACE = "how often a playbook observes the game"
 
 
 @attrs.frozen(kw_only=True)
@@ -200,6 +202,12 @@ def check_size(cells: int, pairs: int) -> None:
 
 def what_changed(was: Study, study: Study, games: Iterable[GameRecord]) -> str | None:
     """The first thing that keeps *study* from going on with the *games* of *was*, if any."""
+    had_playbook = any(arm.advisor.llm == "heuristic" for arm in was.arms)
+    if had_playbook and PLAYBOOK_PACE in study.fingerprints.keys() - was.fingerprints.keys():
+        return (
+            "the release that began it gave a playbook a model's delay, and this one plays it at "
+            "once, so its games may have changed"
+        )
     # The most pairs that a comparison may play is a cap, like its budget.
     pairs = study.pairs if study.kind == was.kind == "compare" else was.pairs
     arms = list(was.arms)

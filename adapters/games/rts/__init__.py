@@ -6,6 +6,7 @@ from ....domain.frozen import Json
 from ....domain.game import GameInfo, Setup
 from ....games.rts import MAP_NAMES
 from ...processes.inside import take_for_match
+from ..warcraft.coached import OBSERVE_EVERY_SECONDS
 from .levels import LEVELS
 from .match import RtsMatch
 from .remote_match import RemoteMatch
@@ -22,6 +23,7 @@ class RtsGame:
         opponents=OPPONENTS,
         levels=tuple(LEVELS),
         draws=DRAWS,
+        observe_every=OBSERVE_EVERY_SECONDS,
     )
 
     def resolve(self, setup: Setup) -> Setup:

@@ -26,6 +26,7 @@ from ..rts.bot_scope import BotHost
 from ..rts.match import ObservedGame
 from ..rts.players import Player, Rules, TickResult
 from ..warcraft.bot import ReferenceBot
+from ..warcraft.coached import OBSERVE_EVERY_SECONDS
 from . import wire
 from .actions import ONE_UNIT_ONLY, command_lane
 
@@ -292,4 +293,5 @@ def _advisor(own: ModelOptions, *, lockstep: bool) -> Advisor:
         timeout=settings.timeout_or(default_timeout(live=not lockstep)),
         strategy=bot_strategy() or own.strategy,
         latency=ModelOptions().latency if lockstep else None,
+        observe_every=OBSERVE_EVERY_SECONDS,
     )

@@ -28,6 +28,7 @@ else:
 log = logging.getLogger("warcoach")
 
 ACT_EVERY_SECONDS, FIGHT_EVERY_SECONDS = 2.0, 1.0
+OBSERVE_EVERY_SECONDS = 4.0  # by a playbook, in the real game as in the simulated one
 _UNSET = object()
 
 
@@ -96,6 +97,7 @@ class Coached(_Host):
         self.coach_observer = Observer(g)
         if not self._coach_is_hosted:
             self.coach_advisor = self.make_advisor(g)
+            self.coach_advisor.set_observe_every(OBSERVE_EVERY_SECONDS)
             if self.coach_advisor.status().state == "off":
                 log.warning("%s has no coach. Set llm in its class.", type(self).__name__)
         self._coach_plan: Plan | None = None

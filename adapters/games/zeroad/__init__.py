@@ -40,7 +40,7 @@ class _Options:
 class ZeroAdGame:
     """The `GameFacade` of 0 A.D. Each match runs in a real engine."""
 
-    info = GameInfo(name="0ad", view_version="2", maps=MAPS, opponents=OPPONENTS)
+    info = GameInfo(name="0ad", view_version="2", maps=MAPS, opponents=OPPONENTS, observe_every=4)
 
     def resolve(self, setup: Setup) -> Setup:
         if setup.deployment:
