@@ -13,25 +13,23 @@ from ...domain.frozen import JsonObject
 from ...domain.learn.ending import learning_ending
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Learning, Round
-from ...domain.llm.budget import Budget
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.llm.ref import is_model
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.ending import Ending
-from ...domain.study.records import Measure, measure_named
 from ..extras import require_extra
 from ..flags import FilePath, flag, options, public
-from ..settings import Model
-from ..storage.learning import LearningWriter
+from ..llm import LocalLedger
 from ..storage.paths import quoted, user_path
 from ..storage.replay_file import read_replay
 from ..wiring import using_llm
-from ..workers.broker import RequestBroker, StoredLedger
+from ..workers.broker import RequestBroker
 from ..workers.worker import RelayedRequest
-from .compare import Comparison, VerdictOptions
-from .match_options import MatchOptions, Strategy, strategy_from
-from .studies import CheckedStudy, StudyOptions, advisor_of
+from .compare import Comparison
+from .improvement import ImprovementOptions, outcome_keys
+from .match_options import Strategy, strategy_from
+from .studies import StudyOptions, advisor_of
 
 _MOST_REPLAYS = 200  # of one folder
 
@@ -77,23 +75,19 @@ class Learned:
 
     def to_dict(self) -> JsonObject:
         """Plain JSON values, as `--json` prints them."""
-        test = self.test.to_dict()
         return {
             "rules": len(self.rules),
-            "games": self.games,
-            **{key: test[key] for key in ("verdict", "reason", "difference", "interval")},
+            **outcome_keys(self.test, self.games, self.opponents),
             "file": self.file and str(self.file),
-            "opponents": list(self.opponents),
             "tried": unstructure(self.tried),
             "rounds": unstructure(self.rounds),
             "notes": self.notes,
-            "test": test,
             "out": str(self.out),
         }
 
 
 @options("Learn")
-class LearnOptions(StudyOptions, VerdictOptions, Strategy, MatchOptions):
+class LearnOptions(Strategy, StudyOptions, ImprovementOptions):
     replays: Sequence[FilePath] = flag(
         "Replays of a model's matches, or their folders. Its advice is tried.",
         default=(),
@@ -102,13 +96,8 @@ class LearnOptions(StudyOptions, VerdictOptions, Strategy, MatchOptions):
     to: FilePath | None = flag(
         "The contract to write. Default: learned.toml, or the next free name.", "FILE", default=None
     )
-    games: int = flag("The most games before the test.", default=800, within=(24, 50_000))
     rounds: int = flag(
         "The most rounds of --llm. Each is one request.", default=12, within=(1, 200)
-    )
-    min_pairs: int = flag("The test plays this many, even if it is clear sooner.", default=24)
-    measure: Measure = flag(
-        "What decides the test: wins, result, lead or score.", "NAME", default="wins"
     )
 
 
@@ -120,45 +109,29 @@ def learn(given: LearnOptions) -> Learned:
     with commas between. Any other keyword is an option of the game.
     """
     require_extra("learn", "warcoach learn", "cmaes", "numpy", "tomlkit")
-    from ...application.study import learn as use_case
+    from ...application.study.learn import Learner, contract_to_extend
     from ...application.study.playbooks import Writer
     from ..storage.learned_contract import check_target, contract_text, is_written, write_new
 
-    game, setup, name = given.opened_game, given.setup(), advisor_of(given).label
-    replays, to = list(map(str, given.replays)), str(given.to) if given.to else None
-    strategy, asks = (
-        strategy_from(given.strategy).text_alone(),
-        bool(given.client) or is_model(given.llm_name),
-    )
+    name, strategy = advisor_of(given).label, strategy_from(given.strategy).text_alone()
+    paths, to = list(map(str, given.replays)), str(given.to) if given.to else None
+    asks = bool(given.client) or is_model(given.llm_name)
     if strategy and not asks:
         raise SetupError("only a model can turn --strategy into rules. Name one with --llm.")
-    method = [f"{given.rounds} rounds of {name}"] * asks + [f"the strategy {strategy!r}"] * bool(
-        strategy
-    )
-    learning = Learning(games=given.games, method=[*method, *replays])
+    method = [f"{given.rounds} rounds of {name}"] * asks
+    method += [f"the strategy {strategy!r}"] * bool(strategy)
     check_target(to, given.out_folder)
-    setups, are_levels = use_case.setups_to_learn_on(game, setup)
+    shared, replays = given.keywords(), [read_replay(file) for file in _replay_files(paths)]
     pace = given.model_options(timeout=given.timeout_or(HEADLESS_TIMEOUT))
-    learner = use_case.Learner(
-        game=game,
-        setups=setups,
-        are_levels=are_levels,
+    learner = Learner(
+        **shared,
         options=attrs.evolve(pace, timeout=HEADLESS_TIMEOUT),
-        contract=use_case.contract_to_extend(game, setups[0], pace),
-        pairs=given.pairs,
-        min_pairs=given.min_pairs,
-        margin=given.margin,
-        measure=measure_named(given.measure),
-        replays=[read_replay(file) for file in _replay_files(replays)],
+        contract=contract_to_extend(given.opened_game, shared["setups"][0], pace),
+        replays=replays,
+        used_seeds=[replay.header.setup.seed for replay in replays if replay.header.setup],
     )
-    learner.test(learning)  # so that a mistake in its flags shows now, and not after the search
-    stand_ins, named = (
-        {name: Model(name) for name in ("heuristic", "off")},
-        isinstance(given.game, str),
-    )
-    survey = CheckedStudy(learner.survey(given.games), game, stand_ins, named=named)
     with ExitStack() as opened:
-        ledger = StoredLedger(given.budget)
+        ledger = LocalLedger(given.budget)
         if llm := asks and opened.enter_context(using_llm(given, ledger)):
             broker = opened.enter_context(closing(RequestBroker({name: llm}, 1, given.max_wait)))
             writer = Writer(
@@ -168,21 +141,13 @@ def learn(given: LearnOptions) -> Learned:
                 strategy=strategy,
             )
             learner = attrs.evolve(learner, writer=writer)
-        loop = opened.enter_context(
-            given.open_loop(stand_ins, StoredLedger(Budget()), given.games, survey.own_games)
-        )
-        folder = given.folder_for(f"learn-{setup.game}")
-        store = opened.enter_context(LearningWriter(folder, learning, survey.study))
+        learning = Learning(games=given.games, method=[*method, *paths])
+        store, play = opened.enter_context(given.opened("learn", learner, learning))
         if llm:
             opened.callback(lambda: broker.forget([name] * _gave_junk(store.learning, name)))
         ledger.resume(store.survey.spent(), store.survey.charge)
-        loop.check = survey.check_bot_modules
-        given.watcher.study_began(
-            folder, f"{setup.game}: up to {given.games:,} games, and then a test"
-        )
-        result = learner.run(survey.study, loop, store)
-        test = Comparison.of(attrs.evolve(result, spent=store.survey.spent()))
-        learning, is_sound = store.learning, not any(cell.reason for cell in test.summary.cells)
+        test, learning = play(), store.learning
+        is_sound = not any(cell.reason for cell in test.summary.cells)
         rules = learning.rules if test.verdict == "helps" or (strategy and is_sound) else []
         contract, file = learner.contract_with(rules, learning.notes) if rules else None, None
         if contract and learning.file and is_written(learning.file, to):
@@ -201,8 +166,8 @@ def learn(given: LearnOptions) -> Learned:
         games=learning.played,
         opponents=learning.opponents,
         test=test,
-        out=folder,
-        ending=learning_ending(store.learning, test.summary, quoted(folder)),
+        out=store.folder,
+        ending=learning_ending(store.learning, test.summary, quoted(store.folder)),
     )
 
 

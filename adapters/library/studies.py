@@ -34,23 +34,35 @@ from ..workers.worker import WorkerConfig
 
 
 @options("Scale")
-class StudyOptions(Model, Output):
-    """Where games are played, and how hard a server is pressed."""
+class WorkerOptions(Output):
+    """Where games are played."""
 
     workers: int | None = flag(
         "Processes that play. Default: one a core.", default=None, within=(1, MAX_WORKERS)
-    )
-    in_flight: int = flag(
-        "Most model requests at once, over all workers.", default=1, within=(1, 256)
-    )
-    max_wait: float = flag(
-        "The longest outage to wait out.", "SECONDS", default=600.0, within=(0, 7 * 86_400)
     )
     cluster: str | None = flag("Play on this Dask scheduler's workers.", "ADDRESS", default=None)
 
     def folder_for(self, name: str) -> Path:
         """The one that `out` names, or else a new one."""
         return self.out_folder if self.out else new_folder(self.out_folder, name)
+
+    def __attrs_post_init__(self) -> None:
+        if self.cluster and self.workers:
+            raise SetupError("--workers is for this machine. With --cluster, leave it out.")
+        if self.cluster:
+            require_extra("cluster", "--cluster", "distributed")
+
+
+@options("Scale")
+class StudyOptions(Model, WorkerOptions):
+    """Those of a study that may ask a model: how hard its server is pressed."""
+
+    in_flight: int = flag(
+        "Most model requests at once, over all workers.", default=1, within=(1, 256)
+    )
+    max_wait: float = flag(
+        "The longest outage to wait out.", "SECONDS", default=600.0, within=(0, 7 * 86_400)
+    )
 
     @contextmanager
     def open_loop(
@@ -96,12 +108,6 @@ class StudyOptions(Model, Output):
                 local = LocalRunner(config, broker, min(workers, most_tasks))
                 runner = opened.enter_context(closing(local))
             yield (loop := Loop(runner, self.watcher))
-
-    def __attrs_post_init__(self) -> None:
-        if self.cluster and self.workers:
-            raise SetupError("--workers is for this machine. With --cluster, leave it out.")
-        if self.cluster:
-            require_extra("cluster", "--cluster", "distributed")
 
 
 @options("Scale")
