@@ -1,18 +1,19 @@
 """The one loop that plays the games of every kind of study.
 
-A kind of study is a `Design`: it is asked which games it wants, and told how they went. The loop
-owns all the rest: the workers, the progress bar, the budget, outages and resuming.
+A kind of study says which games it wants, and is told how they went. The loop owns all the rest:
+the workers, the progress bar, the budget, outages and resuming.
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import count, islice
-from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 import attrs
 
 from ...domain.errors import SetupError
+from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...ports.results import GameLog
 from ...ports.runner import Runner, Task, TaskFailure
@@ -21,25 +22,8 @@ from .games import Abandoned, Finished, PlayGame
 
 R = TypeVar("R")
 # Yields the games that it wants next, is sent their results in that order, and returns its finding.
+# A `PlayGame`, and any task that crashes, gives a `GameRecord`.
 Rounds: TypeAlias = Generator[Sequence[Task[Any]], list[Any], R]
-
-
-class Design(Protocol):
-    """What a kind of study tells the loop."""
-
-    @property
-    def finished(self) -> bool: ...
-
-    def ask(self) -> Iterator[tuple[int, Task[Any]]]:
-        """The games that it wants now, by number. It is asked again once all have been told."""
-        ...
-
-    def tell(self, number: int, result: Any) -> None:
-        """A `PlayGame`, and any task that crashes, gives a `GameRecord`.
-
-        On resuming, it is told the stored games before it has asked for them.
-        """
-        ...
 
 
 class Interrupted(SetupError):
@@ -52,7 +36,7 @@ class Interrupted(SetupError):
 
 @attrs.define
 class Loop:
-    """Plays designs, one after another, on the same workers.
+    """Plays studies, one after another, on the same workers. Any may raise `Interrupted`.
 
     Args:
         runner: The workers. Their requests draw on the budget, and wait out outages.
@@ -66,36 +50,60 @@ class Loop:
     _models: dict[str | None, str] = attrs.field(factory=dict, init=False)
     _excess_failures: Counter[str | None] = attrs.field(factory=Counter, init=False)
 
-    def run(self, design: Design, unit: str, total: int, log: GameLog | None = None) -> None:
-        """Play until *design* is finished, or raise `Interrupted`. With a *log*, it resumes."""
-        done = 0
-        for record in log.games() if log else ():
-            self._count(record)
-            design.tell(record.index, record)
-            done += 1
-        with self.watcher.counting(unit, total, done) as advance:
-            while not design.finished:
-                with closing(self._results(design.ask())) as results:
-                    for number, result in results:
-                        self.check()
-                        if isinstance(result, Finished):
-                            self.watcher.game_ended(result.record)
-                            if log:
-                                log.keep(result.record, result.replay)
-                            result = result.record
-                        design.tell(number, result)
-                        advance()
-                        if design.finished:
-                            return
+    def run(
+        self, progress: StudyProgress, task: Callable[[int], PlayGame], unit: str, log: GameLog
+    ) -> None:
+        """Play the *task* of each game that *log* lacks, until *progress* is finished."""
+        for record in self._stored(log):
+            progress.add(record)
+        wanted = ((number, task(number)) for number in progress.missing())
+        with (
+            self.watcher.counting(unit, progress.study.games, progress.stored) as advance,
+            closing(self._played(wanted, log, advance)) as played,
+        ):
+            while not progress.finished:
+                progress.add(next(played)[1])
 
     def play(self, rounds: Rounds[R], unit: str, total: int, log: GameLog | None = None) -> R:
-        """`run`, for a design that is written as a generator."""
-        self.run(design := _InRounds(rounds), unit, total, log)
-        return design.finding
+        """Play *rounds* to their end. Their games are numbered in order, so a *log* resumes."""
+        known: dict[int, Any] = {record.index: record for record in self._stored(log)}
+        first, results = 0, None
+        with self.watcher.counting(unit, total, len(known)) as advance:
+            while True:
+                try:
+                    tasks = next(rounds) if results is None else rounds.send(results)
+                except StopIteration as end:
+                    return cast("R", end.value)
+                if wanted := [task for task in enumerate(tasks, first) if task[0] not in known]:
+                    known.update(self._played(iter(wanted), log, advance))
+                results = [known.pop(first + at) for at in range(len(tasks))]
+                first += len(tasks)
 
     def unusable_advisors(self) -> list[str]:
         """Those of whose replies most were of no use, as when a server is broken."""
         return list(filter(None, +self._excess_failures))
+
+    def _stored(self, log: GameLog | None) -> Iterator[GameRecord]:
+        for record in log.games() if log else ():
+            self._count(record)
+            yield record
+
+    def _played(
+        self,
+        wanted: Iterator[tuple[int, Task[Any]]],
+        log: GameLog | None,
+        advance: Callable[[], None],
+    ) -> Generator[tuple[int, Any]]:
+        with closing(self._results(wanted)) as results:
+            for number, result in results:
+                self.check()
+                if isinstance(result, Finished):
+                    self.watcher.game_ended(result.record)
+                    if log:
+                        log.keep(result.record, result.replay)
+                    result = result.record
+                advance()
+                yield number, result
 
     def _results(self, wanted: Iterator[tuple[int, Task[Any]]]) -> Generator[tuple[int, Any]]:
         checks, stop = _RepeatChecks(), None
@@ -172,39 +180,3 @@ class _RepeatChecks:
             self._playing[again] = number
             self.waiting.append((again, task.again(game.replay)))
         return None
-
-
-class _InRounds(Generic[R]):
-    """The `Design` of a generator. Its games are numbered in the order in which it yields them."""
-
-    finding: R
-
-    def __init__(self, rounds: Rounds[R]) -> None:
-        self._rounds, self._results = rounds, dict[int, Any]()
-        self._tasks: Sequence[Task[Any]] | None = None
-        self._first = self._told = 0
-
-    @property
-    def finished(self) -> bool:
-        while not hasattr(self, "finding") and self._is_round_over():
-            numbers = range(self._first, self._first + len(self._tasks or ()))
-            results = None if self._tasks is None else [self._results.pop(n) for n in numbers]
-            try:
-                self._tasks, self._first = self._rounds.send(results), numbers.stop  # type: ignore[arg-type]
-                self._told = 0
-            except StopIteration as end:
-                self.finding = end.value
-        return hasattr(self, "finding")
-
-    def ask(self) -> Iterator[tuple[int, Task[Any]]]:
-        # A list, since the loop may go on drawing from this after the next round has begun.
-        numbered: Iterable[tuple[int, Task[Any]]] = enumerate(self._tasks or (), self._first)
-        return iter([task for task in numbered if task[0] not in self._results])
-
-    def tell(self, number: int, result: Any) -> None:
-        self._results[number] = result
-
-    def _is_round_over(self) -> bool:
-        while self._first + self._told in self._results:
-            self._told += 1
-        return self._told >= len(self._tasks or ())

@@ -1,6 +1,5 @@
-"""A comparison or a sweep as a design for the loop: begin or resume it, and play what it lacks."""
+"""A comparison or a sweep in the loop: begin or resume it, and play what it lacks."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +12,6 @@ from ...domain.study import formatting
 from ...domain.study.design import Study, what_changed
 from ...domain.study.ending import Ending, study_ending
 from ...domain.study.progress import StudyProgress
-from ...domain.study.records import GameRecord
 from ...domain.study.summary import Summary, summarise
 from ...ports.results import ResultsStore
 from .checks import Estimate
@@ -73,29 +71,18 @@ class StudyResult:
         }
 
 
-class Schedule(StudyProgress):
-    """The `Design` of a study whose games are all known beforehand."""
-
-    def ask(self) -> Iterator[tuple[int, PlayGame]]:
-        checked = set(self.study.checked_games)
-        # Before a verdict it is played twice in a row, which a bot that takes turns cannot match.
-        repeats = 2 * self.may_give_verdict() if self.study.questions else 1
-        return ((n, _game_task(self.study, n, repeats * (n in checked))) for n in self.missing())
-
-    def tell(self, number: int, result: GameRecord) -> None:
-        self.add(result)
-
-
 def run_study(study: Study, loop: Loop, store: ResultsStore, unit: str = "games") -> StudyResult:
     """Play until *study* is finished, or the budget or a server stops it."""
     _resume(study, loop, store)
-    schedule, stop = Schedule(study), None
+    progress, checked, stop = StudyProgress(study), set(study.checked_games), None
+    # Before a verdict it is played twice in a row, which a bot that takes turns cannot match.
+    repeats = 2 * progress.may_give_verdict() if study.questions else 1
     store.note_interruption(None)
     try:
-        loop.run(schedule, unit, study.games, store)
+        loop.run(progress, lambda n: _game_task(study, n, repeats * (n in checked)), unit, store)
     except Interrupted as interrupted:
         store.note_interruption((stop := interrupted).reason)
-    ended = attrs.evolve(StudyResult.after(schedule), spent=store.spent(), out=store.folder)
+    ended = attrs.evolve(StudyResult.after(progress), spent=store.spent(), out=store.folder)
     return attrs.evolve(ended, stopped=stop.cause, interruption=stop.reason) if stop else ended
 
 
