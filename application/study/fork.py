@@ -23,7 +23,7 @@ from ...ports.game import Reseedable, reseed
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
 from ..sources import BlockingSource, Deliver, ReplySource, Request
-from .games import Abandoned, GameAbandoned, UsageCounter
+from .games import Abandoned, UsageCounter
 from .loop import Rounds
 
 # The names of a fork's advisors: the one asked at the decision, and the one that plays on.
@@ -55,49 +55,47 @@ class BranchResult:
     replay: Sequence[Header | Record] = ()
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen
 class Branch:
-    """A task for a worker: play *original* again, with *change* at the decision *number*.
+    """A task for a worker: play a *fork*'s match again, with *change* at the decision *number*.
 
-    With a *seed*, chance starts afresh at that decision. *authors* has the label of ASKED and of
-    THEN, if they take part. *timeout* is for their requests.
+    With a *seed*, chance starts afresh at that decision.
     """
 
-    original: Recording
+    fork: "Forker"
     number: int
     change: Change
-    authors: Mapping[str, str]
-    timeout: float
     seed: int | None = None
-    runs_bots: bool = False
 
     @property
     def setup(self) -> Setup | None:
         """The match, if its bots run, so that a runner gives it a process of its own."""
-        return self.original.setup if self.runs_bots else None
+        return self.fork.original.setup if self.fork.runs_bots else None
 
     @property
     def changes_nothing(self) -> bool:
         return self.change.kind == "keep" and self.seed is None
 
     def __call__(self, context: WorkerContext) -> BranchResult | Abandoned:
-        original, records = self.original, list[Header | Record]()
+        original, records = self.fork.original, list[Header | Record]()
         game = context.game(original.setup.game)
         try:
             with MatchRun(
                 game,
                 game.resolve(original.setup),
-                attrs.evolve(original.options, timeout=self.timeout),
+                attrs.evolve(
+                    original.options, timeout=self.fork.timeout or original.options.timeout
+                ),
                 ForkSource(self, context, lambda seed: reseed(run.match, seed)),
                 records.append if self.seed is None else None,
                 header=Header(fork=ForkOrigin(decision=self.number)),
                 original=original,
                 departs_at=None if self.changes_nothing else self.number,
-                bots="run" if self.runs_bots else "recorded",
+                bots="run" if self.fork.runs_bots else "recorded",
             ) as run:
                 result = run.finish()
-        except GameAbandoned as stop:
-            return stop.result()
+        except Abandoned as stop:
+            return stop
         decisions = decisions_in(record for record in records if isinstance(record, Record))
         return BranchResult(
             outcome=result.outcome,
@@ -117,7 +115,7 @@ class ForkSource(ReplySource):
 
     def __init__(self, branch: Branch, context: WorkerContext, reseed: Callable[[int], None]):
         self._branch, self._context, self._reseed = branch, context, reseed
-        self._decisions = {one.number: one for one in branch.original.decisions()}
+        self._decisions = {one.number: one for one in branch.fork.original.decisions()}
         self._recorded: Decision | None = None
 
     def send(self, request: Request, deliver: Deliver) -> None:
@@ -127,7 +125,7 @@ class ForkSource(ReplySource):
             self._recorded = self._same_moment(request)
             if at_fork and branch.seed is not None:
                 self._reseed(branch.seed)
-        recorded, lands_at = self._recorded, now + branch.original.options.latency
+        recorded, lands_at = self._recorded, now + branch.fork.original.options.latency
         if recorded and recorded.asked_at == now:
             if recorded.landed_at is None:
                 recorded = None
@@ -143,17 +141,13 @@ class ForkSource(ReplySource):
             deliver(self._ask(THEN, request), lands_at)
 
     def _same_moment(self, request: Request) -> Decision | None:
-        recorded = self._decisions.get(request.decision)
-        branch = self._branch
-        before_the_change = branch.changes_nothing or request.decision <= branch.number
-        return (
-            recorded
-            if recorded and (before_the_change or recorded.view == request.prompt.view)
-            else None
-        )
+        recorded, branch = self._decisions.get(request.decision), self._branch
+        if branch.changes_nothing or request.decision <= branch.number:
+            return recorded
+        return recorded if recorded and recorded.view == request.prompt.view else None
 
     def _ask(self, advisor: str, request: Request) -> Reply | None:
-        author = self._branch.authors.get(advisor)
+        author = self._branch.fork.authors.get(advisor)
         if author is None or (client := self._context.client(advisor)) is None:
             return None
         if (seed := self._branch.seed) is not None:
@@ -247,8 +241,8 @@ class Forker:
                 "this match had a bot file, and a fork has to run it. If you trust the files that "
                 "the replay names, add --run-bots."
             )
-        check = attrs.evolve(self._branch(sys.maxsize, KEEP), authors={})
-        results = yield from _play([check, *(self._branch(number, change) for number in numbers)])
+        check = Branch(attrs.evolve(self, authors={}), sys.maxsize, KEEP)
+        results = yield from _play([check, *(Branch(self, number, change) for number in numbers)])
         if results[0].state_hash != final_hash:
             raise SetupError(
                 "the match does not repeat even with no change, so a fork would mean nothing. "
@@ -270,7 +264,7 @@ class Forker:
         if not all(fork.same_dice.can_reseed for fork in forks):
             seeds = 1
         branches = [
-            self._branch(fork.was.number, change, spread_seed(first_seed, n))
+            Branch(self, fork.was.number, change, spread_seed(first_seed, n))
             for fork in forks
             for n in range(seeds)
             for change in (KEEP, Change("replace", fork.now.replies))
@@ -284,17 +278,6 @@ class Forker:
             outcomes = [(kept, changed) for (_, kept), (_, changed) in counted]
             effects.append(fork_effect(outcomes, among=len(forks)))
         return effects
-
-    def _branch(self, number: int, change: Change, seed: int | None = None) -> Branch:
-        return Branch(
-            original=self.original,
-            number=number,
-            change=change,
-            authors=self.authors,
-            timeout=self.timeout or self.original.options.timeout,
-            seed=seed,
-            runs_bots=self.runs_bots,
-        )
 
 
 def _play(branches: Sequence[Branch]) -> Rounds[list[BranchResult]]:

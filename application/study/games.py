@@ -35,20 +35,16 @@ class Finished:
         return Finished(attrs.evolve(self.record, **changes), self.replay)
 
 
-@attrs.frozen
-class Abandoned:
-    """A game lost its model midway. Played on by the rules, it would not measure its arm."""
+@attrs.define
+class Abandoned(BaseException):
+    """A game lost its model midway. Played on by the rules, it would not measure its arm.
+
+    It is raised to break the game off, and returned as its result. The core would take an
+    Exception for a failed request, and play on.
+    """
 
     cause: Literal["budget", "no_answers"]
     reason: str
-
-
-class GameAbandoned(BaseException):
-    """Breaks a game off. The core would take an Exception for a failed request, and play on."""
-
-    def result(self) -> Abandoned:
-        is_spent = isinstance(self.__cause__, BudgetSpent)
-        return Abandoned("budget" if is_spent else "no_answers", str(self))
 
 
 class UsageCounter(ClientWrapper):
@@ -62,8 +58,10 @@ class UsageCounter(ClientWrapper):
     def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         try:
             reply = self.inner.complete(prompt, timeout=timeout)
-        except (BudgetSpent, ServerBlocked) as error:
-            raise GameAbandoned(str(error)) from error
+        except BudgetSpent as error:
+            raise Abandoned("budget", str(error)) from None
+        except ServerBlocked as error:
+            raise Abandoned("no_answers", str(error)) from None
         if reply.model:
             self.models[reply.model] = None
         timed = reply.seconds is not None and not reply.cached
@@ -110,13 +108,7 @@ class PlayGame:
             )
         client = context.client(self.advisor)
         llm = UsageCounter(client) if client else None
-        sink, run, written = MemorySink(), None, list[Header | Record]()
-        recorder = Recorder(sink)
-
-        def write(record: Header | Record) -> None:
-            written.append(record)
-            if self.recorded:
-                recorder.write(record)
+        run, written = None, list[Header | Record]()
 
         # A bot that uses the global generator gets the same luck in every arm and every worker.
         random.seed(f"{self.setup.seed}/{self.setup.side}")
@@ -129,7 +121,7 @@ class PlayGame:
                 # A worker's client waits in the study's queue, where the deadline is kept.
                 source = BlockingSource(llm, self.model_options.latency, trusted=True)
             run = MatchRun(
-                game, self.setup, self.model_options, source, write, frames=self.recorded
+                game, self.setup, self.model_options, source, written.append, frames=self.recorded
             )
             with run:
                 result, review = finish_reviewed(run, written)
@@ -142,19 +134,16 @@ class PlayGame:
                 unadvised=result.status.ok == result.status.silent,
                 review=review.compact(),
             )
-        except GameAbandoned as stop:
-            return stop.result()
+        except Abandoned as stop:
+            return stop
         except (Exception, SystemExit) as error:
             if run is None and isinstance(error, SetupError):
                 raise
             text, reason = traceback.format_exc(limit=-8), describe_error(error)
             record = GameRecord(index=0, result="crash", error=reason, traceback=_end(text))
-            if run and self.recorded:
-                write(
-                    NoticeRecord(
-                        tick=run.tick, game_seconds=run.game_seconds, text=text, kind="exception"
-                    )
-                )
+            if run:
+                notice = NoticeRecord(game_seconds=run.game_seconds, text=text, kind="exception")
+                written.append(attrs.evolve(notice, tick=run.tick))
         if run and run.first_error:
             text = record.traceback or _end(run.first_error)
             record = attrs.evolve(record, bot_errors=run.errors, traceback=text)
@@ -165,6 +154,9 @@ class PlayGame:
             record = attrs.evolve(
                 record, failure=failure, usage=usage, advisor=self.advisor, models=llm.models
             )
+        recorder = Recorder(sink := MemorySink())
+        for line in written if self.recorded else ():
+            recorder.write(line)
         return Finished(record, sink.to_bytes())
 
 
