@@ -20,7 +20,7 @@ from ....games.rts import Bot, BotFileError, BotRunner, Command, Desk, Game, Rec
 from ...storage.contracts import contract_from
 from ..warcraft.coached import Coached, verdicts_in
 from .bot_scope import BotHost, BotScope
-from .players import QUIET, TickResult, take_turn
+from .players import QUIET, Player, TickResult, take_turn
 from .tick_limit import is_debugged
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ MOST_REFUSALS = 20  # different ones, between two records
 TICKS_PER_REFUSALS = 50  # A bot may be refused on every tick, so refusals are recorded in bulk.
 
 
-class BotFile:
+class BotFile(Player):
     """A bot with an `on_advice` method takes advice, and may have the `coach_` attributes.
 
     *luck* seeds its global random generators. With *own_output*, as in a process that has its own
@@ -59,7 +59,7 @@ class BotFile:
         self._notices: list[str] = []
         self._new_errors: list[str] = []
         self._refused: dict[str, list[int]] = {}  # the first tick and the count, by reason
-        self._tick = self._prints = self.errors = 0
+        self._tick = self._prints = 0
         self._gaps = SdkGaps()
         desk.on_refusal = self._note_refusal
         self.scope = BotScope(host, path, label, luck, print if own_output else self._print, game)

@@ -22,7 +22,7 @@ from .bot_file import BotFile
 from .bot_scope import BotHost
 from .levels import LEVELS, HandicappedBot
 from .players import QUIET, Player, Recorded, Rules
-from .render import Painter, board_of
+from .render import Painter
 from .review import RtsReviewer
 from .setups import BOT_OPTIONS, DEFAULT_MINUTES, map_of, options_of, style_of, unchanged_bot
 from .timeline import Highlights
@@ -72,9 +72,9 @@ class RtsMatch:
     """With bot files and no *inputs*, it takes over the process: see `RtsGame.start`."""
 
     def __init__(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> None:
-        options, game_map = options_of(setup), map_of(setup)
+        options = options_of(setup)
         self._match = match = Match(
-            game_map,
+            map_of(setup),
             (options.race, options.enemy_race),
             setup.seed,
             swap=setup.side == 1,
@@ -82,7 +82,7 @@ class RtsMatch:
             full_sight=(options.full_sight, False),
         )
         self._reviewer: RtsReviewer | None = None
-        self._painter = Painter(match, game_map.size)
+        self._painter = Painter(match)
         self._game = ObservedGame(match.desk(0))
         self._setup, self._bots = setup, dict[str, BotFile]()
         self._players = [self._player(player, setup, inputs) for player in (0, 1)]
@@ -107,7 +107,7 @@ class RtsMatch:
         style = style_of(setup)
         if handicap := LEVELS.get(str(setup.opponent)):
             return Rules(HandicappedBot(STYLES[style], handicap), game)
-        return Recorded(desk, {}) if style == "idle" else Rules(ReferenceBot(STYLES[style]), game)
+        return Player() if style == "idle" else Rules(ReferenceBot(STYLES[style]), game)
 
     @cached_property
     def _host(self) -> BotHost:
@@ -181,7 +181,7 @@ class RtsMatch:
             bot.scope.reseed(f"{seed}/{name}")
 
     def board(self) -> Board:
-        return board_of(self._match)
+        return self._painter.board()
 
     def scene(self) -> Scene:
         return self._painter.scene()

@@ -1,7 +1,6 @@
 """Who gives a side's commands: a built-in bot, or the recording of a user's."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
 import attrs
 
@@ -32,35 +31,32 @@ class TickResult:
 QUIET = TickResult()
 
 
-class Player(Protocol):
-    """Gives one side's commands."""
+class Player:
+    """Gives one side's commands. This base gives none, and so is the idle opponent."""
+
+    errors = 0  # how many exceptions its code has raised
 
     def coach_options(self) -> ModelOptions | None:
         """Its contract, strategy and interval, or None if it takes no advice."""
-        ...
+        return None
 
-    def attach(self, advisor: Advisor) -> None: ...
+    def attach(self, advisor: Advisor) -> None:
+        """Called before the first tick, if it takes advice."""
 
     def facts(self, tick: int) -> JsonObject:
         """What it adds to the view."""
-        ...
+        return {}
 
-    @property
-    def errors(self) -> int:
-        """How many exceptions its code has raised."""
-        ...
-
-    def play(self, tick: int, plan: Plan | None) -> TickResult: ...
+    def play(self, tick: int, plan: Plan | None) -> TickResult:
+        return QUIET
 
     def end(self, result: str) -> TickResult:
         """The last notices and errors."""
-        ...
+        return QUIET
 
 
-class Rules:
+class Rules(Player):
     """A built-in bot."""
-
-    errors = 0
 
     def __init__(self, bot: ReferenceBot, game: Game) -> None:
         self._bot, self._runner = bot, BotRunner(bot, game, strict=True)
@@ -68,9 +64,6 @@ class Rules:
 
     def coach_options(self) -> ModelOptions:
         return ModelOptions(contract=load_contract(self._bot.coach_contract))
-
-    def attach(self, advisor: Advisor) -> None:
-        pass
 
     def facts(self, tick: int) -> JsonObject:
         return self._bot.coach_facts(self._runner.game)
@@ -83,24 +76,13 @@ class Rules:
         verdicts = self._bot.take_verdicts()
         return TickResult(verdicts) if verdicts else QUIET
 
-    def end(self, result: str) -> TickResult:
-        return QUIET
 
-
-class Recorded:
-    """Repeats recorded turns, by tick. With none it is the idle opponent."""
-
-    errors = 0
+class Recorded(Player):
+    """Repeats recorded turns, by tick."""
 
     def __init__(self, desk: Desk, turns: Mapping[int, Json]) -> None:
         self._desk, self._turns = desk, turns
         self._facts: JsonObject = {}
-
-    def coach_options(self) -> None:
-        pass
-
-    def attach(self, advisor: Advisor) -> None:
-        pass
 
     def facts(self, tick: int) -> JsonObject:
         if isinstance(record := self._turns.get(tick), dict):
@@ -116,9 +98,6 @@ class Recorded:
             return take_turn(self._desk, record)
         except (AttributeError, TypeError, ValueError) as error:
             raise SetupError(f"the recorded commands of tick {tick} are damaged: {error}") from None
-
-    def end(self, result: str) -> TickResult:
-        return QUIET
 
 
 def take_turn(desk: Desk, record: JsonObject) -> TickResult:

@@ -7,7 +7,7 @@ study does without this: its whole match goes to such a process, which is quicke
 import logging
 import traceback
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, partial, partialmethod
 from logging.handlers import BufferingHandler
 from typing import Any, cast
 
@@ -16,9 +16,8 @@ from ....application.sources import Link, RecordedSource
 from ....domain.advisor.contract import Contract
 from ....domain.advisor.plan import Plan, Verdict
 from ....domain.errors import MatchCrashed, SetupError
-from ....domain.game import Board, Outcome, Scene, Setup, Step
+from ....domain.game import Outcome, Setup, Step
 from ....domain.llm.options import ModelOptions
-from ....domain.observation import Observation
 from ....domain.text import describe_error
 from ...processes.process import Process
 from .match import NOTHING, RtsMatch
@@ -63,24 +62,6 @@ class RemoteMatch:
         new, self._plan = [plan] * (plan is not self._plan), plan
         return self._call("step", *new) or NOTHING
 
-    def observe(self) -> Observation:
-        return cast("Observation", self._call("observe"))
-
-    def state_hash(self) -> str:
-        return str(self._call("state_hash"))
-
-    def reseed(self, seed: int) -> None:
-        self._call("reseed", seed)
-
-    def board(self) -> Board:
-        return cast("Board", self._call("board"))
-
-    def scene(self) -> Scene:
-        return cast("Scene", self._call("scene"))
-
-    def import_path(self, role: str) -> list[str]:
-        return list(self._call("import_path", role))
-
     def close(self) -> None:
         try:
             with suppress(MatchCrashed):  # Whatever was wanted of the match has been had.
@@ -103,6 +84,13 @@ class RemoteMatch:
         if isinstance(result, Exception):
             raise result
         return result
+
+    observe = partialmethod(_call, "observe")
+    state_hash = partialmethod(_call, "state_hash")
+    reseed = partialmethod(_call, "reseed")
+    board = partialmethod(_call, "board")
+    scene = partialmethod(_call, "scene")
+    import_path = partialmethod(_call, "import_path")
 
 
 class _Served:

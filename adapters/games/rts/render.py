@@ -10,16 +10,15 @@ from ....games.rts.ground import CELL
 _SEEN_BY = ((), (0,), (1,), (0, 1))  # by the engine's two bits
 
 
-def board_of(match: Match) -> Board:
-    return Board(tuple(reversed(match.board()["terrain"])))
-
-
 class Painter:
-    """Makes the scenes of one match. Most pieces stand still, so it keeps the last ones."""
+    """Draws one match. Most pieces stand still, so it keeps those of the last scene."""
 
-    def __init__(self, match: Match, size: tuple[int, int]) -> None:
-        self._match, self._size = match, size
+    def __init__(self, match: Match) -> None:
+        self._match, self._size = match, match.world.game_map.size
         self._pieces: dict[tuple[Any, ...], Piece] = {}
+
+    def board(self) -> Board:
+        return Board(tuple(reversed(self._match.board()["terrain"])))
 
     def scene(self) -> Scene:
         world, before = self._match.world, self._pieces

@@ -14,7 +14,7 @@ from ....games.rts.sim.entity import Entity
 from ....games.rts.sim.snapshots import foreign_unit, own_unit
 from ....games.rts.tables import BUILDINGS, CREEP_PLAYER, NEUTRAL_PLAYER
 from ..rts import RtsGame
-from ..rts.render import Painter, board_of
+from ..rts.render import Painter
 from ..rts.review import RtsReviewer
 from ..rts.setups import map_of, options_of, resolve
 from . import actions, wire
@@ -184,10 +184,10 @@ class RtsField:
         return RtsReviewer(self.match, slot, races)
 
     def board(self) -> Board:
-        return board_of(self.match)
+        return Painter(self.match).board()
 
     def scene(self) -> Scene:
-        return Painter(self.match, self._map.size).scene()
+        return Painter(self.match).scene()
 
     def close(self) -> None:
         pass
