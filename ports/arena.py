@@ -61,28 +61,11 @@ class Field(Protocol):
 class ArenaBackend(Protocol):
     """A game as the referee sees it: it checks setups, and starts a `Field` from each."""
 
-    @property
-    def info(self) -> GameInfo: ...
-
-    @property
-    def factions(self) -> Sequence[str]:
-        """What a slot may play as."""
-        ...
-
-    @property
-    def faction_options(self) -> Sequence[str]:
-        """For each slot, the option of a setup that holds its faction. `resolve` fills them in."""
-        ...
-
-    @property
-    def step_ms(self) -> int:
-        """The game time of one `Field.step`. A tick is a whole number of them."""
-        ...
-
-    @property
-    def bot_runner(self) -> str:
-        """The module that `python -m` runs to play `rules` or a bot file."""
-        ...
+    info: GameInfo
+    factions: Sequence[str]  # what a slot may play as
+    faction_options: Sequence[str]  # for each slot, the option of a resolved setup that has it
+    step_ms: int  # the game time of one `Field.step`; a tick is a whole number of them
+    bot_runner: str  # the module that `python -m` runs to play `rules` or a bot file
 
     def resolve(self, setup: Setup) -> Setup:
         """As `GameFacade.resolve`. The result has a time limit."""

@@ -26,13 +26,8 @@ _MOST_BYTES = 16 * 1024 * 1024
 class ArenaPlayer(Protocol):
     """A bot, as the client plays it: it sees observations, and answers the latest."""
 
-    @property
-    def errors(self) -> int: ...
-
-    @property
-    def last_error(self) -> str:
-        """The traceback of the latest exception."""
-        ...
+    errors: int
+    last_error: str  # the traceback of the latest exception
 
     def see(self, obs: JsonObject) -> None: ...
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...domain.arena.messages import Act, BotAction, MapObject, owned_ids, sight
+from ...domain.arena.messages import Act, BotAction, MapObject, sight
 from ...domain.arena.orders import ActionStatus, Spending, actions_left, screen_actions, spend
 from ...domain.arena.rules import PROTOCOL, SLOTS, ArenaResult, MatchRules
 from ...domain.errors import SetupError
@@ -104,8 +104,9 @@ class Referee(ClosesOnExit):
         self.result = self.field.result(time_is_up=self.game_ms >= self.limit_ms)
 
     def forfeit(self) -> None:
-        """End the match as a loss for each slot that has never acted."""
-        self.result = ArenaResult.by_score(self.has_acted, "forfeit")
+        """End the match as a loss for each slot that has never acted. There must be one."""
+        acted = next((slot for slot in SLOTS if self.has_acted[slot]), None)
+        self.result = ArenaResult.won_by(acted, "forfeit")
 
     def closing_record(self, status: Json = None) -> ArenaEndRecord:
         assert self.result is not None
@@ -121,7 +122,7 @@ class Referee(ClosesOnExit):
     def _carry_out(self, slot: int, act: Act | None) -> list[ActionStatus]:
         if act is None or not act.actions:
             return []
-        owned = owned_ids(self._map_objects(), slot)
+        owned = {each.ids[slot] for each in self._map_objects() if each.owner == slot}
         screened = screen_actions(act, owned, self._actions_left(slot), self.field.lane)
         self._spending[slot] = spend(self.rules, self._spending[slot], self.game_ms, act)
         return [self.field.command(slot, r) if isinstance(r, BotAction) else r for r in screened]

@@ -141,7 +141,3 @@ def sight(objects: Iterable[MapObject], slot: int) -> dict[str, list[JsonObject]
         "units": own,
         **{name: sorted(seen[name], key=itemgetter("id")) for name in sorted(seen)},
     }
-
-
-def owned_ids(objects: Iterable[MapObject], slot: int) -> set[int]:
-    return {each.ids[slot] for each in objects if each.owner == slot}

@@ -1,7 +1,6 @@
 """A match's limits, timing and result. In code the slots are 0 and 1; bots see 1 and 2."""
 
-from collections.abc import Sequence
-from typing import Any, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import attrs
 
@@ -101,14 +100,8 @@ class ArenaResult:
     ended_by: EndedBy
 
     @classmethod
-    def by_score(cls, scores: Sequence[Any], ended_by: EndedBy) -> Self:
-        """The slot with the higher score wins.
-
-        >>> ArenaResult.by_score([3, 5], "time").winner, ArenaResult.by_score([4, 4], "time").winner
-        (2, None)
-        """
-        first, second = scores
-        return cls(None if first == second else 1 if first > second else 2, ended_by)
+    def won_by(cls, slot: int | None, ended_by: EndedBy) -> Self:
+        return cls(None if slot is None else slot + 1, ended_by)
 
     def for_slot(self, slot: int) -> str:
         if self.winner is None and self.ended_by != "forfeit":

@@ -7,8 +7,6 @@ from ....domain.frozen import Json
 from ....games.rts import Command, is_order
 
 _ALIASES = {"research": "train", "upgrade": "train"}
-_CODE_KEYS = {"learn": "ability", "cast": "spell"}
-_TARGET_KEYS = {"repair": "building", "revive": "hero"}
 _SEQUENCES = ("path", "build_queue")
 # Finding out whether a site is free is costly, and a second builder would gain nothing.
 ONE_UNIT_ONLY = ("build", "build_near", "build_queue")
@@ -16,9 +14,7 @@ ONE_UNIT_ONLY = ("build", "build_near", "build_queue")
 
 def lane(action: BotAction) -> str:
     """An order replaces a unit's other orders. Training, learning and the like leave them be."""
-    if action.do in (*_SEQUENCES, "build_near"):
-        return "order"
-    return command_lane(Command(_ALIASES.get(action.do, action.do), (), code=_code(action)))
+    return "order" if action.do in (*_SEQUENCES, "build_near") else command_lane(_single(action))
 
 
 def command_lane(command: Command) -> str:
@@ -43,16 +39,11 @@ def commands(action: BotAction) -> Sequence[Command]:
 
 
 def _single(action: BotAction) -> Command:
-    do, given = action.do, action.params.get
-    target = given(_TARGET_KEYS.get(do, "target"), given("target"))
-    return Command(
-        _ALIASES.get(do, do), action.units, given("x"), given("y"), target, _code(action),
-        given("queue"), given("force", False), given("on", True),
-    )  # fmt: skip
-
-
-def _code(action: BotAction) -> Json:
-    return action.params.get(_CODE_KEYS.get(action.do, "code"))
+    """The engine's JSON has no `building`. `target` may stand for that, and for a `hero`."""
+    told = {**action.to_json(), "do": _ALIASES.get(action.do, action.do)}
+    if action.do == "repair":
+        told["target"] = told.get("building", told.get("target"))
+    return Command.from_json({"hero": told.get("target"), **told})
 
 
 def _steps(action: BotAction, key: str, shape: str) -> Sequence[Sequence[Json]]:

@@ -9,10 +9,11 @@ from ....domain.arena.rules import SLOTS, ArenaResult
 from ....domain.frozen import JsonObject
 from ....domain.game import Board, Scene, Setup
 from ....games.rts import RACES, UNITS, Command, Match, Receipt, Status, Unit
+from ....games.rts.api.values import TREE_ADDR
 from ....games.rts.match import MAX_MINUTES
 from ....games.rts.sim.entity import Entity
 from ....games.rts.sim.snapshots import foreign_unit, own_unit
-from ....games.rts.tables import BUILDINGS, CREEP_PLAYER, NEUTRAL_PLAYER
+from ....games.rts.tables import CREEP_PLAYER, NEUTRAL_PLAYER
 from ..rts import RtsGame
 from ..rts.render import Painter
 from ..rts.review import RtsReviewer
@@ -43,10 +44,10 @@ class RtsArena:
     """The `ArenaBackend` of the simulated RTS."""
 
     info = RtsGame.info
-    factions = tuple(RACES)
-    faction_options = ("race", "enemy_race")
+    factions: Sequence[str] = tuple(RACES)
+    faction_options: Sequence[str] = ("race", "enemy_race")
     step_ms = wire.STEP_MS
-    bot_runner = __package__
+    bot_runner = str(__package__)
 
     def resolve(self, setup: Setup) -> Setup:
         return resolve(setup)
@@ -74,13 +75,9 @@ class RtsField:
             "map": {
                 **{key: board[key] for key in ("name", "bounds", "cell", "terrain")},
                 "starts": self._map.starts,
-                "mines": [
-                    {"id": mine.addr, "x": mine.x, "y": mine.y} for mine in self._mines[slot]
-                ],
+                "mines": [{"id": one.addr, "x": one.x, "y": one.y} for one in self._mines[slot]],
                 "camps": [camp._asdict() for camp in self._map.camps],
-                "trees": [
-                    {"id": wire.tree_id(cell), "x": x, "y": y} for cell, (x, y) in trees.items()
-                ],
+                "trees": [{"id": TREE_ADDR + at, "x": x, "y": y} for at, (x, y) in trees.items()],
                 "source": self._map.to_dict(),
             },
             "types": _TYPES,
@@ -110,7 +107,6 @@ class RtsField:
 
     def report(self, slot: int) -> JsonObject:
         know = self.match.desk(slot).pending.know
-        at_work = (know.production(building.addr) for building in know.own(BUILDINGS))
         return {
             "res": wire.stock_out(know.stock()),
             "creeps": [],
@@ -119,8 +115,8 @@ class RtsField:
                 {"id": addr, **wire.outside(unit), "seenMs": tick * wire.STEP_MS}
                 for addr, (unit, tick) in know.remembered().items()
             ],
-            "trees": [[wire.tree_id(cell), life] for cell, life in know.tree_life().items()],
-            "production": [wire.production_out(work) for work in at_work if work],
+            "trees": [[TREE_ADDR + cell, life] for cell, life in know.tree_life().items()],
+            "production": [wire.production_out(work) for _, work in know.all_production()],
             "tech": dict(know.tech()),
             "fallenHeroes": [wire.fallen_out(hero) for hero in know.fallen()],
             # The referee alone says that the match is over, and how.
@@ -140,9 +136,7 @@ class RtsField:
         desk = self.match.desk(slot)
         receipts = [receipt for command in commands for receipt in desk.submit(command)]
         refused = [receipt for receipt in receipts if receipt.status]
-        return (
-            ActionStatus(len(refused) < len(receipts), refused[0].reason) if refused else ACCEPTED
-        )
+        return ActionStatus(any(receipts), refused[0].reason) if refused else ACCEPTED
 
     def _build_near(self, slot: int, command: Command, params: JsonObject) -> ActionStatus:
         near = params.get("min_r", 450)
@@ -165,16 +159,9 @@ class RtsField:
 
     def result(self, *, time_is_up: bool) -> ArenaResult | None:
         """A slot with no buildings is out. At the limit the army decides, and then resources."""
-        alive = [bool(self.match.world.players[slot].groups[BUILDINGS]) for slot in SLOTS]
-        if not all(alive):
-            return ArenaResult.by_score(alive, "victory")
-        if time_is_up:
-            return ArenaResult.by_score([self._strength(slot) for slot in SLOTS], "time")
-        return None
-
-    def _strength(self, slot: int) -> tuple[int, int]:
-        stock = self.match.desk(slot).pending.know.stock()
-        return self.match.army_value(slot), stock.gold + stock.lumber
+        if (ended := self.match.outcome) and ended.ended_by == "victory":
+            return ArenaResult.won_by(ended.winner, "victory")
+        return ArenaResult.won_by(self.match.leader(), "time") if time_is_up else None
 
     def state_hash(self) -> str:
         return self.match.state_hash()

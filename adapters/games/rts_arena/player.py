@@ -17,7 +17,7 @@ from ....domain.llm.options import ModelOptions, default_timeout
 from ....domain.observation import Observation
 from ....games.rts import UNITS, Command, Desk, Event, Production, Receipt, Status, Unit, parse_map
 from ....games.rts.api.knowledge import FallenHero, Stock
-from ....games.rts.api.values import EVENT_KINDS
+from ....games.rts.api.values import EVENT_KINDS, TREE_ADDR
 from ....games.rts.sim.entity import MAX_UNREAD_EVENTS
 from ....games.rts.tables import BUILDINGS, MINE_CODES
 from ...arena.environment import bot_luck, bot_settings, bot_strategy, bot_tick_limit
@@ -71,7 +71,7 @@ class _Moment:
 
     @cached_property
     def tree_life(self) -> Mapping[int, int]:
-        return {wire.tree_cell(addr): life for addr, life in self.obs["trees"]}
+        return {addr - TREE_ADDR: life for addr, life in self.obs["trees"]}
 
 
 class WireKnowledge:
@@ -226,16 +226,12 @@ class RtsArenaPlayer:
     def __init__(self, bot: str, hello: JsonObject) -> None:
         self._game = game = ArenaGame(hello)
         self._tick = 0
-        self.last_error = ""
+        self.errors, self.last_error = 0, ""
         self._player = _player(bot, game)
         own = None if bot == "rules" else self._player.coach_options()
         self._advisor = _advisor(own, lockstep=hello["lockstep"]) if own else None
         if self._advisor:
             self._player.attach(self._advisor)
-
-    @property
-    def errors(self) -> int:
-        return self._player.errors
 
     def see(self, obs: JsonObject) -> None:
         self._tick = obs["tick"]
@@ -261,7 +257,7 @@ class RtsArenaPlayer:
     def _report(self, result: TickResult) -> None:
         self._tell(result.notices)
         if result.errors:
-            self.last_error = result.errors[-1]
+            self.errors, self.last_error = self._player.errors, result.errors[-1]
 
     def _tell(self, notices: Sequence[str]) -> None:
         for notice in notices:

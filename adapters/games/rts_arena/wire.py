@@ -3,7 +3,7 @@
 from ....domain.frozen import Json, JsonObject
 from ....games.rts import ORDER_NAME, Event, Production, Unit
 from ....games.rts.api.knowledge import FallenHero, Stock
-from ....games.rts.api.values import TREE_ADDR, cooldowns_at
+from ....games.rts.api.values import cooldowns_at
 from ....games.rts.tables import TICKS_PER_SECOND
 
 STEP_MS = 1000 // TICKS_PER_SECOND
@@ -27,14 +27,6 @@ def _owner_out(player: int) -> int:
 
 def _owner_in(owner: int) -> int:
     return owner - (owner <= 2)
-
-
-def tree_id(cell: int) -> int:
-    return TREE_ADDR + cell
-
-
-def tree_cell(addr: int) -> int:
-    return addr - TREE_ADDR
 
 
 def outside(unit: Unit) -> dict[str, Json]:
