@@ -5,7 +5,8 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from random import Random
+
+import attrs
 
 from ...domain.arena.ladder import MatchReport
 from ...domain.arena.rules import MatchRules
@@ -107,20 +108,6 @@ class ArenaMatchOptions(RefereeOptions, _TwoBots):
         "Then start without a bot that has not joined.", "SECONDS", default=300.0
     )
 
-    def setup(self, maps: Sequence[str], factions: Sequence[str]) -> Setup:
-        def drawn(what: str, choices: Sequence[str]) -> str | None:
-            named: str | None = getattr(self, what)
-            return Random(f"{self.seed}/{what}").choice(choices) if named == "random" else named
-
-        return Setup(
-            game=GAME,
-            seed=self.seed,
-            side=self.side,
-            map=drawn("map", maps),
-            minutes=self.minutes,
-            options={key: drawn(key, factions) for key in ("race", "enemy_race")},
-        )
-
 
 @public(ArenaMatchOptions)
 def arena_match(given: ArenaMatchOptions) -> MatchReport:
@@ -131,8 +118,10 @@ def arena_match(given: ArenaMatchOptions) -> MatchReport:
     if not 0 < (wait := given.join_wait) <= 86_400:
         raise SetupError(f"--join-wait must be above 0 and at most 86,400, not {wait:g}.")
     bots, backend = [read_bot(given.first), read_bot(given.second)], open_backend(GAME)
+    asked = Setup(game=GAME, seed=given.seed, side=given.side, map=given.map, minutes=given.minutes)
+    races = {"race": given.race, "enemy_race": given.enemy_race}
     plan = MatchPlan(
-        setup=(setup := backend.resolve(given.setup(backend.info.maps, backend.factions))),
+        setup=(setup := backend.resolve(attrs.evolve(asked, options=races))),
         rules=given.match_rules(),
         bots=bots,
         folder=given.out_folder,

@@ -6,6 +6,7 @@ from importlib.resources import files
 import pytest
 from jsonschema import Draft202012Validator
 
+import warcoach
 from warcoach.adapters.games.rts import RtsGame
 from warcoach.adapters.games.rts_arena.player import ArenaGame, RtsArenaPlayer
 from warcoach.domain.arena.rules import MatchRules
@@ -131,3 +132,13 @@ def test_messages_follow_the_published_schemas():
         declared = json.dumps(check.schema)
         assert not [key for key in keys_in(message) if f'"{key}"' not in declared]
     assert not validator("act").is_valid({"t": "act", "tick": 0, "actions": [{"do": "stop"}]})
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_seed_draws_the_map_and_races_that_it_draws_in_play(seed, tmp_path):
+    given = {"seed": seed, "map": "random", "race": "random", "enemy_race": "random"}
+    given |= {"minutes": 0.01, "out": tmp_path}
+    local = warcoach.read_replay(warcoach.play(llm="off", **given).replay).setup
+    report = warcoach.arena_match("idle", "idle", lockstep=True, **given)
+    races = [local.options["race"], local.options["enemy_race"]]
+    assert (report.map, list(report.factions)) == (local.map, races)
