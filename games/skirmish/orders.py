@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import Self
 
 import attrs
 
@@ -38,8 +39,15 @@ class Order:
 class Reason(StrEnum):
     """What came of an order.
 
-    Every result carries one of these. The first seven mean that the order was allowed.
+    Every result carries one of these. Those that refuse the order have an *explanation*.
     """
+
+    explanation: str
+
+    def __new__(cls, value: str, explanation: str = "") -> Self:
+        reason = str.__new__(cls, value)
+        reason._value_, reason.explanation = value, explanation
+        return reason
 
     DONE = "done"
     HIT = "hit"
@@ -49,59 +57,34 @@ class Reason(StrEnum):
     SPELL_LOST = "spell_lost"
     INTERRUPTED = "interrupted"
 
-    BATTLE_OVER = "battle_over"
-    UNKNOWN_ACTION = "unknown_action"
-    INCAPACITATED = "incapacitated"
-    NO_ACTION_LEFT = "no_action_left"
-    PRONE = "prone"
-    NOT_PRONE = "not_prone"
-    NOT_THREATENED = "not_threatened"
-    UNKNOWN_SQUARE = "unknown_square"
-    OCCUPIED = "occupied"
-    UNREACHABLE = "unreachable"
-    UNKNOWN_TARGET = "unknown_target"
-    WRONG_TARGET = "wrong_target"
-    NO_WEAPON = "no_weapon"
-    SINGLE_ATTACK = "single_attack"
-    OUT_OF_RANGE = "out_of_range"
-    NO_LINE = "no_line"
-    NO_CHARGE_LANE = "no_charge_lane"
-    NO_SPELL = "no_spell"
-    UNKNOWN_TRIGGER = "unknown_trigger"
-    CANNOT_DELAY = "cannot_delay"
+    BATTLE_OVER = "battle_over", "the battle is over"
+    UNKNOWN_ACTION = "unknown_action", "there is no such action"
+    INCAPACITATED = "incapacitated", "this fighter cannot act"
+    NO_ACTION_LEFT = "no_action_left", "what is left of the turn does not allow it"
+    PRONE = "prone", "stand up first"
+    NOT_PRONE = "not_prone", "this fighter is already standing"
+    NOT_THREATENED = "not_threatened", "no enemy threatens this fighter"
+    UNKNOWN_SQUARE = "unknown_square", "the map has no such square"
+    OCCUPIED = "occupied", "somebody is on that square"
+    UNREACHABLE = "unreachable", "that square is too far or cut off"
+    UNKNOWN_TARGET = "unknown_target", "nobody has that name"
+    WRONG_TARGET = "wrong_target", "it cannot be aimed at that fighter"
+    NO_WEAPON = "no_weapon", "this fighter has no weapon for it"
+    SINGLE_ATTACK = "single_attack", "this fighter has only one attack, so use attack or shoot"
+    OUT_OF_RANGE = "out_of_range", "the target is out of reach"
+    NO_LINE = "no_line", "a wall is in the way"
+    NO_CHARGE_LANE = "no_charge_lane", "there is no clear, straight run of the right length"
+    NO_SPELL = "no_spell", "this fighter does not have that spell now"
+    UNKNOWN_TRIGGER = "unknown_trigger", "the triggers are moves, attacks and casts"
+    CANNOT_DELAY = (
+        "cannot_delay",
+        "delay first thing, once a round, after someone who has yet to act",
+    )
 
-    FORBIDDEN = "forbidden"
-    AGGRESSION = "aggression"
-    TARGET_PREFERENCE = "target_preference"
-    RETREATING = "retreating"
-
-
-EXPLANATIONS = {
-    Reason.BATTLE_OVER: "the battle is over",
-    Reason.UNKNOWN_ACTION: "there is no such action",
-    Reason.INCAPACITATED: "this fighter cannot act",
-    Reason.NO_ACTION_LEFT: "what is left of the turn does not allow it",
-    Reason.PRONE: "stand up first",
-    Reason.NOT_PRONE: "this fighter is already standing",
-    Reason.NOT_THREATENED: "no enemy threatens this fighter",
-    Reason.UNKNOWN_SQUARE: "the map has no such square",
-    Reason.OCCUPIED: "somebody is on that square",
-    Reason.UNREACHABLE: "that square is too far or cut off",
-    Reason.UNKNOWN_TARGET: "nobody has that name",
-    Reason.WRONG_TARGET: "it cannot be aimed at that fighter",
-    Reason.NO_WEAPON: "this fighter has no weapon for it",
-    Reason.SINGLE_ATTACK: "this fighter has only one attack, so use attack or shoot",
-    Reason.OUT_OF_RANGE: "the target is out of reach",
-    Reason.NO_LINE: "a wall is in the way",
-    Reason.NO_CHARGE_LANE: "there is no clear, straight run of the right length",
-    Reason.NO_SPELL: "this fighter does not have that spell now",
-    Reason.UNKNOWN_TRIGGER: "the triggers are moves, attacks and casts",
-    Reason.CANNOT_DELAY: "delay first thing, once a round, after someone who has yet to act",
-    Reason.FORBIDDEN: "the strategy forbids it",
-    Reason.AGGRESSION: "it goes against the strategy's aggression",
-    Reason.TARGET_PREFERENCE: "the strategy prefers another target that is in range",
-    Reason.RETREATING: "the strategy has this wounded fighter retreat",
-}
+    FORBIDDEN = "forbidden", "the strategy forbids it"
+    AGGRESSION = "aggression", "it goes against the strategy's aggression"
+    TARGET_PREFERENCE = "target_preference", "the strategy prefers another target that is in range"
+    RETREATING = "retreating", "the strategy has this wounded fighter retreat"
 
 
 @attrs.frozen
@@ -115,4 +98,4 @@ class Result:
     @property
     def refused(self) -> bool:
         """True if the order broke a rule, and so changed nothing."""
-        return self.reason in EXPLANATIONS
+        return bool(self.reason.explanation)

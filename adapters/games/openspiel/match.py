@@ -38,6 +38,7 @@ class OpenSpielMatch:
         most_moves: int,
         simulations: int,
     ) -> None:
+        self.rulebook = rulebook()
         self._pyspiel = pyspiel
         self._game = game
         self._type = game.get_type()
@@ -51,10 +52,6 @@ class OpenSpielMatch:
         self.reseed(seed)
         self._draw = _whole(self._defaults)
         self._roll_chance()
-
-    @property
-    def rulebook(self) -> Rulebook:
-        return rulebook()
 
     @property
     def game_seconds(self) -> float:

@@ -8,7 +8,6 @@ from ....domain.frozen import digest
 from ....domain.game import Board, Outcome, Piece, Scene, Step
 from ....domain.observation import Observation
 from ....domain.policy.actions import Action, ActionResult, Played
-from ....domain.policy.rulebook import Rulebook
 from ....games.skirmish.battle import ROUND_SECONDS, Battle
 from ....games.skirmish.dice import SeededDice
 from ....games.skirmish.grid import STRIDE
@@ -32,17 +31,13 @@ class SkirmishMatch:
         side: int,
         opponent: Tactics,
     ) -> None:
-        self.battle = battle
+        self.battle, self.rulebook = battle, rulebook()
         self._roster = roster
         self._side = side
         self._opponent = opponent
         self._fixed = fixed_facts(battle.position.ground, places, roster)
         self._events: list[str] = []
         self._last_turns: dict[str, tuple[Sequence[str], int]] = {}
-
-    @property
-    def rulebook(self) -> Rulebook:
-        return rulebook()
 
     @property
     def game_seconds(self) -> float:

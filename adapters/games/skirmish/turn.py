@@ -15,16 +15,7 @@ from ....games.skirmish.attacks import CHARGE_BONUS, NEXT_ATTACK, blow
 from ....games.skirmish.dice import chance
 from ....games.skirmish.grid import NAMES, SQUARES, Square, distance
 from ....games.skirmish.legality import foresee, is_melee, kind_refusal
-from ....games.skirmish.orders import (
-    CASTS,
-    EXPLANATIONS,
-    MOVES,
-    READY_ACTIONS,
-    STRIKES,
-    TRIGGERS,
-    Order,
-    Reason,
-)
+from ....games.skirmish.orders import CASTS, MOVES, READY_ACTIONS, STRIKES, TRIGGERS, Order, Reason
 from ....games.skirmish.planner import Planner, area_aims, destinations, plan_turn
 from ....games.skirmish.position import Position
 from ....games.skirmish.tactics import Tactics
@@ -87,7 +78,7 @@ class SkirmishTurn(Turn):
     def refusal(self, action: Action) -> Refusal | None:
         order = order_of(action)
         reason = self._tactics.refusal(self._position, order) if order else Reason.UNKNOWN_ACTION
-        return Refusal(reason.value, EXPLANATIONS[reason]) if reason else None
+        return Refusal(reason.value, reason.explanation) if reason else None
 
     def after(self, action: Action) -> "SkirmishTurn":
         return self._after(Order(action.kind, **action.params))
