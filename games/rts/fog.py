@@ -1,19 +1,10 @@
 """The coarse grid that serves for sight and for finding what is near a point."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from math import isqrt, sqrt, trunc
-from typing import Protocol, TypeVar
 
 FOG_CELL = 256
-
-
-class Positioned(Protocol):
-    x: float
-    y: float
-
-
-T = TypeVar("T", bound=Positioned)
 
 
 class Discs(dict[int, int]):
@@ -97,16 +88,3 @@ class FogGrid:
         for row in range(max(0, int((y - radius) / FOG_CELL)), int((y + radius) / FOG_CELL) + 1):
             cells += range(row * cols + left, row * cols + right)
         return cells
-
-    def near(
-        self, grids: Iterable[Mapping[int, list[T]]], x: float, y: float, radius: float
-    ) -> list[T]:
-        """Everything in these *grids* whose centre is within *radius* of the point."""
-        cells = self.cells_near(x, y, radius)
-        return [
-            thing
-            for grid in grids
-            for cell in filter(grid.__contains__, cells)
-            for thing in grid[cell]
-            if (thing.x - x) * (thing.x - x) + (thing.y - y) * (thing.y - y) <= radius * radius
-        ]

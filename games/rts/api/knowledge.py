@@ -170,22 +170,15 @@ class PendingOrders:
             for code in work.queue
         ]
 
-    def known(self) -> list[Unit]:
-        """The side's buildings, and all that it sees or remembers."""
-        know = self.know
-        memories = [unit for unit, _ in know.remembered().values()]
-        return [*know.own(BUILDINGS), *know.in_sight(), *memories]
-
     def mines(self) -> list[Unit]:
         """One unit for each mine not known to be gone: what covers it, or else the mine itself."""
         return list({(mine.x, mine.y): mine for mine in self.know.mines()}.values())
 
     def standing(self) -> list[Plot]:
-        return [
-            Plot(kind, unit.x, unit.y)
-            for unit in self.known()
-            if not (kind := UNITS[unit.type]).speed
-        ]
+        """The side's buildings, and all the buildings and mines that it sees or remembers."""
+        memories = [unit for unit, _ in self.know.remembered().values()]
+        known = [*self.know.own(BUILDINGS), *self.know.in_sight(), *memories]
+        return [Plot(kind, u.x, u.y) for u in known if not (kind := UNITS[u.type]).speed]
 
     def finished(self) -> list[Plot]:
         return [Plot(UNITS[b.type], b.x, b.y) for b in self.know.own(BUILDINGS) if b.finished]

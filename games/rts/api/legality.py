@@ -106,9 +106,8 @@ def _heroes(pending: PendingOrders, hero: UnitType) -> set[str]:
 
 def _price(pending: PendingOrders, code: str) -> tuple[int, int, int]:
     kind = UNITS.get(code)
-    return price(
-        code, pending.know.tech(), len(_heroes(pending, kind)) if kind and kind.is_hero else 0
-    )
+    heroes = len(_heroes(pending, kind)) if kind and kind.is_hero else 0
+    return price(code, pending.know.tech(), heroes)
 
 
 def _can_pay(pending: PendingOrders, gold: int, lumber: int, food: int) -> Verdict:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -49,27 +50,25 @@ def code_of(number: int) -> str:
     return number.to_bytes(4, "big").decode("latin-1")
 
 
+@cache
 def unit_table() -> dict[str, dict[str, Any]]:
     """Every unit type's figures, under the SDK's keys. Prices of upgrades are cumulative."""
-    return _UNIT_TABLE
-
-
-_UNIT_TABLE = {
-    code: {
-        "name": kind.name,
-        "gold": kind.total_gold,
-        "lumber": kind.total_lumber,
-        "food": kind.food,
-        "hp": kind.hp,
-        "level": kind.level,
-        "armor": kind.armor,
-        "range": kind.weapon.range if kind.weapon else 0,
-        "spd": kind.speed,
-        "bldtm": kind.seconds,
-        "foot": kind.size,
+    return {
+        code: {
+            "name": kind.name,
+            "gold": kind.total_gold,
+            "lumber": kind.total_lumber,
+            "food": kind.food,
+            "hp": kind.hp,
+            "level": kind.level,
+            "armor": kind.armor,
+            "range": kind.weapon.range if kind.weapon else 0,
+            "spd": kind.speed,
+            "bldtm": kind.seconds,
+            "foot": kind.size,
+        }
+        for code, kind in UNITS.items()
     }
-    for code, kind in UNITS.items()
-}
 
 
 def cooldowns_at(tick: int, skills: Skills) -> tuple[float, ...]:

@@ -120,21 +120,15 @@ def idle(world: World, unit: Entity) -> None:
 
 def hold(world: World, unit: Entity) -> None:
     """Fight whatever comes into range, without a step. Buildings never do anything else."""
-    if unit.reach:
-        if foe := find_foe(world, unit, unit.reach, False):
-            _fight_standing(world, unit, foe)
-        else:
-            world.sleep(unit, _IDLE_TICKS)
-
-
-def _fight_standing(world: World, unit: Entity, foe: Entity) -> None:
-    if distance(unit.x, unit.y, foe.x, foe.y) > unit.reach + foe.radius:
+    if not unit.reach:
+        return
+    if (foe := find_foe(world, unit, unit.reach, False)) is None:
+        world.sleep(unit, _IDLE_TICKS)
+    elif distance(unit.x, unit.y, foe.x, foe.y) > unit.reach + foe.radius:
         unit.foe = None
         world.sleep(unit, 1)
-    elif not unit.speed:
-        engage(world, unit, foe, stand=True)
     else:
-        engage(world, unit, foe)
+        engage(world, unit, foe, stand=not unit.speed)
 
 
 @walks

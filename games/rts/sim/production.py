@@ -36,9 +36,8 @@ def train(world: World, building: Entity, code: str) -> None:
     side, kind = building.side, UNITS.get(code)
     heroes = 0
     if kind and kind.is_hero:
-        heroes = len(side.heroes) + sum(
-            j.code in RACES[kind.race].heroes for j in queued_jobs(side)
-        )
+        coming = [job for job in queued_jobs(side) if job.code in RACES[kind.race].heroes]
+        heroes = len(side.heroes) + len(coming)
     gold, lumber, seconds = price(code, side.research, heroes)
     _enqueue(world, building, Job(code, gold, lumber, ticks(seconds), kind.food if kind else 0))
 

@@ -85,8 +85,6 @@ def _lay_ghosts(side: Side, mask: int) -> None:
 def _notice_cuts(world: World, side: Side, mask: int) -> None:
     found = mask & side.unseen_cut_cells
     side.unseen_cut_cells ^= found
-    while found:
-        cell = found.bit_length() - 1
-        found ^= 1 << cell
+    for cell in world.fog.cells_in(found):
         for tree in sorted(side.unseen_cuts.pop(cell)):
             side.tree_life[tree] = world.tree_life[tree]

@@ -66,7 +66,15 @@ class World:
         return [entity for side in self.sides for group in side.groups for entity in group]
 
     def near(self, sides: list[Side], x: float, y: float, radius: float) -> list[Entity]:
-        return self.fog.near([side.cells for side in sides], x, y, radius)
+        """Everything of these *sides* whose centre is within *radius* of the point."""
+        cells = self.fog.cells_near(x, y, radius)
+        return [
+            thing
+            for side in sides
+            for cell in filter(side.cells.__contains__, cells)
+            for thing in side.cells[cell]
+            if (thing.x - x) * (thing.x - x) + (thing.y - y) * (thing.y - y) <= radius * radius
+        ]
 
     def hostile_to(self, side: Side) -> list[Side]:
         return [other for other in self.sides[: CREEPS + 1] if other is not side]
