@@ -15,7 +15,6 @@ from contextlib import closing
 import attrs
 
 from ...application import sources
-from ...application.budget import LocalLedger
 from ...domain.errors import (
     BudgetSpent,
     ProviderError,
@@ -156,6 +155,3 @@ def _plain(answer: RelayedReply) -> RelayedReply:
     """A provider's own subclass of an error may not survive the trip to a worker."""
     kinds = (BudgetSpent, ServerBlocked, ProviderTimeout, ProviderError)
     return next((kind(str(answer)) for kind in kinds if isinstance(answer, kind)), answer)
-
-
-StoredLedger = LocalLedger

@@ -33,10 +33,9 @@ def check_study(study: Study, game: GameFacade) -> Mapping[str, str]:
         arm, setup = study.cell(cell)[0], study.match(first_game)[0]
         try:
             with MatchRun(game, setup, arm.model_options) as run:
-                match, options = run.match, arm.model_options
-                contract = (
-                    options_in(match, options).contract if isinstance(match, CoachedMatch) else None
-                )
+                match, contract = run.match, None
+                if isinstance(match, CoachedMatch):
+                    contract = options_in(match, arm.model_options).contract
         except SetupError as error:
             raise SetupError(f"{arm.name}: {error}") from None
         except Exception:  # It is not the spec's fault. The game will be played, and counted.
@@ -114,27 +113,19 @@ def estimate(
 ) -> Estimate:
     """Play a few games with *stand_in*, and scale up. *models* is by advisor."""
     cells = [cell for cell in range(study.cells) if study.cell(cell)[0].advisor.is_model]
-    if not cells:
-        return Estimate(games=study.games, cells=study.cells, pairs=study.pairs)
-    keeper = _PromptKeeper(stand_in)
-    for trial in range(SAMPLE_GAMES):
+    keeper, scale = _PromptKeeper(stand_in), study.sides * study.pairs / SAMPLE_GAMES
+    for trial in range(SAMPLE_GAMES if cells else 0):
         cell = cells[trial * (len(cells) - 1) // (SAMPLE_GAMES - 1)]
         index = trial * study.block_size + study.games_of(cell)[trial % study.sides]
         setup, model_options = study.match(index)
         play(game, setup, keeper, model_options)
-    scale = study.sides * study.pairs / SAMPLE_GAMES
-    read = written = 0
-    cost: float | None = 0.0
+    read, written, costs = 0, 0, list[float | None]()
     for model, count in Counter(models[study.cell(cell)[0].advisor.name] for cell in cells).items():
         billed = [model.as_billed(prompt) for prompt in keeper.prompts]
         reads = count * round(scale * sum(map(estimate_input_tokens, billed)))
         writes = count * round(scale * sum(prompt.max_tokens for prompt in billed))
         read, written = read + reads, written + writes
-        cost = (
-            cost + model.prices.at_most(reads, writes)
-            if model.prices and cost is not None
-            else None
-        )
+        costs.append(model.prices.at_most(reads, writes) if model.prices else None)
     return Estimate(
         games=study.games,
         cells=study.cells,
@@ -143,5 +134,5 @@ def estimate(
         requests=round(scale * len(keeper.prompts) * len(cells)),
         input_tokens=read,
         output_tokens=written,
-        cost=cost,
+        cost=None if None in costs else sum(filter(None, costs), 0.0),
     )

@@ -31,12 +31,8 @@ class Extras:
 
 def arm_of(advisor: ModelRef, model_options: ModelOptions, strategy: str, name: str = "") -> Arm:
     """The arm in which *advisor* follows the strategy that is labelled *strategy*."""
-    return Arm(
-        name=name or advisor.label,
-        advisor=advisor,
-        strategy=strategy,
-        model_options=attrs.evolve(model_options, llm=advisor.llm, model=advisor.model),
-    )
+    arm = Arm(name=name, advisor=advisor, strategy=strategy, model_options=model_options)
+    return _advised_by(advisor, arm, name)
 
 
 def design_comparison(
@@ -98,9 +94,9 @@ def design_comparison(
     )
 
 
-def _advised_by(advisor: ModelRef, arm: Arm) -> Arm:
+def _advised_by(advisor: ModelRef, arm: Arm, name: str = "") -> Arm:
     options = attrs.evolve(arm.model_options, llm=advisor.llm, model=advisor.model)
-    return attrs.evolve(arm, name=advisor.label, advisor=advisor, model_options=options)
+    return attrs.evolve(arm, name=name or advisor.label, advisor=advisor, model_options=options)
 
 
 def _varied(arm: Arm, how: str, **changes: Any) -> Arm:
