@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import cache
-from operator import attrgetter
 from types import GenericAlias, NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
@@ -60,13 +59,6 @@ def stored_as(key: str, default: Any = attrs.NOTHING) -> Any:
 def converted_by(cls: type[T], read: Callable[[Any], T], write: Callable[[T], Any]) -> None:
     """Let `structure` and `unstructure` use these for *cls*, wherever it is nested."""
     _READERS[cls], _WRITERS[cls] = (lambda data, _: read(data)), write
-
-
-def tagged_union(union: Any, key: str) -> None:
-    """Let `structure` pick the member of *union* whose `tag` a table has under *key*."""
-    from cattrs.strategies import configure_tagged_union
-
-    configure_tagged_union(union, _converter(), tag_generator=attrgetter("tag"), tag_name=key)
 
 
 def unstructure(value: object) -> Any:

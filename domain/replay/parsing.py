@@ -1,16 +1,15 @@
 """Read the lines of a replay. Older formats are migrated here, so nothing else knows a version."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import Any
+from typing import get_args
 
 import attrs
 
-from ..errors import SetupError
+from ..errors import SetupError, check_name
 from ..frozen import Json, json_or_none
 from ..game import NoticeKind
 from ..policy.strategy import StrategySpec
-from ..structuring import structure, tagged_union
+from ..structuring import structure
 from ..text import quote
 from .decisions import NO_REPLY
 from .recording import Recording
@@ -27,6 +26,9 @@ from .records import (
     ReplyRecord,
     TurnRecord,
 )
+
+_MATCH_RECORDS = {kind.tag: kind for kind in get_args(AnyMatchRecord)}
+_ARENA_RECORDS = {kind.tag: kind for kind in get_args(AnyArenaRecord)}
 
 
 def parse_replay(source: str, first: bytes, rest: Iterable[bytes]) -> Recording:
@@ -67,7 +69,9 @@ def _record(line: Json, header: Header) -> Record:
         line = {**line, "game_seconds": 0.0}  # Format 1 has none before an advisor's first tick.
     if header.setup is not None and None in (line.get("tick"), line.get("game_seconds")):
         raise SetupError("it has no tick or no game_seconds")
-    record: Record = structure(line, _kinds(header.arena is not None))
+    kinds, tag = _ARENA_RECORDS if header.arena else _MATCH_RECORDS, str(line.pop("t", None))
+    check_name("type of record", tag, kinds)
+    record: Record = structure(line, kinds[tag])
     if isinstance(record, NoticeRecord) and "kind" not in line:
         return attrs.evolve(record, kind=_kind_of_old_notice(record.text))
     return record
@@ -81,14 +85,6 @@ def _kind_of_old_notice(text: str) -> NoticeKind:
     if first.endswith("raised an exception.") or first.startswith("Traceback"):
         return "exception"
     return "failure" if " has stopped: " in first or first.endswith(" in all") else "note"
-
-
-@cache
-def _kinds(in_arena: bool) -> Any:
-    """Registered on first use, since that is slow."""
-    kinds = AnyArenaRecord if in_arena else AnyMatchRecord
-    tagged_union(kinds, "t")
-    return kinds
 
 
 def _from_format_1(header: Header) -> Header:

@@ -106,3 +106,11 @@ def test_other_files_are_refused(tmp_path, text, message):
 def test_a_replay_of_format_1_still_opens_and_repeats():
     path = Path(__file__).with_name("replay_format_1.jsonl")
     assert (check(path).verdict, read_replay(path).end.result) == ("identical", "win")
+
+
+@pytest.mark.parametrize("start", [b'{"t":"stote",', b'{"u":"state",', b'{"t":["state"],'])
+def test_a_line_of_no_known_type_is_damage(tmp_path, start):
+    path, _ = record(tmp_path)
+    header, state, *rest = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join([header, state.replace(b'{"t":"state",', start), *rest]))
+    assert (check(path).verdict, read_replay(path).damage) == ("incomplete", "line 2 is damaged")
