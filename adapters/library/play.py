@@ -1,6 +1,5 @@
 """`warcoach.play`"""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 
 import attrs
@@ -52,23 +51,21 @@ def play(given: PlayOptions) -> MatchResult:
         # Matches that start alike still get a sample each from a cache.
         sample=f"{setup.seed}/{setup.side}",
     )
-    writers: list[Callable[[Header | Record], None]] = []
-    if type(watcher) is not Watcher:  # Records that nobody reads are not made.
-        writers.append(watcher.recorded)
     with ExitStack() as opened:
         llm, sink = opened.enter_context(using_llm(given)), None
         if given.out is not None:
             label = f"{setup.game}-seed{setup.seed}"
             sink = opened.enter_context(JsonlSink.in_folder(given.out_folder, label))
-            writers.insert(0, Recorder(sink).write)
+        recorder = Recorder(sink)
 
         def write(record: Header | Record) -> None:
-            for writer in writers:
-                writer(record)
+            recorder.write(record)
+            watcher.recorded(record)
 
         source = source_for(llm, None if live else model_options.latency)
-        recorded, header = write if writers else None, Header(live=live)
-        run = MatchRun(game, setup, model_options, source, recorded, header=header)
+        # Records that nobody reads are not made.
+        recorded = write if sink or type(watcher) is not Watcher else None
+        run = MatchRun(game, setup, model_options, source, recorded, header=Header(live=live))
         opened.enter_context(run)
         opened.callback(_forget_junk, llm, run)
         watcher.match_began(run, setup)

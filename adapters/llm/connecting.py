@@ -22,11 +22,12 @@ from ...domain.llm.ref import ClientDescription, is_model
 from ...domain.text import describe_error
 from ...ports.llm import ClientWrapper, LLMClient
 from ..extras import resolve_own
+from ..flags import FilePath
 from ..storage.paths import user_path
 from .address import Address
 from .apis import APIS
 from .keys import RedactedClient, find_key, redact
-from .profile import Endpoint, FilePath, Profile, load_profiles
+from .profile import Endpoint, Profile, load_profiles
 
 GROUP = "warcoach.providers"
 

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from os import PathLike
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import attrs
 
@@ -12,12 +11,11 @@ from ...domain.errors import SetupError, check_name, unknown_name
 from ...domain.frozen import JsonObject, freeze_object
 from ...domain.llm.budget import Prices
 from ...domain.structuring import structure
+from ..flags import FilePath
 from ..storage.paths import user_path
 from ..storage.toml_file import read_toml, shipped
 from .address import origin_of
 from .schemas import NO_LIMITS, OPTIONAL_KEYWORDS, SchemaLimits
-
-FilePath: TypeAlias = str | PathLike[str]
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _HEADER_VALUE = re.compile(r"[!-~](?:[ -~]*[!-~])?")

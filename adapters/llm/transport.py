@@ -121,7 +121,8 @@ class Transport:
             self._url("")
             secure = address.base.startswith("https")
             # Loading the certificates is slow, and plain HTTP needs none.
-            self._tls = httpx.create_ssl_context() if secure else _trusting_nobody()
+            trusts_nobody = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            self._tls = httpx.create_ssl_context() if secure else trusts_nobody
             self._idle.append(self._new_line(self._sources[0]))
         except (httpx.InvalidURL, UnicodeError):
             raise SetupError(f"{address.base} is not a valid URL. Correct --base-url.") from None
@@ -296,10 +297,6 @@ def _check_size(size: int, most: int) -> None:
             f"the reply is over the limit of {most >> 20} MiB; "
             "check that --base-url is a model server"
         )
-
-
-def _trusting_nobody() -> ssl.SSLContext:
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def proxy_for(address: Address) -> str | None:
