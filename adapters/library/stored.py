@@ -84,7 +84,7 @@ class ReportOptions(Model, Output, _Folder):
 def report(given: ReportOptions) -> Report:
     """Write the report of a study, as `warcoach report` does."""
     require_extra("report", "warcoach report", "matplotlib", "jinja2")
-    results, notes = view_of(folder := Path(given.folder)).reported()
+    results, notes = view_of(folder := user_path(given.folder)).reported()
     summary = summarise(results.progress())
     summary = attrs.evolve(summary, notes=[*summary.notes, *notes, *results.damage()])
     target = given.out_folder if given.out else no_links(folder, "report")
@@ -132,9 +132,9 @@ def export(given: ExportOptions) -> Counter[str]:
 
     Returns how many each author gave. A replay in a folder that cannot be used is passed over.
     """
-    outcomes, to = given.outcome.replace(",", " ").split(), Path(given.to)
+    outcomes, to = given.outcome.replace(",", " ").split(), user_path(given.to)
     named = given.paths
-    paths = [*map(Path, [named] if isinstance(named, str | PathLike) else named)]
+    paths = [*map(user_path, [named] if isinstance(named, str | PathLike) else named)]
     for word in outcomes or [given.outcome]:
         check_name("outcome", word, _OUTCOMES)
     if missing := [path for path in paths if not path.exists()]:

@@ -26,7 +26,7 @@ class JsonlSink(ClosesOnExit):
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path = user_path(path)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("xb", buffering=0)
@@ -38,7 +38,7 @@ class JsonlSink(ClosesOnExit):
     def in_folder(cls, folder: str | PathLike[str], label: str) -> Self:
         """A sink on a new file, named for the time and *label*."""
         for name in dated_names(label):
-            path = Path(folder, f"{name}.jsonl")
+            path = user_path(folder) / f"{name}.jsonl"
             try:
                 return cls(path)
             except SetupError as error:

@@ -2,11 +2,13 @@ import base64
 import csv
 import json
 import re
+import shutil
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 
+import warcoach
 from warcoach import SetupError
 from warcoach.adapters.storage.results import Results
 from warcoach.application.study.commentary import comment, invented_figures, prose_of
@@ -151,3 +153,15 @@ def test_a_comparison_has_a_report_and_its_placebo_is_never_exported(tmp_path):
     assert "sage, 30 s late" in Page(tmp_path / "report" / "report.html").text
     found = run_json("export", tmp_path, "--outcome", "any", "--to", tmp_path / "all.jsonl")
     assert list(found["sources"]) == ["sage"]
+
+
+def test_a_path_from_python_may_start_at_home(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(folder, (home := tmp_path / "home") / "study")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    warcoach.JsonlSink("~/own.jsonl").close()
+    warcoach.export("~/study", to="~/wins.jsonl")
+    assert warcoach.report("~/study").files[0] == home / "study" / "report" / "report.html"
+    assert {path.name for path in home.glob("*.jsonl")} == {"own.jsonl", "wins.jsonl"}
+    assert list(tmp_path.iterdir()) == [home]
