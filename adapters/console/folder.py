@@ -73,9 +73,9 @@ class Folder:
     def without_root(self, message: str) -> str:
         return message.replace(f"{self.root}{os.sep}", "")
 
-    def argument(self, name: str) -> str:
-        """*name* for a command that is typed where the console was started."""
-        return quoted(self._given / name)
+    def argument(self, name: str = "") -> str:
+        """*name* for a command, which may be typed in any folder."""
+        return quoted(self.root / name)
 
     def contents(self) -> Contents:
         """Newest first. Follows no link, and stays out of results, which keep their own lists."""

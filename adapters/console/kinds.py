@@ -16,7 +16,7 @@ from ...application.study.run import StudyResult
 from ...domain.arena.ladder import LadderGame, MatchReport
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
-from ...domain.learn.ending import learning_ending
+from ...domain.learn.ending import bot_name, learning_ending
 from ...domain.learn.formatting import rule_sentence
 from ...domain.learn.records import Trial
 from ...domain.replay.records import ArenaEndRecord
@@ -26,7 +26,7 @@ from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.ending import Ending
 from ...domain.study.records import GameRecord
-from ...domain.study.summary import summarise
+from ...domain.study.summary import Summary, summarise
 from ...domain.text import quote
 from ..extras import require_extra
 from ..storage.ladder import LADDER_FILE, LadderStore
@@ -214,12 +214,14 @@ class LearningView(View):
         learning = self._learning
         survey, test = (str(PurePosixPath(self._name, one)) for one in (SURVEY_FOLDER, TEST_FOLDER))
         surveyed = studies(survey).page(studies)
+        ending = None if surveyed["running"] else self.ending(quoted(self._path))
         is_tested = (self._path / TEST_FOLDER / STUDY_FILE).exists()
         return {
             "stage": learning.stage,
             "planned": learning.games,
             "opponents": learning.opponents,
-            "file": learning.file,
+            "bot": bot_name(self._last_summary),
+            "ending": ending and attrs.asdict(ending),
             "rules": [
                 {
                     "text": rule_sentence(attrs.evolve(rule, effect=None)),
@@ -242,9 +244,12 @@ class LearningView(View):
         }
 
     def ending(self, folder: str) -> Ending:
+        return learning_ending(self._learning, self._last_summary, folder)
+
+    @cached_property
+    def _last_summary(self) -> Summary:
         last = TEST_FOLDER if self._learning.stage == "done" else SURVEY_FOLDER
-        summary = summarise(Results(self._path / last).progress())
-        return learning_ending(self._learning, summary, folder)
+        return summarise(Results(self._path / last).progress())
 
     def reported(self) -> tuple[Results, Sequence[str]]:
         if self._learning.stage not in ("test", "done"):

@@ -62,6 +62,7 @@ def describe(recording: Recording) -> JsonObject:
         "asked": end and end.status.get("asked"),
         "failed": end and end.status.get("failed"),
         "is_fork": bool(header.fork),
+        "then": header.fork and header.fork.then,
         "bot": _file_name(setup.options.get(BOT)) if setup else None,
     }
     # A file may hold anything in these places, and the page expects no list or table there.
@@ -138,7 +139,7 @@ def origin_of(folder: Folder, name: str, recording: Recording) -> list[JsonObjec
     """Links, the nearest first: a *page*, a *text*, and a *path* if it is in the folder."""
     replay, links = PurePosixPath(name), list[JsonObject]()
     if (fork := recording.header.fork) and fork.replay:
-        text = f"a fork of {PureWindowsPath(fork.replay).name} at decision {fork.decision}"
+        text = f"a fork of {file_name(fork.replay)} at decision {fork.decision}"
         path = _original(folder, replay, fork, recording)
         return [{"page": "replay", "path": path, "decision": fork.decision, "text": text}]
     # A loose replay beside a study is no part of it.
@@ -146,7 +147,7 @@ def origin_of(folder: Folder, name: str, recording: Recording) -> list[JsonObjec
         for kind in KINDS:
             with suppress(NotFound, SetupError, ValueError):
                 found = folder.find(str(parent / kind.files[0])).parent
-                text = f"the {kind.noun} {found.name}"
+                text = f"the {kind.noun}" + f" {found.name}" * (found.name != kind.noun)
                 if kind is STUDY:
                     study, index = Results(found).study, int(replay.stem)
                     text = f"game {index} of {text}, as {study.cell_name(study.cell_of(index))}"
@@ -157,10 +158,10 @@ def origin_of(folder: Folder, name: str, recording: Recording) -> list[JsonObjec
 def _original(
     folder: Folder, replay: PurePosixPath, fork: ForkOrigin, recording: Recording
 ) -> str | None:
-    """A fork names its original as it was typed, perhaps on another machine."""
+    """A fork names its original from a folder above them both, perhaps on another machine."""
     parts = PureWindowsPath(fork.replay).parts[-10:]
     for start in range(len(parts)):
-        for base in (replay.parent, PurePosixPath()):
+        for base in replay.parents:
             name = base.joinpath(*parts[start:]).as_posix()
             with suppress(NotFound, SetupError):
                 if read_replay(folder.find_replay(name)).header.setup == recording.header.setup:

@@ -25,6 +25,7 @@ from ...domain.text import describe_error
 from ..storage.live import sightings
 from . import listing, live
 from .folder import Folder, NotFound, StoredResults
+from .forks import fork_change
 from .kinds import KINDS, Query
 from .sessions import FrameSource, ReplaySession, ReplaySessions
 
@@ -38,6 +39,7 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_EXAMPLES = "", "comparison", "sweep"  # where the commands of an empty page write
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": (
@@ -68,6 +70,7 @@ def _api(folder: Folder, live_folder: Path, sessions: ReplaySessions) -> list[Ro
         "replay": lambda q: _replay(folder, q["path"], opened(q)),
         "frames": lambda q: session(q).frames(q.number("from")),
         "decision": lambda q: session(q).decisions.detail(q.number("number")),
+        "out": lambda _: {name or "folder": folder.argument(name) for name in _EXAMPLES},
         "results": lambda _: stored.overview(),
     }
     for kind in KINDS:
@@ -87,6 +90,8 @@ def _replay(folder: Folder, path: str, session: ReplaySession) -> JsonObject:
         "plans": decisions.plans(),
         "session": session.id,
         "argument": folder.argument(path),
+        "out": folder.argument(),
+        "change": fork_change(recording, folder.argument(path)),
         "damage": recording.damage,
         "decisions": decisions.marks(),
         "events": decisions.events(),

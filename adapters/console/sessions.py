@@ -27,7 +27,6 @@ from ...domain.replay.records import (
     ForbiddenRecord,
     FramesRecord,
     Header,
-    InputsRecord,
     NoticeRecord,
     Record,
     SkippedRecord,
@@ -39,6 +38,7 @@ from ...domain.text import describe_error, shorten
 from ...ports.game import board_of, scene_of
 from ..storage.replay_file import read_replay
 from .folder import NotFound
+from .forks import fork_flags
 
 MAX_FRAMES = 3_600
 
@@ -321,21 +321,8 @@ class DecisionViews:
             "rules": self._rules(decision, forbids=True),
             # Without a reply that steered the match, leaving it out would change nothing.
             "steered": turn.source == "model" if turn else bool(self._advice(decision)),
-            "no_fork": self._why_no_fork(decision),
-            "runs_bots": bool(self._recording.of_type(InputsRecord)),
+            "fork": fork_flags(self._recording, decision),
         }
-
-    def _why_no_fork(self, decision: Decision) -> str | None:
-        recording = self._recording
-        if recording.header.setup is None:
-            return "This record has no match to play on, so it cannot be forked."
-        if recording.damage or recording.end is None:
-            return "Only a whole match can be forked."
-        if decision.landed_at is None:
-            return "The match ended before this reply landed, so there is nothing to fork."
-        if decision.turn and decision.turn.source == "forced":
-            return "There was only one legal action, so there is nothing to fork."
-        return None
 
 
 def _event(record: Record) -> JsonObject | None:

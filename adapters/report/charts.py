@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from ...domain.study import formatting
 from ...domain.study.statistics import Interval
 from ...domain.study.summary import CellSummary, Summary
-from ...domain.text import one_line, shorten
+from ...domain.text import one_line
 
 # Beyond this a chart is a smear. The tables have every row.
 MOST_ROWS = 48
@@ -70,7 +70,9 @@ def _data_url(figure: Figure) -> str:
 
 
 def _short(label: str, most: int = 52) -> str:
-    return shorten(one_line(label), most)
+    """It keeps both ends, since names such as paths often differ only in their last part."""
+    text, end = one_line(label), (most - 1) // 2
+    return text if len(text) <= most else f"{text[:end]}…{text[-end:]}"
 
 
 def _colour(interval: Interval, middle: float) -> str:
@@ -78,7 +80,8 @@ def _colour(interval: Interval, middle: float) -> str:
 
 
 def _forest(rows: Sequence[_Row], axis: str, middle: float) -> tuple[Figure, Any]:
-    figure = Figure((_WIDTH, 0.9 + 0.27 * len(rows)), layout="constrained")
+    height = sum(0.4 if "\n" in row.label else 0.27 for row in rows)
+    figure = Figure((_WIDTH, 0.9 + height), layout="constrained")
     axes = figure.subplots()
     for at, row in enumerate(rows):
         axes.plot([100 * end for end in row.interval], [at, at], color=row.colour, linewidth=2)
@@ -176,7 +179,7 @@ def _win_rates(summary: Summary) -> Figure:
 def _balance(summary: Summary) -> Figure | None:
     rows = [
         _Row(
-            _short(f"{f.subject} vs {f.rivals}", 64),
+            f"{_short(f.subject, 64)}\nvs {_short(f.rivals, 61)}",
             f.difference,
             f.interval,
             _colour(f.interval, 0),

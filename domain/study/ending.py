@@ -60,7 +60,7 @@ def study_ending(summary: Summary, stopped: str, interruption: str | None, folde
         outcome, steps = ["Stopped before its end. Its games are kept."], [resume_step(folder)]
     elif stopped == "no_answers":
         outcome = ["Stopped: no request was answered."]
-        steps = [Step("Check the server, and then use a new --out:", "warcoach doctor")]
+        steps = [Step("Try `warcoach doctor` on that server, and then use a new --out.")]
     elif stopped == "no_verdict":
         outcome = ["Stopped, since more games would bring no verdict."]
         steps = [Step("Mend that, and then use a new --out.")]

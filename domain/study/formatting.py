@@ -119,8 +119,9 @@ def _lead(summary: Summary, ranking: SweepRanking) -> Iterator[str]:
     second, opponents = ranking.places[1], ranking.opponents
     assert second.interval
     named = f"the opponent{'s' * (len(opponents) > 1)} {', '.join(map(repr, opponents))}"
+    lead = f"Its lead over the second is {points(second.behind)} points"
     yield (
-        f"Its lead over the second is {points(second.behind)} points "
+        f"{lead if second.behind else 'Their scores are equal'} "
         f"({ranking.confidence:.0%} interval {span(second.interval)}) "
         f"over {counted(summary.pairs, 'seed')}{f', against {named}' * bool(opponents)}."
     )

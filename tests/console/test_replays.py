@@ -2,9 +2,7 @@
 
 import codecs
 import math
-import shlex
 import shutil
-import sys
 
 import pytest
 
@@ -16,7 +14,6 @@ from warcoach.adapters.wiring import open_game
 from warcoach.application.match.run import MatchRun
 from warcoach.application.recorder import Recorder
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers, ColonyGame
-from warcoach.tests.helpers.command import last_json, warcoach
 from warcoach.tests.helpers.console import COLONY_GAME, Console, record, record_arena, rewrite
 
 
@@ -65,14 +62,6 @@ def test_a_veto_belongs_to_the_plan_that_it_overruled(console, rts):
         *((0, "corrected"), (20, "failed"), (40, "clean"))
     ]
     assert [mark["vetoed"] for mark in marks[:2]] == [True, False]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="it splits the command as a POSIX shell does")
-def test_the_fork_command_works(console, folder):
-    record(folder / "it's.jsonl", COLONY_GAME, Answers(GROW))
-    argument = console.get("replay", path="it's.jsonl")["argument"]
-    typed = shlex.split(f"fork {argument} --decision 2 --seeds 1 --workers 1 --json")
-    assert last_json(warcoach(*typed, "--allow-game", COLONY_GAME, cwd=folder))["decision"] == 2
 
 
 def without_pictures(records):
@@ -129,7 +118,8 @@ def test_a_half_written_replay_is_shown_as_far_as_it_goes(console, rts, rts_byte
     assert match["damage"].endswith("cut short") and len(match["decisions"]) == 3
     frames, _, problem = console.film(rts.name)
     assert (frames[-1]["t"], problem) == (match["seconds"], None)
-    assert "whole match" in console.get("decision", session=match["session"], number=1)["no_fork"]
+    decision = console.get("decision", session=match["session"], number=1)
+    assert "whole match" in decision["fork"]["why_not"]
     rts.write_bytes(rts_bytes[:9])
     assert "half-written" in console.get("replay", 422, path=rts.name)["error"]
 

@@ -8,7 +8,7 @@ import sys
 import httpx
 import pytest
 
-from warcoach.adapters.console.folder import Folder
+from warcoach.adapters.storage.paths import quoted
 from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.domain.study.records import GameRecord
 from warcoach.tests.helpers.command import warcoach
@@ -142,11 +142,10 @@ def test_damaged_results_are_marked_and_hide_no_other(console, folder):
         ("win32", "it's $(b).jsonl", "'it''s $(b).jsonl'"),
     ],
 )
-def test_a_file_name_stays_text_in_a_command(monkeypatch, tmp_path, platform, name, typed):
-    here = Folder(tmp_path.relative_to(tmp_path))
+def test_a_file_name_stays_text_in_a_command(monkeypatch, platform, name, typed):
     with monkeypatch.context() as patched:
         patched.setattr(sys, "platform", platform)
-        assert here.argument(name).replace("\\", "/") == typed
+        assert quoted(name).replace("\\", "/") == typed
 
 
 def test_the_command_serves_on_loopback_and_makes_no_folder(tmp_path):

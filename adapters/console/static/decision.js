@@ -3,8 +3,9 @@
 import { get, link } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
 import { exchange } from "./exchange.js";
+import { forkHere } from "./fork.js";
 import { clock, joined } from "./format.js";
-import { authorOf, command, failure, muted, pill, rulesThatHeld } from "./parts.js";
+import { authorOf, failure, muted, pill, rulesThatHeld } from "./parts.js";
 import { FATES } from "./transport.js";
 
 export class DecisionPanel {
@@ -51,7 +52,8 @@ export class DecisionPanel {
   }
 
   #card(decision) {
-    const [tone, fate] = FATES[decision.fate];
+    const isChanged = decision.number === this.match.change?.decision;
+    const [tone, fate] = FATES[isChanged ? "changed" : decision.fate];
     const button = (text, onclick) => h("button", attrs({ type: "button", onclick }), text);
     const landed =
       decision.landed_at != null && !decision.source && `landed at ${clock(decision.landed_at)}`;
@@ -71,9 +73,10 @@ export class DecisionPanel {
           button("Close", () => this.open(null)),
         ),
       ),
+      forkHere(decision, this.match, this.plan.at(decision.landed_at)),
       exchange({
         ...decision,
-        silence: whyNoReply(decision),
+        silence: isChanged ? "The fork removed it." : whyNoReply(decision),
         replyTitle: !decision.attempts.length
           ? "Reply"
           : author === "you"
@@ -82,31 +85,7 @@ export class DecisionPanel {
         planTitle: byRules ? "Actions, by the game's own rules" : null,
         footnote: rulesThatHeld(decision.rules, false),
       }),
-      h(".fork", h("h3", "Fork here"), this.#fork(decision)),
     );
-  }
-
-  #fork({ number, no_fork: noFork, runs_bots: runsBots, steered }) {
-    if (noFork) return h("p.muted", noFork);
-    const typed = `warcoach fork ${this.match.argument} --decision ${number}`;
-    return [
-      command(steered ? typed : `${typed} --with JSON`),
-      h(
-        "p.muted",
-        steered
-          ? [
-              "It plays on over many seeds, with this decision and without it. Add ",
-              h("code", "--with JSON"),
-              " to try your own.",
-            ]
-          : "The rules decided here, so put a reply of your own in place of JSON.",
-        runsBots && [
-          " This match had a bot file: if you trust it, add ",
-          h("code", "--run-bots"),
-          ".",
-        ],
-      ),
-    ];
   }
 }
 

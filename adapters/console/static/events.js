@@ -8,7 +8,7 @@ import { pill } from "./parts.js";
 const TONES = { advice: "info", veto: "veto", review: "warn", bot: "quiet" };
 
 export class EventList {
-  #list = h("ol.events");
+  #list = h("ol.events", attrs({ onkeydown: (event) => this.#move(event) }));
   #worstFirst = h(
     "button.beside",
     attrs({ type: "button", hidden: true, "aria-pressed": "false", onclick: () => this.#swap() }),
@@ -43,6 +43,21 @@ export class EventList {
     this.#player.repaint();
   }
 
+  /** Tab reaches one line, and the up and down arrows the others. */
+  #move(event) {
+    const line = event.target.closest("li");
+    const next = { ArrowUp: line?.previousSibling, ArrowDown: line?.nextSibling }[event.key];
+    if (!next) return;
+    event.preventDefault();
+    this.#tabTo(next).focus();
+  }
+
+  #tabTo({ firstChild: button }) {
+    this.#list.querySelector("[tabindex='0']")?.setAttribute("tabindex", -1);
+    button.tabIndex = 0;
+    return button;
+  }
+
   #fill() {
     this.#shown = this.#isRanked
       ? this.#findings
@@ -50,13 +65,17 @@ export class EventList {
     this.#latest = null;
     this.node.hidden = !this.#shown.length;
     this.#list.replaceChildren(
-      ...this.#shown.map(({ t, kind, text }) =>
+      ...this.#shown.map(({ t, kind, text }, index) =>
         h(
           "li",
           attrs({ class: `is-${kind}${this.#isRanked ? " ranked" : ""}` }),
           h(
             "button",
-            attrs({ type: "button", tabindex: -1, onclick: () => this.#player.seek(t) }),
+            attrs({
+              type: "button",
+              tabindex: index ? -1 : 0,
+              onclick: () => this.#player.seek(t),
+            }),
             h("time", clock(t)),
             h("span", TONES[kind] && [pill(TONES[kind], kind), " "], text),
           ),
@@ -72,8 +91,13 @@ export class EventList {
     const lines = [...this.#list.children];
     lines.forEach((line, index) => line.classList.toggle("past", index <= latest));
     const line = lines[Math.max(0, latest)];
-    // Under the pointer, the line that was clicked must stay where it is.
-    if (!this.#list.matches(":hover"))
-      this.#list.scrollTop = line.offsetTop + line.offsetHeight - 0.7 * this.#list.clientHeight;
+    // The line that was picked must stay where it is.
+    if (
+      this.#list.matches(":hover") ||
+      (this.#list.matches(":focus-within") && !this.#player.playing)
+    )
+      return;
+    this.#tabTo(line);
+    this.#list.scrollTop = line.offsetTop + line.offsetHeight - 0.7 * this.#list.clientHeight;
   }
 }

@@ -7,6 +7,7 @@ import { verdictPill, why } from "./plan.js";
 
 const CLAMPS = new Set(["out_of_range", "over_total", "too_long", "reformatted"]);
 const WHOLE_REPLY = "(reply)";
+const UNKNOWN_KEY = "extra key";
 const TOKEN = /"(?:[^"\\]|\\.)*"|[[\]{},]/gs;
 
 export const isClamp = (kind) => CLAMPS.has(kind);
@@ -131,22 +132,26 @@ function valueEnd(text, start) {
   return text.length;
 }
 
+/** The clamp files a key that the contract lacks under the whole reply, of which it is no fault. */
+const subjectOf = ({ field, kind }) =>
+  field !== WHOLE_REPLY ? field : kind === "unknown_field" ? UNKNOWN_KEY : "whole reply";
+
 export function fields(plan, corrections = [], verdicts = []) {
   const kept = new Map(Object.entries(plan ?? {}));
   const names = new Set([
     ...kept.keys(),
-    ...corrections.map(({ field }) => field),
+    ...corrections.map(subjectOf),
     ...verdicts.map(({ field }) => field),
   ]);
   const row = (name) => {
-    const made = corrections.filter(({ field }) => field === name);
+    const made = corrections.filter((one) => subjectOf(one) === name);
     const judged = verdicts.filter(({ field }) => field === name);
     return h(
       made.length ? `.field.${toneOf(made)}` : ".field",
-      h("dt", name === WHOLE_REPLY ? "whole reply" : name),
+      h("dt", name),
       kept.has(name)
         ? h("dd", plain(kept.get(name)))
-        : name !== WHOLE_REPLY && h("dd", muted("left out")),
+        : made[0]?.field !== WHOLE_REPLY && h("dd", muted("left out")),
       made.map(({ kind, reason }) =>
         h(
           "dd.reason",
@@ -169,7 +174,7 @@ export function fields(plan, corrections = [], verdicts = []) {
   };
   return [
     !plan && absent("Nothing usable came of this request."),
-    plan && !names.size && absent("No advice, so the rules decide."),
+    plan && !kept.size && absent("The reply gives no advice, so the rules decide."),
     names.size > 0 && h("dl.fields", [...names].map(row)),
   ];
 }

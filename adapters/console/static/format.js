@@ -2,11 +2,21 @@ export const UNKNOWN = "–";
 
 const known = (show) => (value) => (Number.isFinite(value) ? show(value) : UNKNOWN);
 
-export const count = known((value) => Math.round(value).toLocaleString("en"));
-export const percent = known((value) => `${Math.round(100 * value)}%`);
-export const money = known((value) => value.toFixed(value >= 1 ? 2 : 4));
+// As Python rounds, so that a figure is the same here as in the terminal: exactly, and ties to even.
+const fixed = (value, digits, useGrouping = false) =>
+  new Intl.NumberFormat("en", {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+    roundingMode: "halfEven",
+    useGrouping,
+  }).format(value.toFixed(30));
+
+export const count = known((value) => fixed(value, 0, true));
+export const percent = known((value) => `${fixed(100 * value, 0)}%`);
+export const rating = known((value) => fixed(value, 0));
+export const money = known((value) => fixed(value, value >= 1 ? 2 : 4));
 export const points = known(
-  (value) => `${value < -0.0005 ? "−" : "+"}${Math.abs(100 * value).toFixed(1)}`,
+  (value) => `${value < -0.0005 ? "−" : "+"}${fixed(Math.abs(100 * value), 1)}`,
 );
 export const seconds = known((value) =>
   value < 1 ? `${Math.round(1000 * value)} ms` : `${value.toFixed(1)} s`,

@@ -1,6 +1,6 @@
 import { get, link, repeat } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
-import { clock, count, counted, joined } from "./format.js";
+import { clock, counted, joined, rating } from "./format.js";
 import {
   anchor,
   card,
@@ -75,7 +75,7 @@ function standings(rows, chosen, to) {
         ["OpenSkill", (row) => row.openskill.toFixed(1), "number.wide"],
         [
           "Elo",
-          (row) => [h("b", count(row.elo)), h("small", row.interval?.map(count).join(" to "))],
+          (row) => [h("b", rating(row.elo)), h("small", row.interval?.map(rating).join(" to "))],
           "number",
         ],
         [

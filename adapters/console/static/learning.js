@@ -3,8 +3,8 @@
 import { get, link, repeat } from "./api.js";
 import { h, patch } from "./dom.js";
 import { count, joined, points } from "./format.js";
-import { anchor, card, failure, heading, intervalBar, note, table } from "./parts.js";
-import { learningHeadline, progress, studyState } from "./results.js";
+import { anchor, card, ending, failure, heading, intervalBar, note, table } from "./parts.js";
+import { learningHeadline, learningTitle, progress, studyState } from "./results.js";
 import { around, effects, games, range } from "./study.js";
 
 export function learningPage(root, { path }, signal) {
@@ -18,7 +18,7 @@ export function learningPage(root, { path }, signal) {
       const opponents = run.opponents.length > 0 && `against ${run.opponents.join(", ")}`;
       patch(
         root,
-        heading(`Learning in ${run.game}`, joined(opponents, path), studyState(run)),
+        heading(learningTitle(run), joined(opponents, path), studyState(run)),
         h(
           ".notes",
           test?.warnings.map((warning) => note("warn", warning)),
@@ -26,13 +26,14 @@ export function learningPage(root, { path }, signal) {
         card(
           null,
           h("p.headline", learningHeadline(run)),
-          run.file && h("p.muted", "The contract was written to ", h("code", run.file), "."),
+          run.finished && test?.details.map((sentence) => h("p.muted", sentence)),
           h("p.muted", anchor(link("study", { path: run.survey }), "The survey of the bot alone")),
           progress({ ...run, finished: run.finished || Boolean(test) }),
+          run.ending && ending(run.ending),
         ),
         h("div", run.rules.length > 0 && rules(run)),
         h("div", run.rounds.length > 0 && rounds(run)),
-        h("div", test && finalTest(test, matches)),
+        h("div", test && finalTest(test, matches, run.finished)),
       );
     },
     (error) => patch(root, failure(error)),
@@ -101,12 +102,12 @@ function rounds({ rounds: all }) {
   );
 }
 
-function finalTest(test, matches) {
+function finalTest(test, matches, isOver) {
   const to = (change) => link("study", { path: test.path, ...change });
   return [
     card(
       anchor(to({}), "The final test"),
-      test.details.map((sentence) => h("p.muted", sentence)),
+      !isOver && test.details.map((sentence) => h("p.muted", sentence)),
       progress(test),
     ),
     test.effects.length > 0 && effects(test),

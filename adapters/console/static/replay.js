@@ -3,6 +3,7 @@ import { DecisionPanel } from "./decision.js";
 import { attrs, h } from "./dom.js";
 import { EventList } from "./events.js";
 import { Film } from "./film.js";
+import { forkChange } from "./fork.js";
 import { capitalised, clock, counted } from "./format.js";
 import { advisorName, anchor, heading, note, result } from "./parts.js";
 import { PlanPanel } from "./plan.js";
@@ -18,6 +19,8 @@ export async function replayPage(root, { path, decision, t }, signal) {
     (most, { t }) => Math.max(most, t),
     Number(match.seconds) || 0,
   );
+  const changed = match.decisions.find(({ number }) => number === match.change?.decision);
+  if (changed) changed.fate = "changed";
   const film = new Film();
   const paint = () => {
     stage.paint();
@@ -40,14 +43,16 @@ export async function replayPage(root, { path, decision, t }, signal) {
     heading(
       matchTitle(match),
       provenance(match, path),
-      match.adviser && h("span", advisorName(match)),
+      match.adviser && h("span", advisorName(match), playedOn(match)),
       hasMatch && h("span", result(match)),
     ),
     notes,
+    h("div", changed && forkChange(match.change)),
     h(hasMatch ? "section.card.theatre" : "section.card.theatre.bare", stage.node, transport.node),
   );
   player.seek(Number(t) || 0);
-  panel.open(hasMatch || decision ? Number(decision) : match.decisions[0]?.number);
+  const first = hasMatch ? !t && changed : match.decisions[0];
+  panel.open(Number(decision ?? first?.number));
   await film.load({ session: match.session, path }, signal, () => {
     stage.grow();
     player.repaint();
@@ -79,6 +84,10 @@ export async function replayPage(root, { path, decision, t }, signal) {
       ),
     );
 }
+
+/** In a fork, the match's own advisor plays only up to the change. */
+const playedOn = ({ change, then }) =>
+  change && ` before decision ${change.decision}${then ? `, then ${then}` : ""}`;
 
 function provenance({ conditions, origin }, path) {
   const from = origin.map(({ page, text, ...target }) =>

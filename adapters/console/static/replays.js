@@ -33,7 +33,8 @@ export const botErrors = ({ bots, errors = [] }) =>
     number ? [`${bots[slot]} raised ${counted(number, "exception")}.`] : [],
   );
 
-export function replaysPage(root, parameters, signal) {
+export async function replaysPage(root, parameters, signal) {
+  const out = await get("out", {}, signal);
   let { search = "", page } = parameters;
   const [top, list] = [h("div"), h("div")];
   const oninput = ({ target }) => {
@@ -80,24 +81,24 @@ export function replaysPage(root, parameters, signal) {
             found.total > 0 && rows(found.rows),
             pager(found, (number) => link("replays", { search, page: number })),
           )
-        : welcome(),
+        : welcome(out),
     );
   }
   repeat(3, signal, refresh, complain);
 }
 
-function welcome() {
+function welcome(out) {
   return empty(
     "No replays here yet",
-    ["Play a match. It takes a few seconds and needs no model.", "warcoach play"],
+    [
+      "Play a match. It takes a few seconds and needs no model.",
+      `warcoach play --out ${out.folder}`,
+    ],
     [
       "Or a turn-based battle, with random replies in place of a model.",
-      "warcoach play --game skirmish --llm fake",
+      `warcoach play --game skirmish --llm fake --out ${out.folder}`,
     ],
-    [
-      "If your replays are in another folder, start the console on that one.",
-      "warcoach console FOLDER",
-    ],
+    ["If your replays are in another folder, start the console on that one."],
   );
 }
 
@@ -118,6 +119,7 @@ function rows(matches) {
   };
   const advice = (match) => [
     advisorName(match),
+    match.then && h("small", `then ${match.then}`),
     match.failed > 0 &&
       h("small.failing", `${count(match.failed)} of ${count(match.asked)} requests failed`),
   ];

@@ -31,7 +31,8 @@ const KINDS = [
   ["ladders", "Ladders", "ladder", ladderTile],
 ];
 
-export function resultsPage(root, parameters, signal) {
+export async function resultsPage(root, parameters, signal) {
+  const out = await get("out", {}, signal);
   repeat(
     2,
     signal,
@@ -42,7 +43,7 @@ export function resultsPage(root, parameters, signal) {
         root,
         heading("Results", `In the folder ${found.folder}.`),
         found.cut && searchCut(),
-        kinds.length === 0 && welcome(),
+        kinds.length === 0 && welcome(out),
         kinds.flatMap(([group, title, page, content]) => [
           h("h2.group", title),
           h(".tiles", found[group].map(tile(page, content))),
@@ -53,15 +54,15 @@ export function resultsPage(root, parameters, signal) {
   );
 }
 
-function welcome() {
+function welcome(out) {
   return empty(
     "No results here yet",
     [
       "Find out whether advice helps: this plays the same seeds with it and without.",
-      "warcoach compare --game skirmish --llm fake",
+      `warcoach compare --game skirmish --llm fake --out ${out.comparison}`,
     ],
-    ["Try every strategy on every map.", "warcoach sweep skirmish"],
-    ["Rate bots against each other.", "warcoach arena ladder rules idle"],
+    ["Try every strategy on every map.", `warcoach sweep skirmish --out ${out.sweep}`],
+    ["Rate bots against each other.", `warcoach arena ladder rules idle --out ${out.folder}`],
   );
 }
 
@@ -89,16 +90,18 @@ function studyTile(study) {
   ];
 }
 
-export function learningHeadline({ stage, rules, test }) {
+export const learningTitle = ({ bot, game }) => `Learning for ${bot}, in ${game}`;
+
+export function learningHeadline({ stage, rules, ending }) {
+  if (ending) return ending.conclusion;
   if (stage === "survey") return "Surveying how the bot plays alone.";
   if (stage === "search") return "Searching for rules.";
-  if (stage === "test") return `Testing ${counted(rules.length, "rule")} on fresh seeds.`;
-  return test?.headline ?? "No rule was found that is worth testing.";
+  return `Testing ${counted(rules.length, "rule")} on fresh seeds.`;
 }
 
 function learningTile(run) {
   return [
-    h(".title", h("h3", `Learning in ${run.game}`), studyState(run)),
+    h(".title", h("h3", learningTitle(run)), studyState(run)),
     h("p.verdict", learningHeadline(run)),
     progress({ ...run, finished: run.finished || Boolean(run.test) }),
   ];

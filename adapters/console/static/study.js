@@ -98,11 +98,17 @@ function review({ wins, draws, losses, causes, unkept, text }) {
 }
 
 function ranking({ ranking_table: [head, ...rows] }) {
-  const classes = ["tight", "", "number", "number.wide", "number.wide", "number"];
+  const [rank, name, score, ahead, interval, shown] = head;
   return card(
     "Ranking",
     table(
-      head.map((title, column) => [title, (row) => row[column], classes[column]]),
+      [
+        [rank, (row) => row[0], "tight"],
+        [name, (row) => row[1], "breaks"],
+        [score, (row) => row[2], "number"],
+        [[ahead, h("small", interval)], (row) => [row[3], h("small", row[4])], "number"],
+        [shown, (row) => row[5], "number"],
+      ],
       rows,
     ),
   );

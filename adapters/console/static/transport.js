@@ -10,6 +10,7 @@ export const FATES = {
   failed: ["bad", "failed"],
   unanswered: ["quiet", "unanswered"],
   unasked: ["quiet", "nobody asked"],
+  changed: ["changed", "changed by the fork"],
 };
 const PLAY = "M5 3l12 7-12 7z";
 const PAUSE = "M4 3h4.5v14H4zm7.5 0H16v14h-4.5z";
