@@ -31,7 +31,7 @@ from ..domain.errors import SetupError, unknown_name
 from ..domain.llm.activity import Activity
 from ..domain.llm.exchange import USER, Completion, Prompt, Reply
 from ..domain.llm.options import ModelOptions, default_timeout
-from ..domain.llm.status import Status
+from ..domain.llm.status import BotErrors, Status
 from ..domain.observation import Observation
 from ..domain.policy.strategy import StrategySpec
 from ..domain.reading import read_plan
@@ -119,6 +119,7 @@ class Advisor(ClosesOnExit):
         self.closed = False
         self.title: str | None = None  # what `publish` was told to call it
         self.on_verdict: Callable[[Verdict], None] | None = None
+        self.errors = BotErrors()
         self.on_close: Callable[[], None] | None = None
         self._source, self.options, self._write = source, options, link.write
         self._prompter = Prompter(contract, options.strategy.text)
@@ -203,6 +204,20 @@ class Advisor(ClosesOnExit):
         self._change(AdvisorState.ruled, verdict, now)
         told: dict[str, Any] = attrs.asdict(verdict) | {"under_way": verdict.under_way or None}
         self._write(VerdictRecord(game_seconds=now, again=again or None, **told))
+
+    def note_error(self, error: BaseException | str) -> None:
+        """Say that the bot raised *error* and plays on, so that the console shows it."""
+        last = shorten(one_line(error), 300) if isinstance(error, str) else describe_error(error)
+        count = self.errors.count + 1
+        self.errors = attrs.evolve(self.errors, count=count, last=last, at=time.time())
+
+    def note_stop(self, reason: str) -> None:
+        """Say that the bot has stopped playing, though its match goes on."""
+        self.errors = attrs.evolve(self.errors, stopped=shorten(one_line(reason), 300))
+
+    def due_in(self) -> float:
+        """The most game seconds until the next request."""
+        return max(0.0, self._state.schedule.due_at - max(0.0, self._now))
 
     def status(self) -> Status:
         """How the model is doing, with the plan in force. Safe from any thread."""

@@ -21,7 +21,13 @@ from weakref import WeakValueDictionary
 
 import attrs
 
-from ..domain.errors import ProviderError, ProviderTimeout, ServerUnavailable, SetupError
+from ..domain.errors import (
+    BudgetSpent,
+    ProviderError,
+    ProviderTimeout,
+    ServerUnavailable,
+    SetupError,
+)
 from ..domain.llm.exchange import Completion, Prompt, Reply
 from ..domain.llm.options import ModelOptions
 from ..domain.text import describe_error, one_line
@@ -114,7 +120,8 @@ class BlockingSource:
             asked = answer.retry_after
             wait = round(float(asked), 3) if isinstance(asked, int | float) else None
             return attrs.evolve(reply, skipped=bool(answer.skipped), retry_after=wait)
-        return attrs.evolve(reply, timed_out=isinstance(answer, ProviderTimeout))
+        timed_out, spent = isinstance(answer, ProviderTimeout), isinstance(answer, BudgetSpent)
+        return attrs.evolve(reply, timed_out=timed_out, budget_spent=spent)
 
     def call(self, request: Request) -> Completion | ProviderError:
         """The client's completion, or the error that it failed with, which is not raised."""

@@ -191,7 +191,7 @@ def summary(status: Status, *, is_model: bool) -> Iterator[str]:
     if status.cached and not status.latency.count:
         yield "Every reply came from the cache, so this says nothing of the server. See --no-cache."
     if status.state == "down":
-        yield f"The model is DOWN: {status.last_failure}"
+        yield f"At the end, {status.trouble}: {status.last_failure}"
     for flag, message in status.flags.items():
         yield f"Advice is {flag.replace('_', ' ')}: {message}."
 
@@ -235,10 +235,8 @@ class _Screen(Watcher):
         in_effect = settings if takes_advice else settings.overridden({"llm": "off"})
         _introduce(setup, in_effect, takes_advice or settings.llm_name in ("off", "heuristic"))
         llm = describe_llm(in_effect)
-        real, advisor = llm.is_model, llm.name
-        name = f"play {setup.game}, seed {setup.seed}"
-        subject = run.agent.subject
-        publication = Publication(subject, name=name, advisor=advisor, is_model=real)
+        real, advisor, subject = llm.is_model, llm.name, run.agent.subject
+        publication = Publication(subject, f"play {setup.game}, seed {setup.seed}", llm)
         _close_when_told_to_stop(self._opened.enter_context(publication), self._opened)
         if settings.llm_name not in ("off", "heuristic") and not takes_advice:
             warn("this bot takes no advice, so the model is unused. See warcoach.Coached.")

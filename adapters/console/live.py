@@ -13,7 +13,7 @@ from ..storage.live import Sighting
 
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-_RUNNING = ("off", "waiting", "ok", "down", "broken", "stalled")
+_RUNNING = {*get_args(State)} - {"gone", "silent", "damaged", "ended"}
 
 _Samples = Sequence[tuple[Mapping[str, str], float | None]]
 
@@ -57,6 +57,7 @@ def _corrections(status: Status) -> _Samples:
 _METRICS: Sequence[tuple[str, str, Callable[[Status], _Samples]]] = (
     ("requests_total", "Requests made.", lambda s: _one(s.asked)),
     ("usable_total", "Replies that gave a plan or actions.", lambda s: _one(s.ok)),
+    ("silent_total", "Usable replies that gave no advice.", lambda s: _one(s.silent)),
     ("failures_total", "Failed requests and unusable replies.", lambda s: _one(s.failed)),
     ("timeouts_total", "Requests that ran out of time.", lambda s: _one(s.timeouts)),
     ("skipped_total", "Requests held back after failures.", lambda s: _one(s.skipped)),

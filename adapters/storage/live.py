@@ -20,7 +20,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 import attrs
 from platformdirs import user_state_path
@@ -29,18 +29,20 @@ from ...application.advisor import Advisor
 from ...application.sources import own_advisors_are_off
 from ...domain.errors import SetupError
 from ...domain.frozen import Json
-from ...domain.llm.alarms import BotCondition, Signs, State, condition_of
+from ...domain.llm.alarms import BotCondition, Entry, State, condition_of
+from ...domain.llm.ref import ClientDescription
 from ...domain.llm.status import Status
 from ...domain.replay.records import TurnRecord
-from ...domain.structuring import stored_as, structure, unstructure
+from ...domain.structuring import structure, unstructure
 from ...domain.text import describe_error, one_line, shorten
 from ...ports import ClosesOnExit
 from ...ports.llm import describe
+from ..llm.server_check import ServerCheck
 from .json_files import JsonFormat
 from .locks import is_locked, take_lock
 from .paths import user_path
 
-FORMAT = JsonFormat("warcoach-live", 1, most_mib=4, mode=0o600)
+FORMAT = JsonFormat("warcoach-live", 2, most_mib=4, mode=0o600)
 FOLDER_VARIABLE = "WARCOACH_LIVE_DIR"
 KEEP_SECONDS = {"ended": 3600.0, "gone": 86_400.0, "damaged": 86_400.0}
 MOST_KEPT = 30
@@ -53,31 +55,6 @@ MAX_TEXT = 50_000
 _MOST_CORRECTIONS = 200
 # On Windows a write fails while the console reads the file, so one failure means nothing.
 _TRIES = 4
-
-
-@attrs.frozen(kw_only=True)
-class Entry:
-    """What a publisher writes. Its times are Unix times.
-
-    Attributes:
-        crash: The exception that ended it.
-        last_tick: Set only while an advisor's ticks have stopped.
-        last_plan: What the status's last reply came to.
-        last_turn: A policy's last turn that was put to the model, with every attempt.
-    """
-
-    name: str
-    kind: Literal["advisor", "policy"]
-    advisor: str = stored_as("adviser")
-    is_model: bool
-    pid: int
-    started: float
-    ended: bool = False
-    crash: str | None = None
-    last_tick: float | None = None
-    status: Status = Status()
-    last_plan: Json = None
-    last_turn: Json = None
 
 
 @attrs.frozen(kw_only=True)
@@ -169,18 +146,8 @@ def _sight(path: Path) -> Sighting | None:
         entry = _read(path)
     except SetupError as error:
         return Sighting(id=name, condition=BotCondition("damaged"), heard=heard, damage=str(error))
-    now = time.time()
-    signs = Signs(
-        status=entry.status,
-        is_model=entry.is_model,
-        alive=alive,
-        closed=entry.ended,
-        crash=entry.crash,
-        unheard=now - heard,
-        unticked=heard - (entry.last_tick or heard),
-        unanswered=now - (entry.status.last_success or now),
-    )
-    return Sighting(id=name, condition=condition_of(signs), heard=heard, entry=entry)
+    condition = condition_of(entry, alive=alive, heard=heard, now=time.time())
+    return Sighting(id=name, condition=condition, heard=heard, entry=entry)
 
 
 def _read(path: Path) -> Entry:
@@ -213,14 +180,10 @@ def publish(subject: Subject, name: str | None = None) -> "Publication":
         shown.rename(name)
         return shown
     llm = describe(getattr(subject, "llm", None))
-    return Publication(
-        subject,
-        name=name or (sys.argv and Path(sys.argv[0]).name) or "python",
-        advisor=llm.name,
-        is_model=llm.is_model,
-        # A study's worker would show each game's advisor, and none of them as it is.
-        shown=not (own_advisors_are_off() and llm.provider == "off"),
-    )
+    name = name or (sys.argv and Path(sys.argv[0]).name) or "python"
+    # A study's worker would show each game's advisor, and none of them as it is.
+    is_hidden = own_advisors_are_off() and llm.provider == "off"
+    return Publication(subject, name, llm, shown=not is_hidden)
 
 
 class Publication(ClosesOnExit):
@@ -230,13 +193,7 @@ class Publication(ClosesOnExit):
     """
 
     def __init__(
-        self,
-        subject: Subject,
-        *,
-        name: str,
-        advisor: str,
-        is_model: bool,
-        shown: bool = True,
+        self, subject: Subject, name: str, llm: ClientDescription, *, shown: bool = True
     ) -> None:
         self._subject = weakref.ref(subject)
         self._folder = live_folder()
@@ -244,11 +201,12 @@ class Publication(ClosesOnExit):
         self._entry = Entry(
             name=self._name,
             kind="policy" if subject.status().counters else "advisor",
-            advisor=shorten(one_line(advisor), 120),
-            is_model=is_model,
+            advisor=shorten(one_line(llm.name), 120),
+            is_model=llm.is_model,
             pid=os.getpid(),
             started=time.time(),
         )
+        self._check = ServerCheck(llm.address or "")
         self._stopping = threading.Event()
         self._crash: str | None = None
         self._ticked_at: float | None = None
@@ -286,16 +244,19 @@ class Publication(ClosesOnExit):
     def _end(self, error: BaseException | None) -> None:
         if not self.is_open:
             return
-        if isinstance(error, SystemExit) and error.code:
-            # Logged, and then `sys.exit(1)`. A reader that has left is no fault of the bot's.
-            error = None if isinstance(error.__context__, BrokenPipeError) else error.__context__
-        self._crash = describe_error(error) if isinstance(error, Exception) else None
+        if isinstance(error, SystemExit):  # The cause may have been logged before `sys.exit(1)`.
+            error = (error.__context__ or error) if error.code else None
+        # Ctrl-C, or a reader that has left, is no fault of the bot's.
+        is_crash = isinstance(error, Exception | SystemExit) and not isinstance(
+            error, BrokenPipeError
+        )
+        self._crash = describe_error(error) if error and is_crash else None
         self._stopping.set()
         if threading.current_thread() is not self._thread:
             self._thread.join(2.0)
 
     def _run(self) -> None:
-        with closing(EntryFile(self._folder)) as file:
+        with closing(EntryFile(self._folder)) as file, closing(self._check):
             self._look()
             self._write(file)
             clear_expired(self._folder)
@@ -315,8 +276,10 @@ class Publication(ClosesOnExit):
         """Take the subject's status. False once it has been thrown away."""
         if (subject := self._subject()) is None:
             return False
-        status = subject.status()
-        self.rename(subject.title if isinstance(subject, Advisor) else None)
+        status, before = subject.status(), self._entry
+        if isinstance(subject, Advisor):
+            self.rename(subject.title)
+            self._entry = attrs.evolve(before, due_in=subject.due_in(), bot_errors=subject.errors)
         # An advisor's plan in force may be older than its last reply. A policy's never is.
         last = subject.last_exchange() if isinstance(subject, Advisor) else status
         shown = attrs.evolve(
@@ -327,11 +290,14 @@ class Publication(ClosesOnExit):
             last_reply=last.last_reply and _both_ends(last.last_reply),
             last_corrections=last.last_corrections[-_MOST_CORRECTIONS:],
         )
+        asked_at = before.asked_at if before.status.asked == last.asked else None
         self._entry = attrs.evolve(
             self._entry,
             name=self._name,
             status=shown,
             last_tick=self._last_tick(subject),
+            asked_at=(asked_at or time.time()) if last.in_flight else None,
+            server=self._check.news(last),
             last_plan=last.plan,
             last_turn=self._turn(getattr(subject, "last_turn", None)),
         )

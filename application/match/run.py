@@ -68,6 +68,11 @@ class AdvisorAgent:
         step = match.step(self._narrow(advisor.tick(match.game_seconds, match.observe)))
         for verdict in step.verdicts:
             advisor.judge(verdict)
+        for traceback in reversed(step.errors):  # Show the first, which may cause the rest.
+            advisor.note_error(traceback.rstrip().rpartition("\n")[2])
+        for text in step.notices:
+            if isinstance(text, Notice) and text.kind == "failure" and not match.outcome:
+                advisor.note_stop(f"{text[:1].upper()}{text[1:]}.")
         return step
 
     def _narrow(self, plan: Plan | None) -> Plan | None:

@@ -92,7 +92,7 @@ def clamp(
 def _left_to_rules(value: object, name: str, field: Field, observation: Observation) -> bool:
     """Without a schema, small models spell null in other ways."""
     if not field.optional:
-        return False
+        return value is None and isinstance(field, Text)  # A remark may always be left out.
     if isinstance(value, str) and value.strip().lower() in ("", "null", "none"):
         offered = field.offered(name, observation) if isinstance(field, Pick) else ()
         return match_name(value, offered) is None

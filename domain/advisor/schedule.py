@@ -79,9 +79,14 @@ class Schedule:
             return self.asked_at + self.every
         return min(self.asked_at + self.pause, self.looked_at + LOOK_SECONDS)
 
+    @property
+    def due_at(self) -> float:
+        """When to ask next if nothing changes."""
+        return self.asked_at + (self.every or self.pause)
+
     def is_due(self, now: float, watched: Sequence[Json], advised: str = "") -> bool:
         """Whether a look leads to a request."""
-        if advised != self.advised or now >= self.asked_at + (self.every or self.pause):
+        if advised != self.advised or now >= self.due_at:
             return True
         if self.every:
             return False

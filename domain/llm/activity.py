@@ -109,11 +109,12 @@ class Activity:
         status = self.status
         # The first input has no older reply to be mistaken for its own.
         shown = status.last_input if status.ok + status.failed else view
-        return attrs.evolve(self._with(asked=status.asked + 1, last_input=shown), unanswered=view)
+        sent = self._with(asked=status.asked + 1, in_flight=True, last_input=shown)
+        return attrs.evolve(sent, unanswered=view)
 
     def withdrawn(self) -> "Activity":
         """The request was never made after all."""
-        return self._with(asked=self.status.asked - 1)
+        return self._with(asked=self.status.asked - 1, in_flight=False)
 
     def succeeded(
         self, reply: Reply, plan: Json, unix_time: float, corrections: Iterable[Correction] = ()
@@ -160,7 +161,8 @@ class Activity:
     def reviewed(self, outcome: RequestOutcome) -> "Activity":
         """Add a finished request to the history from which the health flags come."""
         history = (*self.history, outcome)[-HISTORY:]
-        return attrs.evolve(self, history=history).flagged(health_flags(history))
+        judged = self._with(recent=tuple(one.advice is not None for one in history))
+        return attrs.evolve(judged, history=history).flagged(health_flags(history))
 
     def flagged(self, flags: dict[str, str]) -> "Activity":
         # While the model is down, that is the news.
@@ -171,8 +173,8 @@ class Activity:
         """What a person must be told of the change from *before*, and how loudly."""
         was, now = before.status.state, self.status.state
         if now == "down" != was:
-            culprit = "the model is down" if self.status.last_input else "there is no advice"
-            yield "warning", f"{culprit}, and the rules play on: {self.status.last_failure}"
+            trouble, why = self.status.trouble, self.status.last_failure
+            yield "warning", f"{trouble}, and the rules play on: {why}"
         elif was == "down" != now:
             yield "info", "the model is back."
         for flag in sorted(self.reported - before.reported):
@@ -180,8 +182,9 @@ class Activity:
 
     def _answered(self, reply: Reply, plan: Json, corrections: Iterable[Correction]) -> "Activity":
         status = self.status.with_reply(reply).with_corrections(corrections)
-        status = attrs.evolve(status, last_input=self.unanswered, plan=plan)
-        return attrs.evolve(self, status=status, unanswered=None)
+        return attrs.evolve(self, status=status, unanswered=None)._with(
+            last_input=self.unanswered, plan=plan, in_flight=False, budget_spent=reply.budget_spent
+        )
 
     def _with(self, **changes: Any) -> "Activity":
         return attrs.evolve(self, status=attrs.evolve(self.status, **changes))

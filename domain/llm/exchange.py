@@ -141,6 +141,7 @@ class Reply:
         failure: The cause and the remedy, if there is no completion.
         timed_out: Whether the deadline passed.
         skipped: Whether it was never sent, because those before it failed.
+        budget_spent: Whether it was never sent, because one of the user's caps was reached.
         retry_after: The seconds until the server is tried again, if there is a pause.
         seconds: How long it took, in wall time.
         author: In a fork, who replied, if that was not the advisor of the original match.
@@ -150,6 +151,7 @@ class Reply:
     failure: str | None = None
     timed_out: bool = False
     skipped: bool = False
+    budget_spent: bool = False
     retry_after: float | None = None
     seconds: float = 0.0
     author: str | None = None

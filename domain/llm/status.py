@@ -33,6 +33,16 @@ class Tokens:
     unreported: int = 0
 
 
+@attrs.frozen
+class BotErrors:
+    """A bot's own exceptions: the *last*, *at* a Unix time, and why it has *stopped* if it has."""
+
+    count: int = 0
+    last: str = ""
+    at: float = 0.0
+    stopped: str = ""
+
+
 @attrs.frozen(kw_only=True)
 class Status:
     """How a model is doing, as `Advisor.status` and `Policy.status` give it.
@@ -45,6 +55,9 @@ class Status:
     """
 
     state: Literal["off", "waiting", "ok", "down"] = "off"
+    in_flight: bool = False
+    budget_spent: bool = False
+    recent: tuple[bool, ...] = ()
     asked: int = 0
     ok: int = 0
     silent: int = 0
@@ -75,10 +88,19 @@ class Status:
     flags: Mapping[str, str] = attrs.field(factory=dict)
     counters: Mapping[str, int] = attrs.field(factory=dict)
 
+    @property
+    def trouble(self) -> str:
+        """What a *state* of "down" comes from, in a few words."""
+        if self.budget_spent:
+            return "the budget is spent"
+        if not self.last_input:
+            return "there is no advice"
+        return "the model is down" if self.last_reply is None else "the reply was of no use"
+
     def to_dict(self) -> dict[str, Json]:
         """Plain JSON values, with each of *counters* as a key of its own."""
         plain = attrs.asdict(self)
-        lists = {key: list(plain[key]) for key in ("rules", "last_corrections")}
+        lists = {key: list(plain[key]) for key in ("recent", "rules", "last_corrections")}
         return {**plain.pop("counters"), **plain, **lists}
 
     def with_reply(self, reply: Reply) -> "Status":

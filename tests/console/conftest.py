@@ -7,7 +7,10 @@ from warcoach.adapters.llm import ScriptedClient
 pytest.importorskip("starlette")
 pytest.importorskip("uvicorn")
 
-from warcoach.tests.helpers.console import COLONY_GAME, SCRIPT, Console, record
+from warcoach.tests.helpers.console import COLONY_GAME, PATIENCE, SCRIPT, Console, chromium, record
+
+# The pages poll every second or two, which no test should wait for.
+QUICK_POLLS = "{ const wait = setTimeout; setTimeout = (task, ms) => wait(task, ms / 8); }"
 
 
 @pytest.fixture
@@ -21,6 +24,30 @@ def folder(tmp_path):
 def console(folder, own_settings):
     with Console(folder, allow_game=COLONY_GAME) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, console):
+    """Each test also checks for errors, requests to elsewhere, and markup that came alive."""
+    from warcoach.tests.helpers.browser import assert_inert
+
+    screen = {"width": 1280, "height": 800}
+    with browser.new_context(base_url=console.url, viewport=screen) as context:
+        page, errors, requests = context.new_page(), [], []
+        page.add_init_script(QUICK_POLLS)
+        page.set_default_timeout(1000 * PATIENCE)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        yield page
+        assert not errors
+        assert all(url.startswith(console.url) for url in requests)
+        assert_inert(page)
 
 
 @pytest.fixture(scope="session")

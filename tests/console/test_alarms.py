@@ -6,46 +6,94 @@ import subprocess
 import sys
 import threading
 
+import attrs
 import pytest
 
 import warcoach
 from warcoach import Advisor, Observation, ProviderError, Status
 from warcoach.adapters.storage import live
 from warcoach.adapters.storage.live import live_folder, sightings
-from warcoach.domain.llm.alarms import Signs, condition_of
+from warcoach.domain.llm.alarms import ALARMS, Entry, condition_of
+from warcoach.domain.llm.status import BotErrors, Latency
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
 from warcoach.tests.helpers.command import warcoach as command
 from warcoach.tests.helpers.console import wait_for
 
-OK, DOWN = Status(state="ok"), Status(state="down", last_input="day: 1", last_failure="refused")
-FLAGGED = Status(state="ok", flags={"constant": "the same"})
+NOW = 1000.0
+OK = Status(state="ok", last_input="day: 1", last_success=NOW, latency=Latency().add(1.0))
+DOWN = attrs.evolve(OK, state="down", last_failure="refused", recent=(True, False))
+FLAGGED = attrs.evolve(OK, flags={"constant": "the same"})
+SLOW = attrs.evolve(OK, latency=Latency().add(16.0))
+RAISING = BotErrors(count=3, last="KeyError", at=NOW - 149)
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs fork or signals")
+
+
+def condition(status, alive=True, heard=NOW, is_model=True, **rest):
+    known = {"name": "bot", "kind": "advisor", "advisor": "m", "pid": 1, "started": 0.0}
+    entry = Entry(status=status, is_model=is_model, **known, **rest)
+    return condition_of(entry, alive=alive, heard=heard, now=NOW)
 
 
 @pytest.mark.parametrize(
     ("status", "signs", "state", "label"),
     [
         (OK, {}, "ok", "ok"),
-        (OK, {"unheard": 14, "unticked": 14, "unanswered": 299}, "ok", "ok"),
-        (OK, {"closed": True, "crash": "KeyError"}, "gone", "gone"),
+        (OK, {"heard": NOW - 14, "last_tick": NOW - 28, "asked_at": NOW - 14}, "ok", "ok"),
+        (OK, {"ended": True, "crash": "KeyError"}, "gone", "gone"),
         (OK, {"alive": False}, "gone", "gone"),
-        (DOWN, {"alive": False, "closed": True, "unheard": 99}, "ended", "ended"),
-        (DOWN, {"unheard": 16, "unticked": 16}, "silent", "silent"),
-        (DOWN, {"unticked": 16}, "stalled", "stalled"),
-        (OK, {"unticked": 16, "is_model": False}, "stalled", "stalled"),
+        (DOWN, {"alive": False, "ended": True, "heard": 0.0}, "ended", "ended"),
+        (DOWN, {"heard": NOW - 16, "last_tick": 1.0}, "silent", "silent"),
+        (DOWN, {"last_tick": NOW - 16}, "stalled", "stalled"),
+        (OK, {"last_tick": NOW - 16, "is_model": False}, "stalled", "stalled"),
         (DOWN, {}, "down", "down"),
+        (DOWN, {"asked_at": NOW - 99}, "down", "down"),
+        (DOWN, {"server": "back"}, "waiting", "waiting"),
+        (OK, {"server": "lost"}, "down", "down"),
+        (OK, {"server": "back"}, "ok", "ok"),
         (Status(state="down", last_failure="observe() failed"), {}, "broken", "broken"),
+        (OK, {"bot_errors": RAISING, "is_model": False}, "broken", "broken"),
+        (OK, {"bot_errors": RAISING, "ended": True}, "gone", "gone"),
+        (OK, {"bot_errors": attrs.evolve(RAISING, count=2)}, "ok", "raised"),
+        (OK, {"bot_errors": attrs.evolve(RAISING, at=NOW - 151)}, "ok", "ok"),
+        (OK, {"bot_errors": BotErrors(stopped="It gave up.")}, "broken", "broken"),
+        (OK, {"asked_at": NOW - 16}, "hung", "hung"),
+        (SLOW, {"asked_at": NOW - 20}, "ok", "ok"),
+        (SLOW, {"asked_at": NOW - 25}, "ok", "slow"),
+        (SLOW, {"asked_at": NOW - 33}, "hung", "hung"),
+        (Status(state="waiting"), {"asked_at": NOW - 16}, "waiting", "slow"),
+        (Status(state="waiting"), {"asked_at": NOW - 61}, "hung", "hung"),
         (FLAGGED, {}, "ok", "flagged"),
         (FLAGGED, {"is_model": False}, "ok", "no model"),
         (Status(), {}, "off", "no model"),
-        (OK, {"unanswered": 301}, "ok", "idle"),
+        (attrs.evolve(OK, last_success=NOW - 301), {}, "ok", "idle"),
         (Status(state="waiting"), {}, "waiting", "waiting"),
     ],
 )
 def test_the_state_follows_from_the_process_the_ticks_and_the_model(status, signs, state, label):
-    found = condition_of(Signs(status=status, **signs))
+    found = condition(status, **signs)
     assert (found.state, found.label) == (state, label)
-    assert bool(found.reason) == (state in ("gone", "silent", "stalled", "broken", "down"))
+    assert found.reason or state not in ALARMS
+    assert not (found.reason and label in ("ok", "ended"))
+
+
+@pytest.mark.parametrize(
+    ("requests", "alarms"),
+    [
+        (".u.u.uu.u.", "          "),
+        (".uuu..", "   !  "),
+        (".uuu.u.u.uu.....", "   ! !!!!!!!!!! "),
+        (".xxxx.", " !!!! "),
+        (".x.x.x.x.", " !       "),
+    ],
+)
+def test_failures_now_and_then_do_not_make_an_alarm_flap(requests, alarms):
+    answers = {".": GROW, "u": "no idea", "x": ProviderError("no reply")}
+    shown = ""
+    with Advisor(Answers(*map(answers.get, requests)), COLONY, latency=0) as advisor:
+        for number in range(len(requests)):
+            advisor.tick(20 * number, Observation)
+            shown += "!" if condition(advisor.status()).state in ALARMS else " "
+    assert shown == alarms
 
 
 def only():

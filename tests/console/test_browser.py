@@ -13,15 +13,13 @@ from warcoach.adapters.storage.results import ResultsWriter
 from warcoach.adapters.wiring import open_game
 from warcoach.domain.llm import alarms
 from warcoach.domain.study.records import GameRecord
+from warcoach.tests.helpers.browser import assert_fits_a_phone, assert_inert, expect
 from warcoach.tests.helpers.colony import COLONY, GROW, Answers
 from warcoach.tests.helpers.command import last_json
 from warcoach.tests.helpers.command import warcoach as command
 from warcoach.tests.helpers.console import (
-    CHROMIUM,
     COLONY_GAME,
-    PATIENCE,
     SCRIPT,
-    chromium,
     fill_ladder,
     record,
     record_arena,
@@ -31,41 +29,7 @@ from warcoach.tests.helpers.console import (
 )
 from warcoach.tests.helpers.llm_server import ModelServer
 
-expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium is on the PATH")
-
 ADVICE = {"diagnosis": SCRIPT, "workers": {"gold": 2, "lumber": 40}, "posture": "attack"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=1000 * PATIENCE)
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser, console):
-    """Each test also checks for errors, requests to elsewhere, and markup that came alive."""
-    with browser.new_context(base_url=console.url) as context:
-        page, errors, requests = context.new_page(), [], []
-        page.set_default_timeout(1000 * PATIENCE)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-        assert not errors
-        assert all(url.startswith(console.url) for url in requests)
-        assert_inert(page)
-
-
-def assert_inert(page):
-    assert page.locator("main script, main img, #alarm script, #alarm img").count() == 0
-    assert page.evaluate("window.ran") is None
-
-
-def assert_fits_a_phone(page):
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
 
 
 def picture(page):
@@ -102,7 +66,7 @@ def test_a_match_whose_model_server_is_stopped_midway_and_whose_process_then_die
             expect(page.locator(".said mark")).to_have_text('"workers": {"gold": 2, "lumber": 40}')
             expect(page.locator(".kept")).to_contain_text(SCRIPT)
             expect(page.locator(".kept .clamped")).to_contain_text("lumber 40 is outside")
-            expect(page.locator(".pair")).to_contain_text(re.compile("seconds old.*Last veto"))
+            expect(page.locator(".pair")).to_contain_text(re.compile("seconds? old.*Last veto"))
             assert_inert(page)
             assert_fits_a_phone(page)
 
@@ -154,13 +118,15 @@ def test_a_policy_and_an_advisors_record_from_someone_elses_bot(page, folder):
         expect(page.locator(".said")).to_contain_text(f"{SCRIPT}Rejected.")
         expect(page.locator(".attempt")).to_have_count(3)
         expect(page.locator(".kept")).to_contain_text(re.compile("by the game's own rules.+"))
-        expect(page.locator("#alarm")).to_contain_text("DOWN")
+        expect(page.locator("#alarm")).to_be_hidden()
     assert_inert(page)
 
     with warcoach.JsonlSink(folder / "bot.jsonl") as sink:
         warcoach.Advisor(Answers(GROW), COLONY, sink=sink, latency=0).tick(5, warcoach.Observation)
     page.goto("/#/replay?path=bot.jsonl")
-    expect(page.locator(".decision")).to_contain_text(re.compile("stancegrow.*cannot be forked"))
+    expect(page.locator(".decision")).to_contain_text(
+        re.compile("cannot be forked.*stancegrow", re.S)
+    )
     expect(page.locator(".screen")).to_be_hidden()
 
 
@@ -211,7 +177,7 @@ def test_a_decision_opens_with_its_prompt_reply_corrections_vetoes_and_fork(page
     expect(decision.locator(".kept .clamped")).to_contain_text("lumber 40 is outside")
     expect(decision.locator(".field", has_text="vetoed at 0:0").first).to_be_visible()
     expect(decision.locator(".command code")).to_have_text(
-        re.compile(r"^warcoach fork .*rts\.jsonl. --decision 1$")
+        re.compile(r"^warcoach fork .*rts\.jsonl. --decision 1 --out .*r.ns.$")
     )
     assert_inert(page)
     page.keyboard.press("]")
@@ -322,7 +288,6 @@ def test_the_plan_in_force_follows_the_playhead_beside_the_map(page, folder, tmp
     contract = tmp_path / "mine.toml"
     played = warcoach.play(llm="heuristic", contract=contract, minutes=4.5, out=folder)
     plan = page.locator(".in-force")
-    page.set_viewport_size({"width": 1280, "height": 800})
     open_loaded(page, played.replay.name)
     expect(plan).to_contain_text(re.compile("None.*posture.*left to the rules"))
     page.locator(".events .is-veto button").first.click()

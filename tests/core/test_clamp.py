@@ -130,6 +130,8 @@ def test_every_change_is_reported_under_a_fixed_name(case):
     for key, asked in value.items():
         if key not in contract.fields:
             assert reported
+        elif asked is None and isinstance(contract.fields[key], Text):
+            assert key not in reading.plan  # A remark may be left out.
         elif key not in reading.plan or reading.plan[key] != asked:
             assert key in reported
 

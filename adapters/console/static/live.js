@@ -1,4 +1,4 @@
-import { link } from "./api.js";
+import { get, link } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
 import { exchange, fields, isClamp } from "./exchange.js";
 import {
@@ -12,22 +12,37 @@ import {
   span,
   words,
 } from "./format.js";
-import { advisorName, anchor, card, empty, heading, muted, note, pill, table } from "./parts.js";
+import { advisorName, card, empty, heading, muted, note, pill, table } from "./parts.js";
 import { dismiss, isDismissed, listen } from "./pulse.js";
 
-const TONES = { ok: "good", waiting: "info", ended: "quiet", unknown: "quiet" };
+const TONES = {
+  ok: "good",
+  waiting: "info",
+  "no advice": "info",
+  ended: "quiet",
+  unknown: "quiet",
+};
+const toneOf = ({ alarm, label }) => (alarm ? "bad" : (TONES[label] ?? "warn"));
 
-export function livePage(root, parameters, signal) {
-  let chosen = parameters.id;
-  root.addEventListener(
-    "click",
-    ({ target }) => target.dataset.dismiss && dismiss(target.dataset.dismiss),
-  );
-  listen(({ entries, now, lost }) => {
+export async function livePage(root, parameters, signal) {
+  // A console that has stopped is the pulse's news.
+  const out = await get("out", {}, signal).catch(() => ({}));
+  let [picked, chosen, live] = [parameters.id, parameters.id];
+  root.addEventListener("click", (event) => {
+    const { dismiss: id, pick } = event.target.dataset;
+    if (id) dismiss(id);
+    if (!pick || event.ctrlKey || event.metaKey) return;
+    // Following the link would build the page anew, and lose the place in the list.
+    event.preventDefault();
+    history.replaceState(null, "", link("live", { id: (picked = chosen = pick) }));
+    draw(live);
+  });
+  function draw(heard) {
+    const { entries, now, lost } = (live = heard);
     // Unless it was picked by hand, one that has ended makes way for one that runs.
-    const stays = ({ id, state }) => id === chosen && (state !== "ended" || id === parameters.id);
-    const entry = entries.find(stays) ?? (parameters.id ? null : entries[0]);
-    chosen = entry?.id ?? parameters.id;
+    const stays = ({ id, state }) => id === chosen && (state !== "ended" || id === picked);
+    const entry = entries.find(stays) ?? (picked ? null : entries[0]);
+    chosen = entry?.id ?? picked;
     root.classList.toggle("lost", Boolean(lost));
     const shown = (one) =>
       lost ? { ...one, state: "unknown", label: "unknown", alarm: false } : one;
@@ -42,21 +57,22 @@ export function livePage(root, parameters, signal) {
       entries.length > 0 && roster(entries.map(shown), entry?.id, now),
       entry
         ? detail(shown(entry), now)
-        : !lost && (parameters.id ? note("quiet", "That entry is no longer kept.") : welcome()),
+        : !lost && (picked ? note("quiet", "That entry is no longer kept.") : welcome(out)),
     );
-  }, signal);
+  }
+  if (!signal.aborted) listen(draw, signal);
 }
 
-function welcome() {
+function welcome(out) {
   return empty(
     "Nothing is running",
     [
       "Start a match in another terminal, and it appears here within a second.",
-      "warcoach play --speed 10",
+      `warcoach play --speed 10 --out ${out.folder}`,
     ],
     [
       "To put a model in it, name your server.",
-      "warcoach play --realtime --llm chat --base-url http://127.0.0.1:1234/v1 --model NAME",
+      `warcoach play --realtime --llm chat --base-url http://127.0.0.1:1234/v1 --out ${out.folder}`,
     ],
     ["For an advisor or a policy in your own bot, add one line.", "warcoach.publish(advisor)"],
   );
@@ -71,7 +87,7 @@ function summary(entries) {
 }
 
 function state(entry) {
-  const tone = entry.alarm ? "alarm" : (TONES[entry.label] ?? "warn");
+  const tone = entry.alarm ? "alarm" : toneOf(entry);
   return pill(isDismissed(entry) ? "quiet" : tone, entry.label);
 }
 
@@ -86,7 +102,12 @@ function roster(entries, chosen, now) {
         ["State", (entry) => state(entry), "tight"],
         [
           "Name",
-          (entry) => anchor(link("live", { id: entry.id }), entry.title ?? "Unreadable status"),
+          ({ id, title }) =>
+            h(
+              "a",
+              attrs({ href: link("live", { id }), "data-pick": id }),
+              title ?? "Unreadable status",
+            ),
         ],
         ["Advisor", advisorName, "wide"],
         ["Last success", of((status) => ago(status.last_success, now)), "number"],
@@ -94,11 +115,7 @@ function roster(entries, chosen, now) {
         ["Latency", of((status) => seconds(status.latency.last)), "number.wide"],
         [
           "Trouble",
-          (entry) =>
-            h(
-              "span.clipped",
-              entry.damage ?? entry.reason ?? entry.status.last_failure ?? muted("none"),
-            ),
+          (entry) => h("span.clipped", entry.damage ?? entry.reason ?? muted("none")),
           "wide.fills",
         ],
       ],
@@ -124,16 +141,7 @@ function detail(entry, now) {
         h("span", advisorName(entry)),
         muted(joined(entry.kind, `process ${entry.pid}`, when)),
       ),
-      h(
-        ".notes",
-        notices(entry, now),
-        entry.label === "idle" &&
-          note(
-            "warn",
-            h("b", "The server has not answered lately. "),
-            "The game may be paused, or the bot may have stopped asking.",
-          ),
-      ),
+      h(".notes", notices(entry, now)),
       figures(entry, now),
     ),
     h(
@@ -146,26 +154,44 @@ function detail(entry, now) {
   ];
 }
 
+/** When the server is next heard from, which is how long the state can go unconfirmed. */
+function nextRequest({ status, asked_at: askedAt, due_in: dueIn, kind }, now) {
+  if (askedAt) return `A request has been out for ${span(now - askedAt)}.`;
+  const due =
+    kind === "policy" || dueIn == null
+      ? "The next request comes with its next turn."
+      : `The next request is due within ${counted(Math.ceil(dueIn), "game second")}.`;
+  const rest = status.next_try - now;
+  return rest > (dueIn ?? 0) ? `${due} It may be held back for up to ${span(rest)}.` : due;
+}
+
 function notices(entry, now) {
-  const { status, state: is } = entry;
+  const { status, state: is, label, reason } = entry;
   const dismissal =
     is === "gone" &&
     !isDismissed(entry) &&
     h("button", attrs({ type: "button", "data-dismiss": entry.id }), "Dismiss the alarm");
+  const asks =
+    ["ok", "waiting", "down", "failing"].includes(is) && entry.is_model && label !== "slow";
   return [
-    is === "down" &&
+    reason &&
       note(
-        "bad",
-        h("b", `${entry.is_model ? "The model is down" : "Replies fail"}, and the rules play on. `),
-        entry.reason,
-        status.next_try > now && h("b", ` The next try is in ${span(status.next_try - now)}.`),
+        toneOf(entry),
+        h("b", reason),
+        ["down", "failing", "spent"].includes(is) && " The rules play on.",
+        is === "stalled" && ` Its last tick was ${ago(entry.last_tick, now)}.`,
+        !entry.running && [h("br"), "These are its last figures. ", dismissal],
       ),
-    is === "broken" &&
-      note("bad", h("b", "The bot's own code fails, and the rules play on. "), entry.reason),
-    is === "stalled" &&
-      note("bad", h("b", entry.reason), ` Its last tick was ${ago(entry.last_tick, now)}.`),
-    (is === "gone" || is === "silent") &&
-      note("bad", h("b", entry.reason), h("br"), "These are its last figures. ", dismissal),
+    asks &&
+      h(
+        "p.muted.next",
+        status.last_success
+          ? `The last usable reply came ${ago(status.last_success, now)}. `
+          : status.cached
+            ? "Every usable reply so far came from the cache, which says nothing of the server. "
+            : "There is no usable word from the server yet. ",
+        nextRequest(entry, now),
+      ),
     is === "ended" &&
       note(
         "quiet",
@@ -183,19 +209,12 @@ function notices(entry, now) {
             ? "Advice comes from the contract's playbook."
             : `Replies come from the ${entry.adviser} client, which is a stand-in.`,
       ),
-    is === "waiting" &&
-      entry.is_model &&
-      note(
-        "info",
-        status.cached
-          ? "Every reply so far came from the cache, which says nothing of the server."
-          : "There is no usable word from the server yet.",
+    label !== "flagged" &&
+      Object.entries(status.flags).map(([flag, message]) =>
+        note("warn", h("b", `Advice is ${words(flag)}. `), `${capitalised(message)}.`),
       ),
-    Object.entries(status.flags).map(([flag, message]) =>
-      note("warn", h("b", `Advice is ${words(flag)}. `), `${capitalised(message)}.`),
-    ),
     status.last_failure &&
-      status.last_failure !== entry.reason &&
+      !reason?.includes(status.last_failure) &&
       note(
         "quiet",
         h(
@@ -217,7 +236,10 @@ function figures({ status, kind, is_model: isModel }, now) {
     figure(
       "Last success",
       ago(status.last_success, now),
-      `${count(status.ok)} usable of ${count(status.asked)}`,
+      joined(
+        `${count(status.ok)} usable of ${count(status.asked)}`,
+        status.silent > 0 && `${count(status.silent)} silent`,
+      ),
     ),
     figure(
       "Failures",
@@ -271,11 +293,13 @@ function lastExchange({ status, last_plan: plan, last_turn: turn, kind }) {
   );
 }
 
-function planInForce(entry) {
-  const { plan, plan_age: age } = entry.status;
+function planInForce({ status, last_plan: last, running }) {
+  const { plan, plan_age: age } = status;
+  const why =
+    last && status.silent ? "The last reply left it to the rules." : "The rules play alone.";
   return card(
-    ["Plan in force", plan && muted(` ${count(age)} game seconds old`)],
-    plan ? fields(plan) : h("p.absent", entry.running ? "None. The rules play alone." : "None."),
+    ["Plan in force", plan && muted(` ${counted(Math.round(age), "game second")} old`)],
+    plan ? fields(plan) : h("p.absent", running ? `None. ${why}` : "None."),
   );
 }
 

@@ -2,7 +2,8 @@
 
 import inspect
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -98,6 +99,9 @@ class Coached(_Host):
         if not self._coach_is_hosted:
             self.coach_advisor = self.make_advisor(g)
             self.coach_advisor.set_observe_every(OBSERVE_EVERY_SECONDS)
+            for name in ("on_tick", "on_event"):
+                if not isinstance(hook := getattr(self, name), partial):  # from an earlier match
+                    setattr(self, name, partial(self._coach_call, hook))
             if self.coach_advisor.status().state == "off":
                 log.warning("%s has no coach. Set llm in its class.", type(self).__name__)
         self._coach_plan: Plan | None = None
@@ -153,6 +157,15 @@ class Coached(_Host):
         finally:
             if not self._coach_is_hosted:
                 self.coach_advisor.close()
+
+    def _coach_call(self, hook: Callable[..., None], *arguments: object) -> None:
+        """The real game's runner survives a bot's exceptions, so only this tells the console."""
+        try:
+            hook(*arguments)
+        except Exception as error:
+            if type(error).__name__ != "FastLaneUnavailable":  # The SDK's, as the game closes.
+                self.coach_advisor.note_error(error)
+            raise
 
     def _coach_share(self, name: str, value: object) -> None:
         """Set the attribute *name*, unless the bot keeps something of its own there."""
