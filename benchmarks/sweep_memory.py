@@ -13,12 +13,13 @@ from gates import require
 
 from warcoach.adapters.storage.results import Results
 
-# The command reports its own peak.
+# The command reports its own peak, on standard error, since --json keeps the other to itself.
 MEASURED = """
 import atexit, resource, sys
 from warcoach.adapters.cli import main
 unit = 2**20 if sys.platform == "darwin" else 2**10
-atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit))
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+atexit.register(lambda: print(peak(), file=sys.stderr))
 main()
 """
 
@@ -35,7 +36,7 @@ def main() -> None:
             command = [sys.executable, "-c", MEASURED, "sweep", str(spec), "--llm", "fake"]
             command += ["--workers", "2", "--json", "--out", folder]
             done = subprocess.run(command, capture_output=True, check=True)
-            parent = float(done.stdout.splitlines()[-1])
+            parent = float(done.stderr.splitlines()[-1])
             started = time.process_time()
             listed = len(list(Results(folder).games()))
             seconds = time.process_time() - started
