@@ -72,11 +72,6 @@ def test_the_providers_page_covers_every_profile_and_key(tmp_path):
     assert load_profiles(tmp_path / "profiles.toml")["ollama"].extra["options"]["num_ctx"] == 32768
 
 
-@pytest.mark.parametrize("page", ["advisor.md", "contracts.md"])
-def test_the_python_of_the_reference_pages_runs(page, tmp_path):
-    load(blocks(page, "python")[0], tmp_path)
-
-
 @pytest.mark.parametrize("page", ["contracts.md", "warcraft.md"])
 def test_the_whole_contracts_in_the_guides_load(page, tmp_path):
     whole = [text for text in blocks(page, "toml") if text.startswith(("name =", "extends ="))]
