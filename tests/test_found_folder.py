@@ -159,7 +159,7 @@ def plant(folder, names):
 
 def test_python_m_takes_no_library_from_the_folder(tmp_path):
     plant(tmp_path, "attrs typer rich json")
-    warcoach(*PLAY, cwd=tmp_path)
+    warcoach(*PLAY, cwd=tmp_path, fresh=True)
     assert not (tmp_path / "ran").exists()
 
 
@@ -170,7 +170,7 @@ def test_python_m_takes_no_library_from_the_folder(tmp_path):
 )
 def test_workers_take_no_module_from_the_folder(tmp_path, arguments):
     plant(tmp_path, "multiprocessing signal socket pickle attrs")
-    warcoach(*arguments, cwd=tmp_path)
+    warcoach(*arguments, cwd=tmp_path, fresh=True)
     assert not (tmp_path / "ran").exists()
 
 

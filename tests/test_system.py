@@ -31,7 +31,7 @@ SKIRMISH = ("--game", "skirmish", "--minutes", 0.1)
     ids=["rts", "skirmish"],
 )
 def test_a_match_has_the_same_hash_everywhere(tmp_path, flags, on_python_3_11):
-    played = last_json(warcoach("play", *flags, "--llm", "off", "--json", cwd=tmp_path))
+    played = last_json(warcoach("play", *flags, "--llm", "off", "--json", cwd=tmp_path, fresh=True))
     assert played["state_hash"] == on_python_3_11
 
 
