@@ -100,7 +100,7 @@ class Server:
         "SECONDS",
         default=None,
     )
-    temperature: float | None = flag("Default: the profile's.", default=None)
+    temperature: float | None = flag("For sampling. Default: the profile's.", default=None)
     thinking: bool = flag("Ask the model to think before it answers.", default=False)
     thinking_budget: int | None = flag(
         "Most tokens for thinking in a request. It implies --thinking.", "TOKENS", default=None
@@ -108,7 +108,7 @@ class Server:
     input_price: float | None = flag("Money for a million input tokens.", default=None)
     output_price: float | None = flag("Money for a million output tokens.", default=None)
     cached_input_price: float | None = flag(
-        "Money for a million that the provider had cached. Default: --input-price.", default=None
+        "Money for a million cached input tokens. Default: --input-price.", default=None
     )
 
 

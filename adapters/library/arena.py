@@ -37,7 +37,7 @@ _USUAL = MatchRules()
 class BotsModel(Model):
     """The model of the bots that use one. Each asks it from its own process."""
 
-    strategy: str = flag("For bots that use the model, in plain language.", "TEXT", default="")
+    strategy: str = flag("A strategy in words, for bots that use the model.", "TEXT", default="")
 
     def for_bots(self, processes: int, timeout: float) -> Mapping[str, str]:
         """The variables that tell it to *processes* bots. *timeout* is the default."""
@@ -56,9 +56,9 @@ class RefereeOptions(BotsModel, Output):
     minutes: float | None = flag("The limit in game minutes. Default: 30.", default=None)
     tick_ms: int = flag("Game time between observations.", "MS", default=_USUAL.tick_ms)
     actions_per_tick: int = flag(
-        "A bot's budget; the rest are cut off.", "N", default=_USUAL.actions_per_tick
+        "The most actions that a bot may give in a tick.", "N", default=_USUAL.actions_per_tick
     )
-    actions_per_minute: int | None = flag("A further budget.", "N", default=None)
+    actions_per_minute: int | None = flag("The most in a game minute.", "N", default=None)
     wait: float | None = flag(
         "How long lockstep waits for an act. Default: 30, or twice a model's --timeout.",
         "SECONDS",
@@ -92,20 +92,22 @@ class RefereeOptions(BotsModel, Output):
 @options("Match")
 class _TwoBots:
     first: FilePath = flag(f"remote, {BOT_HELP}", "BOT", is_argument=True, kw_only=False)
-    second: FilePath = flag("As the first.", "BOT", is_argument=True, kw_only=False)
+    second: FilePath = flag("The other bot.", "BOT", is_argument=True, kw_only=False)
 
 
 @options("Match")
 class ArenaMatchOptions(RefereeOptions, _TwoBots):
     seed: int = flag("In lockstep, the same seed gives the same match.", default=1)
     map: str | None = flag("A shipped map, a TOML file or random.", default=None)
-    race: str = flag("Of the first bot; or random.", default="human")
-    enemy_race: str = flag("Of the second bot; or random.", default="orc")
+    race: str = flag("The first bot's race, or random.", default="human")
+    enemy_race: str = flag("The second bot's race, or random.", default="orc")
     side: int = flag("The first bot's start position: 0 or 1.", default=0)
     port: int = flag("The referee's port; 0 takes any free one.", default=0)
     listen: str = flag("Let remote bots join from other machines.", "ADDRESS", default=LOOPBACK)
     join_wait: float = flag(
-        "Then start without a bot that has not joined.", "SECONDS", default=300.0
+        "How long to wait for a bot to connect, before starting without it.",
+        "SECONDS",
+        default=300.0,
     )
 
 

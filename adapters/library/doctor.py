@@ -28,7 +28,7 @@ class DoctorOptions(UncachedModel, Strategy):
         "A TOML file of probes. Default: warcraft.", "NAME", default=None
     )
     contract: FilePath | None = flag(
-        "Ask with this contract, not the probes'.", "FILE", default=None
+        "Try the model on this contract's prompt and fields.", "FILE", default=None
     )
     count: int = flag("How many probes to ask; 0 for all.", default=10, within=(0, 1_000_000))
     every: float = flag("The interval that you mean to play with.", "SECONDS", default=20.0)

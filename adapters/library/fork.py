@@ -92,12 +92,14 @@ def _facts(one: Fork, effect: ForkEffect) -> JsonObject:
 
 @options("Fork")
 class ForkOptions(StudyOptions, StoredGames, ReplayArgument):
-    decision: int | None = flag("Which one. Without it, they are listed.", "N", default=None)
+    decision: int | None = flag(
+        "The decision to change. Leave out to list them.", "N", default=None
+    )
     rank: bool = flag("Rank every decision by what it won or lost.", default=False)
     with_: str | None = flag(
         "Put this plan, or these actions, in its place.", "JSON", default=None, spelling="--with"
     )
-    ask: bool = flag("Put the answer of --llm in its place. Default: none.", default=False)
+    ask: bool = flag("Replace the decision with the answer of --llm.", default=False)
     keep: bool = flag("Change nothing.", default=False)
     then: str | None = flag(
         "Who plays on: off, heuristic, fake, or llm for --llm. "
@@ -106,9 +108,9 @@ class ForkOptions(StudyOptions, StoredGames, ReplayArgument):
         default=None,
     )
     seeds: int | None = flag(
-        "How many to play on. Default: 40, or 12 to rank.", default=None, within=(1, 10_000)
+        "How many games to play on. Default: 40, or 12 to rank.", default=None, within=(1, 10_000)
     )
-    seed: int = flag("Picks those seeds.", default=1)
+    seed: int = flag("Another number gives those games other luck.", default=1)
     run_bots: bool = flag("Run the bot files that the replay names.", default=False)
 
     def change(self) -> Change:

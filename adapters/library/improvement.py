@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @options("Search")
 class ImprovementOptions(WorkerOptions, VerdictOptions, MatchOptions):
     games: int = flag("The most games before the test.", default=800, within=(24, 50_000))
-    min_pairs: int = flag("The test plays this many, even if it is clear sooner.", default=24)
+    min_pairs: int = flag("The fewest pairs that the final test plays.", default=24)
     measure: Measure = flag(
         "What decides the test: wins, result, lead or score.", "NAME", default="wins"
     )

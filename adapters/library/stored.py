@@ -76,7 +76,7 @@ class _Folder:
 @options("Report")
 class ReportOptions(Model, Output, _Folder):
     language: str = flag(
-        "Of the commentary that --llm adds: en, fr, or any by its name.", default="en"
+        "The language of --llm's commentary: en, fr, or any by its name.", default="en"
     )
 
 
@@ -201,13 +201,13 @@ def _replays_in(path: Path) -> Iterator[Path]:
 @options("Console")
 class ConsoleOptions(Output, StoredGames):
     folder: FilePath | None = flag(
-        "Replays and results. Default: --out.",
+        "The folder of replays and results to show. Default: --out.",
         "[DIR]",
         default=None,
         is_argument=True,
         kw_only=False,
     )
-    port: int = flag("On 127.0.0.1. With 0, any free one.", default=8765)
+    port: int = flag("The port on 127.0.0.1. 0 takes any free one.", default=8765)
     open: bool = flag("Open the page in your browser.", default=False)
 
 
