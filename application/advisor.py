@@ -17,12 +17,13 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import attrs
 
 from ..domain.advisor.contract import LAST_PLAN, Contract, check_facts
+from ..domain.advisor.fields import Counts
 from ..domain.advisor.plan import Plan, Reading, Verdict
 from ..domain.advisor.prompt import Prompter
 from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
@@ -39,6 +40,8 @@ from ..domain.replay.records import (
     AskRecord,
     ForbiddenRecord,
     Header,
+    PlaybookRecord,
+    Record,
     ReplyRecord,
     SkippedRecord,
     StaleRecord,
@@ -49,7 +52,7 @@ from ..ports import ClosesOnExit
 from ..ports.llm import LLMClient, describe
 from ..ports.replay import ReplaySink
 from .recorder import Recorder
-from .sources import Link, RecordedSource, ReplySource, Request, source_for
+from .sources import Link, PlaybookSource, RecordedSource, ReplySource, Request, source_for
 from .threads import after_fork
 
 log = logging.getLogger("warcoach")
@@ -72,9 +75,8 @@ class Advisor(ClosesOnExit):
         sink: Where to record each view, reply and verdict.
         latency: For a simulation that runs faster than real time. `tick` then waits for each
             reply, and lands it this many game seconds later, so that a match repeats exactly.
-        observe_every: Only for the `heuristic` client, which has no thread and no *latency*: the
-            game seconds between its observations. With 0, each tick gives the playbook's advice
-            for that very moment.
+        observe_every: The game seconds between the observations of a playbook, which has no thread
+            and no *latency*. With 0, each tick gives its advice for that very moment.
         link: For a match that warcoach runs. It replaces the client and all the settings.
 
     >>> import warcoach
@@ -115,6 +117,8 @@ class Advisor(ClosesOnExit):
                 f"the strategy sets {levers[0]}, but an advisor has no levers and takes only a "
                 "strategy's text. To rule advice out, leave it out of the contract or the options."
             )
+        if contract.playbook_plays and options.observe_every is not None:  # There is no model.
+            contract = attrs.evolve(contract, playbook_plays=False)
         self.contract = contract = contract.with_strategy(options.strategy.text)
         self.closed = False
         self.title: str | None = None  # what `publish` was told to call it
@@ -134,19 +138,30 @@ class Advisor(ClosesOnExit):
         self._plan: Plan | None = None
         self._now, self._ticked = -math.inf, False
         self._quiet_until = -math.inf if source else math.inf
+        # A second advisor plays it, so that a silent model leaves the very game of `heuristic`.
+        self._playbook: Advisor | None = None
+        self._joined: tuple[Plan | None, Plan | None, Plan | None] = None, None, None
+        if source and contract.playbook_plays:
+            beneath = Link(PlaybookSource(), options.at_once(observe_every), self._write_beneath)
+            self._playbook = Advisor(None, contract, link=beneath)
+            self._state = self._state.over(self._playbook._state)
         after_fork(self, Advisor._forget_request)
         text = options.strategy.text
         self._recorder.write(
             Header(contract=contract.to_dict(), every=options.every, strategy=text)
         )
 
-    def follow(self, script: Script) -> None:
+    def follow(self, script: Script, beneath: Script) -> None:
         """Decide as an older replay did. A match calls this before the first tick."""
         self._script, self._facts_checked = script, _FACT_CHECKS
+        if self._playbook:
+            self._playbook.follow(beneath, Script())
 
     def set_observe_every(self, seconds: float) -> None:
         """For a game that is handed an advisor. It changes nothing for a model."""
-        if self.options.observe_every is not None:
+        if self._playbook:
+            self._playbook.set_observe_every(seconds)
+        elif self.options.observe_every is not None:
             self.options = self.options.at_once(seconds)
             self._change(AdvisorState.paced, seconds)
 
@@ -162,20 +177,51 @@ class Advisor(ClosesOnExit):
             game_seconds: The time since the match began. None counts as a pause.
             observe: Says what the player knows now. It is called only when a request may be due,
                 and every 4 s while a plan is in force that the playbook could come to forbid.
-                For the `heuristic` client it is called as *observe_every* says.
+                While a playbook plays, it is called as *observe_every* says.
         """
         try:
             if self._now <= game_seconds < self._quiet_until:
                 self._now = game_seconds
-                return self._plan
+                if self._playbook is None:
+                    return self._plan
+                return self._over(self._playbook, game_seconds, observe)
         except TypeError:
             if game_seconds is not None:
                 raise
             game_seconds = math.nan
-        self._ticked = True
+        self._ticked, observe = True, cache(observe) if self._playbook else observe
         if self._source is not None and math.isfinite(game_seconds):
             self._advance(self._source, float(game_seconds), observe)
-        return self._plan
+        return self._over(self._playbook, game_seconds, observe) if self._playbook else self._plan
+
+    def _over(
+        self, playbook: "Advisor", now: float, observe: Callable[[], Observation]
+    ) -> Plan | None:
+        """The model's plan over the playbook's. It stays one object until there is news."""
+        advice, plan = playbook.tick(now, observe), self._plan
+        last_advice, last_plan, joined = self._joined
+        if plan is not last_plan or advice is not last_advice:
+            only = self.options.only
+            own = {name: one for name, one in (plan or Plan()).items() if only in (None, name)}
+            if not (fields := self.contract.advice_in(own)):
+                joined = advice
+            elif plan is not last_plan or advice != last_advice:
+                joined = self.contract.overridden(advice or {}, own)
+            for name in fields:
+                if advice and name in advice and not self._is_shared(name):
+                    playbook.veto(name, "the model overrides it")
+            self._joined = advice, plan, joined
+        if playbook._state is not self._state.playbook:
+            self._change(AdvisorState.over, playbook._state)
+        return joined
+
+    def _is_shared(self, field: str) -> bool:
+        """Whether the model and the playbook can both have a part in it."""
+        return isinstance(self.contract.fields[field], Counts)
+
+    def _write_beneath(self, record: Header | Record) -> None:
+        if isinstance(record, AskRecord | ReplyRecord | VerdictRecord):
+            self._write(PlaybookRecord(game_seconds=record.game_seconds, record=record))
 
     def adopt(self, field: str, waits_for: str = "") -> None:
         """Say that the rules follow *field*. It counts once a plan, so call it on every tick.
@@ -191,8 +237,7 @@ class Advisor(ClosesOnExit):
 
     def judge(self, verdict: Verdict) -> None:
         """`adopt` or `veto`, as *verdict* says."""
-        state = self._state
-        if (known := state.verdicts.get(verdict.field)) and verdict.repeats(known):
+        if not (concerned := [one for one in self._givers(verdict.field) if one._is_news(verdict)]):
             return
         if verdict.field not in self.contract.fields:
             raise SetupError(unknown_name("field", verdict.field, self.contract.fields))
@@ -200,7 +245,22 @@ class Advisor(ClosesOnExit):
             return
         if self.on_verdict:
             self.on_verdict(verdict)
-        now, again = max(0.0, self._now), (verdict.field, verdict.adopted) in state.counted
+        for one in concerned:
+            one._count(verdict)
+
+    def _givers(self, field: str) -> "list[Advisor]":
+        """Those whose advice the game has in *field*: this advisor, the playbook's, or both."""
+        if self._playbook is None:
+            return [self]
+        if field not in (self._state.plan or ()) or self.options.only not in (None, field):
+            return [self._playbook]
+        return [self, self._playbook] if self._is_shared(field) else [self]
+
+    def _is_news(self, verdict: Verdict) -> bool:
+        return not ((known := self._state.verdicts.get(verdict.field)) and verdict.repeats(known))
+
+    def _count(self, verdict: Verdict) -> None:
+        now, again = max(0.0, self._now), (verdict.field, verdict.adopted) in self._state.counted
         self._change(AdvisorState.ruled, verdict, now)
         told: dict[str, Any] = attrs.asdict(verdict) | {"under_way": verdict.under_way or None}
         self._write(VerdictRecord(game_seconds=now, again=again or None, **told))
@@ -234,6 +294,8 @@ class Advisor(ClosesOnExit):
     def mirror(self, state: AdvisorState | None, now: float) -> None:
         """Stand where another advisor stands. With no *state*, only time has passed."""
         self._state, self._now = state or self._state, now
+        if self._playbook:
+            self._playbook.mirror(state and state.playbook, now)
 
     def has_ticked(self) -> bool:
         """Whether `tick` was called since this was last asked. It makes one tick a slow one.
@@ -248,7 +310,7 @@ class Advisor(ClosesOnExit):
         """Stop at once. A request in flight is abandoned. The client and the sink stay open."""
         if self._source is not None:
             self._source.close()
-        self._source, self.closed = None, True
+        self._source, self._playbook, self.closed = None, None, True
         self._change(AdvisorState.expired)
         self._recorder.close()
         if self.on_close:
@@ -357,7 +419,8 @@ class Advisor(ClosesOnExit):
         if self.options.observe_every is not None:
             lands_at = self._now + self.options.latency
         if reply and reply.completion:
-            recorded = self._script.readings.get(self._state.decision)
+            is_scripted = self._now <= self._script.until
+            recorded = self._script.readings.get(self._state.decision) if is_scripted else None
             reading = recorded or self._read(reply.completion, observation, reply.author)
         advice = self.contract.advice_in(reading.plan or {})
         taught = bool(advice) and advice == self.contract.advised(observation)

@@ -23,6 +23,7 @@ from ...domain.replay.records import (
     ForbiddenRecord,
     Header,
     NoticeRecord,
+    PlaybookRecord,
     Record,
     ReplyRecord,
     SkippedRecord,
@@ -98,6 +99,8 @@ class Timeline:
                 self._vetoed.add(field)
                 if is_news:
                     yield "veto", f"{field}: {reason}"
+            case PlaybookRecord() if is_news:
+                yield "playbook", f" {self._news.beneath or 'no advice'}"
             case ForbiddenRecord():
                 yield "dropped", record.text
             case StaleRecord():
@@ -133,7 +136,7 @@ class Timeline:
             remarks = (text for name, text in plan.items() if name not in advice)
             yield from (("", f'"{text}"') for text in remarks if text)
         elif not advice and before.keys() - self._vetoed:
-            yield "advice", "none, so the rules decide again"
+            yield "advice", self._news.withdrawn
 
     def _turn(self, record: TurnRecord) -> Iterator[tuple[str, str]]:
         for attempt in record.attempts:

@@ -28,6 +28,7 @@ from ...domain.replay.records import (
     FramesRecord,
     Header,
     NoticeRecord,
+    PlaybookRecord,
     Record,
     SkippedRecord,
     StaleRecord,
@@ -264,9 +265,12 @@ class DecisionViews:
         """Each change of advice, and each new reason for a veto."""
         news = AdviceNews(self._recording.contract)
         for record in filter(news.is_news, self._recording.records):
-            if not isinstance(record, VerdictRecord):
+            if isinstance(record, PlaybookRecord):
+                text = shorten(f"from the playbook: {news.beneath or 'none'}", 300)
+                yield {"t": record.game_seconds, "kind": "advice", "text": text}
+            elif not isinstance(record, VerdictRecord):
                 said = "; ".join(f"{name} {advice_words(one)}" for name, one in news.advice.items())
-                text = shorten(said, 300) or "none, so the rules decide again"
+                text = shorten(said, 300) or news.withdrawn
                 yield {"t": record.game_seconds, "kind": "advice", "text": text}
             elif not record.adopted:
                 text = f"{record.field}: {record.reason}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import attrs
 
+from ...application.match.run import contract_in
 from ...application.study.compare import (
     RULES,
     Extras,
@@ -21,6 +22,7 @@ from ...domain.policy.strategy import StrategySpec
 from ...domain.study.design import BOT, BUILT_IN_BOT, strategy_label
 from ...domain.study.records import Measure, measure_named
 from ...domain.study.statistics import Answer, Interval
+from ...ports.game import resolve
 from ...ports.llm import LLMClient
 from ..flags import FilePath, flag, options, public
 from ..settings import Model
@@ -89,7 +91,9 @@ class CompareOptions(ScheduledOptions, VerdictOptions, Repairs, Strategy, MatchO
         "Add an arm for each, as in 10,30,60.", "SECONDS", default=()
     )
     against_llm: str | LLMClient | None = flag(
-        "The baseline's advisor. Default: rules alone.", "NAME", default=None
+        "The baseline's advisor. Default: off, or heuristic with playbook_plays.",
+        "NAME",
+        default=None,
     )
     against_base_url: str | None = flag("The baseline's server.", "URL", default=None)
     against_model: str | None = flag("The baseline's model.", "NAME", default=None)
@@ -140,13 +144,18 @@ def compare(given: CompareOptions) -> Comparison:
 
 def _design(given: CompareOptions) -> CheckedStudy:
     game, setup, (tested, against) = given.opened_game, given.setup(), given.models()
+    timeout, label = given.timeout_or(HEADLESS_TIMEOUT), _strategy_name(given.strategy)
+    pace = given.model_options(strategy=strategy_from(given.strategy), timeout=timeout)
+    is_default = given.against_llm is None and against.llm_name == "off"
+    if is_default and tested.llm_name not in ("off", "heuristic"):
+        contract = contract_in(game, resolve(game, setup), pace)
+        if contract and contract.playbook_plays:  # Its gain is not the model's.
+            against = given.varied({"llm": "heuristic"})
     ours, theirs = advisor_of(tested), advisor_of(against)
     if given.against_model and not theirs.is_model:
         raise SetupError("--against-model needs a server: give --llm, or --against-llm.")
     if ours.name == theirs.name and against != tested and (ours.is_model or against.client):
         theirs = attrs.evolve(theirs, name=f"{theirs.name} at {theirs.server or theirs.llm}")
-    timeout, label = given.timeout_or(HEADLESS_TIMEOUT), _strategy_name(given.strategy)
-    pace = given.model_options(strategy=strategy_from(given.strategy), timeout=timeout)
     arm, baseline = arm_of(ours, pace, label), arm_of(theirs, pace, label)
     if given.against_strategy is not None:
         other = attrs.evolve(pace, strategy=strategy_from(given.against_strategy))

@@ -286,6 +286,7 @@ class Publication(ClosesOnExit):
             last,
             plan=status.plan,
             plan_age=status.plan_age,
+            playbook_plan=status.playbook_plan,
             last_input=last.last_input and shorten(last.last_input, MAX_TEXT),
             last_reply=last.last_reply and _both_ends(last.last_reply),
             last_corrections=last.last_corrections[-_MOST_CORRECTIONS:],

@@ -61,6 +61,8 @@ class AdvisorAgent:
 
     def __init__(self, match: CoachedMatch, advisor: Advisor, only: str | None) -> None:
         self._match, self.subject, self._only = match, advisor, only
+        if advisor.contract.playbook_plays:  # Then the advisor narrows the model's plan alone.
+            self._only = None
         self._narrowed: tuple[Plan | None, Plan | None] = None, None
 
     def advance(self) -> Step:
@@ -201,7 +203,7 @@ class MatchRun(ClosesOnExit):
             self.agent, header = self._agent(game.info, source, options, header, original)
             outdated = original and original.is_outdated(game.info.view_version)
             if original and outdated and isinstance(self.agent.subject, Advisor):
-                self.agent.subject.follow(original.script(departs_at))
+                self.agent.subject.follow(*original.scripts(departs_at))
                 header = attrs.evolve(header, as_recorded=True)
             opened.callback(self.agent.subject.close)
             self._steps_per_hash = header.steps_per_hash or 1
@@ -241,7 +243,9 @@ class MatchRun(ClosesOnExit):
         if not options.contract or (by_playbook and not options.contract.has_heuristic):
             source = None
         link = Link(source, options, self._record)
-        advisor = Advisor(None, options.contract or _NO_ADVICE, link=link)
+        advisor = Advisor(
+            None, options.contract or _NO_ADVICE, observe_every=info.observe_every, link=link
+        )
         if isinstance(match, BotMatch):
             match.attach(advisor)
         return AdvisorAgent(match, advisor, options.only), attrs.evolve(

@@ -125,13 +125,14 @@ class PlayGame:
             )
             with run:
                 result, review = finish_reviewed(run, written)
+            had_playbook = result.status.playbook_plan is not None
             record = GameRecord(
                 index=0,
                 result=result.outcome.result,
                 lead=round(result.outcome.margin, 6),
                 game_seconds=result.game_seconds,
                 state_hash=str(result.state_hash),
-                unadvised=result.status.ok == result.status.silent,
+                unadvised=result.status.ok == result.status.silent and not had_playbook,
                 review=review.compact(),
             )
         except Abandoned as stop:

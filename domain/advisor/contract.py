@@ -27,6 +27,7 @@ from .fields import (
     field_from,
 )
 from .limits import Limits
+from .plan import Plan
 from .playbook import Rule, advised_by, listed, named
 
 # The fact in which an advisor shows the plan in force.
@@ -95,6 +96,8 @@ class Contract(Limits):
         show_last_plan: Whether the view has the plan in force, and what became of each field.
         watch: Conditions and facts whose change is a reason to ask.
         playbook: Rules that advise or forbid something while their condition holds.
+        playbook_plays: Whether the playbook goes on playing when a model is asked too. The model
+            then only overrides it. Otherwise its rules are lessons, which the model may follow.
         facts: What the game's facts can be. A condition that asks anything else is refused.
         notes: What is known of this bot, for the prompt. `learn` writes them.
         guide: How advice is carried out. Only a model that writes playbooks reads it.
@@ -112,6 +115,7 @@ class Contract(Limits):
     show_last_plan: bool = False
     watch: Sequence[str] = attrs.field(default=(), eq=tuple)
     playbook: Sequence[Rule] = attrs.field(default=(), eq=tuple)
+    playbook_plays: bool = False
     facts: Mapping[str, Fact] = attrs.field(factory=dict)
     notes: str = ""
     guide: str = ""
@@ -147,10 +151,28 @@ class Contract(Limits):
         advice = advised_by(self.lessons, self.fields, observation, self.forbidden(observation))
         return (advice and clamp(advice, self, observation).plan) or {}
 
+    def overridden(self, advice: JsonObject, plan: JsonObject) -> Plan | None:
+        """The playbook's *advice*, with each field that a model's *plan* sets in its place.
+
+        Counts are joined by option. If that makes too many, the playbook's last ones go.
+        """
+        joined = {**advice, **self.advice_in(plan)}
+        for name in self.advice_in(plan).keys() & advice.keys():
+            if isinstance(field := self.fields[name], Counts):
+                counts = {**advice[name], **plan[name]}
+                spare = [one for one in counts if one not in plan[name]]
+                gone = spare[field.at_most - len(plan[name]) :]
+                joined[name] = {one: count for one, count in counts.items() if one not in gone}
+        # Both were within their limits, but the notes of one may veto an option of the other.
+        offered = {name: named(joined[name]) for name in self.fields_of(Pick) if name in joined}
+        remarks = {name: text for name, text in plan.items() if name not in self.advice_fields}
+        return clamp(joined | remarks, self, Observation(options=offered), forbids=False).plan
+
     def watched(self, observation: Observation) -> Sequence[Json]:
-        """The value of each entry of `watch`, and whether each rule that advises holds."""
+        """The value of each entry of `watch`, and whether each rule that is a lesson holds."""
         values = [parse_condition(text).value(observation) for text in self.watch]
-        return [*values, *(rule.holds(observation) for rule in self.lessons)]
+        lessons = () if self.playbook_plays else self.lessons
+        return [*values, *(rule.holds(observation) for rule in lessons)]
 
     def with_strategy(self, strategy: str) -> "Contract":
         """Without the forbids that yield to a strategy, if there is one."""
@@ -191,7 +213,7 @@ class Contract(Limits):
         whole = {**own, **parts, "facts": unstructure(self.facts)}
         # What is empty is left out, so that a stored study knows its contract again.
         for table in (whole, *rules):
-            for key in {"facts", "notes", "guide", "about"} & table.keys():
+            for key in {"facts", "notes", "guide", "about", "playbook_plays"} & table.keys():
                 if not table[key]:
                     del table[key]
         return freeze_object(whole)
@@ -280,6 +302,11 @@ def _check_contract(contract: Contract) -> None:
         raise SetupError(f"playbook and watch have at most {MAX_RULES} entries each")
     for name, field in contract.fields.items():
         _check_field(contract, name, field)
+    if contract.playbook_plays and not contract.allows_silence:
+        raise SetupError(
+            "with playbook_plays a model may leave any field to the playbook, so give every field "
+            "of advice optional = true"
+        )
     for number, example in enumerate(contract.examples, 1):
         if problem := _example_problem(contract, example):
             raise SetupError(f"examples[{number}]: {problem}")

@@ -25,6 +25,13 @@ _NULL_LEAVES_IT = (
 _LESSONS = (
     "Lessons from earlier games. Follow those that apply, unless the strategy says otherwise:"
 )
+_NULL_LEAVES_THE_PLAYBOOK = (
+    "A playbook that won earlier games is playing, and the view says what it advises now. A key "
+    "that is null is left to it. A key that you set replaces its advice, but in counts only the "
+    "options that you name. Set one only where you know better, or where the strategy needs it. "
+    "Each reply replaces your last plan, so repeat what should go on."
+)
+_PLAYBOOK = "The playbook, which you need not repeat:"
 
 
 @attrs.frozen
@@ -82,7 +89,10 @@ class Prompter:
                 lines.append(f"Sum of {name}: at most {observation.totals[name]}")
             elif banned:
                 lines.append(one_line(f"Not allowed in {name}: {', '.join(banned)}"))
-        if advised:
+        if self.contract.playbook_plays:
+            said = _json(advised) if advised else "nothing"
+            lines.append(one_line(f"The playbook now advises: {said}"))
+        elif advised:
             lines.append(one_line(f"The lessons that apply now say: {_json(advised)}"))
         elif self.contract.lessons and self.contract.allows_silence:
             # Without this, a small model takes what is allowed as a call to pick from it.
@@ -105,13 +115,16 @@ class Prompter:
             f"- {_when(rule.when)}: {_json(rule.advise)} {rule.about}".strip()
             for rule in contract.lessons
         ]
+        null, heading = _NULL_LEAVES_IT, _LESSONS
+        if contract.playbook_plays:
+            null, heading = _NULL_LEAVES_THE_PLAYBOOK, _PLAYBOOK
         parts = [
             contract.instructions,
             "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys]),
-            _NULL_LEAVES_IT * any(field.optional for field in contract.fields.values()),
+            null * any(field.optional for field in contract.fields.values()),
             contract.briefs.get(brief or "", ""),
             contract.notes and f"Notes on this bot: {contract.notes}",
-            "\n".join([_LESSONS, *map(one_line, lessons)]) if lessons else "",
+            "\n".join([heading, *map(one_line, lessons)]) if lessons else "",
             f"The player's strategy, to follow: {self.strategy}" if self.strategy.strip() else "",
         ]
         yield Message("system", "\n\n".join(part.strip() for part in parts if part.strip()))
@@ -120,7 +133,10 @@ class Prompter:
             yield Message("assistant", self._reply(example.plan, contract.fields))
 
     def _examples(self, brief: str | None) -> list[tuple[Example, JsonObject]]:
-        """Each with what the lessons say of it. None goes against them, and one follows them."""
+        """Each with what the lessons say of it. None goes against them, and one follows them.
+
+        To follow a playbook that plays is to say nothing.
+        """
         contract, shown = self.contract, []
         for example in contract.examples:
             advised = contract.advised(example.observation)
@@ -137,8 +153,10 @@ class Prompter:
                 for rule in always or contract.lessons[-1:]
                 for key, one in rule.advise.items()
             }
-            remarks = dict.fromkeys(contract.fields_of(Text), "A lesson applies.")
-            shown.insert(-1, (Example(facts={}, plan={**remarks, **advised}), advised))
+            plays = contract.playbook_plays
+            remark = "The playbook is right." if plays else "A lesson applies."
+            plan = dict.fromkeys(contract.fields_of(Text), remark) | ({} if plays else advised)
+            shown.insert(-1, (Example(facts={}, plan=plan), advised))
         return shown
 
     def _reply(self, plan: JsonObject, names: Iterable[str]) -> str:

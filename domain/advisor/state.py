@@ -83,6 +83,7 @@ class AdvisorState:
         seen_at: When the game was last observed.
         observations: How often it has been.
         held: For each rule of the playbook, in how many of those it held.
+        playbook: The state of the advisor that plays the playbook beneath this one's model.
     """
 
     schedule: Schedule
@@ -100,6 +101,7 @@ class AdvisorState:
     seen_at: float = -math.inf
     observations: int = 0
     held: Sequence[int] = ()
+    playbook: "AdvisorState | None" = None
 
     @property
     def look_at(self) -> float:
@@ -130,12 +132,23 @@ class AdvisorState:
 
     def status(self, now: float, contract: Contract) -> Status:
         age = None if self.plan is None else now - self.observed_at
+        counter = self.playbook or self  # It observes as often as the rules are played.
+        counts = zip(contract.playbook, counter.held, strict=True)
         rules = [
             {"where": rule.place(number), "when": rule.when, "held": held}
-            for number, (rule, held) in enumerate(zip(contract.playbook, self.held, strict=True), 1)
+            for number, (rule, held) in enumerate(counts, 1)
         ]
-        status = attrs.evolve(self.activity.status, plan=self.plan, plan_age=age)
-        return attrs.evolve(status, observations=self.observations, rules=tuple(rules))
+        return attrs.evolve(
+            self.activity.status,
+            plan=self.plan,
+            plan_age=age,
+            playbook_plan=self.playbook and contract.advice_in(self.playbook.plan or {}),
+            observations=counter.observations,
+            rules=tuple(rules),
+        )
+
+    def over(self, playbook: "AdvisorState") -> "AdvisorState":
+        return attrs.evolve(self, playbook=playbook)
 
     def ticked(self, before: float, now: float) -> "AdvisorState":
         """The clock has gone from *before* to *now*."""

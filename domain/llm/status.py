@@ -82,6 +82,7 @@ class Status:
     last_veto: str | None = None
     plan: Json = None
     plan_age: float | None = None
+    playbook_plan: Json = None
     latency: Latency = Latency()
     tokens: Tokens = Tokens()
     cost: float | None = None

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import attrs
 
 from ..advisor.contract import Contract
-from ..advisor.plan import Correction
+from ..advisor.plan import Correction, advice_words
 from ..frozen import JsonObject
 from ..llm.exchange import Message, Reply
 from ..observation import Observation
@@ -14,6 +14,7 @@ from .records import (
     AskRecord,
     Attempt,
     ForbiddenRecord,
+    PlaybookRecord,
     PrefixRecord,
     Record,
     ReplyRecord,
@@ -170,7 +171,14 @@ class AdviceNews:
         self.contract = contract
         self.before: JsonObject = {}
         self.advice: JsonObject = {}
+        self.beneath = ""  # in words, the advice of a playbook that plays beneath the model
         self._told: set[tuple[str, bool, str]] = set()
+
+    @property
+    def withdrawn(self) -> str:
+        """What to say when advice has ended."""
+        plays = self.contract and self.contract.playbook_plays
+        return f"none, so the {'playbook decides' if plays else 'rules decide'} again"
 
     def is_news(self, record: Record) -> bool:
         """Whether it changes the advice, or is a verdict not yet given on a field's advice."""
@@ -187,6 +195,11 @@ class AdviceNews:
                 is_new = told not in self._told
                 self._told.add(told)
                 return is_new
+            case PlaybookRecord(record=ReplyRecord(plan=plan)) if self.contract:
+                advice = self.contract.advice_in(plan or {})
+                said = "; ".join(f"{name} {advice_words(one)}" for name, one in advice.items())
+                was, self.beneath = self.beneath, said
+                return said != was
             case StaleRecord():
                 self.advice, self._told = {}, set()
         return False

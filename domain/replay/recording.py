@@ -23,6 +23,7 @@ from .records import (
     ForbiddenRecord,
     Header,
     InputsRecord,
+    PlaybookRecord,
     Record,
     TurnRecord,
 )
@@ -49,6 +50,11 @@ class Recording:
     def decisions(self) -> list[Decision]:
         """Each request of the advisor, or each turn of the policy, in order."""
         return decisions_in(self.records)
+
+    @cached_property
+    def playbook(self) -> "Recording":
+        """Only what a playbook did beneath the model. It has no records if none played."""
+        return attrs.evolve(self, records=[one.record for one in self.of_type(PlaybookRecord)])
 
     def of_type(self, kind: type[R]) -> list[R]:
         """The records of one class, such as `EventRecord`."""
@@ -95,8 +101,12 @@ class Recording:
         """Whether an advisor of today, shown this version of the view, might decide otherwise."""
         return bool(self.header.as_recorded) or self.header.view_version != view_version
 
-    def script(self, departs_at: int | None = None) -> Script:
-        """What its advisor did, up to the question of the decision that a fork *departs_at*."""
+    def scripts(self, departs_at: int | None = None) -> tuple[Script, Script]:
+        """What its advisor and any playbook beneath did, until a fork *departs_at* a decision."""
+        script = self._script(departs_at)
+        return script, attrs.evolve(self.playbook._script(None), until=script.until)
+
+    def _script(self, departs_at: int | None) -> Script:
         decisions = {one.number: one for one in self.decisions()}
         readings = {
             number: Reading(

@@ -158,6 +158,14 @@ class ForbiddenRecord(Record):
 
 
 @attrs.frozen(kw_only=True)
+class PlaybookRecord(Record):
+    """A *record* of a playbook that plays beneath a model. All other records are the model's."""
+
+    tag = "playbook"
+    record: AskRecord | ReplyRecord | VerdictRecord
+
+
+@attrs.frozen(kw_only=True)
 class SkippedRecord(Record):
     """A request was due, but the game's `observe` failed."""
 
@@ -281,6 +289,7 @@ AnyMatchRecord: TypeAlias = (
     | VerdictRecord
     | StaleRecord
     | ForbiddenRecord
+    | PlaybookRecord
     | SkippedRecord
     | PrefixRecord
     | TurnRecord

@@ -16,6 +16,7 @@ from .records import (
     FramesRecord,
     Header,
     NoticeRecord,
+    PlaybookRecord,
     PrefixRecord,
     Record,
     TurnRecord,
@@ -30,6 +31,7 @@ _WORDING: dict[type[Record], tuple[str, ...]] = {
     AskRecord: ("view", "observation", "prompt_version"),
     TurnRecord: ("view", "schema_version", "prompt_version"),
     PrefixRecord: ("messages",),
+    PlaybookRecord: ("record",),
 }
 
 

@@ -120,6 +120,7 @@ def build_review(
 ) -> Review:
     """Add what holds in any game to the game's own findings. *leads* has times and leads."""
     decisions, decided = recording.decisions(), decided_at(leads)
+    played = recording.playbook.decisions()
     setup, arena = recording.header.setup, recording.header.arena
     players = [*arena.bots[slot:], *arena.bots[:slot]] if arena else []
     findings = [*_errors(recording), *_failed_requests(decisions)]
@@ -131,7 +132,7 @@ def build_review(
         attrs.evolve(
             finding,
             severity=round(min(1.0, finding.severity), 4),
-            advice=_advice_at(contract, decisions, finding.at) if contract else None,
+            advice=_all_advice_at(contract, decisions, played, finding.at) if contract else None,
         )
         for finding in findings
     ]
@@ -145,7 +146,7 @@ def build_review(
         result=_result(recording, slot),
         game_seconds=recording.records[-1].game_seconds if recording.records else 0.0,
         findings=sorted(advised, key=lambda finding: (-finding.severity, finding.at)),
-        rules=rule_uses(contract, decisions, recording) if contract else (),
+        rules=rule_uses(contract, played or decisions, recording) if contract else (),
         players=players,
         seed=setup.seed if setup else None,
         caveat=recording.damage,
@@ -221,6 +222,17 @@ def _failed_requests(decisions: Sequence[Decision]) -> Iterator[Finding]:
             severity=len(failed) / len(asked),
             figures={"failed": len(failed), "decisions": len(asked)},
         )
+
+
+def _all_advice_at(
+    contract: Contract, decisions: Sequence[Decision], played: Sequence[Decision], seconds: float
+) -> str | None:
+    """*played* has the decisions of a playbook beneath the model, if there was one."""
+    own, beneath = _advice_at(contract, decisions, seconds), _advice_at(contract, played, seconds)
+    if not played:
+        return own
+    parts = own and f"from the model, {own}", beneath and f"from the playbook, {beneath}"
+    return "; ".join(filter(None, parts)) or None
 
 
 def _advice_at(contract: Contract, decisions: Sequence[Decision], seconds: float) -> str | None:

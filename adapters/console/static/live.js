@@ -297,9 +297,11 @@ function planInForce({ status, last_plan: last, running }) {
   const { plan, plan_age: age } = status;
   const why =
     last && status.silent ? "The last reply left it to the rules." : "The rules play alone.";
+  const beneath = status.playbook_plan;
   return card(
     ["Plan in force", plan && muted(` ${counted(Math.round(age), "game second")} old`)],
-    plan ? fields(plan) : h("p.absent", running ? `None. ${why}` : "None."),
+    plan ? fields(plan) : h("p.absent", running && !beneath ? `None. ${why}` : "None."),
+    beneath && h("div", h("p", "Beneath the model, the playbook advises:"), fields(beneath)),
   );
 }
 
