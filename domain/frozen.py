@@ -9,8 +9,6 @@ from enum import Enum
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeAlias
 
-import attrs
-
 from .errors import SetupError
 
 Json: TypeAlias = Any
@@ -99,8 +97,8 @@ def _field_names(record: object) -> Iterable[str]:
     kind = type(record)
     if dataclasses.is_dataclass(kind):
         return [field.name for field in dataclasses.fields(kind) if field.repr]
-    if attrs.has(kind):
-        return [field.name for field in attrs.fields(kind) if field.repr]
+    if hasattr(kind, "__attrs_attrs__"):  # Not attrs.has: a compiled playbook has a copy of this.
+        return [field.name for field in kind.__attrs_attrs__ if field.repr]
     return getattr(record, "_fields", ()) if isinstance(record, tuple) else ()
 
 

@@ -79,7 +79,7 @@ def word_for(value: Json) -> str | None:
         return "unknown"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "none" if isinstance(value, dict | list) and not value else None
+    return "none" if isinstance(value, (dict, list)) and not value else None
 
 
 def _render(value: Json, *, nested: bool = True) -> str:

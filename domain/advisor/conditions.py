@@ -37,14 +37,14 @@ FactPath: TypeAlias = tuple[str, ...]
 _Value: TypeAlias = Callable[[Observation], Json]
 
 WORDS = {"true": True, "false": False, "yes": True, "no": False}
-_FUNCTIONS: Mapping[str, Callable[[Any], Json]] = {
+FUNCTIONS: Mapping[str, Callable[[Any], Json]] = {
     "len": len,
     "min": lambda values: min(_numbers(values)),
     "max": lambda values: max(_numbers(values)),
     "sum": lambda values: sum(_numbers(values)),
 }
 # Adding 0.0 refuses a text or a list, which * would repeat without limit.
-_OPERATORS: Mapping[type, Callable[..., Json]] = {
+OPERATORS: Mapping[type, Callable[..., Json]] = {
     ast.Add: lambda a, b: (a + 0.0) + b,
     ast.Sub: lambda a, b: (a + 0.0) - b,
     ast.Mult: lambda a, b: (a + 0.0) * b,
@@ -90,13 +90,16 @@ def fact_at(observation: Observation, path: FactPath) -> Json:
         return observation.brief
     value = value.get(path[0])
     for key in path[1:]:
-        if not isinstance(value, dict):
-            return None
-        if key not in value and all(isinstance(one, int | float | None) for one in value.values()):
-            value = 0
-        else:
-            value = value.get(key)
+        value = value_at(value, key)
     return value
+
+
+def value_at(table: Json, key: str) -> Json:
+    if not isinstance(table, dict):
+        return None
+    if key in table:
+        return table[key]
+    return 0 if all(x is None or isinstance(x, (int, float)) for x in table.values()) else None
 
 
 def fact_paths(facts: JsonObject, above: FactPath = ()) -> Iterator[tuple[FactPath, Json]]:
@@ -184,37 +187,38 @@ def _compile(node: ast.expr, facts: dict[FactPath, None], room: int) -> _Value:
             return lambda now: [part(now) for part in parts]
         case ast.BoolOp(op=joiner, values=items):
             _refuse_constants(*items)
-            parts, join = each(*items), _all if isinstance(joiner, ast.And) else _any
+            parts, join = each(*items), all_true if isinstance(joiner, ast.And) else any_true
             return lambda now: join(part(now) for part in parts)
-        case ast.UnaryOp(op=sign, operand=operand) if type(sign) in _OPERATORS:
+        case ast.UnaryOp(op=sign, operand=operand) if type(sign) in OPERATORS:
             _refuse_constants(*[operand] * isinstance(sign, ast.Not))
-            return _step(_OPERATORS[type(sign)], *each(operand))
-        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            return _step(_OPERATORS[type(op)], *each(left, right))
-        case ast.Compare(ops=ops) if all(type(op) in _OPERATORS for op in ops):
+            return _step(OPERATORS[type(sign)], *each(operand))
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
+            return _step(OPERATORS[type(op)], *each(left, right))
+        case ast.Compare(ops=ops) if all(type(op) in OPERATORS for op in ops):
             pairs = zip(ops, pairwise(each(node.left, *node.comparators)), strict=True)
-            parts = [_step(_OPERATORS[type(op)], *pair) for op, pair in pairs]
-            return parts[0] if len(parts) == 1 else lambda now: _all(one(now) for one in parts)
-        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _FUNCTIONS:
-            return _step(_FUNCTIONS[name], *each(argument))
+            parts = [_step(OPERATORS[type(op)], *pair) for op, pair in pairs]
+            return parts[0] if len(parts) == 1 else lambda now: all_true(one(now) for one in parts)
+        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in FUNCTIONS:
+            return _step(FUNCTIONS[name], *each(argument))
     raise SetupError(f"{quote(ast.unparse(node))} is not allowed. A condition may use {_ALLOWED}.")
 
 
 def _step(function: Callable[..., Json], *parts: _Value) -> _Value:
-    def value(now: Observation) -> Json:
-        try:
-            return function(*[part(now) for part in parts])
-        except (TypeError, ValueError, ArithmeticError):
-            return None
+    return lambda now: attempt(function, *[part(now) for part in parts])
 
-    return value
+
+def attempt(function: Callable[..., Json], *values: Json) -> Json:
+    try:
+        return function(*values)
+    except (TypeError, ValueError, ArithmeticError):
+        return None
 
 
 def _not(value: Json) -> bool | None:
     return None if value is None else not value
 
 
-def _any(values: Iterable[Json]) -> bool | None:
+def any_true(values: Iterable[Json]) -> bool | None:
     result: bool | None = False
     for value in values:
         if value:
@@ -223,8 +227,8 @@ def _any(values: Iterable[Json]) -> bool | None:
     return result
 
 
-def _all(values: Iterable[Json]) -> bool | None:
-    return _not(_any(map(_not, values)))
+def all_true(values: Iterable[Json]) -> bool | None:
+    return _not(any_true(map(_not, values)))
 
 
 def _equal(a: Json, b: Json) -> bool | None:
@@ -235,8 +239,9 @@ def _equal(a: Json, b: Json) -> bool | None:
 
 def _within(item: Json, values: Json) -> bool | None:
     if isinstance(values, list):
-        return _any(_equal(item, one) for one in values)
-    return None if item is None else item in values
+        return any_true(_equal(item, one) for one in values)
+    keys = list(values) if isinstance(values, dict) else values
+    return None if item is None else item in keys
 
 
 def _numbers(values: Json) -> Json:

@@ -213,9 +213,7 @@ class Allocation(_AnyField):
     parts: Mapping[str, Sequence[int]] = attrs.field(converter=_parts)
 
     def floors(self, total: int | None) -> dict[str, int]:
-        """Each part's least value. A small total wins over the minimums."""
-        lows = {part: low for part, (low, _) in self.parts.items()}
-        return lows if total is None or sum(lows.values()) <= total else apportion(lows, total)
+        return floors_for(self.parts, total)
 
     def rule(self) -> str:
         parts = ", ".join(
@@ -234,6 +232,12 @@ class Allocation(_AnyField):
                 for part, (_, high) in self.parts.items()
             }
         )
+
+
+def floors_for(parts: Mapping[str, Sequence[int]], total: int | None) -> dict[str, int]:
+    """Each part's least value. A small total wins over the minimums."""
+    lows = {part: low for part, (low, _) in parts.items()}
+    return lows if total is None or sum(lows.values()) <= total else apportion(lows, total)
 
 
 def apportion(weights: Mapping[str, int], total: int) -> dict[str, int]:

@@ -10,7 +10,7 @@ from ..errors import SetupError
 from ..frozen import Json, JsonObject, freeze_object
 from ..observation import Observation
 from .conditions import parse_condition
-from .fields import Counts, Field, Notes, Pick, Ranking, vetoed_fields
+from .fields import Field, Pick, vetoed_fields
 
 # By field: the values that may not be given, or True if it may not be given at all.
 Forbidden: TypeAlias = Mapping[str, Collection[str] | Literal[True]]
@@ -76,10 +76,12 @@ def forbidden_by(rules: Iterable[Rule], observation: Observation) -> Forbidden:
     for rule in rules:
         if rule.forbid and rule.holds(observation):
             for name, values in rule.forbid.items():
-                before = found.get(name, ())
-                whole = values is True or before is True
-                found[name] = True if whole else (*before, *listed(values))  # type: ignore[misc]
+                found[name] = banned_with(found.get(name, ()), values)
     return found
+
+
+def banned_with(before: Json, values: Json) -> Collection[str] | Literal[True]:
+    return True if values is True or before is True else (*before, *listed(values))
 
 
 def is_forbidden(value: Json, banned: Collection[str] | Literal[True]) -> bool:
@@ -99,25 +101,29 @@ def without(value: Json, banned: Collection[str] | Literal[True]) -> Json:
 def advised_by(
     rules: Sequence[Rule], fields: Mapping[str, Field], now: Observation, forbidden: Forbidden
 ) -> JsonObject:
-    """What the rules that hold advise, of what is on offer. Where they differ, the later wins.
-
-    Lists are joined, with the later rule's items first. Counts are joined in the order written: a
-    later rule changes an option's number, but not its place.
-    """
+    """What the rules that hold advise, of what is on offer."""
     advice: dict[str, Json] = {}
     for rule in rules:
         for name, given in rule.advise.items() if rule.holds(now) else ():
             field = fields[name]
             value = without(given, forbidden.get(name, ()))
             value = without(value, _not_offered(given, name, fields, now))
-            if value is None:
-                continue
-            if isinstance(field, Counts):
-                value = dict([*{**advice.get(name, {}), **value}.items()][: field.at_most])
-            elif isinstance(field, Ranking | Notes):
-                value = [*dict.fromkeys([*listed(value), *advice.get(name, ())])][: field.at_most]
-            advice[name] = value
+            if value is not None:
+                at_most = getattr(field, "at_most", None)
+                advice[name] = joined(field.kind, at_most, advice.get(name), value)
     return advice
+
+
+def joined(kind: str, at_most: int | None, earlier: Json, later: Json) -> Json:
+    """What two rules advise in one field. The later wins, or goes first in a list.
+
+    In counts it changes an option's number, but not its place.
+    """
+    if kind == "counts":
+        return dict([*{**(earlier or {}), **later}.items()][:at_most])
+    if kind in ("ranking", "notes"):
+        return [*dict.fromkeys([*listed(later), *(earlier or ())])][:at_most]
+    return later
 
 
 def _not_offered(value: Json, name: str, fields: Mapping[str, Field], now: Observation) -> set[str]:
