@@ -22,7 +22,8 @@ from typing import Any
 
 import attrs
 
-from ..domain.advisor.contract import LAST_PLAN, Contract, check_facts
+from ..domain.advisor.checks import check_facts
+from ..domain.advisor.contract import LAST_PLAN, Contract
 from ..domain.advisor.fields import Counts
 from ..domain.advisor.plan import Plan, Reading, Verdict
 from ..domain.advisor.prompt import Prompter

@@ -178,4 +178,4 @@ def _problems(error: BaseException, path: str) -> Iterator[str]:
     elif isinstance(error, KeyError):
         yield f"{path} is missing."
     else:
-        yield f"{prefix}{error}"
+        yield from (prefix + line for line in str(error).split("\n"))

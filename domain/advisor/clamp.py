@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from ..frozen import Json, freeze
 from ..observation import Observation
 from ..text import one_line, quote, shorten
+from .declaration import Declaration
 from .fields import (
     Allocation,
     Choice,
@@ -21,7 +22,6 @@ from .fields import (
     apportion,
     vetoed_fields,
 )
-from .limits import Limits
 from .plan import WHOLE_REPLY, Correction, Fault, Plan, Reading
 from .playbook import is_forbidden, listed, named, without
 
@@ -31,7 +31,7 @@ _NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
 def clamp(
-    value: object, contract: Limits, observation: Observation, *, forbids: bool = True
+    value: object, contract: Declaration, observation: Observation, *, forbids: bool = True
 ) -> Reading:
     """The plan nearest to *value*. A bad field is dropped and good ones stand. It never raises.
 

@@ -8,9 +8,9 @@ from typing import ClassVar, TypeAlias
 import attrs
 
 from ..errors import SetupError, unknown_name
-from ..frozen import FrozenDict, JsonObject
+from ..frozen import FrozenDict, Json, JsonObject
 from ..observation import Observation
-from ..structuring import structure
+from ..structuring import converted_by, structure, unstructure
 
 # Some servers ignore minimum and maximum, but all enforce an enum.
 _LARGEST_ENUM = 64
@@ -371,11 +371,18 @@ def widest_schema(name: str, field: Field) -> JsonObject:
     return nullable(schema) if field.optional else schema
 
 
-def field_from(table: JsonObject, where: str) -> Field:
-    settings = dict(table)
+def field_from(table: object) -> Field:
+    settings = structure(table, dict[str, Json])
     kind = settings.pop("kind", None)
     if kind is None:
-        raise SetupError(f"{where}: kind is missing. Choose from: {', '.join(KINDS)}.")
+        raise SetupError(f"kind is missing. Choose from: {', '.join(KINDS)}.")
     if not isinstance(kind, str) or kind not in KINDS:
-        raise SetupError(f"{where}: {unknown_name('kind', kind, KINDS)}")
-    return structure(settings, KINDS[kind], where)
+        raise SetupError(unknown_name("kind", kind, KINDS))
+    return structure(settings, KINDS[kind])
+
+
+def field_to_dict(field: Field) -> JsonObject:
+    return {"kind": field.kind, **unstructure(field)}
+
+
+converted_by(Field, field_from, field_to_dict)  # type: ignore[arg-type]

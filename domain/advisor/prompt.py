@@ -11,7 +11,8 @@ from ..llm.exchange import Message, Prompt
 from ..observation import Observation, render_facts
 from ..text import one_line, shorten
 from .conditions import parse_condition
-from .contract import Contract, Example
+from .contract import Contract
+from .declaration import Example
 from .fields import Allocation, Counts, Pick, Text
 from .playbook import Forbidden
 

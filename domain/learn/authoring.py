@@ -6,9 +6,10 @@ from functools import cached_property
 
 import attrs
 
+from ..advisor.checks import check_facts
 from ..advisor.clamp import clamp
 from ..advisor.conditions import MAX_CHARS
-from ..advisor.contract import LAST_PLAN, Contract, check_facts
+from ..advisor.contract import LAST_PLAN, Contract
 from ..advisor.facts import Fact
 from ..advisor.fields import Counts, Pick, nullable, object_schema
 from ..advisor.playbook import Rule
