@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeGuard, TypeVar, runtime_checkable
 
 import attrs
 
@@ -21,8 +21,7 @@ M = TypeVar("M")
 class Match(Protocol):
     """What every match in progress has. Reading it never changes how it goes on.
 
-    `Reseedable`, `HasScene`, `HasBoard`, `Reviewable` and `Closable` are optional. The functions at
-    the end of this module use them where a match has them.
+    It may also have `OptionalParts`, which the functions at the end of this module use.
     """
 
     @property
@@ -40,29 +39,6 @@ class Match(Protocol):
     def state_hash(self) -> str:
         """Of the game alone, and the same in any process."""
         ...
-
-
-@runtime_checkable
-class Reseedable(Protocol):
-    """An optional part of a match, which lets a fork play on with other luck."""
-
-    def reseed(self, seed: int) -> None:
-        """Change all future chance, and nothing of the present."""
-        ...
-
-
-@runtime_checkable
-class HasScene(Protocol):
-    """An optional part of a match, which lets the console and the timeline show it."""
-
-    def scene(self) -> Scene: ...
-
-
-@runtime_checkable
-class HasBoard(Protocol):
-    """An optional part of a match: the ground on which the pieces of its scenes stand."""
-
-    def board(self) -> Board | None: ...
 
 
 class Reviewer(Protocol):
@@ -90,27 +66,32 @@ class HasDetails(Protocol):
         ...
 
 
-@runtime_checkable
-class Reviewable(Protocol):
-    """An optional part of a match, which adds the game's own findings to a review."""
+class OptionalParts(Protocol):
+    """What a match may have besides. It may have any of them, and `has` says which."""
 
-    def reviewer(self) -> Reviewer: ...
-
-
-@runtime_checkable
-class RunsScripts(Protocol):
-    """An optional part of a match, for one whose setup has `scripts`."""
-
-    def import_path(self, role: str) -> Sequence[str]:
-        """The `sys.path` of that script, once it has been loaded."""
+    def reseed(self, seed: int) -> None:
+        """For a fork: change all future chance, and nothing of the present."""
         ...
 
+    def scene(self) -> Scene:
+        """What the console and the timeline show of it."""
+        ...
 
-@runtime_checkable
-class Closable(Protocol):
-    """An optional part of a match, for one that holds a process, a file or a connection."""
+    def board(self) -> Board | None:
+        """The ground on which the pieces of its scenes stand."""
+        ...
 
-    def close(self) -> None: ...
+    def reviewer(self) -> Reviewer:
+        """What adds the game's own findings to a review."""
+        ...
+
+    def import_path(self, role: str) -> Sequence[str]:
+        """The `sys.path` of one of its setup's `scripts`, once that has been loaded."""
+        ...
+
+    def close(self) -> None:
+        """Release the process, file or connection that it holds."""
+        ...
 
 
 @runtime_checkable
@@ -185,25 +166,29 @@ def resolve(game: GameFacade, setup: Setup) -> Setup:
     return game.resolve(setup)
 
 
+def has(match: object, part: str) -> TypeGuard[OptionalParts]:
+    return getattr(match, part, None) is not None
+
+
 def board_of(match: object) -> Board | None:
-    return match.board() if isinstance(match, HasBoard) else None
+    return match.board() if has(match, "board") else None
 
 
 def scene_of(match: object) -> Scene:
-    return match.scene() if isinstance(match, HasScene) else Scene()
+    return match.scene() if has(match, "scene") else Scene()
 
 
 def reseed(match: Match, seed: int) -> None:
-    """Does nothing to a match that is not `Reseedable`."""
-    if isinstance(match, Reseedable):
+    """Does nothing to a match that has no `reseed`."""
+    if has(match, "reseed"):
         match.reseed(seed)
 
 
 @contextmanager
 def opened_match(match: M) -> Iterator[M]:
-    """Closes *match* at the end, if it is `Closable`."""
+    """Closes *match* at the end, if it has a `close`."""
     try:
         yield match
     finally:
-        if isinstance(match, Closable):
+        if has(match, "close"):
             match.close()

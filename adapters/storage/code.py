@@ -18,7 +18,7 @@ import attrs
 
 from ...domain.frozen import Json, digest
 from ...domain.study.design import Study
-from ...ports.game import GameFacade, RunsScripts, opened_match
+from ...ports.game import GameFacade, has, opened_match
 from .paths import failing_as
 
 _NOT_OWN = {*sys.stdlib_module_names, "__main__", "warcoach", "openwar3"}
@@ -47,7 +47,7 @@ def bot_modules(study: Study, game: GameFacade) -> Iterator[tuple[str, Path]]:
         if setup.scripts:
             # If this crashes, the games will show it.
             with suppress(Exception), opened_match(game.start(game.resolve(setup))) as match:
-                if isinstance(match, RunsScripts):
+                if has(match, "import_path"):
                     search = {role: match.import_path(role) for role in setup.scripts}
         for role, script in setup.scripts.items():
             whose = f" of {arm.bot}" if role in arm.files else ""

@@ -13,7 +13,7 @@ from ...domain.replay.recording import Recording
 from ...domain.replay.records import Header, Record
 from ...domain.review.match import Details, Review, build_review
 from ...domain.text import describe_error
-from ...ports.game import HasDetails, Reviewable, Reviewer, scene_of
+from ...ports.game import HasDetails, Reviewer, has, scene_of
 from ..advisor import Advisor
 from .run import MatchResult, MatchRun
 from .verify import GAME_RECORDS, OpenBackend, OpenGame, rerun
@@ -68,7 +68,7 @@ class ReviewBuilder:
             return None
 
     def _look(self, seconds: float, match: Any) -> None:
-        if not self.due_at and isinstance(match, Reviewable):
+        if not self.due_at and has(match, "reviewer"):
             make: Callable[..., Reviewer] = match.reviewer
             self._reviewer = make(self._slot) if self._slot else make()
             self._has_details = isinstance(self._reviewer, HasDetails)

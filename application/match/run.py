@@ -35,9 +35,9 @@ from ...ports.game import (
     BotMatch,
     CoachedMatch,
     GameFacade,
-    HasScene,
     Match,
     board_of,
+    has,
     opened_match,
     scene_of,
 )
@@ -207,7 +207,7 @@ class MatchRun(ClosesOnExit):
                 header = attrs.evolve(header, as_recorded=True)
             opened.callback(self.agent.subject.close)
             self._steps_per_hash = header.steps_per_hash or 1
-            drawn = write and frames and isinstance(match, HasScene)
+            drawn = write and frames and has(match, "scene")
             self._frames = _FrameRecorder(match, self._record) if drawn else None
             if write:
                 write(header)

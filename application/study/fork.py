@@ -19,7 +19,7 @@ from ...domain.replay.records import EndRecord, ForkEffect, ForkOrigin, Header, 
 from ...domain.study.design import spread_seed
 from ...domain.study.records import SCORES, GameRecord
 from ...domain.study.statistics import ALPHA, fixed_interval, mean
-from ...ports.game import Reseedable, reseed
+from ...ports.game import has, reseed
 from ...ports.runner import WorkerContext
 from ..match.run import MatchRun
 from ..sources import BlockingSource, Deliver, ReplySource, Request
@@ -100,7 +100,7 @@ class Branch:
         return BranchResult(
             outcome=result.outcome,
             state_hash=result.state_hash,
-            can_reseed=isinstance(run.match, Reseedable),
+            can_reseed=has(run.match, "reseed"),
             decision=next((one for one in decisions if one.number == self.number), None),
             replay=records,
         )
