@@ -112,3 +112,9 @@ def check_name(what: str, name: object, known: Collection[object], where: str = 
     """Raise SetupError, which starts with any *where*, unless *name* is a known *what*."""
     if name not in known:
         raise SetupError(f"{where}: " * bool(where) + unknown_name(what, name, map(str, known)))
+
+
+def chosen_name(what: str, typed: str, known: Collection[str], where: str = "") -> str:
+    """The `known_name` that *typed* spells. If there is none, it raises as `check_name` does."""
+    check_name(what, name := known_name(typed, known), known, where)
+    return name

@@ -11,7 +11,7 @@ from typing import Any
 
 import attrs
 
-from ....domain.errors import SetupError, check_name, known_name, unknown_name
+from ....domain.errors import SetupError, chosen_name, known_name, unknown_name
 from ....domain.frozen import Json
 from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
@@ -48,10 +48,12 @@ class OpenSpielGame:
         return GameInfo(name=f"openspiel:{self._name}", opponents=OPPONENTS[: 1 + searchable])
 
     def resolve(self, setup: Setup) -> Setup:
-        info, opponent = self.info, known_name(setup.opponent or OPPONENTS[0], OPPONENTS)
+        info = self.info
         if setup.map or setup.deployment:
             raise SetupError(f"{info.name} has no maps or deployments.")
-        check_name("opponent", opponent, info.opponents, info.name)
+        opponent = chosen_name(
+            "opponent", setup.opponent or OPPONENTS[0], info.opponents, info.name
+        )
         options = structure(setup.options, _Options, f"the options of {info.name}")
         return attrs.evolve(
             setup,

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import attrs
 
-from ....domain.errors import SetupError, check_name, known_name
+from ....domain.errors import SetupError, check_name, chosen_name
 from ....domain.frozen import Json, JsonObject
 from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
@@ -46,29 +46,20 @@ class ZeroAdGame:
         if setup.deployment:
             raise SetupError("0ad has no deployments.")
         options = structure(setup.options, _Options, "the options of 0ad")
+        check_name("size", options.size, SIZES, "0ad")
         options = attrs.evolve(
             options,
-            race=known_name(options.race, RACES),
-            enemy_race=known_name(options.enemy_race, ENEMY_RACES),
-            behaviour=known_name(options.behaviour, BEHAVIOURS),
+            race=chosen_name("race", options.race, RACES, "0ad"),
+            enemy_race=chosen_name("enemy race", options.enemy_race, ENEMY_RACES, "0ad"),
+            behaviour=chosen_name("behaviour", options.behaviour, BEHAVIOURS, "0ad"),
         )
-        resolved = attrs.evolve(
+        return attrs.evolve(
             setup,
-            map=known_name(setup.map or MAPS[0], MAPS),
-            opponent=known_name(setup.opponent or OPPONENTS[0], OPPONENTS),
+            map=chosen_name("map", setup.map or MAPS[0], MAPS, "0ad"),
+            opponent=chosen_name("opponent", setup.opponent or OPPONENTS[0], OPPONENTS, "0ad"),
             minutes=setup.minutes or DEFAULT_MINUTES,
             options=attrs.asdict(options, filter=lambda _, value: value is not None),
         )
-        for what, name, known in (
-            ("map", resolved.map, MAPS),
-            ("opponent", resolved.opponent, OPPONENTS),
-            ("race", options.race, RACES),
-            ("enemy race", options.enemy_race, ENEMY_RACES),
-            ("behaviour", options.behaviour, BEHAVIOURS),
-            ("size", options.size, SIZES),
-        ):
-            check_name(what, name, known, "0ad")
-        return resolved
 
     def start(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> ZeroAdMatch:
         contract = load_contract("0ad")

@@ -47,13 +47,10 @@ class ZeroAdMatch:
 
     @property
     def outcome(self) -> Outcome | None:
-        state = self._memory.view.state
+        if (state := self._memory.view.state) == "won":
+            return Outcome("win", "victory", 1.0)
         if state != "active":
-            return (
-                Outcome("win", "victory", 1.0)
-                if state == "won"
-                else Outcome("loss", "victory", -1.0)
-            )
+            return Outcome("loss", "victory", -1.0)
         if self.game_seconds < self._limit:
             return None
         ours, theirs = map(_worth, self._full_state())
