@@ -21,11 +21,7 @@ from ...domain.errors import SetupError, known_name, unknown_name
 from ...domain.text import one_line
 from ..storage.paths import failing_as, no_links, user_path
 
-BUILT_IN: dict[str, Literal["rules", "idle", "remote"]] = {
-    "rules": "rules",
-    "idle": "idle",
-    "remote": "remote",
-}
+BUILT_IN: Sequence[Literal["rules", "idle", "remote"]] = ("rules", "idle", "remote")
 _NAMED = re.compile(r"([\w.-]{1,40})=(.+)", re.DOTALL)
 _URL_MARK = "{url}"
 if sys.platform == "win32":
@@ -79,8 +75,9 @@ def read_bot(given: str | os.PathLike[str]) -> BotSpec:
     text = os.fspath(given)
     if (named := _NAMED.fullmatch(text)) and not os.path.isfile(text):  # noqa: PTH113
         return attrs.evolve(read_bot(named[2]), name=named[1])
-    if (name := known_name(text, BUILT_IN)) in BUILT_IN:
-        return BotSpec(name, BUILT_IN[name])
+    for kind in BUILT_IN:
+        if known_name(text, BUILT_IN) == kind:
+            return BotSpec(kind, kind)
     if text.startswith("cmd:"):
         return _command(text.removeprefix("cmd:").strip())
     path = user_path(text)

@@ -26,7 +26,6 @@ from .bots import BotSpec, stop_on_sigterm
 from .match import MatchPlan, run_match
 from .sandbox import Sandbox
 
-MAX_JOBS = 60
 _CLEAR_UP_SECONDS = 10
 
 
@@ -37,8 +36,6 @@ class MatchPool(ClosesOnExit):
     """
 
     def __init__(self, jobs: int) -> None:
-        if not 1 <= jobs <= MAX_JOBS:
-            raise SetupError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
         self.jobs = jobs
         self._threads = ThreadPoolExecutor(jobs)
         self._running: dict[Process, int] = {}  # with its id

@@ -46,7 +46,9 @@ class LadderShape(RefereeOptions):
     lockstep: bool = flag(PACE_HELP, default=True, spelling=PACE_FLAGS)
     pairing: str = flag("round-robin or rated.", "NAME", default="round-robin")
     games: int = flag("For each pair; or for each bot, if rated.", "N", default=20)
-    jobs: int | None = flag("Matches at a time. Default: by your cores.", "N", default=None)
+    jobs: int | None = flag(
+        "Matches at a time. Default: by your cores.", "N", default=None, within=(1, 60)
+    )
     seed: int | None = flag("Default: 1, or a secret one when hosting.", default=None)
     maps: str | None = flag("To draw from. Default: all that ship.", "A,B", default=None)
     races: str = flag("To draw from.", "A,B", default="human,orc")

@@ -1,9 +1,10 @@
 """The referee of one match, apart from clocks and sockets: observations out, acts in."""
 
+from collections import deque
 from collections.abc import Sequence
 
 from ...domain.arena.messages import Act, BotAction, MapObject, sight
-from ...domain.arena.orders import ActionStatus, Spending, actions_left, screen_actions, spend
+from ...domain.arena.orders import ActionStatus, screen_actions
 from ...domain.arena.rules import PROTOCOL, SLOTS, ArenaResult, MatchRules
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
@@ -38,7 +39,8 @@ class Referee(ClosesOnExit):
         self.limit_ms = max(1, steps) * backend.step_ms
         self.field = backend.start(self.setup)
         self.has_acted = [False, False]
-        self._spending: list[Spending] = [(), ()]
+        # For each slot, the number of its actions in each earlier tick of the last minute.
+        self._spent = [deque[int](maxlen=(60_000 - 1) // rules.tick_ms) for _ in SLOTS]
         self._results: list[list[ActionStatus]] = [[], []]
         self._objects: Sequence[MapObject] | None = None
         self._observations: dict[int, JsonObject] = {}
@@ -120,15 +122,17 @@ class Referee(ClosesOnExit):
         )
 
     def _carry_out(self, slot: int, act: Act | None) -> list[ActionStatus]:
+        budget = self._actions_left(slot)
+        self._spent[slot].append(min(budget, len(act.actions)) if act else 0)
         if act is None or not act.actions:
             return []
         owned = {each.ids[slot] for each in self._map_objects() if each.owner == slot}
-        screened = screen_actions(act, owned, self._actions_left(slot), self.field.lane)
-        self._spending[slot] = spend(self.rules, self._spending[slot], self.game_ms, act)
+        screened = screen_actions(act, owned, budget, self.field.lane)
         return [self.field.command(slot, r) if isinstance(r, BotAction) else r for r in screened]
 
     def _actions_left(self, slot: int) -> int:
-        return actions_left(self.rules, self._spending[slot], self.game_ms)
+        a_tick, a_minute = self.rules.actions_per_tick, self.rules.actions_per_minute
+        return a_tick if a_minute is None else min(a_tick, a_minute - sum(self._spent[slot]))
 
     def _map_objects(self) -> Sequence[MapObject]:
         if self._objects is None:

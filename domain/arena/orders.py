@@ -4,12 +4,7 @@ from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
 from .messages import Act, BotAction, Malformed
-from .rules import MAX_ORDERS, MatchRules
-
-_MINUTE_MS = 60_000
-
-# The game time and number of the actions of each recent act.
-Spending = Sequence[tuple[int, int]]
+from .rules import MAX_ORDERS
 
 
 class ActionStatus(NamedTuple):
@@ -24,24 +19,6 @@ ACCEPTED = ActionStatus(True, "accepted")
 NOT_OWNER = ActionStatus(False, "not_owner: you have no unit with that id")
 OVER_BUDGET = ActionStatus(False, "over_budget: too many actions or orders")
 SUPERSEDED = ActionStatus(False, "superseded: a later action of this tick replaced it")
-
-
-def actions_left(rules: MatchRules, spending: Spending, game_ms: int) -> int:
-    if rules.actions_per_minute is None:
-        return rules.actions_per_tick
-    spent = sum(count for _, count in _recent(spending, game_ms))
-    return min(rules.actions_per_tick, rules.actions_per_minute - spent)
-
-
-def spend(rules: MatchRules, spending: Spending, game_ms: int, act: Act) -> Spending:
-    if rules.actions_per_minute is None:
-        return spending
-    count = min(len(act.actions), actions_left(rules, spending, game_ms))
-    return [*_recent(spending, game_ms), (game_ms, count)]
-
-
-def _recent(spending: Spending, game_ms: int) -> Spending:
-    return [entry for entry in spending if entry[0] > game_ms - _MINUTE_MS]
 
 
 def screen_actions(

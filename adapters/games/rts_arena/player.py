@@ -5,7 +5,6 @@ Its `ArenaGame` is the bot API over the wire, which answers from the last observ
 
 import logging
 import traceback
-from collections import deque
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 
@@ -18,7 +17,6 @@ from ....domain.observation import Observation
 from ....games.rts import UNITS, Command, Desk, Event, Production, Receipt, Status, Unit, parse_map
 from ....games.rts.api.knowledge import FallenHero, Stock
 from ....games.rts.api.values import EVENT_KINDS, TREE_ADDR
-from ....games.rts.sim.entity import MAX_UNREAD_EVENTS
 from ....games.rts.tables import BUILDINGS, MINE_CODES
 from ...arena.environment import bot_luck, bot_settings, bot_strategy, bot_tick_limit
 from ..rts.bot_file import BotFile
@@ -85,7 +83,7 @@ class WireKnowledge:
         self._now = _Moment({"gameMs": 0})
         self._result: str | None = None
         self._listens: Collection[str] = EVENT_KINDS
-        self._events: deque[Event] = deque(maxlen=MAX_UNREAD_EVENTS)
+        self._events: list[Event] = []  # `ArenaGame` drains them after each update
         self._events_kept = 0
 
     def update(self, obs: JsonObject, result: str | None = None) -> None:
@@ -145,11 +143,10 @@ class WireKnowledge:
 
     def listen(self, kinds: Collection[str]) -> None:
         self._listens = frozenset(kinds)
-        self._events.extend([event for event in self.drain_events() if event.kind in kinds])
+        self._events = [event for event in self._events if event.kind in kinds]
 
     def drain_events(self) -> list[Event]:
-        events = list(self._events)
-        self._events.clear()
+        events, self._events = self._events, []
         return events
 
 
