@@ -93,7 +93,8 @@ class Spy(Game):
         for unit in filter(None, map(self.unit, command.units) if frame else ()):
             if UNITS[unit.type].speed:
                 layer = LAYERS[layer_of(frame)]
-                self.orders.append((layer, self.bot.roster.owner(unit), command.do))
+                (owner,) = (one for one in Owner if self.bot.roster.owned_by(one, [unit]))
+                self.orders.append((layer, owner, command.do))
         return self.submit(command)
 
 

@@ -33,15 +33,11 @@ class Highlights:
 
     def _fighting(self) -> list[str]:
         ours, theirs = self._sides.values()
-        if not ours.enemies(fighters_only=True):
-            return self._raid("we attack the enemy's base", theirs)
         lines = self._raid("our base is under attack", ours)
         lines += self._raid("we attack the enemy's base", theirs)
-        armies = [g.my_army() for g in (ours, theirs)]
-        foes = {unit.addr: unit for unit in ours.enemies(fighters_only=True)}
-        front = next((unit for unit in armies[0] if target_of(unit) in foes), None)
-        if front is not None:
-            us, them = (food_of(within(army, front, 1500)) for army in armies)
+        foes = {unit.addr for unit in ours.enemies(fighters_only=True)}
+        if foes and (front := next((u for u in ours.my_army() if target_of(u) in foes), None)):
+            us, them = (food_of(within(g.my_army(), front, 1500)) for g in (ours, theirs))
             if min(us, them) >= BATTLE_FOOD and self._is_news("battle", ours):
                 lines.append(f"battle: our {us} food against their {them}")
         return lines

@@ -18,7 +18,7 @@ from ..rts import RtsGame
 from ..rts.render import Painter
 from ..rts.review import RtsReviewer
 from ..rts.setups import map_of, options_of, resolve
-from . import actions, wire
+from . import wire
 
 _LISTS = {CREEP_PLAYER: "creeps", NEUTRAL_PLAYER: "mines"}
 _SEEN_BY = ((False, False), (True, False), (False, True), (True, True))
@@ -124,11 +124,11 @@ class RtsField:
         }
 
     def lane(self, action: BotAction) -> str:
-        return actions.lane(action)
+        return wire.lane(action)
 
     def command(self, slot: int, action: BotAction) -> ActionStatus:
         try:
-            commands = actions.commands(action)
+            commands = wire.commands(action)
         except ValueError as error:
             return ActionStatus(False, Receipt(Status.BAD_ARGS, str(error)).reason)
         if action.do == "build_near":

@@ -26,7 +26,6 @@ from ..rts.players import Player, Rules, TickResult
 from ..warcraft.bot import ReferenceBot
 from ..warcraft.coached import OBSERVE_EVERY_SECONDS
 from . import wire
-from .actions import ONE_UNIT_ONLY, command_lane
 
 log = logging.getLogger(__name__)
 
@@ -191,7 +190,7 @@ class ArenaGame(ObservedGame):
         actions: list[JsonObject] = []
         busy: set[tuple[str, int]] = set()
         for command in _packed(self.desk.take()):
-            lane = command_lane(command)
+            lane = wire.command_lane(command)
             places = {(lane, unit) for unit in command.units}
             # Two soldiers trained in one tick are both wanted.
             again = lane != "order" and not busy.isdisjoint(places)
@@ -206,7 +205,7 @@ def _packed(commands: Iterable[Command]) -> list[Command]:
     for command in commands:
         bare = command._replace(units=())
         for unit in command.units:
-            joins = packed and packed[-1][0] == bare and command.do not in ONE_UNIT_ONLY
+            joins = packed and packed[-1][0] == bare and command.do not in wire.ONE_UNIT_ONLY
             if joins and unit not in packed[-1][1]:
                 packed[-1][1].append(unit)
             else:

@@ -49,11 +49,8 @@ def order_of(action: Action) -> Order | None:
     kind = rulebook().manual.actions.get(action.kind)
     if kind is None or set(action.params) != set(kind.params):
         return None
-    return Order(action.kind, **{name: _as_name(value) for name, value in action.params.items()})
-
-
-def _as_name(value: object) -> str:
-    return value if isinstance(value, str) else ""
+    names = {key: value if isinstance(value, str) else "" for key, value in action.params.items()}
+    return Order(action.kind, **names)
 
 
 class SkirmishTurn(Turn):

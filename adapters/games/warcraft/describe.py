@@ -1,17 +1,16 @@
 """One side's state at one moment, in words that a small model can act on. None is unknown."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 
 from ....domain.frozen import JsonObject
 from ....domain.observation import Observation
-from ....games.rts import UNITS, Unit
-from ....games.rts.tables import FOOD_LIMIT, revival_cost
+from ....games.rts import UNITS, Event, Unit
+from ....games.rts.tables import CREEP_PLAYER, FOOD_LIMIT, revival_cost
 from .bot.measures import within
 from .catalog import NAME
 from .holdings import Holdings, beside_any, made_by_work
-from .news import News
 from .offers import codes_of, expansion_code, on_offer
 from .situation import Situation
 from .strength import food_of, health, shoots, strength
@@ -21,6 +20,9 @@ from .workforce import TASKS
 _BASE_RANGE = 1800
 _FRESH_SECONDS = 20
 _LOW_MINE = 2000
+_RECENT_SECONDS = 40
+_MOST_PHRASES = 3
+_VERBS = ("lost", "killed", "finished")
 
 
 class Alert(StrEnum):
@@ -41,6 +43,38 @@ class Alert(StrEnum):
 
 # A small model copies any "gold" or "lumber" that it sees into the plan's worker counts.
 _TASKS = {"gold": "mining", "lumber": "chopping"}
+
+
+class News:
+    """Recent events, as a few short phrases."""
+
+    def __init__(self) -> None:
+        self._events: deque[tuple[float, str, str]] = deque(maxlen=200)
+
+    def note(self, event: Event, me: int | None) -> None:
+        """Events cover every player, so the enemy's production must be left out."""
+        if me is None or event.owner is None or event.clock is None:
+            return
+        if event.kind == "production.done":
+            if event.owner == me and event.done_code and event.done_kind != "training":
+                self._events.append((event.clock, "finished", event.done_code))
+        elif event.type and role(event.type) != "summon" and event.owner <= CREEP_PLAYER:
+            what = "creeps" if event.owner == CREEP_PLAYER else event.type
+            self._events.append((event.clock, "lost" if event.owner == me else "killed", what))
+
+    def recent(self, now: float | None, living_heroes: Collection[str]) -> list[str]:
+        """Losses first. The death of a hero that still lives was that of its mirror image."""
+        counts = Counter(
+            (verb, code)
+            for clock, verb, code in self._events
+            if now is not None and 0 <= now - clock <= _RECENT_SECONDS
+            if verb != "lost" or code not in living_heroes
+        )
+        ranked = sorted(counts.most_common(), key=lambda entry: _VERBS.index(entry[0][0]))
+        return [
+            f"{verb} {f'{count} ' if count > 1 else ''}{NAME.get(code, code)}"
+            for (verb, code), count in ranked[:_MOST_PHRASES]
+        ]
 
 
 def describe(

@@ -5,8 +5,7 @@ from operator import sub
 
 from ....domain.observation import Observation
 from ....games.rts import Event, Game
-from .describe import describe
-from .news import News
+from .describe import News, describe
 from .offers import RealGameOffers
 from .situation import Memory, Situation
 

@@ -34,23 +34,14 @@ _FIGHTING_RANGE = 900
 
 @attrs.frozen(kw_only=True)
 class Overrides:
-    """What the coach has taken over.
+    """What the coach has taken over."""
 
-    Attributes:
-        posture: The adopted posture, which commands the soldiers.
-        gathering: Whether the adopted split says who gathers what.
-        holds_idle: Whether even idle workers must wait for the coach's word.
-        taken: Units that take no order from the bot: builders, soldiers on the run, and so on.
-        avoided: Codes that the bot may not buy.
-        reserved: The gold and lumber that only what no bot can do without may draw on.
-    """
-
-    posture: str | None = None
-    gathering: bool = False
-    holds_idle: bool = False
-    taken: Collection[Handle] = ()
-    avoided: Collection[str] = ()
-    reserved: tuple[int, int] = (0, 0)
+    posture: str | None = None  # the adopted posture, which commands the soldiers
+    gathering: bool = False  # whether the adopted split says who gathers what
+    holds_idle: bool = False  # whether even idle workers must wait for the coach's word
+    taken: Collection[Handle] = ()  # who takes no order from the bot: builders, runaways and so on
+    avoided: Collection[str] = ()  # the codes that the bot may not buy
+    reserved: tuple[int, int] = (0, 0)  # gold and lumber that only its essentials may draw on
 
 
 class CommandFilter:

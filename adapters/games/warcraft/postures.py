@@ -36,16 +36,12 @@ _WAY_HOME = "the army to get home"
 
 
 class Commander:
-    """Leads the soldiers for one turn. Unless it is to *aim*, targets are left to the bot.
+    """Leads the soldiers for one turn. Unless it is to *aim*, targets are left to the bot."""
 
-    Attributes:
-        in_command: Whether the bot's own orders must be kept from the army until the next turn.
-    """
-
-    def __init__(self, now: Situation, *, aim: bool = True) -> None:
+    def __init__(self, now: Situation, *, aim: bool) -> None:
         self._now, self._g, self._memory, self._aim = now, now.g, now.memory, aim
         self._army = now.army
-        self.in_command = False
+        self.in_command = False  # whether the bot's orders are kept from the army for this turn
 
     def follow(self, posture: str) -> Verdict:
         now = self._now

@@ -23,9 +23,6 @@ class Roster:
     def __init__(self) -> None:
         self._claims: dict[Handle, Owner] = {}
 
-    def owner(self, unit: Unit) -> Owner:
-        return self._claims.get(unit.handle) or _BY_BIRTH[unit.type]
-
     def owned_by(self, owner: Owner, units: Iterable[Unit]) -> list[Unit]:
         claim = self._claims.get
         return [u for u in units if (claim(u.handle) or _BY_BIRTH[u.type]) is owner]
