@@ -167,7 +167,8 @@ def resolve(game: GameFacade, setup: Setup) -> Setup:
 
 
 def has(match: object, part: str) -> TypeGuard[OptionalParts]:
-    return getattr(match, part, None) is not None
+    """A game may well have data that it calls `board`, and that is no such part."""
+    return callable(getattr(match, part, None))
 
 
 def board_of(match: object) -> Board | None:

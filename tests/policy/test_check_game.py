@@ -51,3 +51,8 @@ def test_a_broken_method(monkeypatch, owner, name, fault, message):
 def test_a_match_that_goes_on_too_long():
     with pytest.raises(AssertionError, match="did not end within 5 steps"):
         check_game(SkirmishGame(), SETUP, most_steps=5)
+
+
+def test_a_match_may_keep_its_own_data_under_the_name_of_an_optional_method(monkeypatch):
+    monkeypatch.setattr(SkirmishMatch, "board", ["x", "o", " "])
+    check_game(SkirmishGame(), SETUP)
