@@ -43,7 +43,7 @@ class _Row:
     label: str
     value: float
     interval: Interval
-    colour: str
+    counts: bool = True  # One that can give no verdict is grey, wherever it lies.
 
 
 def charts(summary: Summary) -> Mapping[str, str]:
@@ -84,8 +84,9 @@ def _forest(rows: Sequence[_Row], axis: str, middle: float) -> tuple[Figure, Any
     figure = Figure((_WIDTH, 0.9 + height), layout="constrained")
     axes = figure.subplots()
     for at, row in enumerate(rows):
-        axes.plot([100 * end for end in row.interval], [at, at], color=row.colour, linewidth=2)
-        axes.plot(100 * row.value, at, "o", color=row.colour, clip_on=False)
+        colour = _colour(row.interval, middle) if row.counts else _GREY
+        axes.plot([100 * end for end in row.interval], [at, at], color=colour, linewidth=2)
+        axes.plot(100 * row.value, at, "o", color=colour, clip_on=False)
     axes.axvline(100 * middle, color="#30353a", linewidth=0.8)
     axes.set_yticks(range(len(rows)), [row.label for row in rows])
     axes.set(xlabel=axis, ylim=(len(rows) - 0.4, -0.6))
@@ -102,7 +103,7 @@ def _effects(summary: Summary) -> Figure | None:
             _short(e.arm if e.baseline == baseline else f"{e.arm}, against the placebo", 64),
             e.difference,
             e.interval,
-            _GREY if e.reason else _colour(e.interval, 0),
+            counts=not e.reason,
         )
         for e in summary.effects[:MOST_ROWS]
         if e.interval and e.difference is not None
@@ -167,7 +168,7 @@ def _labelled(summary: Summary) -> list[tuple[str, CellSummary]]:
 
 def _win_rates(summary: Summary) -> Figure:
     rows = [
-        _Row(label, cell.win_rate, cell.interval, _colour(cell.interval, 0.5))
+        _Row(label, cell.win_rate, cell.interval)
         for label, cell in _labelled(summary)
         if cell.win_rate is not None
     ]
@@ -178,12 +179,7 @@ def _win_rates(summary: Summary) -> Figure:
 
 def _balance(summary: Summary) -> Figure | None:
     rows = [
-        _Row(
-            f"{_short(f.subject, 64)}\nvs {_short(f.rivals, 61)}",
-            f.difference,
-            f.interval,
-            _colour(f.interval, 0),
-        )
+        _Row(f"{_short(f.subject, 64)}\nvs {_short(f.rivals, 61)}", f.difference, f.interval)
         for f in summary.balance[:MOST_ROWS]
     ]
     return _forest(rows, "points gained", 0)[0] if rows else None
