@@ -1,7 +1,6 @@
 """Read the lines of a replay. Older formats are migrated here, so nothing else knows a version."""
 
 from collections.abc import Iterable
-from typing import get_args
 
 import attrs
 
@@ -15,20 +14,21 @@ from .decisions import NO_REPLY
 from .recording import Recording
 from .records import (
     FORMAT,
+    KINDS,
     VERSION,
-    AnyArenaRecord,
-    AnyMatchRecord,
+    ArenaEndRecord,
     EndRecord,
     ForkOrigin,
     Header,
     NoticeRecord,
     Record,
     ReplyRecord,
+    TickRecord,
     TurnRecord,
 )
 
-_MATCH_RECORDS = {kind.tag: kind for kind in get_args(AnyMatchRecord)}
-_ARENA_RECORDS = {kind.tag: kind for kind in get_args(AnyArenaRecord)}
+_MATCH_RECORDS = {kind.tag: kind for kind in KINDS if kind not in (TickRecord, ArenaEndRecord)}
+_ARENA_RECORDS = {kind.tag: kind for kind in (TickRecord, NoticeRecord, ArenaEndRecord)}
 
 
 def parse_replay(source: str, first: bytes, rest: Iterable[bytes]) -> Recording:

@@ -1,7 +1,7 @@
 """The records of a replay. In a file each is a line of JSON, with its `tag` under "t"."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 import attrs
 
@@ -16,6 +16,7 @@ from ..structuring import stored_as, unstructure
 
 FORMAT = "warcoach-replay"
 VERSION = 3
+KINDS: list[type["Record"]] = []  # Each subclass adds itself.
 
 
 @attrs.frozen(kw_only=True)
@@ -97,6 +98,10 @@ class Record:
     tag: ClassVar[str]
     tick: int | None = None
     game_seconds: float = 0.0
+
+    @classmethod
+    def __attrs_init_subclass__(cls) -> None:
+        KINDS.append(cls)
 
 
 @attrs.frozen(kw_only=True)
@@ -281,26 +286,6 @@ class ArenaEndRecord(Record):
     ended_by: Literal["victory", "time", "forfeit"]
     state_hash: str
     status: Json = None
-
-
-AnyMatchRecord: TypeAlias = (
-    AskRecord
-    | ReplyRecord
-    | VerdictRecord
-    | StaleRecord
-    | ForbiddenRecord
-    | PlaybookRecord
-    | SkippedRecord
-    | PrefixRecord
-    | TurnRecord
-    | StateRecord
-    | InputsRecord
-    | EventRecord
-    | NoticeRecord
-    | FramesRecord
-    | EndRecord
-)
-AnyArenaRecord: TypeAlias = TickRecord | NoticeRecord | ArenaEndRecord
 
 
 def to_json(record: Header | Record) -> JsonObject:
