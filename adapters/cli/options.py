@@ -59,7 +59,7 @@ def _has(field: "attrs.Attribute[Any]", kind: type) -> bool:
 
 def _parameter(field: "attrs.Attribute[Any]", flag: Flag) -> inspect.Parameter:
     kind: Any = next((kind for kind in (bool, int, float) if _has(field, kind)), str)
-    if _has(field, Mapping) or (flag.is_argument and _has(field, Sequence)):
+    if _has(field, Mapping) or (_has(field, Sequence) and not _has(field, str)):
         kind = list[str]
     default = inspect.Parameter.empty if field.default is attrs.NOTHING else field.default
     if flag.is_argument:
@@ -83,7 +83,7 @@ def _parameter(field: "attrs.Attribute[Any]", flag: Flag) -> inspect.Parameter:
 def _key_and_value(field: "attrs.Attribute[Any]", pair: str) -> tuple[str, object]:
     key, equals, text = pair.partition("=")
     if not equals:
-        raise SetupError(f"--{field.name} takes KEY=VALUE, as in --set vetoes=false, not {pair!r}.")
+        raise SetupError(f"--{field.name} takes a name, = and a value, not {pair!r}.")
     try:
         return key, json.loads(text)
     except ValueError:

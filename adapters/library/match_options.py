@@ -99,6 +99,9 @@ class MatchOptions(SharedMatchOptions):
     enemy_race: str | None = flag("As for --race. Default: orc.", "NAME", default=None)
     bot: FilePath | None = flag("Your bot: a file that imports openwar3.", "FILE", default=None)
     enemy_bot: FilePath | None = flag("The opponent's bot file.", "FILE", default=None)
+    constant: Mapping[str, Json] | None = flag(
+        "Play your bot as if its source had this value.", "NAME=VALUE", default=None
+    )
     tick_limit: float | None = flag(
         "Stop a bot that takes longer over one tick. Default: 30.", "SECONDS", default=None
     )

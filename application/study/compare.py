@@ -8,16 +8,16 @@ import attrs
 from ...domain.advisor.contract import Contract
 from ...domain.draws import asked_for, undrawn
 from ...domain.errors import SetupError
-from ...domain.frozen import JsonObject
+from ...domain.frozen import FrozenDict, JsonObject
 from ...domain.game import Setup
 from ...domain.llm.options import ModelOptions
 from ...domain.llm.ref import PLACEBO, ModelRef
-from ...domain.study.design import BOT, BUILT_IN_BOT, Arm, Question, Study
+from ...domain.study.design import BOT, BUILT_IN_BOT, Arm, Question, Study, constants_label
 from ...domain.study.records import Measure
 from ...ports.game import CoachedMatch, GameFacade, opened_match, resolve
 from ..match.run import options_in
 
-RULES = ModelRef(name="off", llm="off")
+RULES, PLAYBOOK = (ModelRef(name=name, llm=name) for name in ("off", "heuristic"))
 
 
 @attrs.frozen(kw_only=True)
@@ -126,18 +126,20 @@ def resolved_for_study(game: GameFacade, setup: Setup) -> Setup:
     return undrawn(resolve(game, setup), asked_for(setup, game.info.draws))
 
 
-def with_bot(arm: Arm, bot: str, game: GameFacade, setup: Setup) -> Arm:
-    """*arm*, played by the bot in the file *bot*. *setup* names no bot."""
-    if bot == BUILT_IN_BOT:
+def with_bot(
+    arm: Arm, bot: str, game: GameFacade, setup: Setup, own: JsonObject = FrozenDict()
+) -> Arm:
+    """*arm*, played by the bot in the file *bot*, with its *own* options. *setup* names no bot."""
+    if bot == BUILT_IN_BOT and not own:
         return attrs.evolve(arm, bot=bot)
     if not bot.strip():
         raise SetupError(f"a bot is a file's path or {BUILT_IN_BOT!r}, and this one is empty.")
     without = game.resolve(setup)
-    played = game.resolve(attrs.evolve(without, options={**without.options, BOT: bot}))
+    played = game.resolve(attrs.evolve(without, options={**without.options, BOT: bot, **own}))
     options, files = _added(without.options, played.options), _added(without.files, played.files)
     if not (options or files):
         raise SetupError(f"{setup.game} takes no bot file.")
-    return attrs.evolve(arm, bot=bot, options=options, files=files)
+    return attrs.evolve(arm, bot=bot + constants_label(options), options=options, files=files)
 
 
 def with_contract(arm: Arm, name: str, contract: Contract | None) -> Arm:

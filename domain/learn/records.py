@@ -1,7 +1,7 @@
-"""What is kept of a run of `learn`."""
+"""What is kept of a run of `learn` or `tune`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import attrs
@@ -51,8 +51,20 @@ class Round:
 
 
 @attrs.frozen(kw_only=True)
+class LineChange:
+    """A line of a bot's source, as it is and as `tune` would have it."""
+
+    file: str
+    line: int
+    was: str
+    now: str
+
+
+@attrs.frozen(kw_only=True)
 class Learning:
-    """A run of `learn`, as far as it has come.
+    """A run of `learn` or `tune`, as far as it has come.
+
+    `tune` keeps each new value of a constant as a rule that always holds, and advises that value.
 
     Attributes:
         games: The most to play before the test, with those of the survey.
@@ -64,6 +76,8 @@ class Learning:
         rules: The best playbook so far. After the search, the one that is tested.
         notes: What the model has learned of the bot.
         file: Where the contract was written, if it was.
+        constants: For `tune`, each that it searches, with the value that it has in the source.
+        changes: For `tune`, the lines to change, if the test showed a gain.
         error: Why the last run could not go on, if it could not.
     """
 
@@ -76,4 +90,6 @@ class Learning:
     rules: Sequence[Rule] = ()
     notes: str = ""
     file: str | None = None
+    constants: Mapping[str, float | None] = attrs.Factory(dict)
+    changes: Sequence[LineChange] = ()
     error: str | None = None

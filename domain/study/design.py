@@ -24,6 +24,7 @@ MAX_CELLS = 2_000
 _APART = 100_000  # More seeds than a search or a test plays.
 # The options by which a game takes a file for each player, and the name of its own bot.
 BOT, ENEMY_BOT, BUILT_IN_BOT = "bot", "enemy_bot", "built-in"
+CONSTANT = "constant"  # the option with other values for the constants of the first
 # The name of a fingerprint, which a study has if the heuristic plays in it.
 PLAYBOOK_PACE = "how often a playbook observes the game"
 
@@ -171,6 +172,12 @@ class Study:
         sample = f"{PLACEBO}/" * (arm.advisor.name == PLACEBO) + f"{seed}/{side}"
         setup = drawn(attrs.evolve(setup, seed=seed, side=side), self.draws)
         return setup, attrs.evolve(arm.model_options, sample=sample)
+
+
+def constants_label(options: JsonObject) -> str:
+    """As in " with WAVE=8, RADIUS=900", to follow a bot's name. It is empty for one as written."""
+    values = ", ".join(f"{name}={value}" for name, value in options.get(CONSTANT, {}).items())
+    return values and f" with {values}"
 
 
 def strategy_label(written: str) -> str:

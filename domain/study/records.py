@@ -67,6 +67,11 @@ class GameRecord:
         ending = self.state_hash, self.result, self.lead, self.game_seconds
         return None if self.state_hash is None else ending
 
+    @property
+    def is_broken(self) -> bool:
+        """Whether it crashed, or a bot raised an exception in it."""
+        return bool(self.error or self.bot_errors)
+
     def score(self, minutes: float | None, slowness: float = _SLOWNESS) -> float:
         """The graded score, from -1 to 1: the lead, shrunk for a game that took long.
 

@@ -14,7 +14,7 @@ from ..policy.strategy import StrategySpec
 from ..review.splits import Split
 from ..structuring import stored_as, unstructure
 from .balance import BalanceFinding, SweepRanking, balance
-from .design import BOT, BUILT_IN_BOT, ENEMY_BOT, Question, Study, spread_seed
+from .design import BOT, BUILT_IN_BOT, CONSTANT, ENEMY_BOT, Question, Study, spread_seed
 from .progress import StudyProgress, Tally
 from .records import other_measure
 from .statistics import Answer, Interval, anytime_interval, mean, pairs_to_settle, wilson
@@ -332,6 +332,8 @@ def measured_on(study: Study, pairs: int) -> Mapping[str, Sequence[str]]:
     found = defaultdict[str, dict[str, None]](dict)
     bots = (arm.playing(study.setups[0]).options.get(BOT) for arm in study.arms)
     found[BOT] = dict.fromkeys(str(bot or BUILT_IN_BOT) for bot in bots)
+    for name, value in study.setups[0].options.get(CONSTANT, {}).items():
+        found[CONSTANT][f"{name}={value}"] = None
     for setup in _played(study, pairs):
         named = {
             "opponent": None if ENEMY_BOT in setup.options else setup.opponent,

@@ -2,7 +2,7 @@
 
 import builtins
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,6 +47,7 @@ class BotFile(Player):
         game: Game,
         desk: Desk,
         *,
+        constants: Mapping[str, float] | None = None,
         own_output: bool = False,
     ) -> None:
         self._label, self._game, self._desk = label, game, desk
@@ -62,7 +63,9 @@ class BotFile(Player):
         self._tick = self._prints = 0
         self._gaps = SdkGaps()
         desk.on_refusal = self._note_refusal
-        self.scope = BotScope(host, path, label, luck, print if own_output else self._print, game)
+        self.scope = BotScope(
+            host, path, label, luck, print if own_output else self._print, game, constants or {}
+        )
         try:
             with self.scope, self._gaps:
                 bot_class = self.scope.load()

@@ -7,7 +7,8 @@ import gc
 import os
 import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 from ....application.sources import turn_own_advisors_off
 from ....games.rts import Bot, Game
 from ....games.rts.api.loader import BotModules
+from ...storage.constants import edited
 from .tick_limit import TickLimit
 
 _NUMPY = "numpy.random"
@@ -65,11 +67,13 @@ class BotScope:
         luck: str,
         printer: Callable[..., None],
         game: Game,
+        constants: Mapping[str, float],
     ) -> None:
         self._host, self.name = host, f"{label}, {path},"
         # So that what a bot patches into `openwar3.Game` reaches no other player.
         game.__class__ = type("Game", (type(game),), {"__module__": "openwar3"})
-        self.modules = BotModules(path, printer, type(game), host.path)
+        edit = partial(edited, values=constants)
+        self.modules = BotModules(path, printer, type(game), host.path, edit)
         self._folder, self._luck = host.folder, luck
         self._random = random.Random(luck)
         self._numpy: Any = None

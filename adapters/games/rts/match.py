@@ -100,7 +100,15 @@ class RtsMatch:
         if name in setup.files:
             label = "the enemy's bot" if player else "your bot"
             path, luck = unchanged_bot(setup.files[name]), setup.luck(player)
-            self._bots[name] = BotFile(self._host, path, label, luck, game, desk)
+            self._bots[name] = BotFile(
+                self._host,
+                path,
+                label,
+                luck,
+                game,
+                desk,
+                constants=None if player else options_of(setup).constant,
+            )
             return self._bots[name]
         if player == 0:
             return Rules(ReferenceBot(vetoes=options_of(setup).vetoes), game)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import attrs
 
@@ -13,6 +14,7 @@ from ....domain.structuring import structure
 from ....games.rts import MAP_NAMES, RACES, GameMap, MapError, load_map, parse_map
 from ....games.rts.api.loader import MAX_FILE_BYTES
 from ....games.rts.match import MAX_MINUTES
+from ...storage.constants import Constants
 from ...storage.paths import failing_as, user_path
 from .levels import LEVELS
 
@@ -26,7 +28,7 @@ _DAY = 86_400
 
 @attrs.frozen(kw_only=True)
 class Options:
-    """*vetoes* and *full_sight* are the served player's. *tick_limit* is for bot files."""
+    """*vetoes*, *full_sight* and *constant* are the served player's, unlike *tick_limit*."""
 
     race: str = "human"
     enemy_race: str = "orc"
@@ -35,6 +37,7 @@ class Options:
     vetoes: bool = True
     full_sight: bool = False
     tick_limit: float | None = None
+    constant: JsonObject | None = None
 
 
 def options_of(setup: Setup) -> Options:
@@ -63,6 +66,11 @@ def resolve(setup: Setup) -> Setup:
     for name in BOT_OPTIONS:
         if path := getattr(options, name):
             files[name] = _stored(setup.files, name, path) or _bot_file(path)
+    if options.constant and not options.bot:
+        raise SetupError("--constant is for a bot of your own. Name its file with --bot.")
+    if options.constant and files["bot"] is not setup.files.get("bot"):  # It was not resolved yet.
+        constant = Constants(Path(files["bot"]["path"])).checked(options.constant)
+        options = attrs.evolve(options, constant=constant)
     return attrs.evolve(
         setup,
         map=map_name,

@@ -16,7 +16,7 @@ import traceback
 import weakref
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import decode_source, module_from_spec, spec_from_file_location
 from os import PathLike
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -78,6 +78,7 @@ class BotModules:
         printer: What `print` is in its own files.
         game_class: What `openwar3.Game` is.
         search: Its `sys.path`, after its own folder. The default is ours.
+        edit: Gives the source to run, from that of one of its own files and the file's path.
     """
 
     def __init__(
@@ -86,7 +87,9 @@ class BotModules:
         printer: Callable[..., None] = print,
         game_class: type[Game] = Game,
         search: Sequence[str] | None = None,
+        edit: Callable[[str, Path], str] = lambda source, _: source,
     ) -> None:
+        self._edit = edit
         self._named, self._file = path, Path(path).resolve()
         self.path = [str(self._file.parent), *(search or sys.path), _FOR_CHILDREN]
         self._globals = {"print": printer, _CLASS_HOOK: SteadyHash().apply}
@@ -163,7 +166,7 @@ class BotModules:
             raise ModuleNotFoundError(f"{name} is not simulated.")
         spec = PathFinder.find_spec(name, path)
         if spec and isinstance(spec.loader, SourceFileLoader) and self.owns(name, spec.origin):
-            spec.loader = _OwnFileLoader(name, spec.loader.path, self._globals)
+            spec.loader = _OwnFileLoader(name, spec.loader.path, self._globals, self._edit)
         return spec
 
     def owns(self, name: str, place: str | None) -> bool:
@@ -190,7 +193,7 @@ class BotModules:
         name, file = self._file.stem, str(self._file)
         found = PathFinder.find_spec(name, self.path[:1]) if name in self._beside else None
         name = name if found and found.origin == file else "user_bot"
-        loader = _OwnFileLoader(name, file, self._globals)
+        loader = _OwnFileLoader(name, file, self._globals, self._edit)
         spec = spec_from_file_location(name, file, loader=loader, submodule_search_locations=None)
         assert spec is not None
         module = sys.modules[name] = module_from_spec(spec)
@@ -201,13 +204,16 @@ class BotModules:
 class _OwnFileLoader(SourceFileLoader):
     """Loads one of a bot's own files, with *names* among its globals."""
 
-    def __init__(self, name: str, path: str, names: dict[str, Any]) -> None:
+    def __init__(
+        self, name: str, path: str, names: dict[str, Any], edit: Callable[[str, Path], str]
+    ) -> None:
         super().__init__(name, path)
-        self._names = names
+        self._names, self._edit = names, edit
 
     def get_code(self, fullname: str) -> CodeType:
         """Always from the source: a cached .pyc misses an edit made within the same second."""
-        tree = ast.parse(self.get_data(self.path), self.path)
+        source = decode_source(self.get_data(self.path))
+        tree = ast.parse(self._edit(source, Path(self.path)), self.path)
         statements: list[ast.AST] = [tree]
         for node in statements:  # Far quicker than `ast.walk`, which visits every expression.
             statements += [one for part in _BLOCKS for one in getattr(node, part, ())]

@@ -1,0 +1,123 @@
+"""The constants in a bot's own files: where they are, and their source with other values in it.
+
+A constant is a name that is assigned at the top of a file, or in a class there. Nothing is run.
+"""
+
+import ast
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib.util import decode_source
+from pathlib import Path
+
+import attrs
+
+from ...domain.errors import SetupError, unknown_name
+from ...domain.frozen import Json
+from ...domain.learn.records import LineChange
+from ...domain.text import quote
+from .code import imported_by
+from .paths import failing_as
+
+_ARITHMETIC = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.USub, ast.Add, ast.Sub, ast.Mult, ast.Div)
+
+
+@attrs.frozen
+class Constant:
+    """One assignment. Its *name* is in full, as in "my_bot.Army.wave"."""
+
+    name: str
+    file: Path
+    value: ast.expr
+
+    @property
+    def number(self) -> float | None:
+        """Its value, if that is written in numbers alone, such as `40` or `6 * 60`."""
+        parts = list(ast.walk(self.value))
+        values = (type(part.value) for part in parts if isinstance(part, ast.Constant))
+        if all(isinstance(part, _ARITHMETIC) for part in parts) and {*values} <= {int, float}:
+            with suppress(ArithmeticError):
+                number: float = eval(compile(ast.Expression(self.value), "", "eval"))
+                return number if math.isfinite(number) else None
+        return None
+
+    def is_called(self, name: str) -> bool:
+        return f".{self.name}".endswith(f".{name}")
+
+
+class Constants:
+    """Those of the bot in the file *script*, and of the user's own modules that it imports."""
+
+    def __init__(self, script: Path) -> None:
+        self._sources, self.all = dict[Path, str](), list[Constant]()
+        for file in dict.fromkeys([script, *imported_by(script).values()]):
+            # Loading the bot says what is wrong with a file that is no Python.
+            with failing_as(f"{file}: cannot be read"), suppress(SyntaxError, ValueError):
+                self._sources[file] = source = decode_source(file.read_bytes())
+                self.all += _constants_in(source, file)
+
+    def named(self, name: str) -> Constant:
+        found = [one for one in self.all if one.is_called(name)]
+        if not found:
+            numbers = [self.short_name(one) for one in self.all if one.number is not None]
+            raise SetupError(unknown_name("constant", name, numbers))
+        if len({one.name for one in found}) > 1:
+            names = " or ".join(one.name for one in found)
+            raise SetupError(f"the bot has more than one constant {name}. Write {names}.")
+        return found[0]
+
+    def short_name(self, constant: Constant) -> str:
+        """Without its file's name, unless another would then be called the same."""
+        name = constant.name.partition(".")[2]
+        return constant.name if sum(one.is_called(name) for one in self.all) > 1 else name
+
+    def checked(self, values: Mapping[str, Json]) -> dict[str, float]:
+        """The user's values by short name. One that is text is read as Python reads it."""
+        return {self.short_name(self.named(name)): as_number(name, values[name]) for name in values}
+
+    def changes(self, values: Mapping[str, Json]) -> Iterator[LineChange]:
+        """The lines that would differ with these values."""
+        for file, source in self._sources.items():
+            pairs = zip(source.split("\n"), edited(source, file, values).split("\n"), strict=True)
+            for line, (was, now) in enumerate(pairs, 1):
+                if was != now:
+                    yield LineChange(file=str(file), line=line, was=was.strip(), now=now.strip())
+
+
+def as_number(name: str, given: Json) -> float:
+    with suppress(SyntaxError, ValueError, TypeError, OverflowError, MemoryError, RecursionError):
+        value: float = ast.literal_eval(given.strip()) if isinstance(given, str) else given
+        if math.isfinite(value):
+            return value
+    raise SetupError(f"--constant {name} takes a number, as in 30 or 0.5, not {quote(given)}.")
+
+
+def edited(source: str, file: Path, values: Mapping[str, Json]) -> str:
+    """The *source* of one of a bot's files, with these values typed into it."""
+    lines = [line.encode() for line in source.split("\n")]  # Python counts columns in bytes.
+    found = _constants_in(source, file) if values else []
+    for constant in sorted(found, key=lambda one: -one.value.col_offset):
+        for name in filter(constant.is_called, values):
+            at, line = constant.value, lines[constant.value.lineno - 1]
+            typed = repr(values[name]).encode()
+            lines[at.lineno - 1] = line[: at.col_offset] + typed + line[at.end_col_offset :]
+    return b"\n".join(lines).decode()
+
+
+def _constants_in(source: str, file: Path) -> Sequence[Constant]:
+    """Of a name that is assigned twice, the last. A value that spans lines is left out."""
+    module = file.parent.name if file.stem == "__init__" else file.stem.replace(".", "_")
+    found = dict(_assignments(ast.parse(source, file).body, module))
+    return [Constant(name, file, at) for name, at in found.items() if at.lineno == at.end_lineno]
+
+
+def _assignments(body: Sequence[ast.stmt], owner: str) -> Iterator[tuple[str, ast.expr]]:
+    for statement in body:
+        match statement:
+            case ast.ClassDef(name):
+                yield from _assignments(statement.body, f"{owner}.{name}")
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                pairs = zip(targets, values, strict=True) if len(targets) == len(values) else ()
+                yield from ((f"{owner}.{t.id}", v) for t, v in pairs if isinstance(t, ast.Name))
+            case ast.Assign([ast.Name(name), *_], value) | ast.AnnAssign(ast.Name(name), _, value):
+                yield from [(f"{owner}.{name}", value)] if value else ()
