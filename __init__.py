@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         arena_standings as arena_standings,
         arena_token as arena_token,
     )
+    from .adapters.library.tune import Tuned as Tuned, tune as tune
     from .adapters.library.learn import Learned as Learned, learn as learn
     from .adapters.library.play import play as play
     from .adapters.library.stored import replay as replay

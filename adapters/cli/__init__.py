@@ -17,7 +17,7 @@ from .output import complain, prepare_streams, show_log
 from .play import play
 from .review import review
 from .stored import console, export, replay, report
-from .studies import compare, fork, learn, sweep
+from .studies import compare, fork, learn, sweep, tune
 
 app = typer.Typer(
     help="Put a language model into a game bot safely, and measure whether it helps.",
@@ -29,7 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_COMMANDS = play, doctor, review, replay, fork, compare, learn, sweep, report, export, console
+_COMMANDS = play, doctor, review, replay, fork, compare, learn, tune, sweep, report, export, console
 for run in _COMMANDS:
     app.command()(command(run))
 app.add_typer(arena, name="arena")

@@ -19,6 +19,7 @@ from ..library import compare as comparing
 from ..library import fork as forking
 from ..library import learn as learning
 from ..library import sweep as sweeping
+from ..library import tune as tuning
 from ..storage.paths import quoted
 from .output import emit, plain, say, stdout
 from .watcher import watched
@@ -51,13 +52,26 @@ def learn(given: learning.LearnOptions, as_json: bool) -> None:
 
     Example: warcoach learn --bot my_bot.py --to learned.toml
     """
-    learned = watched(learning.learn, given)
+    _show_found(watched(learning.learn, given), as_json)
+
+
+def tune(given: tuning.TuneOptions, as_json: bool) -> None:
+    """Find better values for the constants in a bot's files, and test them on fresh seeds.
+
+    It prints the lines to change, and edits nothing. The bot needs no mixin and no contract.
+
+    Example: warcoach tune --bot my_bot.py --games 400
+    """
+    _show_found(watched(tuning.tune, given), as_json)
+
+
+def _show_found(found: learning.Learned | tuning.Tuned, as_json: bool) -> None:
     if as_json:
-        emit(learned.to_dict())
+        emit(found.to_dict())
         return
-    say("\n".join(learned.findings()) + "\n")
-    show_verdict(learned.test.summary)
-    say("\n" + "\n".join(learned.ending.lines()))
+    say("\n".join(found.findings) + "\n")
+    show_verdict(found.test.summary)
+    say("\n" + "\n".join(found.ending.lines()))
 
 
 def _show(result: StudyResult, as_json: bool) -> None:

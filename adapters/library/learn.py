@@ -65,8 +65,9 @@ class Learned:
     ending: Ending = attrs.field(repr=False)
 
     def __str__(self) -> str:
-        return "\n".join([*self.findings(), "", str(self.test), "", *self.ending.lines()])
+        return "\n".join([*self.findings, "", str(self.test), "", *self.ending.lines()])
 
+    @property
     def findings(self) -> list[str]:
         against = f" against {' and '.join(self.opponents)}" * bool(self.opponents)
         worth = ", with what each rule added to its score" * any(one.effect for one in self.tried)

@@ -11,14 +11,13 @@ from ...domain.errors import SetupError
 from ...domain.game import Setup
 from ...domain.learn.candidates import distil, pick_advice
 from ...domain.llm.options import ModelOptions
-from ...domain.llm.ref import ModelRef
 from ...domain.observation import Observation
 from ...domain.replay.recording import Recording
 from ...domain.study.design import Arm, Study
 from ...ports.game import GameFacade
 from ...ports.learning import LearningStore
 from ..match.run import contract_in
-from .compare import RULES, arm_of
+from .compare import PLAYBOOK, RULES, arm_of
 from .improvement import Improvement
 from .loop import Rounds
 from .playbooks import PlaybookFinder, Writer
@@ -26,7 +25,6 @@ from .trials import Trials
 
 T = TypeVar("T")
 
-PLAYBOOK = ModelRef(name="heuristic", llm="heuristic")
 _SURVEY_EVERY = 10.0
 _MOST_VIEWS = 1200
 

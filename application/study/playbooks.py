@@ -210,10 +210,9 @@ class PlaybookFinder:
             return  # It is catching up with the run that it resumes.
         now = {
             "stage": "search",
-            "opponents": list(filter(None, trials.opponents)),
             "rounds": [*self._rounds],
             "rules": (trials.leader(but=ALONE) or ALONE).rules,
             "notes": self._notes,
-            "played": self.store.survey.study.games + trials.played,
+            **trials.progress(self.store.survey.study.games),
         }
-        self.store.save(attrs.evolve(stored, **{**now, **changes}))  # type: ignore[arg-type]
+        self.store.save(attrs.evolve(stored, **{**now, **changes}))

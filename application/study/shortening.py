@@ -32,7 +32,7 @@ def shortened(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
 
     Few games can mislead, so the weak rules go only if the playbook does as well without them all.
     """
-    rules = yield from _active(trials, playbook)
+    rules = yield from active_rules(trials, playbook)
     rules = yield from _measured(trials, rules)
     useful = [rule for rule in rules if _is_useful(rule)]
     if not (0 < len(useful) < len(rules) and trials.left >= 2 * trials.batch):
@@ -42,7 +42,7 @@ def shortened(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
     return useful if sum(gains) >= -_DOUBT * pstdev(gains) * math.sqrt(len(gains)) else rules
 
 
-def _active(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
+def active_rules(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
     """Without the rules that change no game. Of two that say the same, the first stays."""
     rules, games = that_held(trials, playbook), trials.all_records(playbook)
     for rule in reversed(rules):

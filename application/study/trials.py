@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean, pstdev
+from typing import Any
 
 import attrs
 
@@ -46,6 +47,7 @@ class Trials:
         left: How many games may still be played.
         minutes: A game's time limit.
         batch: How many games a playbook plays at a time.
+        may_break: Whether it is no fault if many games break.
     """
 
     task: Callable[[Sequence[Rule], str, int], PlayGame]
@@ -54,19 +56,23 @@ class Trials:
     left: int
     minutes: float | None
     batch: int = 6
+    may_break: bool = False
     _playbooks: dict[str, Playbook] = attrs.field(factory=dict, init=False)
     _records: dict[tuple[str, str, int], GameRecord] = attrs.field(factory=dict, init=False)
     _has_moved_up: bool = attrs.field(default=False, init=False)
     _new_seeds: Iterator[int] = attrs.field(factory=lambda: itertools.count(_NEW_SEEDS), init=False)
     _ends: Counter[bool] = attrs.field(factory=Counter, init=False)
 
-    @property
-    def played(self) -> int:
-        return self._ends.total()
+    def progress(self, surveyed: int) -> dict[str, Any]:
+        """For the `Learning` of a run whose survey had so many games."""
+        return {
+            "opponents": [*filter(None, self.opponents)],
+            "played": surveyed + self._ends.total(),
+        }
 
     def score(self, record: GameRecord) -> float:
         """What learning seeks, from -1 to 1. A draw is a mild loss, or it would pay to hide."""
-        if record.bot_errors:
+        if record.is_broken:
             return -1.0
         if record.result == "draw":
             record = attrs.evolve(record, lead=(max(-1.0, min(1.0, record.lead)) - 3) / 4)
@@ -128,9 +134,9 @@ class Trials:
         """Play these, at the budget's expense. A crash is the worst loss, and many are a fault."""
         self.left -= len(tasks)
         records: list[GameRecord] = yield tasks
-        broken = [record for record in records if record.error or record.bot_errors]
+        broken = [record for record in records if record.is_broken]
         self._ends += Counter({True: len(broken), False: len(records) - len(broken)})
-        if broken and 4 * self._ends[True] > max(24, self._ends.total()):
+        if broken and not self.may_break and 4 * self._ends[True] > max(24, self._ends.total()):
             raise SetupError(
                 f"{self._ends[True]:,} of {self._ends.total():,} games raised an exception under "
                 "advice, where a plan may set only some of its fields.\n"

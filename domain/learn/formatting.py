@@ -1,12 +1,12 @@
 """Playbooks and their trials in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..advisor.contract import Contract
 from ..advisor.playbook import Rule, named
 from ..frozen import FrozenDict, Json
 from ..study.formatting import counted, points, span
-from .records import Trial
+from .records import Learning, Trial
 
 
 def rule_sentence(rule: Rule) -> str:
@@ -22,6 +22,22 @@ def rule_sentence(rule: Rule) -> str:
         said += f": {'giving it is worth ' * (not rule.advise)}{points(effect.gain)} points"
         said += f" ({span((low, high))})"
     return f"{said}."
+
+
+def values_in(rules: Sequence[Rule]) -> dict[str, float]:
+    """The values of constants, from the rules that `tune` keeps them as."""
+    return {name: value for rule in rules for name, value in rule.advise.items()}
+
+
+def found_sentences(learning: Learning) -> list[str]:
+    """One for each of its rules, or of its new values."""
+    if not learning.constants:
+        return list(map(rule_sentence, learning.rules))
+    was = {
+        name: f", in place of {one}" for name, one in learning.constants.items() if one is not None
+    }
+    values = values_in(learning.rules)
+    return [f"{name} = {value}{was.get(name, '')}" for name, value in values.items()]
 
 
 def purpose(rule: Rule, contract: Contract) -> str:

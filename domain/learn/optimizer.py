@@ -18,7 +18,7 @@ from .effects import GAMES_A_SEED, effects, error_of
 _GENERATIONS, _FEWEST_SEEDS, _MOST_SEEDS = 10, 2, 16
 _FIRST_STEP = 0.2  # of a range
 _AVERAGED = 0.3  # of the generations
-_LEAST_GAIN = 0.01
+_LEAST_GAIN = 0.015  # About a point of wins, where scores are mostly wins and losses.
 _OUTSIDE_COST = 2.0  # Past the end of a range all values play alike, and the search would drift.
 
 
@@ -100,7 +100,8 @@ class Optimizer:
         if not self._games:
             return [one.start for one in self._ranges]
         way = np.maximum(np.abs(best - start), 1e-3)
-        rows = [(-np.square((at - best) / way), score) for at, score in self._games]
+        spread = float(np.std([score for _, score in self._games])) or 1.0
+        rows = [(-np.square((at - best) / way), score / spread) for at, score in self._games]
         worth = effects([rows[at : at + GAMES_A_SEED] for at in range(0, len(rows), GAMES_A_SEED)])
         return [
             value if effect.gain > max(_LEAST_GAIN, error_of(effect)) else one.start

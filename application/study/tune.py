@@ -1,0 +1,113 @@
+"""Tune a bot: find better values for its constants, and test them on fresh seeds."""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress, pairwise
+
+import attrs
+
+from ...domain.advisor.playbook import Rule
+from ...domain.errors import SetupError
+from ...domain.learn.formatting import values_in
+from ...domain.learn.optimizer import Range
+from ...domain.learn.records import Playbook
+from ...domain.study.design import CONSTANT, Arm, Study
+from ...domain.study.records import GameRecord
+from ...ports.learning import LearningStore
+from ...ports.runner import WorkerContext
+from .games import Abandoned, Finished, PlayGame
+from .improvement import Improvement
+from .loop import Rounds
+from .searching import best_numbers
+from .shortening import active_rules
+from .trials import Trials
+
+_CHECKING = 0.06  # of the games: for finding the new values that change no game
+_NEARER = (1.0, 0.5, 0.25, 0.0)  # of the way to a range's end, until a value breaks nothing
+_FEW_SURVEYED = 8
+
+
+@attrs.frozen(kw_only=True)
+class Tuner(Improvement):
+    """The search for the values of a bot's constants.
+
+    Attributes:
+        as_written: The bot with the values that it has.
+        ranges: By constant, where to search.
+    """
+
+    as_written: Arm
+    ranges: Mapping[str, Range]
+
+    def arm(self, rules: Sequence[Rule], notes: str = "") -> Arm:
+        options = {CONSTANT: values_in(rules)} if rules else {}
+        return attrs.evolve(self.as_written, name="the new values", options=options)
+
+    def baseline(self) -> Arm:
+        return self.as_written
+
+    def survey(self) -> Study:
+        """With no level to find, a few games show that the bot runs."""
+        study = super().survey()
+        few = min(study.pairs, max(1, _FEW_SURVEYED // len(self.setups)))
+        return study if self.are_levels else attrs.evolve(study, pairs=few)
+
+    def task(self, rules: Sequence[Rule], opponent: str, number: int) -> PlayGame:
+        return _TryValues(**attrs.asdict(super().task(rules, opponent, number), recurse=False))
+
+    def search(self, trials: Trials, store: LearningStore) -> Rounds[None]:
+        def save(rules: Sequence[Rule], stage: str = "search") -> None:
+            now = {"stage": stage, "rules": rules, **trials.progress(store.survey.study.games)}
+            store.save(attrs.evolve(store.learning, **now))
+
+        def rules_for(values: Sequence[float]) -> list[Rule]:
+            pairs, written = zip(ranges, values, strict=True), store.learning.constants
+            return [_rule(name, value) for name, value in pairs if value != written[name]]
+
+        trials.may_break, ranges = True, dict(self.ranges)
+        for end in ("low", "high"):
+            ranges = yield from _unbroken(trials, ranges, end)
+        games, seed = int(trials.left * (1 - _CHECKING)), self.setups[0].seed
+        rules = yield from best_numbers(trials, [*ranges.values()], rules_for, games, seed, save)
+        yield from trials.play([best := Playbook(idea="", rules=rules)], trials.batch)
+        is_sound = not any(game.is_broken for game in trials.records(best))
+        save((yield from active_rules(trials, best)) if is_sound else [], "test")
+
+
+@attrs.frozen(kw_only=True)
+class _TryValues(PlayGame):
+    """A game in which a bot that does not even load has only lost."""
+
+    def __call__(self, context: WorkerContext) -> Finished | Abandoned:
+        try:
+            return super().__call__(context)
+        except SetupError as error:
+            return Finished(GameRecord(index=0, result="crash", error=str(error)))
+
+
+def _unbroken(trials: Trials, ranges: Mapping[str, Range], end: str) -> Rounds[dict[str, Range]]:
+    """*ranges*, with that *end* drawn in wherever it breaks the bot, as an index soon does.
+
+    One such constant would otherwise spoil most games of the search.
+    """
+
+    def breaks(sets: Sequence[Sequence[str]], share: float) -> Rounds[list[bool]]:
+        rules = [[_rule(name, towards(name, share)) for name in names] for names in sets]
+        (seed,) = yield from trials.on_new_seeds([rules])
+        return [game.is_broken for game in seed.games]
+
+    def towards(name: str, share: float) -> float:
+        start = ranges[name].position()
+        return ranges[name].value(start + share * ((end == "high") - start))
+
+    found, suspects = dict(ranges), list(ranges) * (yield from breaks([list(ranges)], 1.0))[0]
+    for share, nearer in pairwise(_NEARER):
+        if not suspects or 4 * len(suspects) > trials.left:
+            break
+        suspects = [*compress(suspects, (yield from breaks([[name] for name in suspects], share)))]
+        for name in suspects:
+            found[name] = attrs.evolve(found[name], **{end: towards(name, nearer)})  # type: ignore[arg-type]
+    return found
+
+
+def _rule(name: str, value: float) -> Rule:
+    return Rule(advise={name: value})
