@@ -45,3 +45,17 @@ def test_a_command_shows_what_the_bots_own_advisor_shows(tmp_path):
     assert first.keys() == second.keys()
     for facts in (first, second):
         assert (facts["doing"], facts["goal"]) == ("DEFEND", {"food": 40, "mode": "ATTACK"})
+
+
+def test_a_command_shows_that_the_coach_has_the_army_and_so_does_its_replay(tmp_path):
+    """An Undead player starts with a ghoul, which is an army to lead."""
+    (tmp_path / "bot.py").write_text(BOT)
+    llm = ScriptedClient([{"posture": "hold"}, "{}", "{}"])
+    given = {"bot": tmp_path / "bot.py", "race": "undead", "minutes": 0.45, "every": 10}
+    result = warcoach.play("rts", llm, out=tmp_path, **given)
+    assert [prompt.observation.facts["led_to"] for prompt in llm.prompts] == [
+        "none",
+        "hold",
+        "none",
+    ]
+    assert warcoach.replay(result.replay).end is not None

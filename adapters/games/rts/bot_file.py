@@ -108,6 +108,8 @@ class BotFile(Player):
         runner, tell = self._runner, getattr(self._bot, "coach_facts", None)
         if tell and runner.ticks and runner.reason is None:
             facts = self._guarded(lambda: freeze_facts(tell(self._game))) or {}
+            if isinstance(self._bot, Coached) and (leads := self._bot.coach_observer.memory.leads):
+                facts = {"led_to": leads, **facts}  # The match's own observer cannot know this.
             if facts != self._facts:
                 self._facts = self._unrecorded["facts"] = facts
         return self._facts
