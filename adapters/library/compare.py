@@ -19,7 +19,7 @@ from ...domain.advisor.contract import Contract
 from ...domain.errors import SetupError
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.policy.strategy import StrategySpec
-from ...domain.study.design import BOT, BUILT_IN_BOT, strategy_label
+from ...domain.study.design import BOT, BUILT_IN_BOT, CONSTANT, strategy_label
 from ...domain.study.records import Measure, measure_named
 from ...domain.study.statistics import Answer, Interval
 from ...ports.game import resolve
@@ -120,11 +120,14 @@ class CompareOptions(ScheduledOptions, VerdictOptions, Repairs, Strategy, MatchO
             ) from None
         return Extras(placebo=self.placebo, by_field=self.by_field, latencies=seconds)
 
+    @property
+    def asks_for_advice(self) -> bool:
+        return bool(self.llm or self.base_url or self.model or self.strategy or self.contract)
+
     def models(self) -> tuple[Model, Model]:
         """Those of the tested arm and the baseline. What is not named is the same in both."""
         off, varies = self.varied({"llm": "off"}), (self.against_strategy, self.against_contract)
-        asks_for_advice = self.llm or self.base_url or self.model or self.strategy or self.contract
-        tested = off if self.against_bot and not (any(varies) or asks_for_advice) else self
+        tested = off if self.against_bot and not (any(varies) or self.asks_for_advice) else self
         other = {key: getattr(self, f"against_{key}") for key in ("llm", "base_url", "model")}
         if other := {key: value for key, value in other.items() if value is not None}:
             return tested, self.varied(other)
@@ -139,6 +142,9 @@ def compare(given: CompareOptions) -> Comparison:
     guard. `game` may also be your own `GameFacade`, which the workers get a copy of. `llm` and
     `against_llm` may be clients, which stay open. Any other keyword is an option of the game.
     """
+    against = (one for key, one in vars(given).items() if key.startswith("against_"))
+    if given.constant and not given.asks_for_advice and all(one is None for one in against):
+        given = given.overridden({"against_bot": given.bot})  # The values are what is tested.
     return Comparison.of(given.run(_design(given)))
 
 
@@ -168,10 +174,12 @@ def _design(given: CompareOptions) -> CheckedStudy:
         baseline = with_contract(baseline, name, contract_from(given.against_contract, Path()))
     if given.against_bot is not None:
         bot, other_bot = str(setup.options.get(BOT) or BUILT_IN_BOT), str(given.against_bot)
-        setup = attrs.evolve(setup, options={k: v for k, v in setup.options.items() if k != BOT})
-        arm = with_bot(arm, bot, game, setup)
+        own = {key: one for key, one in setup.options.items() if key == CONSTANT}
+        shared = {key: one for key, one in setup.options.items() if key not in (BOT, CONSTANT)}
+        setup = attrs.evolve(setup, options=shared)
+        arm = with_bot(arm, bot, game, setup, own)
         baseline = with_bot(baseline, other_bot, game, setup)
-        baseline = attrs.evolve(baseline, bot=_apart(other_bot, bot))
+        baseline = attrs.evolve(baseline, bot=_apart(other_bot, arm.bot))
     study = design_comparison(
         game,
         setup,
