@@ -26,6 +26,7 @@ def contract_text(contract: Contract, parent: Contract, folder: Path, notes: Seq
         freed = [name for name in contract.fields if contract.fields[name] != parent.fields[name]]
         own: Json = {
             "extends": extends,
+            "playbook_plays": contract.playbook_plays,
             "notes": contract.notes != parent.notes and contract.notes,
             "fields": {name: {"optional": True} for name in freed},
         }

@@ -70,7 +70,11 @@ class Learner(Improvement):
         }
         playbook = [*contract.playbook, *rules]
         return attrs.evolve(
-            contract, fields=fields, playbook=playbook, notes=notes or contract.notes
+            contract,
+            fields=fields,
+            playbook=playbook,
+            playbook_plays=True,
+            notes=notes or contract.notes,
         )
 
     def search(self, trials: Trials, store: LearningStore) -> Rounds[None]:

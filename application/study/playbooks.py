@@ -211,7 +211,7 @@ class PlaybookFinder:
         now = {
             "stage": "search",
             "rounds": [*self._rounds],
-            "rules": (trials.leader(but=ALONE) or ALONE).rules,
+            "rules": (trials.leader(but=ALONE) or stored).rules,
             "notes": self._notes,
             **trials.progress(self.store.survey.study.games),
         }
