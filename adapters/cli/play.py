@@ -13,6 +13,7 @@ from ...application.watcher import Watcher
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Notes, Ranking
 from ...domain.advisor.plan import advice_words
+from ...domain.advisor.playbook import NO_LESSONS
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Setup
 from ...domain.llm.status import Status
@@ -243,10 +244,11 @@ class _Screen(Watcher):
         _close_when_told_to_stop(self._opened.enter_context(publication), self._opened)
         if settings.llm_name not in ("off", "heuristic") and not takes_advice:
             warn("this bot takes no advice, so the model is unused. See warcoach.Coached.")
-        elif (
-            advisor == "heuristic" and isinstance(subject, Advisor) and not subject.contract.lessons
-        ):
-            say("This contract has no playbook, so it stays silent. `warcoach learn` writes one.")
+        elif isinstance(subject, Advisor) and not subject.contract.lessons:
+            if real:
+                say(NO_LESSONS, "yellow")
+            elif advisor == "heuristic":
+                say("This contract has no playbook, and stays silent. `warcoach learn` writes one.")
         if strategy.text.strip() and not (any(strategy.levers()) or real):
             warn("only a model reads the text of a strategy, so --strategy is unused.")
         self._turns = run.match if isinstance(run.match, TurnMatch) else None

@@ -1,5 +1,6 @@
 """`warcoach.compare`"""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ...application.study.compare import (
 )
 from ...application.study.run import StudyResult
 from ...domain.advisor.contract import Contract
+from ...domain.advisor.playbook import NO_LESSONS
 from ...domain.errors import SetupError
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.policy.strategy import StrategySpec
@@ -27,8 +29,11 @@ from ...ports.llm import LLMClient
 from ..flags import FilePath, flag, options, public
 from ..settings import Model
 from ..storage.contracts import contract_from
+from ..wiring import describe_llm
 from .match_options import MatchOptions, Repairs, Strategy, strategy_from
 from .studies import CheckedStudy, ScheduledOptions, advisor_of
+
+log = logging.getLogger("warcoach")
 
 
 @attrs.frozen(kw_only=True)
@@ -157,6 +162,8 @@ def _design(given: CompareOptions) -> CheckedStudy:
         contract = contract_in(game, resolve(game, setup), pace)
         if contract and contract.playbook_plays:  # Its gain is not the model's.
             against = given.varied({"llm": "heuristic"})
+        if contract and not contract.lessons and describe_llm(tested).is_model:
+            log.info(NO_LESSONS)
     ours, theirs = advisor_of(tested), advisor_of(against)
     if given.against_model and not theirs.is_model:
         raise SetupError("--against-model needs a server: give --llm, or --against-llm.")

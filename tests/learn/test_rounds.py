@@ -4,9 +4,11 @@ import json
 import shutil
 
 import pytest
+from typer.testing import CliRunner
 
 import warcoach
 from warcoach import ProviderError, SetupError, load_contract
+from warcoach.adapters.cli import app
 from warcoach.adapters.llm.schemas import fits
 from warcoach.testing import ScriptedClient
 from warcoach.tests.helpers.learning_games import DEAF, RAIDS
@@ -141,3 +143,22 @@ def test_a_model_whose_playbook_moved_the_opponents_up_is_not_taken_for_a_weak_o
     llm = ScriptedClient([reply(watchful=GOOD)])
     learn(tmp_path, llm, games=120, rounds=5, pairs=1, seed=3)
     assert len(llm.prompts) == 5
+
+
+@pytest.mark.parametrize("command", [["play"], ["compare", "--pairs", 1, "--workers", 1]])
+def test_a_model_with_no_lessons_is_told_of_learn(learned, command, tmp_path):
+    with ModelServer({"crew": {"farm": 3, "guard": 3}, "song": "march"}) as server:
+        words = [
+            *command,
+            "--game",
+            RAIDS,
+            "--minutes",
+            0.1,
+            "--base-url",
+            server.url,
+            "--no-cache",
+        ]
+        for more, is_told in (([], True), (["--contract", learned[0] / "new.toml"], False)):
+            flags = [*words, *more, "--out", tmp_path / str(is_told)]
+            said = CliRunner().invoke(app, list(map(str, flags)), catch_exceptions=False).output
+            assert ("`warcoach learn` lets a model study" in said) == is_told
