@@ -128,9 +128,8 @@ class Planner:
         if not ground.gives_cover(here, mark):
             return []
         spots = [s for s in moves if distance(s, mark) > 2 and ground.has_line(s, mark)]
-        return sorted(spots, key=lambda s: (ground.gives_cover(s, mark), distance(here, s)))[
-            :_FIRING_SPOTS
-        ]
+        spots.sort(key=lambda s: (ground.gives_cover(s, mark), distance(here, s)))
+        return spots[:_FIRING_SPOTS]
 
     def _exposure(self, position: Position, squares: Sequence[Square]) -> float:
         """The damage to expect from provoking on *squares*, weighed by caution."""
@@ -167,10 +166,8 @@ class Planner:
                 for value, target in self._spell_values(position, spell):
                     yield value - 1.5 * exposure, (Order("cast", spell=spell, target=target),)
                     if exposure:
-                        yield (
-                            value * keeps,
-                            (Order("cast_defensively", spell=spell, target=target),),
-                        )
+                        careful = Order("cast_defensively", spell=spell, target=target)
+                        yield value * keeps, (careful,)
 
     def _strike_value(
         self, position: Position, order: Order, enemy: Fighter, exposure: float

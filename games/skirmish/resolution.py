@@ -101,11 +101,8 @@ class Resolution:
         position, kind, reasons = self.position, "attack" if melee else "shoot", []
         for number in range(actor.sheet.attacks):
             if not target.conscious:
-                others = [
-                    e
-                    for e in position.enemies(actor)
-                    if not strike_refusal(position, actor, kind, e)
-                ]
+                enemies = position.enemies(actor)
+                others = [e for e in enemies if not strike_refusal(position, actor, kind, e)]
                 if not others:
                     break
                 target = min(others, key=lambda enemy: enemy.hp)
@@ -123,9 +120,8 @@ class Resolution:
     def _roll_attack(
         self, attacker: Fighter, target: Fighter, melee: bool, modifier: int = 0, lead: str = ""
     ) -> Reason:
-        reason, damage = blow(self.position, attacker, target, melee=melee, modifier=modifier).roll(
-            self.dice
-        )
+        attack = blow(self.position, attacker, target, melee=melee, modifier=modifier)
+        reason, damage = attack.roll(self.dice)
         if reason is Reason.MISSED:
             self.events.append(f"{lead}{attacker.name} misses {target.name}.")
             return reason

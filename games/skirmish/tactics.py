@@ -58,9 +58,8 @@ class Tactics:
         if order.kind in CASTS or order.action in AT_ENEMIES:
             uses.add("cast")
         elif target is not None:
-            uses.add(
-                "attack" if is_melee(position, position.actor, order.kind, target) else "shoot"
-            )
+            melee = is_melee(position, position.actor, order.kind, target)
+            uses.add("attack" if melee else "shoot")
         if not uses.isdisjoint(self.forbidden):
             return Reason.FORBIDDEN
         if self.retreats(position):

@@ -17,10 +17,9 @@ from ....domain.game import GameInfo, Setup
 from ....domain.structuring import structure
 from ....domain.text import one_line, shorten
 from ...extras import require_extra
-from .match import OpenSpielMatch
+from .match import DEFAULT_MINUTES, OpenSpielMatch
 
 OPPONENTS = ("random", "mcts")
-DEFAULT_MINUTES = 30.0
 _TRIAL_SECONDS = 60
 
 
@@ -63,14 +62,7 @@ class OpenSpielGame:
         )
 
     def start(self, setup: Setup, inputs: Mapping[int, Json] | None = None) -> OpenSpielMatch:
-        return OpenSpielMatch(
-            _pyspiel(),
-            self._load(setup.seed),
-            side=setup.side,
-            seed=setup.seed,
-            most_moves=max(1, round(60 * (setup.minutes or DEFAULT_MINUTES))),
-            simulations=setup.options.get("simulations", 0),
-        )
+        return OpenSpielMatch(_pyspiel(), self._load(setup.seed), setup)
 
     def _load(self, seed: int) -> Any:
         pyspiel, name = _pyspiel(), self._name

@@ -11,13 +11,14 @@ from types import ModuleType
 from typing import Any, Literal
 
 from ....domain.frozen import digest
-from ....domain.game import Outcome, Scene, Step
+from ....domain.game import Outcome, Scene, Setup, Step
 from ....domain.observation import Observation
 from ....domain.policy.actions import Action, ActionResult, Offer, Played
 from ....domain.policy.rulebook import Rulebook, Turn
 from ....domain.text import one_line
 from ...storage.strategies import load_manual
 
+DEFAULT_MINUTES = 30.0
 MAX_SIGHT_CHARS = 8_000
 
 _UCT, _SEARCH_MEGABYTES = 2.0, 100
@@ -26,30 +27,21 @@ _MOST_MOVES_SHOWN = 60
 
 
 class OpenSpielMatch:
-    """With no *simulations*, the opponent moves at random."""
+    """*setup* is resolved. With no `simulations` in it, the opponent moves at random."""
 
-    def __init__(
-        self,
-        pyspiel: ModuleType,
-        game: Any,
-        *,
-        side: int,
-        seed: int,
-        most_moves: int,
-        simulations: int,
-    ) -> None:
+    def __init__(self, pyspiel: ModuleType, game: Any, setup: Setup) -> None:
         self.rulebook = rulebook()
         self._pyspiel = pyspiel
         self._game = game
         self._type = game.get_type()
         self._open = self._type.information.name == "PERFECT_INFORMATION"
-        self._side = side
-        self._most_moves = most_moves
-        self._simulations = simulations
+        self._side = setup.side
+        self._most_moves = max(1, round(60 * (setup.minutes or DEFAULT_MINUTES)))
+        self._simulations = setup.options.get("simulations", 0)
         self.state = game.new_initial_state()
         self._moves = self._turns = 0
         self._last_moves: deque[str] = deque(maxlen=2)
-        self.reseed(seed)
+        self.reseed(setup.seed)
         self._draw = _whole(self._defaults)
         self._roll_chance()
 

@@ -276,17 +276,11 @@ class SkirmishTurn(Turn):
             yield Offer("stand", hints={"stand": self._hint(Order("stand"))})
         if not self._refuses(Order("defend")):
             yield Offer("defend")
-        readied = [
-            a for a in READY_ACTIONS if not self._refuses(Order("ready", action=a, trigger="moves"))
-        ]
-        if readied:
+        orders = (Order("ready", action=action, trigger="moves") for action in READY_ACTIONS)
+        if readied := [order.action for order in orders if not self._refuses(order)]:
             yield Offer("ready", {"action": readied, "trigger": TRIGGERS})
-        later = [
-            f.name
-            for f in self._position.fighters
-            if not self._refuses(Order("delay", after=f.name))
-        ]
-        if later:
+        names = (fighter.name for fighter in self._position.fighters)
+        if later := [name for name in names if not self._refuses(Order("delay", after=name))]:
             yield Offer("delay", {"after": later}, shown=1)
 
 

@@ -82,17 +82,11 @@ def position_in(facts: JsonObject) -> Position:
     """The position at the start of the actor's turn."""
     if facts.get("version") != VERSION:
         raise SetupError(f"this is not a version {VERSION} view of a skirmish")
-    fighters = [
-        Fighter(
-            **{
-                **state,
-                "at": SQUARES[state["at"]],
-                "post": SQUARES[state.get("post", state["at"])],
-            },
-            sheet=_character(facts["sheets"][state["name"]]),
-        )
-        for state in facts["fighters"]
-    ]
+    fighters = []
+    for state in facts["fighters"]:
+        squares = {"at": SQUARES[state["at"]], "post": SQUARES[state.get("post", state["at"])]}
+        sheet = _character(facts["sheets"][state["name"]])
+        fighters.append(Fighter(**{**state, **squares}, sheet=sheet))
     turn = [fighter.name for fighter in fighters].index(facts["actor"])
     return Position(_ground(facts["size"], facts["terrain"]), fighters, turn, facts["round"])
 
@@ -117,10 +111,8 @@ def _ground(size: Json, terrain: Json) -> Ground:
 
 
 def _between(first: Square, last: Square) -> list[Square]:
-    rows, columns = (
-        range(first // STRIDE, last // STRIDE + 1),
-        range(first % STRIDE, last % STRIDE + 1),
-    )
+    rows = range(first // STRIDE, last // STRIDE + 1)
+    columns = range(first % STRIDE, last % STRIDE + 1)
     return [y * STRIDE + x for y in rows for x in columns]
 
 
