@@ -166,11 +166,6 @@ def _withholds_key(settings: Model) -> bool:
             f"yours. {HOW_TO_TRUST}."
         )
     if find_key(None, profile, settings.base_url):
-        log.warning(
-            "%s is not sent, since %s sets %s. %s.",
-            SHARED_VARIABLE,
-            SETTINGS_FILE,
-            keys,
-            HOW_TO_TRUST,
-        )
+        cause = f"{SETTINGS_FILE} sets {keys}"
+        log.warning("%s is not sent, since %s. %s.", SHARED_VARIABLE, cause, HOW_TO_TRUST)
     return True

@@ -31,7 +31,7 @@ from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
 from ..domain.advisor.state import AdvisorState, Arrival, Script
 from ..domain.errors import SetupError, unknown_name
 from ..domain.llm.activity import Activity
-from ..domain.llm.exchange import USER, Completion, Prompt, Reply
+from ..domain.llm.exchange import USER, Prompt, Reply
 from ..domain.llm.options import ModelOptions, default_timeout
 from ..domain.llm.status import BotErrors, Status
 from ..domain.observation import Observation
@@ -400,18 +400,6 @@ class Advisor(ClosesOnExit):
         request = Request(prompt, self.options.timeout, number, game_seconds=now)
         source.send(request, partial(self._receive, prompt, observation))
 
-    def _read(
-        self, completion: Completion, observation: Observation, author: str | None = None
-    ) -> Reading:
-        # The user's own plan in a fork may be there to show what forbidden advice costs.
-        return read_plan(
-            completion.text,
-            self.contract,
-            observation,
-            completion.truncated,
-            forbids=author != USER,
-        )
-
     def _receive(
         self, prompt: Prompt, observation: Observation, reply: Reply | None, lands_at: float
     ) -> None:
@@ -419,10 +407,14 @@ class Advisor(ClosesOnExit):
         reading = Reading(None)
         if self.options.observe_every is not None:
             lands_at = self._now + self.options.latency
-        if reply and reply.completion:
+        if reply and (said := reply.completion):
+            # The user's own plan in a fork may be there to show what forbidden advice costs.
+            forbids = reply.author != USER
             is_scripted = self._now <= self._script.until
             recorded = self._script.readings.get(self._state.decision) if is_scripted else None
-            reading = recorded or self._read(reply.completion, observation, reply.author)
+            reading = recorded or read_plan(
+                said.text, self.contract, observation, said.truncated, forbids=forbids
+            )
         advice = self.contract.advice_in(reading.plan or {})
         taught = bool(advice) and advice == self.contract.advised(observation)
         arrival = Arrival(prompt.view, reply, reading, advice, lands_at, taught)

@@ -6,7 +6,7 @@ cattrs is slow to import, so it loads on first use.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 from types import GenericAlias, NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
@@ -99,19 +99,13 @@ def _converter() -> "Converter":
         collect = list if get_origin(kind) is list else tuple
         return lambda value, _: collect(items(value, kind))
 
+    def class_hook(kind: Any) -> _Hook:
+        return make_dict_structure_fn(kind, converter, **_renamed(kind))
+
+    table_hook = partial(mapping_structure_factory, converter=converter)
     require(_is_sequence, list | tuple, "a list in [brackets]", sequence_hook)
-    require(
-        lambda kind: get_origin(kind) in (dict, Mapping),
-        Mapping,
-        "a table",
-        lambda kind: mapping_structure_factory(kind, converter),
-    )
-    require(
-        attrs.has,
-        Mapping,
-        "a table",
-        lambda kind: make_dict_structure_fn(kind, converter, **_renamed(kind)),
-    )
+    require(lambda kind: get_origin(kind) in (dict, Mapping), Mapping, "a table", table_hook)
+    require(attrs.has, Mapping, "a table", class_hook)
     converter.register_unstructure_hook_factory(
         attrs.has, lambda kind: make_dict_unstructure_fn(kind, converter, **_renamed(kind))
     )

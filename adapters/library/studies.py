@@ -85,11 +85,8 @@ class StudyOptions(Model, WorkerOptions):
         with ExitStack() as opened:
             for name, model in models.items():
                 billed = name in real if real else ledger.budget != Budget()
-                if (
-                    client := opened.enter_context(using_llm(model, ledger))
-                    if billed
-                    else model.client
-                ):
+                client = opened.enter_context(using_llm(model, ledger)) if billed else model.client
+                if client:
                     clients[name] = client
                 else:
                     offline[name] = model.llm_name

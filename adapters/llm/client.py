@@ -162,17 +162,11 @@ class HttpClient:
                 if plainer := self._step_down(call, error):
                     self._change(call, plainer)
                     continue
-                if (
-                    isinstance(error, ProviderTimeout)
-                    and error.billed
-                    and call.options is not first
-                ):
+                was_accepted = isinstance(error, ProviderTimeout) and error.billed
+                was_refused = error.complaint and not is_too_long(error.complaint)
+                if was_accepted and call.options is not first:
                     self._remember(call.options)
-                elif (
-                    error.complaint
-                    and not is_too_long(error.complaint)
-                    and self._options is call.options
-                ):
+                elif was_refused and self._options is call.options:
                     self._options = first  # No step helped, so the fault lies elsewhere.
                 raise
             call.is_guess = False

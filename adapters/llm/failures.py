@@ -155,11 +155,8 @@ class ErrorClassifier:
             remedy = f"{wait}ask less often, with --every"
             return ServerUnavailable, "the rate limit was reached", remedy
         if status < 500 and _FILTERED.search(said):
-            return (
-                ProviderError,
-                "a content filter blocked the prompt",
-                "reword it, or change model",
-            )
+            remedy = "reword it, or change model"
+            return ProviderError, "a content filter blocked the prompt", remedy
         if status == 407:
             return ServerBlocked, "the proxy wants a login", "put it in HTTPS_PROXY"
         if status in (401, 403) or _BAD_KEY.search(said):
@@ -254,11 +251,8 @@ def check_ending(said: ProviderReply, prompt: Prompt, classifier: ErrorClassifie
         size = sum(len(message.content) for message in prompt.messages)
         if size > read * _MOST_CHARACTERS_A_TOKEN:
             raise ProviderError(f"{DOES_NOT_FIT} (only {read} tokens were read); {MAKE_IT_FIT}")
-    if (
-        said.ending is FinishReason.CUT
-        and written < prompt.max_tokens
-        and read + written in _CONTEXT_SIZES
-    ):
+    is_cut_early = said.ending is FinishReason.CUT and written < prompt.max_tokens
+    if is_cut_early and read + written in _CONTEXT_SIZES:
         raise ProviderError(f"{DOES_NOT_FIT} (the reply filled it); {MAKE_IT_FIT}")
 
 

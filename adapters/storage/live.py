@@ -73,12 +73,9 @@ class Sighting:
 
 
 def live_folder() -> Path:
-    named = os.environ.get(FOLDER_VARIABLE)
-    return (
-        user_path(named).absolute()
-        if named
-        else user_state_path("warcoach", appauthor=False) / "live"
-    )
+    if named := os.environ.get(FOLDER_VARIABLE):
+        return user_path(named).absolute()
+    return user_state_path("warcoach", appauthor=False) / "live"
 
 
 class EntryFile:

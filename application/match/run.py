@@ -293,12 +293,8 @@ class MatchRun(ClosesOnExit):
         if self._frames:
             self._frames.add(last=True)
         seconds, state_hash, status = float(match.game_seconds), match.state_hash(), self.status()
-        ending = attrs.asdict(outcome)
-        self._record(
-            EndRecord(
-                game_seconds=seconds, state_hash=state_hash, status=status.to_dict(), **ending
-            )
-        )
+        ending = {**attrs.asdict(outcome), "state_hash": state_hash, "status": status.to_dict()}
+        self._record(EndRecord(game_seconds=seconds, **ending))
         return MatchResult(outcome, seconds, state_hash, status, self.errors, self.first_error)
 
     def status(self) -> Status:

@@ -242,17 +242,16 @@ class Forker:
                 "the replay names, add --run-bots."
             )
         check = Branch(attrs.evolve(self, authors={}), sys.maxsize, KEEP)
-        results = yield from _play([check, *(Branch(self, number, change) for number in numbers)])
-        if results[0].state_hash != final_hash:
+        branches = (Branch(self, number, change) for number in numbers)
+        unchanged, *results = yield from _play([check, *branches])
+        if unchanged.state_hash != final_hash:
             raise SetupError(
                 "the match does not repeat even with no change, so a fork would mean nothing. "
                 "`warcoach replay` shows where it parts."
             )
         return [
-            Fork(
-                was=known[number], now=results[at].decision or known[number], same_dice=results[at]
-            )
-            for at, number in enumerate(numbers, 1)
+            Fork(was=known[number], now=result.decision or known[number], same_dice=result)
+            for number, result in zip(numbers, results, strict=True)
         ]
 
     def weigh(self, forks: Sequence[Fork], seeds: int, first_seed: int) -> Rounds[list[ForkEffect]]:

@@ -89,12 +89,8 @@ class _Reader:
             for name, (key, child) in zip(names, node.members, strict=True):
                 if not name and (alone or _wrapper_key(key)) and not _draft_key(key):
                     yield from self.readings(child, decode=decode)
-                    if (
-                        alone
-                        and child == _EMPTY
-                        and _wrapper_key(key)
-                        and self.contract.allows_silence
-                    ):
+                    wraps_nothing = alone and child == _EMPTY and _wrapper_key(key)
+                    if wraps_nothing and self.contract.allows_silence:
                         yield Reading(Plan())
 
     def _is_echo(self, node: Object, names: Sequence[str | None]) -> bool:

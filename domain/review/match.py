@@ -209,11 +209,8 @@ def _failed_requests(decisions: Sequence[Decision]) -> Iterator[Finding]:
     if failed := [decision for decision in asked if not decision.usable]:
         first = failed[0]
         last = first.attempts[-1]
-        reasons = [
-            last.reply.failure,
-            last.refusal and last.refusal.reason,
-            *first.corrections[-1:],
-        ]
+        refusal = last.refusal and last.refusal.reason
+        reasons = [last.reply.failure, refusal, *first.corrections[-1:]]
         why = next((f" The first: {reason}" for reason in reasons if reason), "")
         yield Finding(
             kind="requests",

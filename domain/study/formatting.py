@@ -135,11 +135,9 @@ def _lead(summary: Summary, ranking: SweepRanking) -> Iterator[str]:
 def _evidence(summary: Summary, main: Effect) -> Iterator[str]:
     if main.cause == "one_sided":
         lead = ", or let --measure score decide" * (summary.measure != "score")
-        change = (
-            f"Try --opponent {main.try_opponent}, so that"
-            if main.try_opponent
-            else "Change the opponent or --minutes until"
-        )
+        change = "Change the opponent or --minutes until"
+        if main.try_opponent:
+            change = f"Try --opponent {main.try_opponent}, so that"
         yield f"{change} games can go either way{lead}."
     if not summary.pairs:
         yield "No pair has been played to its end, so there is no figure."

@@ -10,6 +10,7 @@ from ....domain.frozen import Json, JsonObject, json_or_none
 from ....domain.llm.exchange import Completion, Prompt
 
 _DATA = re.compile(rb"^data:(.*)$", re.MULTILINE)
+_DECIMAL = re.compile(r"[0-9]{1,9}(\.[0-9]{1,30})?([eE]-[0-9]{1,2})?")
 
 
 class FinishReason(Enum):
@@ -88,12 +89,8 @@ def count(value: Json) -> int | None:
 
 
 def amount(value: Json) -> float | None:
-    if isinstance(value, str):
-        value = (
-            float(value)
-            if re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,30})?([eE]-[0-9]{1,2})?", value)
-            else None
-        )
+    if isinstance(value, str) and _DECIMAL.fullmatch(value):
+        value = float(value)
     return float(value) if type(value) in (int, float) and 0 <= value < 1e9 else None
 
 
