@@ -89,11 +89,11 @@ class CompareOptions(ScheduledOptions, VerdictOptions, Repairs, Strategy, MatchO
     measure: Measure = flag(
         "What decides: result, wins, the final lead, or a graded score.", "NAME", default="result"
     )
-    min_pairs: int = flag("Play this many, even if the verdict is clear sooner.", default=0)
+    min_pairs: int = flag("Play this many pairs, even if the verdict is clear sooner.", default=0)
     placebo: bool = flag("Add an arm of valid replies drawn at random.", default=False)
     by_field: bool = flag("Add an arm for each plan field alone.", default=False)
     latencies: Sequence[float] | str = flag(
-        "Add an arm for each, as in 10,30,60.", "SECONDS", default=()
+        "Also try advice that comes this late, as in 10,30,60.", "SECONDS", default=()
     )
     against_llm: str | LLMClient | None = flag(
         "The baseline's advisor. Default: off, or heuristic with playbook_plays.",

@@ -45,13 +45,13 @@ class LadderShape(RefereeOptions):
 
     lockstep: bool = flag(PACE_HELP, default=True, spelling=PACE_FLAGS)
     pairing: str = flag("round-robin or rated.", "NAME", default="round-robin")
-    games: int = flag("For each pair; or for each bot, if rated.", "N", default=20)
+    games: int = flag("Games for each pair of bots, or each bot if rated.", "N", default=20)
     jobs: int | None = flag(
         "Matches at a time. Default: by your cores.", "N", default=None, within=(1, 60)
     )
-    seed: int | None = flag("Default: 1, or a secret one when hosting.", default=None)
-    maps: str | None = flag("To draw from. Default: all that ship.", "A,B", default=None)
-    races: str = flag("To draw from.", "A,B", default="human,orc")
+    seed: int | None = flag("Decides the games. Default: 1, or secret when hosting.", default=None)
+    maps: str | None = flag("The maps to play on. Default: all that ship.", "A,B", default=None)
+    races: str = flag("The races that the bots play.", "A,B", default="human,orc")
 
     def job_count(self) -> int:
         """In real time, each bot and the referee need a core."""
@@ -104,7 +104,7 @@ def arena_ladder(given: LadderOptions) -> "Standings":
 
 @options("Ladder")
 class StandingsOptions(Output):
-    hosted: bool = flag("Of `arena host`.", default=False)
+    hosted: bool = flag("Show the ladder of `arena host`.", default=False)
 
     @property
     def folder(self) -> Path:
@@ -133,10 +133,10 @@ class _House:
 
 @options("Hosting")
 class HostOptions(LadderShape, _House):
-    port: int = flag("0 takes any free one.", default=8770)
+    port: int = flag("The port to listen on. 0 takes any free one.", default=8770)
     listen: str = flag("Where to listen.", "ADDRESS", default=LOOPBACK)
-    memory: int = flag("Of an uploaded bot.", "MIB", default=512)
-    cpu: int = flag("Of a bot, in a match.", "SECONDS", default=300)
+    memory: int = flag("The most memory for an uploaded bot.", "MIB", default=512)
+    cpu: int = flag("The most CPU time for an uploaded bot in a match.", "SECONDS", default=300)
 
 
 @public(HostOptions)
@@ -170,8 +170,8 @@ def arena_host(given: HostOptions) -> None:
 
 @options("Hosting")
 class TokenOptions(Output):
-    name: str = flag("The player.", is_argument=True, kw_only=False)
-    revoke: bool = flag("Withdraw it, and the bot.", default=False)
+    name: str = flag("The player's name.", is_argument=True, kw_only=False)
+    revoke: bool = flag("Withdraw this player's token and bot.", default=False)
 
 
 @public(TokenOptions)
