@@ -85,6 +85,7 @@ class Improvement(ABC):
             cause = surveyed.traceback or ""
             raise SetupError(f"nothing can be learned, since {reason}.\n{cause}".strip())
         if store.learning.stage in ("survey", "search"):
+            store.save(attrs.evolve(store.learning, stage="search"))
             first, names = self._first_level(store.survey), self.opponents()
             stop, total = first + 2 if self.are_levels else len(names), self.games - survey.games
             trials = Trials(

@@ -103,7 +103,9 @@ def _conditions(entry: Entry, now: float) -> Iterator[BotCondition]:
     out, latency = now - (entry.asked_at or now), status.latency
     if out > max(PATIENCE_SECONDS, 1.5 * (latency.mean or 0)):
         usual = (
-            f"A reply usually takes {latency.mean:.1f} s." if latency.count else "None came yet."
+            f"A reply usually takes {latency.mean:.1f} s."
+            if latency.count
+            else "No reply has come yet."
         )
         reason = f"A request has been out for {out:.0f} s. {usual}"
         is_hung = out > (_FIRST_REPLY_SECONDS if latency.max is None else 2 * latency.max)

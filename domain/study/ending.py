@@ -4,7 +4,6 @@ The terminal and the console both show this value, and word none of it themselve
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import attrs
 
@@ -13,11 +12,12 @@ from .formatting import counted, headline, points, span
 from .summary import Summary
 
 
-class Step(NamedTuple):
+@attrs.frozen
+class Step:
     """Something to do next. Its *command* runs as it stands."""
 
     text: str
-    command: str | None = None
+    command: str = ""
 
 
 @attrs.frozen
@@ -36,7 +36,7 @@ class Ending:
 
     def lines(self) -> list[str]:
         """All that follows the conclusion."""
-        return [*self.outcome, *(" ".join(filter(None, step)) for step in self.steps)]
+        return [*self.outcome, *(f"{step.text} {step.command}".rstrip() for step in self.steps)]
 
 
 def resume_step(folder: str) -> Step:
@@ -83,7 +83,7 @@ def fork_ending(fork: ForkOrigin, result: str, state_hash: str, replay: str) -> 
         f"over {counted(effect.seeds, 'seed')}.",
         [
             f"Final lead: {points(effect.lead_difference)} points. Played on by {fork.then}.",
-            f"With the match's own dice: {now} (it was a {fork.result}).",
+            f"With the match's own dice: {now} (it was a {fork.result}). Replay: {replay}",
         ],
-        [Step("For what decided the changed match:", f"warcoach review {replay}")],
+        [Step("To narrow the interval, raise --seeds. To weigh every decision, use --rank.")],
     )

@@ -264,16 +264,19 @@ def test_a_cause_of_a_studys_losses_is_a_click_from_its_moment(page, folder, rts
     expect(page.locator(".theatre")).to_contain_text("1:15 / 2:00")
 
 
-def test_the_ladder_leads_to_an_arena_match(page, folder):
+def test_the_ladder_leads_to_an_arena_match(page, folder, console):
     fill_ladder(folder / "ladder", ["zed", "<img src=x>", "bob"])
     page.goto("/#/results")
     page.locator(".tile", has_text="4 games among 3 bots").click()
     expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"zed@1\D*4\D0\D0"))
+    elo = console.get("ladder", path="ladder")["rows"][0]["elo"]
+    expect(page.locator("tbody b").first).to_have_text(f"{elo:.0f}")
     assert_fits_a_phone(page)
     page.get_by_role("link", name="<img src=x>@1", exact=True).click()
     expect(page.locator("#matches tbody tr")).to_have_count(2)
     page.get_by_role("link", name="Game 1").click()
     expect(page.locator("h1")).to_have_text("Arena: zed@1 against <img src=x>@1")
+    expect(page.get_by_role("link", name="The ladder", exact=True)).to_be_visible()
     expect(page.locator(".map canvas")).to_be_visible()
     start = picture(page)
     page.get_by_role("button", name="zed@1").click()
@@ -289,7 +292,7 @@ def test_the_plan_in_force_follows_the_playhead_beside_the_map(page, folder, tmp
     played = warcoach.play(llm="heuristic", contract=contract, minutes=4.5, out=folder)
     plan = page.locator(".in-force")
     open_loaded(page, played.replay.name)
-    expect(plan).to_contain_text(re.compile("None.*posture.*left to the rules"))
+    expect(plan).to_contain_text(re.compile("no advice.*posture.*left to the rules"))
     page.locator(".events .is-veto button").first.click()
     expect(plan.locator(".field", has_text="posture")).to_contain_text("vetoed since 1:0")
     expect(plan).to_contain_text(re.compile("playbook .no model.*fired.*When minute == 1, advise"))
@@ -320,7 +323,9 @@ def test_a_fork_says_whose_change_it_is_and_leads_to_its_original(page, folder, 
     page.goto(f"/#/replay?decision=3&path={last_json(forked)['replay']}")
     expect(page.locator("h1")).to_contain_text("Fork")
     expect(page.locator(".said")).to_have_text('Your change{"posture": "defend"}')
-    expect(page.locator(".notes")).to_contain_text(re.compile("^1 of .* failed"))  # Decision 2.
+    expect(page.locator(".notes")).to_contain_text(
+        re.compile(r"1 of \d requests failed")
+    )  # Decision 2.
     page.get_by_role("link", name="A fork of rts.jsonl at decision 3").click()
     expect(page.locator(".said")).to_contain_text(re.compile("from fake .no model.*creep"))
 
@@ -371,7 +376,8 @@ def test_learn_has_a_page_that_leads_to_the_matches_of_its_test(page, folder, tm
     expect(page.locator(".tile")).to_have_count(1)
     page.locator(".tile").click()
     expect(page.locator(".headline")).to_contain_text(learned["verdict"].capitalize())
-    rules = page.locator(".card", has_text="while it was chosen").locator("tbody tr")
+    expect(page.locator(".ending")).to_contain_text(re.compile("^Wrote .*learned.toml.*--contract"))
+    rules = page.locator(".card", has_text=re.compile("^Rules")).locator("tbody tr")
     expect(rules).to_have_count(learned["rules"])
     expect(rules.first).to_contain_text("advise")
     expect(page.locator(".card", has_text="Rounds")).to_contain_text("The search's surest rules.")
@@ -389,3 +395,5 @@ def test_a_sweep_opens_with_its_ranking(page, folder):
     expect(page.locator(".headline")).to_contain_text("leads, but is not shown to beat")
     expect(page.locator(".card").first).to_contain_text(re.compile("95% interval.*'rules'"))
     expect(page.locator(".card").nth(1)).to_contain_text(re.compile("^Ranking.*50.0%.*25.0%.*no$"))
+    assert_fits_a_phone(page)
+    expect(page.locator(".card").nth(1).get_by_text(re.compile(r"\d to "))).to_be_visible()

@@ -4,8 +4,10 @@ import json
 import re
 import shutil
 from html.parser import HTMLParser
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
+import attrs
 import pytest
 
 import warcoach
@@ -165,3 +167,16 @@ def test_a_path_from_python_may_start_at_home(folder, tmp_path, monkeypatch):
     assert warcoach.report("~/study").files[0] == home / "study" / "report" / "report.html"
     assert {path.name for path in home.glob("*.jsonl")} == {"own.jsonl", "wins.jsonl"}
     assert list(tmp_path.iterdir()) == [home]
+
+
+def test_the_balance_chart_tells_long_names_apart(folder):
+    from warcoach.adapters.report.charts import _balance
+
+    summary, stem = summarise(Results(folder).progress()), "bots/" + "long/" * 20
+    gain = {"difference": 0.1, "interval": (0.0, 0.2)}
+    alike = [
+        SimpleNamespace(**gain, subject=f"{stem}{one}.py", rivals=f"{stem}{other}.py")
+        for one, other in ("ab", "ac", "bc")
+    ]
+    labels = _balance(attrs.evolve(summary, balance=alike)).axes[0].get_yticklabels()
+    assert len({label.get_text() for label in labels}) == 3

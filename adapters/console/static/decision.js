@@ -3,7 +3,7 @@
 import { get, link } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
 import { exchange } from "./exchange.js";
-import { forkHere } from "./fork.js";
+import { forkHere, wasAndNow } from "./fork.js";
 import { clock, joined } from "./format.js";
 import { authorOf, failure, muted, pill, rulesThatHeld } from "./parts.js";
 import { FATES } from "./transport.js";
@@ -53,7 +53,7 @@ export class DecisionPanel {
 
   #card(decision) {
     const isChanged = decision.number === this.match.change?.decision;
-    const [tone, fate] = FATES[isChanged ? "changed" : decision.fate];
+    const [tone, fate] = FATES[this.#chosen?.fate ?? decision.fate];
     const button = (text, onclick) => h("button", attrs({ type: "button", onclick }), text);
     const landed =
       decision.landed_at != null && !decision.source && `landed at ${clock(decision.landed_at)}`;
@@ -73,6 +73,7 @@ export class DecisionPanel {
           button("Close", () => this.open(null)),
         ),
       ),
+      h("div", isChanged && wasAndNow(this.match.change)),
       forkHere(decision, this.match, this.plan.at(decision.landed_at)),
       exchange({
         ...decision,

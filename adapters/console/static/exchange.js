@@ -45,7 +45,7 @@ export function exchange({
     ),
     h(
       "section.kept",
-      h("h3", planTitle ?? (results ? "Actions" : "Clamped plan")),
+      (attempts.length > 0 || plan) && h("h3", planTitle ?? (results ? "Actions" : "Clamped plan")),
       results && plan
         ? actions(plan.actions, results)
         : attempts.length > 0 && fields(plan, corrections, verdicts),

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { plain } from "./format.js";
-import { command, ending, muted } from "./parts.js";
+import { command, muted } from "./parts.js";
 
 const ANY_REPLY = "--ask --llm fake";
 
@@ -33,27 +33,20 @@ export function forkHere(decision, { argument, out }, earlier) {
 }
 
 function whyUnsteered({ plan, source }, earlier) {
-  return !plan && !source && Object.keys(earlier?.advice ?? {}).length
+  if (plan && !source) return "The reply gave no advice, so the rules decided.";
+  return !source && Object.keys(earlier?.advice ?? {}).length
     ? `No plan came of it, so that of decision ${earlier.number} stayed in force.`
     : "The rules decided here.";
 }
 
-export function forkChange({ decision, was, now, ending: end }) {
+export function wasAndNow({ was, now, ending }) {
   const row = (title, choice, none) =>
     h(".field", h("dt", title), h("dd", choice == null ? muted(none) : choiceWords(choice)));
   return h(
-    "section.card.change",
-    h(
-      "div",
-      h("h2", `Decision ${decision} was changed`),
-      h(
-        "dl.fields",
-        // A fork from before these were stored has no ending either.
-        end && row("was", was, "no usable reply"),
-        row("now", now, "removed: no new plan arrives"),
-      ),
-    ),
-    end && h("div", h("p.verdict", end.conclusion), ending(end)),
+    "dl.fields.change",
+    // An older fork has no ending, and did not keep what it replaced.
+    ending && row("was", was, "no usable reply"),
+    row("now", now, "removed: no new plan arrives"),
   );
 }
 

@@ -3,7 +3,18 @@
 import { get, link, repeat } from "./api.js";
 import { h, patch } from "./dom.js";
 import { count, joined, points } from "./format.js";
-import { anchor, card, ending, failure, heading, intervalBar, note, table } from "./parts.js";
+import {
+  anchor,
+  card,
+  ending,
+  failure,
+  heading,
+  intervalBar,
+  muted,
+  note,
+  pill,
+  table,
+} from "./parts.js";
 import { learningHeadline, learningTitle, progress, studyState } from "./results.js";
 import { around, effects, games, range } from "./study.js";
 
@@ -41,64 +52,73 @@ export function learningPage(root, { path }, signal) {
 }
 
 function rules({ rules: found, notes, test }) {
-  const scale = around(found.map(({ effect }) => effect).filter(Boolean), 0.05);
+  const measured = found.map(({ effect }) => effect).filter(Boolean);
+  const figures = [
+    [
+      "Points",
+      ({ effect }) => effect && [points(effect.gain), h("small", range(effect.interval))],
+      "number",
+    ],
+    ["Games", ({ effect }) => effect && count(effect.games), "number.wide"],
+    [
+      h(".ends", h("span", "worse"), h("span", "better")),
+      ({ effect }) => effect && intervalBar(effect.gain, effect.interval, around(measured, 0.05)),
+      "graph.wide",
+    ],
+  ];
   return card(
     test ? "Rules" : "The best rules so far",
     table(
       [
         ["Rule", ({ text, about }) => [text, h("small", about)]],
-        [
-          "Points",
-          ({ effect }) => effect && [points(effect.gain), h("small", range(effect.interval))],
-          "number",
-        ],
-        ["Games", ({ effect }) => effect && count(effect.games), "number.wide"],
-        [
-          h(".ends", h("span", "worse"), h("span", "better")),
-          ({ effect }) => effect && intervalBar(effect.gain, effect.interval, scale),
-          "graph.wide",
-        ],
+        ...(measured.length ? figures : []),
       ],
       found,
     ),
-    h(
-      "p.muted",
-      "Each figure is what the rule added to the score while it was chosen, with a 95% interval. ",
-      "Only the test on fresh seeds is evidence.",
-    ),
-    notes && h("p", "The model's notes: ", notes),
+    measured.length > 0 &&
+      h(
+        "p.muted",
+        "Each figure is what the rule added to the score while it was chosen, with a 95% interval. ",
+        "Only the test on fresh seeds is evidence.",
+      ),
+    notes && h("p", h("b", "The model's notes. "), notes),
   );
 }
 
 function rounds({ rounds: all }) {
-  const rows = all.flatMap(({ author, trials, problems }, at) => [
-    ...trials.map((trial) => ({ ...trial, round: at + 1, author })),
-    ...problems.map((problem) => ({ problem, round: at + 1, author })),
-  ]);
+  const rows = all.flatMap(({ author, trials, problems }, at) =>
+    [...trials, ...problems.map((problem) => ({ problem }))].map((row, index) => ({
+      ...row,
+      round: index === 0 && [count(at + 1), h("small", author)],
+    })),
+  );
   const idea = ({ playbook, problem, leads }) =>
     problem
-      ? h("span.muted", problem)
+      ? [pill("warn", "not used"), " ", muted(problem)]
       : h(
           "details",
-          h("summary", playbook.idea, leads && " (took the lead)"),
+          h("summary", playbook.idea, leads && [" ", pill("good", "took the lead")]),
           playbook.rules.map((rule) => h("small", rule)),
         );
-  return card(
-    "Rounds",
+  const won = ({ playbook, wins, draws, games: played, opponents }) =>
+    playbook && [
+      `${wins} of ${played}`,
+      draws > 0 && h("small", `drew ${draws}`),
+      opponents.map((name) => h("small", name)),
+    ];
+  return h(
+    "section.card.rounds",
+    h("h2", "Rounds"),
     table(
       [
-        ["Round", ({ round, author }) => [count(round), h("small", author)], "tight"],
-        ["Idea", idea],
-        [
-          "Won",
-          ({ playbook, wins, games: played, opponents }) =>
-            playbook && [`${wins} of ${played}`, h("small", opponents.join(", "))],
-          "number",
-        ],
+        ["Round", ({ round }) => round, "round"],
+        ["Idea", idea, "breaks"],
+        ["Won", won, "number"],
         ["Score", ({ playbook, score }) => playbook && score.toFixed(2), "number.wide"],
       ],
       rows,
     ),
+    h("p.muted", "Open an idea for its rules. Compare only results against the same opponents."),
   );
 }
 

@@ -79,17 +79,21 @@ export function command(text) {
   };
   return h(
     ".command",
-    h("code", text),
+    // A line must not break within a flag.
+    h(
+      "code",
+      text.split(/( )/).map((word) => (word.startsWith("--") ? h("span", word) : word)),
+    ),
     h("button", attrs({ type: "button", onclick: copy }), "Copy"),
   );
 }
 
-/** How a study ended, in the terminal's own words. A step is [text, command]. */
+/** How a study ended, in the terminal's own words. */
 export function ending({ outcome, steps }) {
   return h(
     ".ending",
     outcome.map((sentence) => h("p", h("b", sentence))),
-    steps.map(([text, typed]) => h(".step", h("p", text), typed && command(typed))),
+    steps.map(({ text, command: typed }) => h(".step", h("p", text), typed && command(typed))),
   );
 }
 

@@ -3,9 +3,8 @@ import { DecisionPanel } from "./decision.js";
 import { attrs, h } from "./dom.js";
 import { EventList } from "./events.js";
 import { Film } from "./film.js";
-import { forkChange } from "./fork.js";
 import { capitalised, clock, counted } from "./format.js";
-import { advisorName, anchor, heading, note, result } from "./parts.js";
+import { advisorName, anchor, card, ending, heading, note, result } from "./parts.js";
 import { PlanPanel } from "./plan.js";
 import { Player } from "./player.js";
 import { botErrors, matchTitle } from "./replays.js";
@@ -20,7 +19,7 @@ export async function replayPage(root, { path, decision, t }, signal) {
     Number(match.seconds) || 0,
   );
   const changed = match.decisions.find(({ number }) => number === match.change?.decision);
-  if (changed) changed.fate = "changed";
+  refineFates(match, changed);
   const film = new Film();
   const paint = () => {
     stage.paint();
@@ -47,8 +46,8 @@ export async function replayPage(root, { path, decision, t }, signal) {
       hasMatch && h("span", result(match)),
     ),
     notes,
-    h("div", changed && forkChange(match.change)),
     h(hasMatch ? "section.card.theatre" : "section.card.theatre.bare", stage.node, transport.node),
+    h("div", match.change?.ending && card(null, ending(match.change.ending))),
   );
   player.seek(Number(t) || 0);
   const first = hasMatch ? !t && changed : match.decisions[0];
@@ -85,9 +84,18 @@ export async function replayPage(root, { path, decision, t }, signal) {
     );
 }
 
+/** Silence and a fork's change each get a mark of their own. */
+function refineFates({ decisions, plans }, changed) {
+  const silent = plans.filter(({ advice }) => !Object.keys(advice).length);
+  const numbers = new Set(silent.map(({ number }) => number));
+  for (const mark of decisions)
+    if (mark.fate === "clean" && numbers.has(mark.number)) mark.fate = "silent";
+  if (changed) changed.fate = "changed";
+}
+
 /** In a fork, the match's own advisor plays only up to the change. */
 const playedOn = ({ change, then }) =>
-  change && ` before decision ${change.decision}${then ? `, then ${then}` : ""}`;
+  change && h("small", `before decision ${change.decision}${then ? `, then ${then}` : ""}`);
 
 function provenance({ conditions, origin }, path) {
   const from = origin.map(({ page, text, ...target }) =>
@@ -104,6 +112,7 @@ function provenance({ conditions, origin }, path) {
 
 function warnings(match) {
   return [
+    match.change?.ending && note("info", h("b", match.change.ending.conclusion)),
     botErrors(match).map((text) => note("bad", text)),
     match.damage &&
       note(

@@ -107,7 +107,7 @@ function ranking({ ranking_table: [head, ...rows] }) {
         [name, (row) => row[1], "breaks"],
         [score, (row) => row[2], "number"],
         [[ahead, h("small", interval)], (row) => [row[3], h("small", row[4])], "number"],
-        [shown, (row) => row[5], "number"],
+        [shown, (row) => row[5], "number.wide"],
       ],
       rows,
     ),

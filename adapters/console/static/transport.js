@@ -6,6 +6,7 @@ import { muted } from "./parts.js";
 
 export const FATES = {
   clean: ["good", "valid reply"],
+  silent: ["info", "no advice"],
   corrected: ["warn", "corrected"],
   failed: ["bad", "failed"],
   unanswered: ["quiet", "unanswered"],
