@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .adapters.games.warcraft.observation import Observer as Observer
     from .adapters.library.arena import arena_join as arena_join, arena_match as arena_match
     from .adapters.library.compare import Comparison as Comparison, compare as compare
+    from .adapters.library.compile import compile as compile
     from .adapters.library.stored import console as console
     from .adapters.library.doctor import doctor as doctor
     from .adapters.library.stored import export as export

@@ -11,6 +11,7 @@ import typer
 
 from ...domain.errors import MatchCrashed, SetupError
 from .arena import arena
+from .compile import compile
 from .doctor import doctor
 from .options import command
 from .output import complain, prepare_streams, show_log
@@ -29,8 +30,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_COMMANDS = play, doctor, review, replay, fork, compare, learn, tune, sweep, report, export, console
-for run in _COMMANDS:
+_STUDIES = compare, learn, tune, sweep
+for run in (play, doctor, review, replay, fork, *_STUDIES, compile, report, export, console):
     app.command()(command(run))
 app.add_typer(arena, name="arena")
 

@@ -330,7 +330,7 @@ def _allocation(
             report(Fault.OUT_OF_RANGE, reason)
     if total is None or sum(shares.values()) <= total:
         return shares
-    shrunk = _shrink(shares, floors, total)
+    shrunk = shrink(shares, floors, total)
     now = ", ".join(f"{part} {share}" for part, share in shrunk.items())
     report(
         Fault.OVER_TOTAL, f"{sum(shares.values())} is more than the {total} there are; now {now}"
@@ -338,7 +338,7 @@ def _allocation(
     return shrunk
 
 
-def _shrink(shares: Mapping[str, int], floors: Mapping[str, int], total: int) -> dict[str, int]:
+def shrink(shares: Mapping[str, int], floors: Mapping[str, int], total: int) -> dict[str, int]:
     """Scale *shares* down to *total*. A part that would fall below its floor stays on it."""
     free = dict(shares)
     while True:
