@@ -146,6 +146,9 @@ def compare(given: CompareOptions) -> Comparison:
     It prints nothing. The games are played in other processes, and your script needs no `__main__`
     guard. `game` may also be your own `GameFacade`, which the workers get a copy of. `llm` and
     `against_llm` may be clients, which stay open. Any other keyword is an option of the game.
+
+    With a `contract`, `game` may be a function `match(seed, advise)`, which plays one match, calls
+    `advise(facts)` on each turn, and returns "win", "loss", "draw" or a lead from -1 to 1.
     """
     against = (one for key, one in vars(given).items() if key.startswith("against_"))
     if given.constant and not given.asks_for_advice and all(one is None for one in against):

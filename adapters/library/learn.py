@@ -108,6 +108,9 @@ def learn(given: LearnOptions) -> Learned:
 
     `game` may also be your own `GameFacade`, and `llm` a client. `opponent` may list several,
     with commas between. Any other keyword is an option of the game.
+
+    With a `contract`, `game` may be a function `match(seed, advise)`, which plays one match, calls
+    `advise(facts)` on each turn, and returns "win", "loss", "draw" or a lead from -1 to 1.
     """
     require_extra("learn", "warcoach learn", "cmaes", "numpy", "tomlkit")
     from ...application.study.learn import Learner, contract_to_extend

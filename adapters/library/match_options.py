@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
 from ...domain.advisor.contract import Contract
-from ...domain.errors import known_name
+from ...domain.errors import SetupError, known_name
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Setup
 from ...domain.llm.options import ModelOptions
@@ -21,13 +21,14 @@ from ...domain.policy.strategy import StrategySpec
 from ...domain.structuring import converted_by, structure
 from ...ports.game import GameFacade
 from ..flags import FilePath, flag, flags_of, options
+from ..games.function import FunctionGame, MatchFunction
 from ..storage.contracts import contract_from
 from ..storage.strategies import load_strategy
 from ..wiring import game_names, open_game
 
 _USUAL = ModelOptions()
 # A sweep's spec has only text where Python may also give an object.
-converted_by(str | GameFacade, lambda text: structure(text, str), str)  # type: ignore[arg-type]
+converted_by(str | GameFacade | MatchFunction, lambda text: structure(text, str), str)  # type: ignore[arg-type]
 converted_by(Contract | FilePath | None, lambda text: structure(text, str), str)  # type: ignore[arg-type]
 
 
@@ -35,7 +36,7 @@ converted_by(Contract | FilePath | None, lambda text: structure(text, str), str)
 class SharedMatchOptions:
     """Those that a sweep's spec sets for all its cells."""
 
-    game: str | GameFacade = flag(
+    game: str | GameFacade | MatchFunction = flag(
         "rts, skirmish, openspiel:NAME or a registered game.", "NAME", default="rts", kw_only=False
     )
     seed: int = flag("The same seed gives the same match.", default=1)
@@ -54,16 +55,26 @@ class SharedMatchOptions:
 
     @cached_property
     def opened_game(self) -> GameFacade:
-        return open_game(self.game) if isinstance(self.game, str) else self.game
+        if isinstance(self.game, str):
+            return open_game(self.game)
+        if hasattr(self.game, "info") or not callable(self.game):
+            return cast("GameFacade", self.game)
+        if not self.contract:
+            raise SetupError("a function needs contract=..., which says what advise may return.")
+        repeats = bool(self.game_options().get("repeats", True))
+        game = FunctionGame(self.game, contract_from(self.contract, Path()), repeats)
+        game.try_out(self._setup_of(game.info.name))
+        return game
 
     def setup(self) -> Setup:
         """The setup, which is not yet resolved."""
-        game = self.game
-        return Setup(
-            **self._values_for(Setup, "game", "options"),
-            game=known_name(game, game_names()) if isinstance(game, str) else game.info.name,
-            options=self.game_options(),
-        )
+        if isinstance(self.game, str):
+            return self._setup_of(known_name(self.game, game_names()))
+        return self._setup_of(self.opened_game.info.name)
+
+    def _setup_of(self, game: str) -> Setup:
+        values = self._values_for(Setup, "game", "options")
+        return Setup(**values, game=game, options=self.game_options())
 
     def game_options(self) -> JsonObject:
         return {}

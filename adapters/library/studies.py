@@ -1,5 +1,6 @@
 """What every kind of study shares: its options, its fingerprints, and the loop that plays it."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -22,6 +23,7 @@ from ...ports.llm import LLMClient
 from ...ports.runner import Runner
 from ..extras import require_extra
 from ..flags import flag, options
+from ..games.function import FunctionGame
 from ..llm import FakeClient, LocalLedger
 from ..processes import usable_cores
 from ..settings import Model, Output
@@ -150,7 +152,9 @@ class CheckedStudy:
             for advisor in study.advisors
             if advisor.is_model
         }
-        if not type(game).__module__.startswith("warcoach.adapters."):
+        if isinstance(game, FunctionGame):
+            fingerprints |= game_fingerprints(game.function)
+        elif not type(game).__module__.startswith("warcoach.adapters."):
             module = study.game.partition(":")[0] if ":" in study.game else type(game).__module__
             fingerprints |= game_fingerprints(game, module if named else "")
         fingerprints |= check_study(study, game)
@@ -191,10 +195,16 @@ def _pickled(game: GameFacade) -> bytes:
     """Unlike pickle, cloudpickle takes along the classes of a script or a notebook."""
     import cloudpickle
 
+    own = game.function if isinstance(game, FunctionGame) else game
+    module = sys.modules.get(getattr(own, "func", own).__module__)  # A partial has a func.
+    top = module.__name__.partition(".")[0] if module else ""
+    # One that a test runner or `runpy` loaded by its path is no more importable than a script.
+    if module and not any(finder.find_spec(top, None) for finder in sys.meta_path):
+        cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps(game))
     except Exception as error:
         raise SetupError(
             f"the game cannot be copied to a worker ({describe_error(error)}). "
-            "Open its files, sockets and locks in start(), not before."
+            "Open its files, sockets and locks when a match starts, not before."
         ) from None

@@ -9,10 +9,11 @@ import hashlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 
 import attrs
 
@@ -156,7 +157,12 @@ class _Definitions:
             return value.__name__
         if isinstance(value, type | FunctionType) and value.__module__ != "__main__":
             self.modules.add(str(value.__module__))
-            return value.__qualname__
+            # Its file has its code, but not what a function that made it has given it.
+            given = _closed_over(value) if isinstance(value, FunctionType) else []
+            if not given or self._seen:
+                return value.__qualname__
+            self._seen.add(id(value))
+            return [value.__qualname__, *map(self.describe, given)]
         if id(value) in self._seen:
             return None
         self._seen.add(id(value))
@@ -172,12 +178,15 @@ class _Definitions:
                 return [value.fget]
             case staticmethod() | classmethod():
                 return [value.__func__]
+            case partial():
+                return [value.func, value.args, value.keywords]
+            case MethodType():
+                return [value.__func__, value.__self__]
             case CodeType():
                 return [value.co_code, value.co_consts, value.co_names]
             case FunctionType():
                 used = [value.__globals__.get(name) for name in _names(value.__code__)]
-                closed = [cell.cell_contents for cell in value.__closure__ or ()]
-                return [value.__code__, value.__defaults__, *used, *closed]
+                return [value.__code__, value.__defaults__, *used, *_closed_over(value)]
             case type():
                 members = vars(value).items()
                 own = (m for m in members if m[0] == "__init__" or not m[0].startswith("__"))
@@ -186,6 +195,10 @@ class _Definitions:
             return [type(value), *attrs.astuple(value, recurse=False)]  # type: ignore[arg-type]
         is_own = type(value).__module__ == "__main__" or len(self._seen) == 1
         return [type(value), *(getattr(value, "__dict__", {}).items() if is_own else ())]
+
+
+def _closed_over(function: FunctionType) -> list[object]:
+    return [cell.cell_contents for cell in function.__closure__ or ()]
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """How a run of `learn` or `tune` ends, whether it got as far as its test or not."""
 
-from ..study.design import BOT, BUILT_IN_BOT
+from ..study.design import BOT, BUILT_IN_BOT, FUNCTION
 from ..study.ending import Ending, Step, charts_step, resume_step
 from ..study.formatting import headline
 from ..study.summary import Summary
@@ -46,6 +46,10 @@ def learning_ending(learning: Learning, last: Summary, folder: str) -> Ending:
         unproven = " It follows your strategy, and is not shown to gain."
         outcome = [f"Wrote {learning.file} for {bot}.{unproven * (effect.verdict != 'helps')}"]
         steps = [Step("Name it with --contract, or as your bot's coach_contract.")]
+        if bot.startswith(FUNCTION):
+            steps = [
+                Step("Pass it as contract=, or make plain Python of it with warcoach compile.")
+            ]
     elif not learning.rules:
         outcome = [f"No other value did better, so {nothing}."]
     elif effect.reason:

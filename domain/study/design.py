@@ -25,6 +25,8 @@ _APART = 100_000  # More seeds than a search or a test plays.
 # The options by which a game takes a file for each player, and the name of its own bot.
 BOT, ENEMY_BOT, BUILT_IN_BOT = "bot", "enemy_bot", "built-in"
 CONSTANT = "constant"  # the option with other values for the constants of the first
+# How the name of a game starts if a user's function plays it, bot and all.
+FUNCTION = "function-"
 # The name of a fingerprint, which a study has if the heuristic plays in it.
 PLAYBOOK_PACE = "how often a playbook observes the game"
 

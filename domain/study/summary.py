@@ -14,7 +14,7 @@ from ..policy.strategy import StrategySpec
 from ..review.splits import Split
 from ..structuring import stored_as, unstructure
 from .balance import BalanceFinding, SweepRanking, balance
-from .design import BOT, BUILT_IN_BOT, CONSTANT, ENEMY_BOT, Question, Study, spread_seed
+from .design import BOT, BUILT_IN_BOT, CONSTANT, ENEMY_BOT, FUNCTION, Question, Study, spread_seed
 from .progress import StudyProgress, Tally
 from .records import other_measure
 from .statistics import Answer, Interval, anytime_interval, mean, pairs_to_settle, wilson
@@ -331,7 +331,8 @@ def measured_on(study: Study, pairs: int) -> Mapping[str, Sequence[str]]:
     """Each bot, opponent, map, deployment and option in words that the first *pairs* seeds had."""
     found = defaultdict[str, dict[str, None]](dict)
     bots = (arm.playing(study.setups[0]).options.get(BOT) for arm in study.arms)
-    found[BOT] = dict.fromkeys(str(bot or BUILT_IN_BOT) for bot in bots)
+    own = study.game if study.game.startswith(FUNCTION) else BUILT_IN_BOT
+    found[BOT] = dict.fromkeys(str(bot or own) for bot in bots)
     for name, value in study.setups[0].options.get(CONSTANT, {}).items():
         found[CONSTANT][f"{name}={value}"] = None
     for setup in _played(study, pairs):

@@ -1,6 +1,7 @@
 """The code of the core's pages, run as it stands on them."""
 
 import asyncio
+import runpy
 import shlex
 import sys
 from contextlib import closing
@@ -26,9 +27,18 @@ def test_the_contract_on_its_page_loads(tmp_path):
     assert list(load_contract(tmp_path / "colony.toml").fields) == ["stance", "crew", "build"]
 
 
+def test_one_function_learns_a_playbook_that_wins_once_compiled(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    match = load(blocks("embedding.md", "python")[0], tmp_path)["match"]
+    warcoach(*blocks("embedding.md", "sh")[0].split()[1:], cwd=tmp_path)
+    advise = runpy.run_path("playbook.py")["advise"]
+    assert sum(match(seed, lambda facts: {}) for seed in range(100)) < 20
+    assert sum(match(seed, advise) for seed in range(100)) > 90
+
+
 @pytest.fixture
 def guide(tmp_path, monkeypatch):
-    loop, live, facade = blocks("embedding.md", "python")
+    _, loop, live, facade = blocks("embedding.md", "python")
     (tmp_path / "colony.py").write_text(loop)
     (tmp_path / "colony_game.py").write_text(facade)
     monkeypatch.syspath_prepend(tmp_path)
@@ -52,7 +62,7 @@ def test_several_advisors_share_a_client_under_asyncio(guide):
 
 def test_the_facade_conforms_and_every_command_works_on_it(guide, tmp_path):
     check_game(guide["ColonyGame"]())
-    for line in blocks("embedding.md", "sh")[0].splitlines():
+    for line in blocks("embedding.md", "sh")[1].splitlines():
         words = [
             next(tmp_path.glob(word)) if "*" in word else word for word in shlex.split(line)[1:]
         ]
