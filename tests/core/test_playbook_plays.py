@@ -1,5 +1,7 @@
 """With `playbook_plays`, the playbook goes on beneath a model, which only overrides it."""
 
+import re
+
 import attrs
 import pytest
 
@@ -8,6 +10,7 @@ from warcoach import Advisor, Choice, Contract, Counts, Observation, ProviderErr
 from warcoach.testing import ScriptedClient
 from warcoach.tests.core.test_at_once import CONTRACT as GUARDS
 from warcoach.tests.core.test_at_once import Duel, by_plain_code, played
+from warcoach.tests.helpers.command import warcoach as command
 from warcoach.tests.helpers.llm_server import ModelServer
 from warcoach.tests.helpers.replays import verified
 
@@ -84,6 +87,19 @@ def test_its_replay_verifies_and_a_fork_keeps_the_playbook(tmp_path):
         result.replay, decision=1, seeds=1, allow_game=DUEL, workers=1, out=tmp_path
     )
     assert warcoach.read_replay(forked.replay).end.state_hash.split() == alone
+
+
+def test_the_timeline_and_the_review_say_whose_advice_it_was(tmp_path):
+    (tmp_path / "held.toml").write_text(
+        'extends = "warcraft"\nplaybook_plays = true\n[[playbook]]\nadvise = { posture = "hold" }'
+    )
+    with ModelServer({"posture": "defend"}) as server:
+        flags = f"--contract held.toml --minutes 1 --llm chat --base-url {server.url} --out ."
+        shown = command("play", *flags.split(), cwd=tmp_path).stdout
+    assert re.search(r"playbook +posture hold", shown)
+    assert re.search(r"advice +posture defend", shown)
+    [rule] = warcoach.review(next(tmp_path.glob("*.jsonl"))).rules
+    assert rule.reasons["vetoed"]["the model overrides it"] > 50
 
 
 def test_a_comparison_holds_the_model_against_the_playbook(tmp_path):
