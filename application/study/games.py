@@ -86,6 +86,7 @@ class PlayGame:
         recorded: Whether it has a replay.
         repeats: How often the loop plays it again, to see that it ends alike.
         earlier: The replay of an earlier play of it, from which the advisor's replies come.
+        must_start: If false, a match that cannot be set up is a crash, and does not end the study.
     """
 
     setup: Setup
@@ -95,6 +96,7 @@ class PlayGame:
     recorded: bool = True
     repeats: int = 0
     earlier: bytes = b""
+    must_start: bool = True
 
     def again(self, replay: bytes) -> "PlayGame":
         return attrs.evolve(self, earlier=replay, recorded=False, repeats=0)
@@ -138,7 +140,7 @@ class PlayGame:
         except Abandoned as stop:
             return stop
         except (Exception, SystemExit) as error:
-            if run is None and isinstance(error, SetupError):
+            if run is None and isinstance(error, SetupError) and self.must_start:
                 raise
             text, reason = traceback.format_exc(limit=-8), describe_error(error)
             record = GameRecord(index=0, result="crash", error=reason, traceback=_end(text))

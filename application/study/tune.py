@@ -6,15 +6,12 @@ from itertools import compress, pairwise
 import attrs
 
 from ...domain.advisor.playbook import Rule
-from ...domain.errors import SetupError
 from ...domain.learn.formatting import values_in
 from ...domain.learn.optimizer import Range
 from ...domain.learn.records import Playbook
 from ...domain.study.design import CONSTANT, Arm, Study
-from ...domain.study.records import GameRecord
 from ...ports.learning import LearningStore
-from ...ports.runner import WorkerContext
-from .games import Abandoned, Finished, PlayGame
+from .games import PlayGame
 from .improvement import Improvement
 from .loop import Rounds
 from .searching import best_numbers
@@ -52,7 +49,7 @@ class Tuner(Improvement):
         return study if self.are_levels else attrs.evolve(study, pairs=few)
 
     def task(self, rules: Sequence[Rule], opponent: str, number: int) -> PlayGame:
-        return _TryValues(**attrs.asdict(super().task(rules, opponent, number), recurse=False))
+        return attrs.evolve(super().task(rules, opponent, number), must_start=False)
 
     def search(self, trials: Trials, store: LearningStore) -> Rounds[None]:
         def save(rules: Sequence[Rule], stage: str = "search") -> None:
@@ -71,17 +68,6 @@ class Tuner(Improvement):
         yield from trials.play([best := Playbook(idea="", rules=rules)], trials.batch)
         is_sound = not any(game.is_broken for game in trials.records(best))
         save((yield from active_rules(trials, best)) if is_sound else [], "test")
-
-
-@attrs.frozen(kw_only=True)
-class _TryValues(PlayGame):
-    """A game in which a bot that does not even load has only lost."""
-
-    def __call__(self, context: WorkerContext) -> Finished | Abandoned:
-        try:
-            return super().__call__(context)
-        except SetupError as error:
-            return Finished(GameRecord(index=0, result="crash", error=str(error)))
 
 
 def _unbroken(trials: Trials, ranges: Mapping[str, Range], end: str) -> Rounds[dict[str, Range]]:
