@@ -2,7 +2,7 @@
 
 import builtins
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ from ....domain.text import describe_error, shorten
 from ....games.rts import Bot, BotFileError, BotRunner, Command, Desk, Game, Receipt, SdkGaps
 from ...storage.contracts import contract_from
 from ..warcraft.coached import Coached, verdicts_in
-from .bot_scope import BotHost, BotScope
+from .bot_scope import BotHost, BotScope, Script
 from .players import QUIET, Player, TickResult, take_turn
 from .tick_limit import is_debugged
 
@@ -34,24 +34,14 @@ TICKS_PER_REFUSALS = 50  # A bot may be refused on every tick, so refusals are r
 class BotFile(Player):
     """A bot with an `on_advice` method takes advice, and may have the `coach_` attributes.
 
-    *luck* seeds its global random generators. With *own_output*, as in a process that has its own
-    log, the bot's `print` is left alone.
+    With *own_output*, as in a process that has its own log, the bot's `print` is left alone.
     """
 
     def __init__(
-        self,
-        host: BotHost,
-        path: str,
-        label: str,
-        luck: str,
-        game: Game,
-        desk: Desk,
-        *,
-        constants: Mapping[str, float] | None = None,
-        own_output: bool = False,
+        self, host: BotHost, script: Script, game: Game, desk: Desk, *, own_output: bool = False
     ) -> None:
-        self._label, self._game, self._desk = label, game, desk
-        self._folder = Path(path).parent
+        self._label, self._game, self._desk = script.label, game, desk
+        self._folder = Path(script.path).parent
         self._advisor: Advisor | None = None
         self._plan: Plan | None = None
         self._facts: JsonObject = {}
@@ -63,9 +53,7 @@ class BotFile(Player):
         self._tick = self._prints = 0
         self._gaps = SdkGaps()
         desk.on_refusal = self._note_refusal
-        self.scope = BotScope(
-            host, path, label, luck, print if own_output else self._print, game, constants or {}
-        )
+        self.scope = BotScope(host, script, print if own_output else self._print, game)
         try:
             with self.scope, self._gaps:
                 bot_class = self.scope.load()
@@ -75,7 +63,7 @@ class BotFile(Player):
             with self.scope:
                 self._runner = BotRunner(bot_class, game)
         except (Exception, SystemExit) as error:
-            raise SetupError(f"{path}: {bot_class.__name__}() raised {error!r}") from None
+            raise SetupError(f"{script.path}: {bot_class.__name__}() raised {error!r}") from None
         self._runner.on_error = self._report
         self._bot: Any = self._runner.bot
         self._takes_advice = callable(getattr(self._bot, "on_advice", None))

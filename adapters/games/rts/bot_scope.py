@@ -13,6 +13,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+import attrs
+
 from ....application.sources import turn_own_advisors_off
 from ....games.rts import Bot, Game
 from ....games.rts.api.loader import BotModules
@@ -20,6 +22,16 @@ from ...storage.constants import edited
 from .tick_limit import TickLimit
 
 _NUMPY = "numpy.random"
+
+
+@attrs.frozen
+class Script:
+    """A bot file as one player of one match."""
+
+    path: str
+    label: str  # what messages call it
+    luck: str  # the seed of its global random generators
+    constants: Mapping[str, float] = attrs.Factory(dict)  # in place of its files' own
 
 
 class BotHost:
@@ -60,22 +72,15 @@ class BotScope:
     """
 
     def __init__(
-        self,
-        host: BotHost,
-        path: str,
-        label: str,
-        luck: str,
-        printer: Callable[..., None],
-        game: Game,
-        constants: Mapping[str, float],
+        self, host: BotHost, script: Script, printer: Callable[..., None], game: Game
     ) -> None:
-        self._host, self.name = host, f"{label}, {path},"
+        self._host, self.name = host, f"{script.label}, {script.path},"
         # So that what a bot patches into `openwar3.Game` reaches no other player.
         game.__class__ = type("Game", (type(game),), {"__module__": "openwar3"})
-        edit = partial(edited, values=constants)
-        self.modules = BotModules(path, printer, type(game), host.path, edit)
-        self._folder, self._luck = host.folder, luck
-        self._random = random.Random(luck)
+        edit = partial(edited, values=script.constants)
+        self.modules = BotModules(script.path, printer, type(game), host.path, edit)
+        self._folder, self._luck = host.folder, script.luck
+        self._random = random.Random(script.luck)
         self._numpy: Any = None
         self._globals = [
             (vars(random), _methods(random, self._random)),

@@ -19,7 +19,7 @@ from ...processes.inside import wind_up
 from ..warcraft.bot import STYLES, ReferenceBot
 from ..warcraft.observation import EVENT_KINDS, Observer
 from .bot_file import BotFile
-from .bot_scope import BotHost
+from .bot_scope import BotHost, Script
 from .levels import LEVELS, HandicappedBot
 from .players import QUIET, Player, Recorded, Rules
 from .render import Painter
@@ -99,16 +99,9 @@ class RtsMatch:
             return Recorded(desk, {tick: turns.get(name) for tick, turns in inputs.items()})
         if name in setup.files:
             label = "the enemy's bot" if player else "your bot"
-            path, luck = unchanged_bot(setup.files[name]), setup.luck(player)
-            self._bots[name] = BotFile(
-                self._host,
-                path,
-                label,
-                luck,
-                game,
-                desk,
-                constants=None if player else options_of(setup).constant,
-            )
+            constants = {} if player else options_of(setup).constant or {}
+            script = Script(unchanged_bot(setup.files[name]), label, setup.luck(player), constants)
+            self._bots[name] = BotFile(self._host, script, game, desk)
             return self._bots[name]
         if player == 0:
             return Rules(ReferenceBot(vetoes=options_of(setup).vetoes), game)

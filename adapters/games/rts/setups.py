@@ -1,13 +1,12 @@
 """What a setup may say for the RTS, its defaults, and the files that it names."""
 
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
 
 from ....domain.draws import RANDOM, drawn
-from ....domain.errors import SetupError, known_name, unknown_name
+from ....domain.errors import SetupError, chosen_name, known_name, unknown_name
 from ....domain.frozen import JsonObject
 from ....domain.game import Setup
 from ....domain.structuring import structure
@@ -48,11 +47,10 @@ def options_of(setup: Setup) -> Options:
 def resolve(setup: Setup) -> Setup:
     setup = drawn(setup, DRAWS)
     options = options_of(setup)
-    race, enemy_race = (
-        _known("race", one, [*RACES, RANDOM]) for one in (options.race, options.enemy_race)
-    )
+    race = chosen_name("race", options.race, [*RACES, RANDOM])
+    enemy_race = chosen_name("race", options.enemy_race, [*RACES, RANDOM])
     options = attrs.evolve(options, race=race, enemy_race=enemy_race)
-    opponent = _known("opponent", setup.opponent or OPPONENTS[0], OPPONENTS)
+    opponent = chosen_name("opponent", setup.opponent or OPPONENTS[0], OPPONENTS)
     if setup.deployment is not None:
         raise SetupError("the rts game has no deployments; the side picks a start position")
     if (setup.minutes or 0) > MAX_MINUTES:
@@ -102,12 +100,6 @@ def unchanged_bot(stored: JsonObject) -> str:
     if _bot_file(path)["sha256"] != stored.get("sha256"):
         raise SetupError(f"{path} has changed since this match was set up. Start a new match.")
     return path
-
-
-def _known(what: str, typed: str, known: Sequence[str]) -> str:
-    if (name := known_name(typed, known)) not in known:
-        raise SetupError(unknown_name(what, name, known))
-    return name
 
 
 def _stored(files: JsonObject, name: str, source: str) -> JsonObject | None:

@@ -15,11 +15,8 @@ from ....games.rts.tables import BUILDINGS, FOOD_LIMIT, TICKS_PER_SECOND, WORKER
 from .fights import gathered
 
 _MUCH_GOLD, _STALL_GOLD = 800, 400
-_LEAST_SECONDS = {
-    "stall": 45,
-    "blocked": 45,
-    "food": 10,
-}  # A shorter spell is no finding. The default is 20.
+# A shorter spell is no finding. The default is 20.
+_LEAST_SECONDS = {"stall": 45, "blocked": 45, "food": 10}
 _WORKER_INCOME, _BUILDING_OUTPUT = 1.5, 1.5  # a second, roughly
 _REFUSAL = re.compile(r"(\w+) ?(\S*) \((.*)\)")
 # What a bot hears when it asks until the answer is yes.
@@ -161,12 +158,10 @@ class Waste:
 
     def _missing(self, code: str) -> list[str]:
         tech = self._side.tech
-        levels = (
-            RESEARCH[code].requires[tech.get(code, 0) :]
-            if code in RESEARCH
-            else [UNITS[code].requires]
-        )
-        return [need for needs in levels[:1] for need in needs if not tech.get(need)]
+        if code not in RESEARCH:
+            return [need for need in UNITS[code].requires if not tech.get(need)]
+        levels_left = RESEARCH[code].requires[tech.get(code, 0) :]
+        return [need for needs in levels_left[:1] for need in needs if not tech.get(need)]
 
     def _making(self) -> Counter[str]:
         buildings = self._side.groups[BUILDINGS]

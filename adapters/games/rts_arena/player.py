@@ -20,7 +20,7 @@ from ....games.rts.api.values import EVENT_KINDS, TREE_ADDR
 from ....games.rts.tables import BUILDINGS, MINE_CODES
 from ...arena.environment import bot_luck, bot_settings, bot_strategy, bot_tick_limit
 from ..rts.bot_file import BotFile
-from ..rts.bot_scope import BotHost
+from ..rts.bot_scope import BotHost, Script
 from ..rts.match import ObservedGame
 from ..rts.players import Player, Rules, TickResult
 from ..warcraft.bot import ReferenceBot
@@ -263,10 +263,9 @@ class RtsArenaPlayer:
 def _player(bot: str, game: ArenaGame) -> Player:
     if bot == "rules":
         return Rules(ReferenceBot(), game)
+    host, script = BotHost(bot_tick_limit()), Script(bot, "the bot", bot_luck())
     try:
-        return BotFile(
-            BotHost(bot_tick_limit()), bot, "the bot", bot_luck(), game, game.desk, own_output=True
-        )
+        return BotFile(host, script, game, game.desk, own_output=True)
     except SetupError as error:
         if raised := error.__context__:
             traceback.print_exception(raised.__cause__ or raised)
