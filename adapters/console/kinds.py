@@ -17,7 +17,7 @@ from ...domain.arena.ladder import LadderGame, MatchReport
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.learn.ending import bot_name, learning_ending
-from ...domain.learn.formatting import rule_sentence
+from ...domain.learn.formatting import found_sentences, rule_sentence
 from ...domain.learn.records import Trial
 from ...domain.replay.records import ArenaEndRecord
 from ...domain.review.match import Review
@@ -117,7 +117,9 @@ class StudyView(View):
 
     def page(self, studies: Studies) -> JsonObject:
         card = self.card(studies)
-        ending = None if card["running"] else attrs.asdict(self.ending(quoted(self._path)))
+        # The survey or the test of a search ends with that search.
+        has_ending = not (card["running"] or (self._path.parent / LEARNING_FILE).exists())
+        ending = attrs.asdict(self.ending(quoted(self._path))) if has_ending else None
         return {**card, **self._summary, "review": self._review, "ending": ending}
 
     def ending(self, folder: str) -> Ending:
@@ -215,6 +217,8 @@ class LearningView(View):
         survey, test = (str(PurePosixPath(self._name, one)) for one in (SURVEY_FOLDER, TEST_FOLDER))
         surveyed = studies(survey).page(studies)
         ending = None if surveyed["running"] else self.ending(quoted(self._path))
+        bare = [attrs.evolve(rule, effect=None) for rule in learning.rules]
+        sentences = found_sentences(attrs.evolve(learning, rules=bare))
         is_tested = (self._path / TEST_FOLDER / STUDY_FILE).exists()
         return {
             "stage": learning.stage,
@@ -222,13 +226,14 @@ class LearningView(View):
             "opponents": learning.opponents,
             "bot": bot_name(self._last_summary),
             "ending": ending and attrs.asdict(ending),
+            "tunes": list(learning.constants),
             "rules": [
                 {
-                    "text": rule_sentence(attrs.evolve(rule, effect=None)),
+                    "text": text,
                     "about": rule.about,
                     "effect": rule.effect and attrs.asdict(rule.effect),
                 }
-                for rule in learning.rules
+                for rule, text in zip(learning.rules, sentences, strict=False)
             ],
             "notes": learning.notes,
             "rounds": [
@@ -253,10 +258,8 @@ class LearningView(View):
 
     def reported(self) -> tuple[Results, Sequence[str]]:
         if self._learning.stage not in ("test", "done"):
-            raise SetupError(
-                f"{self._path}: its search is not over. Run `learn` again with this --out."
-            )
-        return Results(self._path / TEST_FOLDER), [*map(rule_sentence, self._learning.rules)]
+            raise SetupError(f"{self._path}: its search is not over. Resume it with this --out.")
+        return Results(self._path / TEST_FOLDER), found_sentences(self._learning)
 
 
 def _trial_row(trial: Trial) -> JsonObject:
@@ -330,7 +333,7 @@ _STUDY_FILES = STUDY_FILE, GAMES_FILE, LOCK_FILE, INTERRUPTION_FILE
 _LEARNING_FILES, _LEARNING_PARTS = (LEARNING_FILE, SEARCH_FILE), (SURVEY_FOLDER, TEST_FOLDER)
 KINDS = (
     STUDY := Kind("study", "studies", "study", StudyView, _STUDY_FILES, [SPENDING_FILE]),
-    Kind("learning", "learnings", "run of learn", LearningView, _LEARNING_FILES, _LEARNING_PARTS),
+    Kind("learning", "learnings", "run", LearningView, _LEARNING_FILES, _LEARNING_PARTS),
     Kind("ladder", "ladders", "ladder", LadderView, [LADDER_FILE]),
 )
 

@@ -102,12 +102,8 @@ def _conditions(entry: Entry, now: float) -> Iterator[BotCondition]:
         yield BotCondition(state, f"The bot raised {errors.last}", "raised")
     out, latency = now - (entry.asked_at or now), status.latency
     if out > max(PATIENCE_SECONDS, 1.5 * (latency.mean or 0)):
-        usual = (
-            f"A reply usually takes {latency.mean:.1f} s."
-            if latency.count
-            else "No reply has come yet."
-        )
-        reason = f"A request has been out for {out:.0f} s. {usual}"
+        usual = f"usually takes {latency.mean:.1f} s" if latency.count else "has yet to come"
+        reason = f"A request has been out for {out:.0f} s. A reply {usual}."
         is_hung = out > (_FIRST_REPLY_SECONDS if latency.max is None else 2 * latency.max)
         yield BotCondition("hung", reason) if is_hung else BotCondition(state, reason, "slow")
     if not entry.is_model:
@@ -126,24 +122,23 @@ def _failures(entry: Entry, state: State) -> Iterator[BotCondition]:
     """An alarm that comes back stays until the requests are steady again, so that none flaps."""
     status, runs = entry.status, _runs_of_failures(entry.status.recent)
     is_down, has_failed = status.state == "down", False in status.recent[-1:]
-    reason = f"{status.trouble.capitalize()}: {status.last_failure}"
+    why = status.last_failure or ""
     keeps_failing = max(runs, default=0) >= _MANY and (has_failed or len(runs) > 1)
     if is_down and not status.last_input:  # Nothing was sent, so the fault is the bot's own.
-        yield BotCondition("broken", f"The bot's own code fails: {status.last_failure}")
+        yield BotCondition("broken", f"The bot's own code fails: {why}")
     elif status.budget_spent:
-        yield BotCondition("spent", reason, "budget spent")
+        yield BotCondition("spent", f"{why[:1].upper()}{why[1:]}.", "budget spent")
     elif entry.server == "back" and is_down:
         yield BotCondition("waiting", "The server is back, and no request has been made since.")
     elif is_down and status.last_reply is None and (keeps_failing or len(runs) <= 1):
-        yield BotCondition("down", reason)
+        yield BotCondition("down", f"The model is down: {why}")
     elif entry.server == "lost":
         yield BotCondition("down", "The model is down: its server has stopped taking connections.")
     elif keeps_failing:
         count = f"{status.recent.count(False)} of the last {len(status.recent)} requests"
-        yield BotCondition("failing", f"{count} gave nothing usable. Last: {status.last_failure}")
+        yield BotCondition("failing", f"{count} failed. The last: {why}")
     elif is_down or has_failed:
-        fallback = f"The last request gave nothing usable: {status.last_failure}"
-        yield BotCondition(state, fallback, "fallback")
+        yield BotCondition(state, f"The last request failed: {why}", "fallback")
 
 
 def _runs_of_failures(recent: Sequence[bool]) -> list[int]:

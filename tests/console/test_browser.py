@@ -383,7 +383,7 @@ def test_learn_has_a_page_that_leads_to_the_matches_of_its_test(page, folder, tm
     expect(page.locator(".card", has_text="Rounds")).to_contain_text("The search's surest rules.")
     assert_fits_a_phone(page)
     page.locator("#matches tbody a").first.click()
-    page.get_by_role("link", name="The run of learn run").click()
+    page.get_by_role("link", name="The run", exact=True).click()
     expect(page.locator("h1")).to_contain_text("Learning")
 
 

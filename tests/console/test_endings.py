@@ -4,11 +4,13 @@ import attrs
 import pytest
 from typer.testing import CliRunner
 
+import warcoach
 from warcoach.adapters.cli import app
 from warcoach.adapters.cli.watcher import TerminalWatcher
+from warcoach.adapters.storage.learning import FORMAT, read_learning
 from warcoach.adapters.storage.results import Results, ResultsWriter
 from warcoach.domain.learn.ending import learning_ending
-from warcoach.domain.learn.records import Learning
+from warcoach.domain.learn.records import LineChange
 from warcoach.domain.study.records import GameRecord
 from warcoach.domain.study.summary import summarise
 from warcoach.tests.helpers.browser import assert_ends_as, assert_fits_a_phone, expect, run_copied
@@ -61,7 +63,7 @@ def test_a_run_of_learn_that_is_stopped_and_then_proves_nothing(page, folder, in
     page.goto("/#/learning?path=it")
     expect(page.locator("h1")).to_contain_text("the built-in bot")
     expect(headline).to_have_text("Stopped during the search.")
-    expect(ending).to_contain_text("No advice was written")
+    expect(ending).to_contain_text("no advice was written")
     assert_ends_as(page, printed, headline)
 
     printed = run(*learn)
@@ -69,14 +71,26 @@ def test_a_run_of_learn_that_is_stopped_and_then_proves_nothing(page, folder, in
     assert_ends_as(page, printed, headline)
     assert_fits_a_phone(page)
 
+    learning = read_learning(folder / "it")
     summary = summarise(Results(folder / "it" / "test").progress())
     for verdict, words in (
         ({"verdict": "equivalent", "more_pairs": None}, "showed no gain"),
         ({"reason": "a bot raised", "more_pairs": None}, "could give no verdict"),
     ):
         other = attrs.evolve(summary, effects=[attrs.evolve(summary.effects[0], **verdict)])
-        outcome, step, *_ = learning_ending(Learning(games=40, stage="done"), other, "it").lines()
+        outcome, step, *_ = learning_ending(learning, other, "it").lines()
         assert words in outcome and "no advice was written" in outcome and "new --out" in step
+
+    values = [warcoach.Rule(advise={"WAVE": 12})]
+    lines = [LineChange(file="bot.py", line=3, was="WAVE = 8", now="WAVE = 12")]
+    tuning = attrs.evolve(learning, constants={"WAVE": 8}, rules=values, changes=lines, rounds=[])
+    FORMAT.write(folder / "it" / "learn.json", learning=tuning)
+    expect(page.locator("h1")).to_contain_text("Tuning")
+    expect(page.locator(".card").nth(1)).to_have_text("ValuesValueWAVE = 12, in place of 8")
+    expect(ending.locator("code").first).to_have_text("bot.py, line 3: WAVE = 12")
+    page.get_by_role("link", name="The final test").click()
+    expect(page.locator("h1")).to_contain_text("Comparison")
+    expect(ending).to_be_hidden()
 
 
 def test_a_run_of_learn_that_cannot_go_on_says_why(page, folder, tmp_path):
@@ -87,7 +101,7 @@ def test_a_run_of_learn_that_cannot_go_on_says_why(page, folder, tmp_path):
         run("learn", *flags, "--out", folder / "it", "--to", tmp_path / "new.toml")
     page.goto("/#/learning?path=it")
     expect(page.locator(".headline")).to_contain_text(str(stop.value))
-    expect(page.locator(".ending")).to_contain_text("No advice was written")
+    expect(page.locator(".ending")).to_contain_text("no advice was written")
 
 
 def test_a_tie_is_no_lead_and_figures_are_rounded_as_in_the_terminal(page, folder):

@@ -184,10 +184,10 @@ def test_a_fallback_and_a_spent_budget_are_no_outage(shown, caplog):
         warcoach.publish(policy)
         for state, words in (
             ("ok", "none"),
-            ("fallback", "The last request gave nothing usable"),
-            ("fallback", "The last request gave nothing usable"),
-            ("failing", "3 of the last 4 requests gave nothing usable"),
-            ("budget spent", "The budget is spent"),
+            ("fallback", "The last request failed"),
+            ("fallback", "The last request failed"),
+            ("failing", "3 of the last 4 requests failed"),
+            ("budget spent", "The budget of 4 requests is spent"),
         ):
             policy.act(match.observe())
             expect(shown.state).to_have_text(state)

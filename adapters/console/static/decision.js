@@ -73,7 +73,7 @@ export class DecisionPanel {
           button("Close", () => this.open(null)),
         ),
       ),
-      h("div", isChanged && wasAndNow(this.match.change)),
+      h("div", isChanged && wasAndNow(this.match)),
       forkHere(decision, this.match, this.plan.at(decision.landed_at)),
       exchange({
         ...decision,

@@ -6,7 +6,7 @@ import { muted, note, pill } from "./parts.js";
 import { verdictPill, why } from "./plan.js";
 
 const CLAMPS = new Set(["out_of_range", "over_total", "too_long", "reformatted"]);
-const WHOLE_REPLY = "(reply)";
+export const WHOLE_REPLY = "(reply)";
 const UNKNOWN_KEY = "extra key";
 const TOKEN = /"(?:[^"\\]|\\.)*"|[[\]{},]/gs;
 

@@ -39,9 +39,13 @@ function whyUnsteered({ plan, source }, earlier) {
     : "The rules decided here.";
 }
 
-export function wasAndNow({ was, now, ending }) {
+export function wasAndNow({ change: { was, now, ending }, advice_fields: advised }) {
   const row = (title, choice, none) =>
-    h(".field", h("dt", title), h("dd", choice == null ? muted(none) : choiceWords(choice)));
+    h(
+      ".field",
+      h("dt", title),
+      h("dd", choice == null ? muted(none) : choiceWords(choice, advised)),
+    );
   return h(
     "dl.fields.change",
     // An older fork has no ending, and did not keep what it replaced.
@@ -50,9 +54,9 @@ export function wasAndNow({ was, now, ending }) {
   );
 }
 
-function choiceWords(choice) {
+function choiceWords(choice, advised) {
   const parts = Array.isArray(choice)
     ? choice.map((action) => [action?.kind, action?.params ?? {}])
-    : Object.entries(choice);
+    : Object.entries(choice).filter(([name]) => advised?.includes(name));
   return parts.map(([name, value]) => `${name} ${plain(value)}`.trim()).join("; ") || "no advice";
 }

@@ -1,8 +1,8 @@
-// A run of `learn`: how far it has come, its rules, and the test that decides whether they count.
+// A run of `learn` or `tune`: how far it has come, what it found, and the test of that.
 
 import { get, link, repeat } from "./api.js";
 import { h, patch } from "./dom.js";
-import { count, joined, points } from "./format.js";
+import { capitalised, count, joined, points } from "./format.js";
 import {
   anchor,
   card,
@@ -15,7 +15,7 @@ import {
   pill,
   table,
 } from "./parts.js";
-import { learningHeadline, learningTitle, progress, studyState } from "./results.js";
+import { learningHeadline, learningTitle, progress, sought, studyState } from "./results.js";
 import { around, effects, games, range } from "./study.js";
 
 export function learningPage(root, { path }, signal) {
@@ -38,6 +38,7 @@ export function learningPage(root, { path }, signal) {
           null,
           h("p.headline", learningHeadline(run)),
           run.finished && test?.details.map((sentence) => h("p.muted", sentence)),
+          run.tunes.length > 0 && h("p.muted", `Constants: ${run.tunes.join(", ")}.`),
           h("p.muted", anchor(link("study", { path: run.survey }), "The survey of the bot alone")),
           progress({ ...run, finished: run.finished || Boolean(test) }),
           run.ending && ending(run.ending),
@@ -51,7 +52,9 @@ export function learningPage(root, { path }, signal) {
   );
 }
 
-function rules({ rules: found, notes, test }) {
+function rules(run) {
+  const { rules: found, notes, test } = run;
+  const noun = sought(run);
   const measured = found.map(({ effect }) => effect).filter(Boolean);
   const figures = [
     [
@@ -67,10 +70,10 @@ function rules({ rules: found, notes, test }) {
     ],
   ];
   return card(
-    test ? "Rules" : "The best rules so far",
+    test ? `${capitalised(noun)}s` : `The best ${noun}s so far`,
     table(
       [
-        ["Rule", ({ text, about }) => [text, h("small", about)]],
+        [capitalised(noun), ({ text, about }) => [text, h("small", about)]],
         ...(measured.length ? figures : []),
       ],
       found,
@@ -78,7 +81,7 @@ function rules({ rules: found, notes, test }) {
     measured.length > 0 &&
       h(
         "p.muted",
-        "Each figure is what the rule added to the score while it was chosen, with a 95% interval. ",
+        `Each figure is what the ${noun} added to the score while it was chosen, with a 95% interval. `,
         "Only the test on fresh seeds is evidence.",
       ),
     notes && h("p", h("b", "The model's notes. "), notes),
@@ -100,12 +103,7 @@ function rounds({ rounds: all }) {
           h("summary", playbook.idea, leads && [" ", pill("good", "took the lead")]),
           playbook.rules.map((rule) => h("small", rule)),
         );
-  const won = ({ playbook, wins, draws, games: played, opponents }) =>
-    playbook && [
-      `${wins} of ${played}`,
-      draws > 0 && h("small", `drew ${draws}`),
-      opponents.map((name) => h("small", name)),
-    ];
+  const of = (show) => (row) => row.playbook && show(row);
   return h(
     "section.card.rounds",
     h("h2", "Rounds"),
@@ -113,12 +111,17 @@ function rounds({ rounds: all }) {
       [
         ["Round", ({ round }) => round, "round"],
         ["Idea", idea, "breaks"],
-        ["Won", won, "number"],
-        ["Score", ({ playbook, score }) => playbook && score.toFixed(2), "number.wide"],
+        ["Against", of(({ opponents }) => opponents.join(", ")), "tight.wide"],
+        ["Won", of(({ wins, games: played }) => `${wins} of ${played}`), "number"],
+        ["Drew", of(({ draws }) => count(draws)), "number.wide"],
+        ["Score", of(({ score }) => score.toFixed(2)), "number.wide"],
       ],
       rows,
     ),
-    h("p.muted", "Open an idea for its rules. Compare only results against the same opponents."),
+    h(
+      "p.muted",
+      "Open an idea for its rules. Later rounds may be played against harder opponents.",
+    ),
   );
 }
 

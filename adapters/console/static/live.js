@@ -1,6 +1,6 @@
 import { get, link } from "./api.js";
 import { attrs, h, patch } from "./dom.js";
-import { exchange, fields, isClamp } from "./exchange.js";
+import { WHOLE_REPLY, exchange, fields, isClamp } from "./exchange.js";
 import {
   UNKNOWN,
   capitalised,
@@ -178,7 +178,7 @@ function notices(entry, now) {
       note(
         toneOf(entry),
         h("b", reason),
-        ["down", "failing", "spent"].includes(is) && " The rules play on.",
+        ["down", "failing", "spent"].includes(is) && h("div", "The rules play on."),
         is === "stalled" && ` Its last tick was ${ago(entry.last_tick, now)}.`,
         !entry.running && [h("br"), "These are its last figures. ", dismissal],
       ),
@@ -333,7 +333,7 @@ function byField({ status, kind }) {
     names.length
       ? table(
           [
-            ["Field", (name) => name],
+            ["Field", (name) => (name === WHOLE_REPLY ? muted("extra keys, or no plan") : name)],
             ["Adopted", (name) => shown(adopted.get(name)), "number"],
             ["Vetoed", (name) => shown(vetoed.get(name)), "number"],
             ["Clamped", corrected(true), "number"],

@@ -92,7 +92,8 @@ export function command(text) {
 export function ending({ outcome, steps }) {
   return h(
     ".ending",
-    outcome.map((sentence) => h("p", h("b", sentence))),
+    // An indented line is one of source code.
+    outcome.map((line) => h("p", h(line.startsWith(" ") ? "code" : "b", line))),
     steps.map(({ text, command: typed }) => h(".step", h("p", text), typed && command(typed))),
   );
 }

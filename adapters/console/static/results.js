@@ -27,7 +27,7 @@ export function progress({ stored, planned, finished, kind }) {
 // Each kind of results: its key in the answer, its heading, its page and its tile.
 const KINDS = [
   ["studies", "Sweeps and comparisons", "study", studyTile],
-  ["learnings", "Learning", "learning", learningTile],
+  ["learnings", "Learning and tuning", "learning", learningTile],
   ["ladders", "Ladders", "ladder", ladderTile],
 ];
 
@@ -90,13 +90,17 @@ function studyTile(study) {
   ];
 }
 
-export const learningTitle = ({ bot, game }) => `Learning for ${bot}, in ${game}`;
+export const learningTitle = ({ bot, game, tunes }) =>
+  `${tunes.length ? "Tuning" : "Learning for"} ${bot}, in ${game}`;
 
-export function learningHeadline({ stage, rules, ending }) {
-  if (ending) return ending.conclusion;
-  if (stage === "survey") return "Surveying how the bot plays alone.";
-  if (stage === "search") return "Searching for rules.";
-  return `Testing ${counted(rules.length, "rule")} on fresh seeds.`;
+/** What the run looks for. *tunes* names the constants of a run of tune. */
+export const sought = ({ tunes }) => (tunes.length ? "value" : "rule");
+
+export function learningHeadline(run) {
+  if (run.ending) return run.ending.conclusion;
+  if (run.stage === "survey") return "Surveying how the bot plays alone.";
+  if (run.stage === "search") return `Searching for ${sought(run)}s.`;
+  return `Testing ${counted(run.rules.length, sought(run))} on fresh seeds.`;
 }
 
 function learningTile(run) {
