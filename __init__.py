@@ -58,7 +58,8 @@ if TYPE_CHECKING:
     from .application.study.run import StudyResult as StudyResult
     from .application.watcher import Watcher as Watcher
     from .domain.advisor.clamp import clamp as clamp
-    from .domain.advisor.contract import Contract as Contract, Example as Example
+    from .domain.advisor.contract import Contract as Contract
+    from .domain.advisor.declaration import Example as Example
     from .domain.advisor.facts import Fact as Fact
     from .domain.advisor.fields import (
         Allocation as Allocation,

@@ -16,8 +16,7 @@ from .doctor import doctor
 from .options import command
 from .output import complain, prepare_streams, show_log
 from .play import play
-from .review import review
-from .stored import console, export, replay, report
+from .stored import console, export, replay, report, review
 from .studies import compare, fork, learn, sweep, tune
 
 app = typer.Typer(

@@ -1,4 +1,4 @@
-"""The commands that read what is stored: `warcoach replay`, `report`, `export` and `console`"""
+"""The commands that read what is stored: `review`, `replay`, `report`, `export` and `console`"""
 
 import logging
 
@@ -7,10 +7,23 @@ import typer
 from ...domain.replay.records import EndRecord, to_json
 from ...domain.replay.verifier import Verification
 from ...domain.text import clock
+from ..library import review as reviewing
 from ..library import stored as library
 from .output import emit, say
 from .studies import show_verdict
 from .watcher import EventWatcher, watched
+
+
+def review(given: reviewing.ReviewOptions, as_json: bool) -> None:
+    """Say why a bot loses, in one match or in a whole study. It needs no model.
+
+    Example: warcoach review warcoach-runs
+    """
+    found = watched(reviewing.review, given)
+    if as_json:
+        emit(found.to_dict())
+    else:
+        say(str(found))
 
 
 def replay(given: library.ReplayOptions, as_json: bool) -> None:

@@ -75,12 +75,10 @@ def _show_found(found: learning.Learned | tuning.Tuned, as_json: bool) -> None:
 
 
 def _show(result: StudyResult, as_json: bool) -> None:
-    if as_json:
-        emit(
-            {"dry_run": True, **attrs.asdict(result.estimate)}
-            if result.estimate
-            else result.to_dict()
-        )
+    if as_json and result.estimate:
+        emit({"dry_run": True, **attrs.asdict(result.estimate)})
+    elif as_json:
+        emit(result.to_dict())
     elif result.estimate:
         _show_estimate(result.estimate, result.summary)
     else:
@@ -190,11 +188,8 @@ def _show_fork(one: Fork, ending: Ending) -> None:
 
 
 def _show_ranking(forked: forking.Forked) -> None:
-    other, then, unchanged = (
-        forked.asked or "none",
-        forked.then,
-        len(forked.decisions) - len(forked.forks),
-    )
+    other, then = forked.asked or "none", forked.then
+    unchanged = len(forked.decisions) - len(forked.forks)
     say(f"Points of winning chance that each decision won, against {other} in its place.", "bold")
     rows = [
         [

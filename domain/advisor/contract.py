@@ -13,7 +13,6 @@ from .checks import check_contract, example_problem
 from .clamp import clamp
 from .conditions import parse_condition
 from .declaration import Declaration
-from .declaration import Example as Example
 from .fields import Counts, Pick, field_to_dict
 from .plan import Plan
 from .playbook import advised_by, named
