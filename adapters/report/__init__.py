@@ -95,7 +95,7 @@ def _cells(summary: Summary) -> Iterator[JsonObject]:
 def _games(results: Results) -> Iterator[JsonObject]:
     study = results.study
     for game in results.games():
-        arm, setup = study.cell(study.cell_of(game.index))[0], study.match(game.index)[0]
+        arm, setup = study.arm_of(game.index), study.match(game.index)[0]
         plain = attrs.asdict(attrs.evolve(game, review=None))
         usage = plain.pop("usage")
         del plain["traceback"], plain["advisor"], plain["review"]

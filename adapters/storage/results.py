@@ -66,7 +66,7 @@ class Results:
     def reviews(self, arm: str | None = None) -> Iterator[tuple[GameRecord, Review]]:
         """Each game, or each of one *arm*, with as much of its review as is stored."""
         for record in self.games():
-            if arm in (None, self.study.cell(self.study.cell_of(record.index))[0].name):
+            if arm in (None, self.study.arm_of(record.index).name):
                 path = self.replay_path(record.index)
                 replay = str(path) if path.is_file() else None
                 yield record, attrs.evolve(review_in(record, self.study), replay=replay)

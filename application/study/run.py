@@ -102,7 +102,7 @@ def _resume(study: Study, loop: Loop, store: ResultsStore) -> None:
 def _played_otherwise(study: Study, store: ResultsStore) -> Rounds[str | None]:
     """Plays a stored game of each bot again, advised and not, for what no fingerprint shows."""
     stored = {
-        (study.cell(study.cell_of(one.index))[0].bot, one.unadvised or not one.usage.requests): one
+        (study.arm_of(one.index).bot, one.unadvised or not one.usage.requests): one
         for one in store.games()
         if one.ending and study.repeats
     }
@@ -117,7 +117,7 @@ def _game_task(study: Study, index: int, repeats: int = 0) -> PlayGame:
     return PlayGame(
         setup=setup,
         model_options=model_options,
-        advisor=study.cell(study.cell_of(index))[0].advisor.name,
+        advisor=study.arm_of(index).advisor.name,
         game_version=study.game_version,
         repeats=repeats,
     )

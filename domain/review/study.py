@@ -99,7 +99,7 @@ def review_in(record: GameRecord, study: Study | None = None) -> Review:
         found = structure(record.review, Review) if record.review else found
     if study is None:
         return found
-    arm, seed = study.cell(study.cell_of(record.index))[0].name, study.seed_of(record.index)
+    arm, seed = study.arm_of(record.index).name, study.seed_of(record.index)
     conditions = found.conditions or study.match(record.index)[0].conditions
     return attrs.evolve(found, conditions={**conditions, "arm": arm}, seed=seed)
 

@@ -143,6 +143,9 @@ class Study:
     def cell_of(self, index: int) -> int:
         return index % self.block_size // self.sides
 
+    def arm_of(self, index: int) -> Arm:
+        return self.arms[self.cell_of(index) // len(self.setups)]
+
     def side_of(self, index: int) -> int:
         return index % self.sides
 
@@ -168,12 +171,16 @@ class Study:
     def match(self, index: int) -> tuple[Setup, ModelOptions]:
         arm, setup = self.cell(self.cell_of(index))
         seed, side = self.seed_of(index), self.side_of(index)
-        if self.mix:
-            setup = attrs.evolve(setup, opponent=self.mix[index // self.block_size % len(self.mix)])
         # Arms that share a model share its luck. The placebo has its own.
         sample = f"{PLACEBO}/" * (arm.advisor.name == PLACEBO) + f"{seed}/{side}"
-        setup = drawn(attrs.evolve(setup, seed=seed, side=side), self.draws)
+        setup = self.in_block(attrs.evolve(setup, side=side), index // self.block_size)
         return setup, attrs.evolve(arm.model_options, sample=sample)
+
+    def in_block(self, setup: Setup, block: int) -> Setup:
+        """*setup* with the seed, the opponent and the draws of that block."""
+        opponent = self.mix[block % len(self.mix)] if self.mix else setup.opponent
+        seed = spread_seed(self.seed, block)
+        return drawn(attrs.evolve(setup, seed=seed, opponent=opponent), self.draws)
 
 
 def constants_label(options: JsonObject) -> str:

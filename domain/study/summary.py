@@ -6,15 +6,13 @@ from typing import Literal
 
 import attrs
 
-from ..draws import drawn
 from ..frozen import JsonObject
-from ..game import Setup
 from ..llm.budget import Usage
 from ..policy.strategy import StrategySpec
 from ..review.splits import Split
 from ..structuring import stored_as, unstructure
 from .balance import BalanceFinding, SweepRanking, balance
-from .design import BOT, BUILT_IN_BOT, CONSTANT, ENEMY_BOT, FUNCTION, Question, Study, spread_seed
+from .design import BOT, BUILT_IN_BOT, CONSTANT, ENEMY_BOT, FUNCTION, Question, Study
 from .progress import StudyProgress, Tally
 from .records import other_measure
 from .statistics import Answer, Interval, anytime_interval, mean, pairs_to_settle, wilson
@@ -335,7 +333,8 @@ def measured_on(study: Study, pairs: int) -> Mapping[str, Sequence[str]]:
     found[BOT] = dict.fromkeys(str(bot or own) for bot in bots)
     for name, value in study.setups[0].options.get(CONSTANT, {}).items():
         found[CONSTANT][f"{name}={value}"] = None
-    for setup in _played(study, pairs):
+    blocks = range(max(1, min(pairs, _ENOUGH_SEEDS)) if study.draws or study.mix else 1)
+    for setup in (study.in_block(one, block) for block in blocks for one in study.setups):
         named = {
             "opponent": None if ENEMY_BOT in setup.options else setup.opponent,
             "map": setup.map,
@@ -349,15 +348,6 @@ def measured_on(study: Study, pairs: int) -> Mapping[str, Sequence[str]]:
         name: sorted(values) if name in study.draws else list(values)
         for name, values in found.items()
     }
-
-
-def _played(study: Study, pairs: int) -> Iterator[Setup]:
-    seeds = min(pairs, _ENOUGH_SEEDS) if study.draws or study.mix else 1
-    for block in range(max(1, seeds)):
-        for setup in study.setups:
-            opponent = study.mix[block % len(study.mix)] if study.mix else setup.opponent
-            seed = spread_seed(study.seed, block)
-            yield drawn(attrs.evolve(setup, seed=seed, opponent=opponent), study.draws)
 
 
 def level_to_try(study: Study, ending: str) -> str | None:
