@@ -50,7 +50,7 @@ class SharedMatchOptions:
         default=None,
     )
     latency: float = flag(
-        "Game seconds until a reply lands, headless.", "SECONDS", default=_USUAL.latency
+        "Game seconds until a model's advice takes effect.", "SECONDS", default=_USUAL.latency
     )
 
     @cached_property
