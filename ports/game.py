@@ -8,6 +8,7 @@ import attrs
 
 from ..domain.advisor.contract import Contract
 from ..domain.advisor.plan import Plan
+from ..domain.draws import drawn
 from ..domain.errors import SetupError, unknown_name
 from ..domain.frozen import Json
 from ..domain.game import Board, GameInfo, Outcome, Scene, Setup, Step
@@ -154,7 +155,8 @@ class GameFacade(Protocol):
 
 
 def resolve(game: GameFacade, setup: Setup) -> Setup:
-    """`game.resolve`. If the game lists its opponents and does not check them, this does."""
+    """`game.resolve`, after drawing what is "random" and checking the opponent's name."""
+    setup = drawn(setup, game.info.draws)
     if (known := game.info.opponents) and setup.opponent and setup.opponent not in known:
         try:
             game.resolve(attrs.evolve(setup, opponent="no such opponent"))

@@ -108,7 +108,7 @@ def _advice_fields(
     game: GameFacade, setup: Setup, arm: Arm, extras: Extras
 ) -> Sequence[str] | None:
     """The fields on which the bot of *arm* takes advice, or None if it takes none."""
-    setup = game.resolve(arm.playing(setup))
+    setup = resolve(game, arm.playing(setup))
     with opened_match(game.start(setup)) as match:
         if not isinstance(match, CoachedMatch):
             if extras.by_field or extras.latencies:

@@ -14,7 +14,7 @@ from ...domain.llm.options import ModelOptions
 from ...domain.observation import Observation
 from ...domain.replay.recording import Recording
 from ...domain.study.design import Arm, Study
-from ...ports.game import GameFacade
+from ...ports.game import GameFacade, resolve
 from ...ports.learning import LearningStore
 from ..match.run import contract_in
 from .compare import PLAYBOOK, RULES, arm_of
@@ -104,7 +104,7 @@ class Learner(Improvement):
 
 
 def contract_to_extend(game: GameFacade, setup: Setup, options: ModelOptions) -> Contract:
-    if contract := contract_in(game, game.resolve(setup), options):
+    if contract := contract_in(game, resolve(game, setup), options):
         return contract
     raise SetupError(
         "learn needs a game and a bot that take advice. In a turn-based game the model picks "

@@ -18,3 +18,16 @@ class Careless(Valley):
 def test_a_misspelt_opponent_is_refused_with_the_names(command, tmp_path):
     with pytest.raises(warcoach.SetupError, match=r"'champoin'.*champion"):
         command(Careless(), "fake", opponent="champoin", out=tmp_path)
+
+
+class Drawing(Valley):
+    """Like most games, it refuses a map that it does not know, and leaves "random" to us."""
+
+    info = warcoach.GameInfo(name="drawing", maps=("flat", "slope"), draws={"map": ["slope"]})
+
+
+def test_a_random_map_is_drawn_before_the_game_sees_it(tmp_path):
+    played = warcoach.play(Drawing(), "off", map="random", out=tmp_path)
+    assert warcoach.read_replay(played.replay).setup.map == "slope"
+    compared = warcoach.compare(Drawing(), "fake", map="random", pairs=1, out=tmp_path / "study")
+    assert compared.summary.measured_on["map"] == ["slope"]
