@@ -90,6 +90,6 @@ class Learning:
     rules: Sequence[Rule] = ()
     notes: str = ""
     file: str | None = None
-    constants: Mapping[str, float | None] = attrs.Factory(dict)
+    constants: Mapping[str, int | float | None] = attrs.Factory(dict)
     changes: Sequence[LineChange] = ()
     error: str | None = None

@@ -27,27 +27,31 @@ def console(folder, own_settings):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+def tab():
+    with chromium() as browser:
+        opened = browser.new_page()
+        opened.add_init_script(QUICK_POLLS)
+        opened.set_default_timeout(1000 * PATIENCE)
+        yield opened
 
 
 @pytest.fixture
-def page(browser, console):
+def page(tab, console, monkeypatch):
     """Each test also checks for errors, requests to elsewhere, and markup that came alive."""
     from warcoach.tests.helpers.browser import assert_inert
 
-    screen = {"width": 1280, "height": 800}
-    with browser.new_context(base_url=console.url, viewport=screen) as context:
-        page, errors, requests = context.new_page(), [], []
-        page.add_init_script(QUICK_POLLS)
-        page.set_default_timeout(1000 * PATIENCE)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
+    goto, errors, requests = tab.goto, [], []
+    monkeypatch.setattr(tab, "goto", lambda path: goto(console.url + path))
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.on("pageerror", lambda error: errors.append(error))
+    tab.on("request", lambda request: requests.append(request.url))
+    yield tab
+    try:
         assert not errors
         assert all(url.startswith(console.url) for url in requests)
-        assert_inert(page)
+        assert_inert(tab)
+    finally:
+        goto("about:blank")
 
 
 @pytest.fixture(scope="session")
