@@ -97,7 +97,7 @@ def tune(given: TuneOptions) -> Tuned:
     # A bot that has a playbook is tuned as it plays: with it.
     contract = contract_in(given.opened_game, given.opened_game.resolve(shared["setups"][0]), pace)
     advisor = PLAYBOOK if contract and contract.lessons else RULES
-    arm = arm_of(advisor, pace, "none", "the values as written")
+    arm = arm_of(advisor, pace, "none")
     learning = Learning(
         games=given.games,
         method=[f"{name} from {one.low:g} to {one.high:g}" for name, one in ranges.items()],

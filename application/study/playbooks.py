@@ -14,13 +14,14 @@ from ...domain.learn.candidates import middle_advice, pick_advice
 from ...domain.learn.effects import GAMES_A_SEED
 from ...domain.learn.formatting import purpose, result_words
 from ...domain.learn.numbers import Numbers
+from ...domain.learn.optimizer import Optimizer
 from ...domain.learn.records import Playbook, Round
 from ...domain.learn.search import Search
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.observation import Observation
 from ...ports.learning import LearningStore
 from .loop import Rounds
-from .searching import best_numbers, search_rules
+from .searching import search_numbers, search_rules
 from .shortening import shortened, that_held
 from .trials import ALONE, Trials
 
@@ -191,11 +192,9 @@ class PlaybookFinder:
         numbers = Numbers(rules, self.contract, self._views)
         if not (ranges := numbers.ranges()[: games // _GAMES_A_NUMBER]):
             return rules
-        return (
-            yield from best_numbers(
-                self.trials, ranges, numbers.with_values, games, self.seed, self._show
-            )
-        )
+        optimizer = Optimizer(ranges, games, self.seed)
+        yield from search_numbers(self.trials, optimizer, numbers.with_values, games, self._show)
+        return numbers.with_values(optimizer.best())
 
     @cached_property
     def _views(self) -> Sequence[Observation]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ...domain.advisor.playbook import Rule
 from ...domain.learn.effects import GAMES_A_SEED
-from ...domain.learn.optimizer import Optimizer, Range
+from ...domain.learn.optimizer import Optimizer
 from ...domain.learn.search import Search
 from ...domain.review.study import review_in
 from ...domain.study.records import GameRecord
@@ -16,21 +16,18 @@ _VETO_COST = 0.3
 _MOVES_UP_UNTIL = 0.6  # of a search's games; the rest settle on the last opponents
 
 
-def best_numbers(
+def search_numbers(
     trials: Trials,
-    ranges: Sequence[Range],
+    optimizer: Optimizer,
     rules_for: Callable[[Sequence[float]], Sequence[Rule]],
     games: int,
-    seed: int,
     show: Callable[[Sequence[Rule]], None],
-) -> Rounds[Sequence[Rule]]:
-    """The rules for the best values that so many *games* find. It *show*s the best so far."""
-    optimizer = Optimizer(ranges, games, seed)
+) -> Rounds[None]:
+    """Teach *optimizer* what its values are worth, in so many *games*."""
     for done in range(optimizer.size, games + 1, optimizer.size):
         scores, _ = yield from _played(trials, [*map(rules_for, optimizer.ask())], done / games)
         optimizer.tell(scores)
         show(rules_for(optimizer.best()))
-    return rules_for(optimizer.best())
 
 
 def search_rules(

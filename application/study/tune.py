@@ -7,18 +7,18 @@ import attrs
 
 from ...domain.advisor.playbook import Rule
 from ...domain.learn.formatting import values_in
-from ...domain.learn.optimizer import Range
+from ...domain.learn.optimizer import Optimizer, Range
 from ...domain.learn.records import Playbook
 from ...domain.study.design import CONSTANT, Arm, Study
 from ...ports.learning import LearningStore
 from .games import PlayGame
 from .improvement import Improvement
 from .loop import Rounds
-from .searching import best_numbers
+from .searching import search_numbers
 from .shortening import active_rules
 from .trials import Trials
 
-_CHECKING = 0.06  # of the games: for finding the new values that change no game
+_CHECKING = 0.1  # of the games: for checking which of the new values are needed
 _NEARER = (1.0, 0.5, 0.25, 0.0)  # of the way to a range's end, until a value breaks nothing
 _FEW_SURVEYED = 8
 
@@ -37,10 +37,10 @@ class Tuner(Improvement):
 
     def arm(self, rules: Sequence[Rule], notes: str = "") -> Arm:
         options = {CONSTANT: values_in(rules)} if rules else {}
-        return attrs.evolve(self.as_written, name="the new values", options=options)
+        return attrs.evolve(self.as_written, bot="with the new values", options=options)
 
     def baseline(self) -> Arm:
-        return self.as_written
+        return attrs.evolve(self.as_written, bot="as written")
 
     def survey(self) -> Study:
         """With no level to find, a few games show that the bot runs."""
@@ -63,9 +63,16 @@ class Tuner(Improvement):
         trials.may_break, ranges = True, dict(self.ranges)
         for end in ("low", "high"):
             ranges = yield from _unbroken(trials, ranges, end)
-        games, seed = int(trials.left * (1 - _CHECKING)), self.setups[0].seed
-        rules = yield from best_numbers(trials, [*ranges.values()], rules_for, games, seed, save)
-        yield from trials.play([best := Playbook(idea="", rules=rules)], trials.batch)
+        games = int(trials.left * (1 - _CHECKING))
+        optimizer = Optimizer([*ranges.values()], games, self.setups[0].seed)
+        yield from search_numbers(trials, optimizer, rules_for, games, save)
+        # Two values may help only together, and then neither seems to matter.
+        best, whole = (
+            Playbook(idea="", rules=rules_for(one))
+            for one in (optimizer.best(), optimizer.settled())
+        )
+        yield from trials.play([best, whole], max(1, trials.left // 3))
+        best = whole if trials.is_ahead(whole, best, 1.0) else best
         is_sound = not any(game.is_broken for game in trials.records(best))
         save((yield from active_rules(trials, best)) if is_sound else [], "test")
 

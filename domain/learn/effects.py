@@ -13,6 +13,7 @@ Presence: TypeAlias = tuple[bool, ...]
 # This many games share a seed and a side, so that their luck cancels.
 GAMES_A_SEED = 4
 _Z = 1.96
+_UNSEEN = 0.5  # One more game is taken to be this far off, as a few that all agree prove little.
 
 
 def variants(rules: int, seed: int) -> list[Presence]:
@@ -41,7 +42,8 @@ def effects(seeds: Sequence[Sequence[tuple[Iterable[float], float]]]) -> list[Ru
     inverse = np.linalg.pinv(inputs.T @ inputs)
     gains = inverse @ inputs.T @ outputs
     freedom = max(1, len(table) - len(seeds) - len(gains))
-    errors = np.sqrt(np.square(outputs - inputs @ gains).sum() / freedom * inverse.diagonal())
+    unexplained = np.square(outputs - inputs @ gains).sum() + _UNSEEN**2
+    errors = np.sqrt(unexplained / freedom * inverse.diagonal())
     rows = np.column_stack([gains, gains - _Z * errors, gains + _Z * errors]).round(3) + 0.0
     return [RuleEffect(gain=gain, interval=ends, games=len(table)) for gain, *ends in rows.tolist()]
 

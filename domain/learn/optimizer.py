@@ -1,8 +1,9 @@
 """The search for the best values of some numbers, when each game is mostly luck.
 
-It is CMA-ES, from the `cmaes` package. Three things here cut the noise. The games of one seed are
-held only against each other. They come in pairs that stray equally far in opposite directions. And
-the answer is the mean of the last generations, never the values that won one game.
+It is separable CMA-ES, from the `cmaes` package, which soon learns how far each number may stray.
+Three things here cut the noise. The games of one seed are held only against each other. They come
+in pairs that stray equally far in opposite directions. And the answer is the mean of the last
+generations, never the values that won one game.
 """
 
 import math
@@ -11,15 +12,17 @@ from typing import Any
 
 import attrs
 import numpy as np
-from cmaes import CMA
+from cmaes import CMA, SepCMA
 
 from .effects import GAMES_A_SEED, effects, error_of
 
 _GENERATIONS, _FEWEST_SEEDS, _MOST_SEEDS = 10, 2, 16
-_FIRST_STEP = 0.2  # of a range
+# The first step, as a share of a range. Gains often lie far off, past a stretch where nothing
+# changes, but a short search has no time to come back from there.
+_LONG_STEP, _SHORT_STEP, _SHORT_SEARCH = 0.4, 0.2, 150
 _AVERAGED = 0.3  # of the generations
 _LEAST_GAIN = 0.015  # About a point of wins, where scores are mostly wins and losses.
-_OUTSIDE_COST = 2.0  # Past the end of a range all values play alike, and the search would drift.
+_OUTSIDE_COST = 0.5  # Past the end of a range all values play alike, and the search would drift.
 
 
 @attrs.frozen
@@ -70,8 +73,10 @@ class Optimizer:
         seeds = games // GAMES_A_SEED // _GENERATIONS
         self._ranges, self._means = ranges, [np.array([one.position() for one in ranges])]
         self.size = GAMES_A_SEED * min(_MOST_SEEDS, max(_FEWEST_SEEDS, seeds))
-        self._cma = CMA(
-            self._means[0].copy(), _FIRST_STEP, seed=seed % 2**32, population_size=self.size
+        step = _SHORT_STEP if games < _SHORT_SEARCH else _LONG_STEP
+        method = SepCMA if ranges[1:] else CMA  # The separable form needs two numbers.
+        self._cma = method(
+            self._means[0].copy(), step, seed=seed % 2**32, population_size=self.size
         )
         self._asked = np.empty(0)
         self._games: list[tuple[Any, float]] = []
@@ -90,13 +95,16 @@ class Optimizer:
         self._means.append(self._cma.mean.copy())
         self._games += zip(self._asked.clip(0, 1), scores, strict=True)
 
+    def settled(self) -> list[float]:
+        """Where the search has come to."""
+        return self._values(self._settled())
+
     def best(self) -> list[float]:
-        """A number that made no difference has only drifted, and keeps its `start`.
+        """As `settled`, but a number that made no difference has only drifted, and keeps its start.
 
         To tell, the score is fitted to the square of each number's distance from its best.
         """
-        last = self._means[-max(1, int(_AVERAGED * len(self._means))) :]
-        best, start = np.mean(last, axis=0).clip(0, 1), self._means[0]
+        best, start = self._settled(), self._means[0]
         if not self._games:
             return [one.start for one in self._ranges]
         way = np.maximum(np.abs(best - start), 1e-3)
@@ -107,6 +115,10 @@ class Optimizer:
             value if effect.gain > max(_LEAST_GAIN, error_of(effect)) else one.start
             for one, value, effect in zip(self._ranges, self._values(best), worth, strict=True)
         ]
+
+    def _settled(self) -> Any:
+        last = self._means[-max(1, int(_AVERAGED * len(self._means))) :]
+        return np.mean(last, axis=0).clip(0, 1)
 
     def _values(self, positions: Any) -> list[float]:
         return [one.value(float(at)) for one, at in zip(self._ranges, positions, strict=True)]

@@ -18,7 +18,7 @@ MINER = """\
 import openwar3
 from limits import HALLS
 
-START, UNUSED = 40.0, 7  # seconds
+START, UNUSED = 40, 7  # seconds
 BEGIN = START - 1
 HALL = 1
 
@@ -72,9 +72,9 @@ def test_it_finds_the_value_that_matters_though_another_breaks_the_bot(tuned):
 
 def test_with_no_proof_it_prints_no_line_to_change(tuned):
     folder, flags, result = tuned
-    assert (result["verdict"], result["changes"]) == ("undecided", [])
+    assert (result["verdict"], result["reason"], result["changes"]) == ("undecided", None, [])
     said = run("tune", *flags, "--out", folder / "run")
-    assert ", in place of 40.0" in said and "nothing to change in bot.py" in said
+    assert ", in place of 40\n" in said and "nothing to change in bot.py" in said
 
 
 def test_a_run_that_was_killed_goes_on_to_the_same_values(tuned, tmp_path):
