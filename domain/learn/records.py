@@ -1,7 +1,7 @@
 """What is kept of a run of `learn` or `tune`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import attrs
@@ -90,6 +90,6 @@ class Learning:
     rules: Sequence[Rule] = ()
     notes: str = ""
     file: str | None = None
-    constants: JsonObject = attrs.Factory(dict)
+    constants: Mapping[str, int | float | None] = attrs.Factory(dict)
     changes: Sequence[LineChange] = ()
     error: str | None = None
