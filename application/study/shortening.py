@@ -17,7 +17,8 @@ from .trials import Trials
 
 _SAME_GAMES = 6  # A rule is idle if this many games in which it held end just the same without it.
 _MEASURING = 0.65  # of the games that are left; the rest check the shorter playbook
-_DOUBT = 0.5  # standard errors
+# In standard errors: what a rule must add to stay, and what the shorter playbook may seem to lose.
+_LEAST_GAIN, _MOST_LOSS = 0.5, 0.7
 
 
 def that_held(trials: Trials, playbook: Playbook) -> Sequence[Rule]:
@@ -39,7 +40,7 @@ def shortened(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
         return rules
     played = yield from trials.on_new_seeds([[useful, rules]] * (trials.left // 2))
     gains = [trials.score(seed.games[0]) - trials.score(seed.games[1]) for seed in played]
-    return useful if sum(gains) >= -_DOUBT * pstdev(gains) * math.sqrt(len(gains)) else rules
+    return useful if sum(gains) >= -_MOST_LOSS * pstdev(gains) * math.sqrt(len(gains)) else rules
 
 
 def active_rules(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
@@ -71,7 +72,7 @@ def _measured(trials: Trials, rules: Sequence[Rule]) -> Rounds[Sequence[Rule]]:
 
 
 def _is_useful(rule: Rule) -> bool:
-    return not rule.effect or rule.effect.gain > _DOUBT * error_of(rule.effect)
+    return not rule.effect or rule.effect.gain > _LEAST_GAIN * error_of(rule.effect)
 
 
 def _held(rule: Rule, game: GameRecord) -> bool:

@@ -17,7 +17,7 @@ _UNSEEN = 0.5  # One more game is taken to be this far off, as a few that all ag
 
 
 def variants(rules: int, seed: int) -> list[Presence]:
-    """The games of one seed. Each rule is left out of just one of them.
+    """The games of one seed. The first has every rule, and each rule is missing from one other.
 
     So every game says something of every rule, where leaving out one at a time would need several
     times as many.
@@ -25,9 +25,9 @@ def variants(rules: int, seed: int) -> list[Presence]:
     >>> sorted(variants(2, seed=0))
     [(False, True), (True, False), (True, True)]
     """
-    turns = random.Random(seed).sample(range(max(rules, GAMES_A_SEED)), rules)
-    games = (tuple(turn % GAMES_A_SEED != game for turn in turns) for game in range(GAMES_A_SEED))
-    return list(dict.fromkeys(games))
+    others = GAMES_A_SEED - 1
+    turns = [turn % others for turn in random.Random(seed).sample(range(rules), rules)]
+    return [*dict.fromkeys(tuple(turn != game for turn in turns) for game in range(-1, others))]
 
 
 def effects(seeds: Sequence[Sequence[tuple[Iterable[float], float]]]) -> list[RuleEffect]:

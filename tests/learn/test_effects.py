@@ -1,0 +1,17 @@
+import pytest
+
+pytest.importorskip("numpy", reason="learn needs its extra")
+
+from warcoach.domain.learn.effects import effects, variants
+
+
+@pytest.mark.parametrize("rules", [1, 4, 12])
+def test_each_rule_gets_its_own_worth_whatever_the_luck_of_the_seeds(rules):
+    worth = [0.02 * (at + 1) for at in range(rules)]
+
+    def score(had, seed):
+        return seed % 3 - 1 + 2 * sum(one for one, has in zip(worth, had, strict=True) if has)
+
+    found = effects([[(had, score(had, n)) for had in variants(rules, n)] for n in range(16)])
+    assert [one.gain for one in found] == pytest.approx(worth)
+    assert all(one.interval[0] < one.gain < one.interval[1] for one in found)
