@@ -101,7 +101,8 @@ class PlaybookFinder:
             [r for r in self.store.learning.rounds if r.author == writer.name],
         )
         dry, failures, has_led = 0, 0, False
-        author = Author(self.contract, self._views, self._review(ALONE), writer.strategy)
+        limit = f"A match lasts at most {trials.minutes:g} minutes.\n" if trials.minutes else ""
+        author = Author(self.contract, self._views, limit + self._review(ALONE), writer.strategy)
         for number in range(writer.rounds):
             if trials.left < 3 * trials.batch:
                 return

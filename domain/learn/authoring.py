@@ -99,12 +99,14 @@ class Author:
         room = _PROMPT_CHARS - len(self._system) - 2000
         while sum(map(len, parts)) > room and len(reviews) > 1:
             parts.pop(bool(notes) + len(reviews := reviews[:-1]))
-        tried = "\n".join(
-            f"- Round {number}: {trial.playbook.idea} It {result_words(trial)}."
+        tried = [
+            f"\n- Round {number}: {trial.playbook.idea} It {result_words(trial)}."
             for number, one in enumerate(rounds, 1)
             for trial in one.trials
-        )[-max(2000, room + 2000 - sum(map(len, parts))) :]
-        parts = [f"## Tried so far\n{tried}"] * bool(tried) + parts
+        ]
+        while sum(map(len, tried)) > max(2000, room + 2000 - sum(map(len, parts))):
+            del tried[0]
+        parts = ["".join(["## Tried so far", *tried])] * bool(tried) + parts
         return Prompt(
             messages=(Message("system", self._system), Message("user", "\n\n".join(parts))),
             schema=self._schema,
