@@ -50,9 +50,6 @@ class Observation:
         """A copy with *facts* added. They replace any of the same name."""
         return attrs.evolve(self, facts={**self.facts, **facts}) if facts else self
 
-    def to_dict(self) -> JsonObject:
-        return attrs.asdict(self, recurse=False)
-
 
 def render_facts(facts: JsonObject, order: Sequence[str] = ()) -> str:
     """One line a fact: those named in *order* first, the rest by name.
