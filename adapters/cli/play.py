@@ -11,15 +11,17 @@ from ...application.advisor import Advisor
 from ...application.match.run import MatchResult, MatchRun
 from ...application.watcher import Watcher
 from ...domain.advisor.contract import Contract
-from ...domain.advisor.fields import Notes, Ranking
+from ...domain.advisor.fields import Counts, Notes, Ranking
 from ...domain.advisor.plan import advice_words
-from ...domain.advisor.playbook import NO_LESSONS
+from ...domain.advisor.playbook import NO_LESSONS, Rule
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Setup
 from ...domain.llm.status import Status
+from ...domain.observation import Observation
 from ...domain.policy.strategy import StrategySpec
 from ...domain.replay.decisions import AdviceNews
 from ...domain.replay.records import (
+    AskRecord,
     EventRecord,
     ForbiddenRecord,
     Header,
@@ -71,10 +73,12 @@ class Timeline:
         self._news = AdviceNews(None)
         self._latest: dict[str, object] = {}
         self._vetoed: set[str] = set()
+        self._is_playbook, self._held, self._begun = False, list[Rule](), list[str]()
 
     def show(self, record: Header | Record) -> None:
         if isinstance(record, Header):
             self._news.contract = Contract.from_stored(record.contract) if record.contract else None
+            self._is_playbook = bool(record.options and record.options.llm == "heuristic")
             return
         for label, text in self._lines(record):
             when = clock(record.game_seconds) if label else ""
@@ -90,6 +94,13 @@ class Timeline:
     def _lines(self, record: Record) -> Iterator[tuple[str, str]]:
         is_news = self._news.is_news(record)
         match record:
+            case AskRecord(observation=Observation() as seen) if self._news.contract:
+                held = [rule for rule in self._news.contract.lessons if rule.holds(seen)]
+                begun = (rule for rule in held if rule not in self._held)
+                self._begun = [
+                    rule.about or f"When {rule.when}" for rule in begun if rule.about or rule.when
+                ]
+                self._held = held
             case ReplyRecord():
                 yield from self._reply(record, is_news)
             case VerdictRecord(field=field, adopted=True, reason=reason):
@@ -130,12 +141,13 @@ class Timeline:
     def _plan(self, contract: Contract, plan: JsonObject) -> Iterator[tuple[str, str]]:
         before, advice = self._news.before, self._news.advice
         changed = [name for name, value in advice.items() if before.get(name) != value]
-        told = [_explained(contract, name, plan[name]) for name in changed]
+        told = [_explained(contract, name, plan[name], before.get(name)) for name in changed]
         told += [f"{name} back to the rules" for name in before if name not in advice]
         if advice and told:
             yield "advice", " | ".join(told)
-            remarks = (text for name, text in plan.items() if name not in advice)
-            yield from (("", f'"{text}"') for text in remarks if text)
+            remarks = [text for name, text in plan.items() if name not in advice]
+            said = self._begun if self._is_playbook else remarks
+            yield from (("", f'"{text}"') for text in said if text)
         elif not advice and before.keys() - self._vetoed:
             yield "advice", self._news.withdrawn
 
@@ -155,13 +167,21 @@ class Timeline:
         return new
 
 
-def _explained(contract: Contract, name: str, value: Json) -> str:
-    """A field's advice, with what each code in a list stands for."""
+def _explained(contract: Contract, name: str, value: Json, before: Json) -> str:
+    """A field's advice, with what each code stands for. Of counts, only those that changed."""
     field = contract.fields[name]
     if isinstance(field, Notes) and field.vetoes:
         field = contract.fields[field.vetoes]
     if isinstance(field, Ranking) and isinstance(value, list):
         return f"{name} {field.listing(value)}"
+    if isinstance(field, Counts):
+        counts = {**dict.fromkeys(before or (), "any"), **value}
+        new = (
+            f"{n} {field.listing([one])}"
+            for one, n in counts.items()
+            if n != (before or {}).get(one)
+        )
+        return f"{name} {', '.join(new) or 'in another order'}"
     return f"{name} {advice_words(value)}"
 
 
