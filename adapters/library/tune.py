@@ -127,7 +127,7 @@ def _usual(constants: Constants) -> Sequence[str]:
     names = [
         constants.short_name(one)
         for one in constants.all
-        if one.name.count(".") == 1 and one.name.partition(".")[2].isupper() and one.number
+        if "." not in one.inner and one.inner.isupper() and one.number
     ]
     if not 0 < len(names) <= _MOST_CONSTANTS:
         raise SetupError(

@@ -24,11 +24,16 @@ _ARITHMETIC = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.USub, ast.Add, ast.Sub,
 
 @attrs.frozen
 class Constant:
-    """One assignment. Its *name* is in full, as in "my_bot.Army.wave"."""
+    """One assignment. "my_bot.Army.wave" has the *module* "my_bot" and the *inner* "Army.wave"."""
 
-    name: str
+    module: str
+    inner: str
     file: Path
     value: ast.expr
+
+    @property
+    def name(self) -> str:
+        return f"{self.module}.{self.inner}"
 
     @property
     def number(self) -> float | None:
@@ -42,7 +47,7 @@ class Constant:
         return None
 
     def is_called(self, name: str) -> bool:
-        return f".{self.name}".endswith(f".{name}")
+        return name == self.name or f".{self.inner}".endswith(f".{name}")
 
 
 class Constants:
@@ -50,11 +55,12 @@ class Constants:
 
     def __init__(self, script: Path) -> None:
         self._sources, self.all = dict[Path, str](), list[Constant]()
+        self._folder = script.resolve().parent
         for file in dict.fromkeys([script, *imported_by(script).values()]):
             # Loading the bot says what is wrong with a file that is no Python.
             with failing_as(f"{file}: cannot be read"), suppress(SyntaxError, ValueError):
                 self._sources[file] = source = decode_source(file.read_bytes())
-                self.all += _constants_in(source, file)
+                self.all += _constants_in(source, file, self._folder)
 
     def named(self, name: str) -> Constant:
         found = [one for one in self.all if one.is_called(name)]
@@ -67,8 +73,8 @@ class Constants:
         return found[0]
 
     def short_name(self, constant: Constant) -> str:
-        """Without its file's name, unless another would then be called the same."""
-        name = constant.name.partition(".")[2]
+        """Without its module's name, unless another would then be called the same."""
+        name = constant.inner
         return constant.name if sum(one.is_called(name) for one in self.all) > 1 else name
 
     def checked(self, values: Mapping[str, Json]) -> dict[str, float]:
@@ -78,7 +84,8 @@ class Constants:
     def changes(self, values: Mapping[str, Json]) -> Iterator[LineChange]:
         """The lines that would differ with these values."""
         for file, source in self._sources.items():
-            pairs = zip(source.split("\n"), edited(source, file, values).split("\n"), strict=True)
+            typed = edited(source, file, self._folder, values)
+            pairs = zip(source.split("\n"), typed.split("\n"), strict=True)
             for line, (was, now) in enumerate(pairs, 1):
                 if was != now:
                     yield LineChange(file=str(file), line=line, was=was.strip(), now=now.strip())
@@ -92,10 +99,10 @@ def as_number(name: str, given: Json) -> float:
     raise SetupError(f"--constant {name} takes a number, as in 30 or 0.5, not {quote(given)}.")
 
 
-def edited(source: str, file: Path, values: Mapping[str, Json]) -> str:
-    """The *source* of one of a bot's files, with these values typed into it."""
+def edited(source: str, file: Path, folder: Path, values: Mapping[str, Json]) -> str:
+    """The *source* of a file of the bot in *folder*, with these values typed into it."""
     lines = [line.encode() for line in source.split("\n")]  # Python counts columns in bytes.
-    found = _constants_in(source, file) if values else []
+    found = _constants_in(source, file, folder) if values else []
     for constant in sorted(found, key=lambda one: -one.value.col_offset):
         for name in filter(constant.is_called, values):
             at, line = constant.value, lines[constant.value.lineno - 1]
@@ -104,20 +111,22 @@ def edited(source: str, file: Path, values: Mapping[str, Json]) -> str:
     return b"\n".join(lines).decode()
 
 
-def _constants_in(source: str, file: Path) -> Sequence[Constant]:
+def _constants_in(source: str, file: Path, folder: Path) -> Sequence[Constant]:
     """Of a name that is assigned twice, the last. A value that spans lines is left out."""
-    module = file.parent.name if file.stem == "__init__" else file.stem.replace(".", "_")
-    found = dict(_assignments(ast.parse(source, file).body, module))
-    return [Constant(name, file, at) for name, at in found.items() if at.lineno == at.end_lineno]
+    home = file.parent.resolve()
+    parts = [*home.relative_to(folder).parts] if home.is_relative_to(folder) else []
+    parts += [file.stem.replace(".", "_")] * (file.stem != "__init__")
+    module, found = ".".join(parts) or home.name, dict(_assignments(ast.parse(source, file).body))
+    return [Constant(module, key, file, v) for key, v in found.items() if v.lineno == v.end_lineno]
 
 
-def _assignments(body: Sequence[ast.stmt], owner: str) -> Iterator[tuple[str, ast.expr]]:
+def _assignments(body: Sequence[ast.stmt], owner: str = "") -> Iterator[tuple[str, ast.expr]]:
     for statement in body:
         match statement:
             case ast.ClassDef(name):
-                yield from _assignments(statement.body, f"{owner}.{name}")
+                yield from _assignments(statement.body, f"{owner}{name}.")
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
                 pairs = zip(targets, values, strict=True) if len(targets) == len(values) else ()
-                yield from ((f"{owner}.{t.id}", v) for t, v in pairs if isinstance(t, ast.Name))
+                yield from ((owner + t.id, v) for t, v in pairs if isinstance(t, ast.Name))
             case ast.Assign([ast.Name(name), *_], value) | ast.AnnAssign(ast.Name(name), _, value):
-                yield from [(f"{owner}.{name}", value)] if value else ()
+                yield from [(owner + name, value)] if value else ()

@@ -107,6 +107,18 @@ def test_a_value_acts_as_if_it_had_been_typed(printer, tmp_path):
     assert "identical" in run("replay", played["replay"]).lower()
 
 
+def test_two_files_of_one_name_have_their_own_constants(tmp_path):
+    (tmp_path / "orc").mkdir()
+    (tmp_path / "orc/limits.py").write_text("HALLS = 2", "utf-8")
+    shows = "print(limits.HALLS, orc.limits.HALLS)\nclass B(openwar3.Bot): ..."
+    bot = write_bot(tmp_path, f"import openwar3, limits, orc.limits\n{shows}")
+    with pytest.raises(SetupError, match=r"Write limits\.HALLS or orc\.limits\.HALLS"):
+        Constants(bot).named("HALLS")
+    values = {"limits.HALLS": 5, "orc.limits.HALLS": 7}
+    played = warcoach.play(bot=bot, minutes=0.05, constant=values, out=tmp_path)
+    assert "prints: 5 7" in Path(played.replay).read_text("utf-8")
+
+
 def test_the_lines_to_change_keep_all_else_as_it_was(printer):
     changes = Constants(printer).changes({"bot.A": 100, "B": -1, "Shower.wave": 4, "HALLS": 2})
     assert [(one.line, one.now) for one in changes] == [
@@ -114,7 +126,7 @@ def test_the_lines_to_change_keep_all_else_as_it_was(printer):
         (4, "wave: int = 4"),
         (1, "HALLS = 2"),
     ]
-    assert edited("É = 'é'; N = 1 # n", printer, {"N": 25}) == "É = 'é'; N = 25 # n"
+    assert edited("É = 'é'; N = 1 # n", printer, printer.parent, {"N": 25}) == "É = 'é'; N = 25 # n"
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -77,7 +78,7 @@ class BotScope:
         self._host, self.name = host, f"{script.label}, {script.path},"
         # So that what a bot patches into `openwar3.Game` reaches no other player.
         game.__class__ = type("Game", (type(game),), {"__module__": "openwar3"})
-        edit = partial(edited, values=script.constants)
+        edit = partial(edited, folder=Path(script.path).resolve().parent, values=script.constants)
         self.modules = BotModules(script.path, printer, type(game), host.path, edit)
         self._folder, self._luck = host.folder, script.luck
         self._random = random.Random(script.luck)
