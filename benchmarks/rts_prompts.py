@@ -22,6 +22,7 @@ from warcoach.application.recorder import MemorySink, Recorder
 from warcoach.application.sources import source_for
 from warcoach.domain.game import Setup
 from warcoach.domain.llm.options import ModelOptions
+from warcoach.testing import ScriptedClient
 
 SILENCE = dict.fromkeys(["workers", "priority", "posture", "avoid"])
 sizes: list[int] = []
@@ -63,7 +64,8 @@ def text_sent(setups: list[Setup], url: str, model: str, every: float | None = N
 def raid_delays(setup: Setup) -> list[float]:
     """For each raid that lasts 5 s, the game seconds until a request shows it."""
     game, sink, raids, began = RtsGame(), MemorySink(), [], None
-    llm, options = warcoach.connect("heuristic"), ModelOptions(llm="heuristic")
+    # Not the heuristic itself, which looks at the game more often than a model is asked.
+    llm, options = ScriptedClient([lambda prompt: prompt.playbook_reply]), ModelOptions()
     calm_since = 0.0
     source = source_for(llm, options.latency)
     with MatchRun(game, game.resolve(setup), options, source, Recorder(sink).write) as run:
