@@ -130,7 +130,7 @@ def _usual(constants: Constants) -> Sequence[str]:
         if "." not in one.inner and one.inner.isupper() and one.number
     ]
     if not 0 < len(names) <= _MOST_CONSTANTS:
-        raise SetupError(
+        raise constants.missing(
             f"tune takes from 1 to {_MOST_CONSTANTS} upper-case numbers at the top of a bot's "
             f"files, as in ATTACK_FOOD = 40, and this bot has {len(names):,}. Name the ones to "
             "search with --constant NAME, or --constant Class.attribute."

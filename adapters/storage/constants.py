@@ -55,18 +55,25 @@ class Constants:
 
     def __init__(self, script: Path) -> None:
         self._sources, self.all = dict[Path, str](), list[Constant]()
-        self._folder = script.resolve().parent
+        self._folder, self._faults = script.resolve().parent, list[str]()
         for file in dict.fromkeys([script, *imported_by(script).values()]):
-            # Loading the bot says what is wrong with a file that is no Python.
-            with failing_as(f"{file}: cannot be read"), suppress(SyntaxError, ValueError):
-                self._sources[file] = source = decode_source(file.read_bytes())
-                self.all += _constants_in(source, file, self._folder)
+            with failing_as(f"{file}: cannot be read"):
+                data = file.read_bytes()
+            try:
+                self.all += _constants_in(source := decode_source(data), file, self._folder)
+                self._sources[file] = source
+            except (SyntaxError, ValueError) as error:  # The bot may never import this one.
+                self._faults.append(f"{file} cannot be read as Python: {error}")
+
+    def missing(self, problem: str) -> SetupError:
+        """The error for a constant that was not found, which a broken file would explain."""
+        return SetupError(self._faults[0] if self._faults else problem)
 
     def named(self, name: str) -> Constant:
         found = [one for one in self.all if one.is_called(name)]
         if not found:
             numbers = [self.short_name(one) for one in self.all if one.number is not None]
-            raise SetupError(unknown_name("constant", name, numbers))
+            raise self.missing(unknown_name("constant", name, numbers))
         if len({one.name for one in found}) > 1:
             names = " or ".join(one.name for one in found)
             raise SetupError(f"the bot has more than one constant {name}. Write {names}.")

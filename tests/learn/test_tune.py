@@ -166,6 +166,13 @@ def test_a_mistake_is_refused_before_any_game(printer, tmp_path, command, consta
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.parametrize("flags", [["tune"], ["play", "--constant", "HALLS=2"]])
+def test_a_syntax_error_is_named_and_not_the_constant_that_it_hides(tmp_path, flags):
+    bot = write_bot(tmp_path, "import limits", "HALLS = 1\nWAVE = = 2\n")
+    with pytest.raises(SetupError, match=r"limits\.py cannot be read as Python: .*line 2"):
+        run(*flags, "--bot", bot, "--out", tmp_path / "run")
+
+
 def test_it_needs_a_bot_that_has_constants(tmp_path):
     bot = write_bot(tmp_path, "import openwar3\nOFF = 0\nclass B(openwar3.Bot): ...")
     for keywords, words in (({}, "Name its file"), ({"bot": bot}, "this bot has 0")):
