@@ -19,7 +19,8 @@ from ...domain.text import quote
 from .code import imported_by
 from .paths import failing_as
 
-_ARITHMETIC = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.USub, ast.Add, ast.Sub, ast.Mult, ast.Div)
+_OPERATORS = (ast.UAdd, ast.USub, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv)
+_ARITHMETIC = (ast.Constant, ast.UnaryOp, ast.BinOp, *_OPERATORS)
 
 
 @attrs.frozen

@@ -107,6 +107,11 @@ def test_a_value_acts_as_if_it_had_been_typed(printer, tmp_path):
     assert "identical" in run("replay", played["replay"]).lower()
 
 
+def test_a_number_may_have_a_sign_or_be_a_sum(tmp_path):
+    bot = write_bot(tmp_path, "LOW, HIGH = -3, +4\nHALF = 61 // 2\nWIDTH = HIGH - LOW")
+    assert [one.number for one in Constants(bot).all] == [-3, 4, 30, None]
+
+
 def test_two_files_of_one_name_have_their_own_constants(tmp_path):
     (tmp_path / "orc").mkdir()
     (tmp_path / "orc/limits.py").write_text("HALLS = 2", "utf-8")
