@@ -57,7 +57,7 @@ class LearningWriter:
                 raise SetupError(
                     f"{folder} holds a search of {stored.games:,} games, with "
                     f"{', '.join(stored.method) or 'no model'}. Give another --out, or go back to "
-                    "those flags to resume it."
+                    "the flags and the code that it had to resume it."
                 )
             self.save(attrs.evolve(stored, error=None))
             self._games = opened.enter_context(appending(no_links(folder, SEARCH_FILE)))

@@ -86,7 +86,7 @@ def test_a_run_that_was_killed_goes_on_to_the_same_values(tuned, tmp_path):
     games = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)
     (out / "search.jsonl").write_text("".join(games[:-12]), "utf-8")
     assert run_json("tune", *flags, "--out", out)["values"] == result["values"]
-    with pytest.raises(SetupError, match="START from 10 to 160"):
+    with pytest.raises(SetupError, match=r"START from 10 to 160.* and the code that it had"):
         run("tune", *flags, "--constant", "Miner.crew", "--out", out)
 
 
