@@ -123,12 +123,9 @@ def tune(given: TuneOptions) -> Tuned:
 
 
 def _usual(constants: Constants) -> Sequence[str]:
-    """The upper-case numbers at the top of a file. A zero has no quarter, and is left out."""
-    names = [
-        constants.short_name(one)
-        for one in constants.all
-        if "." not in one.inner and one.inner.isupper() and one.number
-    ]
+    """The upper-case numbers at the top of a file. Zeros are left out, and those never read."""
+    found = [c for c in constants.all if "." not in c.inner and c.inner.isupper() and c.number]
+    names = list(map(constants.short_name, [*filter(constants.is_read, found)] or found))
     if not 0 < len(names) <= _MOST_CONSTANTS:
         raise constants.missing(
             f"tune takes from 1 to {_MOST_CONSTANTS} upper-case numbers at the top of a bot's "

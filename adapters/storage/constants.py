@@ -5,6 +5,7 @@ A constant is a name that is assigned at the top of a file, or in a class there.
 
 import ast
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.util import decode_source
@@ -79,6 +80,11 @@ class Constants:
             names = " or ".join(one.name for one in found)
             raise SetupError(f"the bot has more than one constant {name}. Write {names}.")
         return found[0]
+
+    def is_read(self, constant: Constant) -> bool:
+        """Whether its name stands anywhere else in the bot's files."""
+        word = rf"\b{constant.name.rpartition('.')[2]}\b"
+        return len(re.findall(word, "\n".join(self._sources.values()))) > 1
 
     def short_name(self, constant: Constant) -> str:
         """Without its module's name, unless another would then be called the same."""

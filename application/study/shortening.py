@@ -15,7 +15,9 @@ from ...domain.study.records import GameRecord
 from .loop import Rounds
 from .trials import Trials
 
-_SAME_GAMES = 6  # A rule is idle if this many games in which it held end just the same without it.
+_SAME_GAMES = (
+    6  # A rule is idle if up to so many games in which it held end just the same without it.
+)
 _MEASURING = 0.65  # of the games that are left; the rest check the shorter playbook
 # In standard errors: what a rule must add to stay, and what the shorter playbook may seem to lose.
 _LEAST_GAIN, _MOST_LOSS = 0.5, 0.7
@@ -48,7 +50,8 @@ def active_rules(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
     rules, games = that_held(trials, playbook), trials.all_records(playbook)
     for rule in reversed(rules):
         rest = [one for one in rules if one is not rule]
-        slots = [slot for slot, game in games.items() if _held(rule, game)][-_SAME_GAMES:]
+        most = max(2, min(_SAME_GAMES, trials.left // 2))
+        slots = [slot for slot, game in games.items() if _held(rule, game)][-most:]
         for some in (slots[:1], slots[1:]):  # One game is enough for most.
             if not (rest and slots) or trials.left < len(some):
                 break

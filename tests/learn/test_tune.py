@@ -8,6 +8,7 @@ import pytest
 
 import warcoach
 from warcoach import SetupError
+from warcoach.adapters.library.tune import _usual
 from warcoach.adapters.storage.constants import Constants, edited
 from warcoach.tests.helpers.study_games import run, run_json
 
@@ -185,3 +186,7 @@ def test_it_needs_a_bot_that_has_constants(tmp_path):
             warcoach.tune(out=tmp_path / "run", **keywords)
     with pytest.raises(SetupError, match="Name its file"):
         warcoach.play(constant={"A": 1}, out=tmp_path)
+
+
+def test_by_default_it_searches_the_upper_case_numbers_that_the_bot_reads(tmp_path):
+    assert _usual(Constants(write_bot(tmp_path, MINER))) == ["START", "HALL", "HALLS"]
