@@ -267,7 +267,8 @@ class DecisionViews:
         for record in filter(news.is_news, self._recording.records):
             if isinstance(record, PlaybookRecord):
                 text = shorten(f"from the playbook: {news.beneath or 'none'}", 300)
-                yield {"t": record.game_seconds, "kind": "advice", "text": text}
+                at, beneath = record.game_seconds, shorten(news.beneath, 300)
+                yield {"t": at, "kind": "advice", "text": text, "beneath": beneath}
             elif not isinstance(record, VerdictRecord):
                 said = "; ".join(f"{name} {advice_words(one)}" for name, one in news.advice.items())
                 text = shorten(said, 300) or news.withdrawn

@@ -317,6 +317,15 @@ def test_the_plan_in_force_follows_the_playhead_beside_the_map(page, folder, tmp
     expect(page.locator(".time")).to_contain_text("{}:{:02} /".format(*divmod(int(worst.at), 60)))
 
 
+def test_the_plan_in_force_has_a_playbook_that_plays_beneath_a_silent_model(page, folder, tmp_path):
+    (contract := tmp_path / "mine.toml").write_text(
+        'extends = "warcraft"\nplaybook_plays = true\n[[playbook]]\nadvise = { posture = "hold" }\n'
+    )
+    played = warcoach.play(llm=ScriptedClient([{}]), contract=contract, minutes=0.2, out=folder)
+    open_loaded(page, played.replay.name)
+    expect(page.locator(".in-force")).to_contain_text("the playbook advises: posture hold")
+
+
 def test_a_fork_says_whose_change_it_is_and_leads_to_its_original(page, folder, rts):
     change = ["--decision", "3", "--with", '{"posture": "defend"}', "--seeds", "1"]
     forked = command("fork", rts, *change, "--workers", "1", "--out", ".", "--json", cwd=folder)

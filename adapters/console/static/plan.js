@@ -8,10 +8,12 @@ import { authorOf, muted, pill, rulesThatHeld } from "./parts.js";
 export class PlanPanel {
   node = h("section.in-force");
   #match;
+  #beneath; // each change of the advice of a playbook that plays beneath the model
   #shown = null;
 
   constructor(match, openDecision) {
     this.#match = match;
+    this.#beneath = match.events.filter((event) => event.beneath != null);
     this.node.hidden = !match.advice_fields;
     this.node.addEventListener("click", ({ target }) => {
       if (target.dataset.decision) openDecision(Number(target.dataset.decision));
@@ -28,11 +30,13 @@ export class PlanPanel {
     if (this.node.hidden) return;
     const plan = this.at(time);
     const verdicts = plan?.verdicts.filter((one) => one.game_seconds <= time + 1e-6) ?? [];
-    const moment = `${plan?.number} ${verdicts.length}`;
+    const beneath = this.#beneath[lastAtOrBefore(this.#beneath, time)]?.beneath;
+    const moment = `${plan?.number} ${verdicts.length} ${beneath}`;
     if (moment === this.#shown) return;
     this.#shown = moment;
     const advice = new Map(Object.entries(plan?.advice ?? {}));
     const unadvised = this.#match.advice_fields.filter((name) => !advice.has(name));
+    const rest = beneath ? "playbook and the rules" : "rules";
     patch(
       this.node,
       h(
@@ -47,7 +51,8 @@ export class PlanPanel {
           ),
         ],
       ),
-      !advice.size && h("p.absent", plan ? "It gave no advice." : "None."),
+      !advice.size && (plan || !beneath) && h("p.absent", plan ? "It gave no advice." : "None."),
+      beneath ? h("p", `Beneath the model, the playbook advises: ${beneath}`) : null,
       h(
         "dl.fields",
         [...advice].map(([name, value]) =>
@@ -58,7 +63,7 @@ export class PlanPanel {
           ),
         ),
         unadvised.length > 0 &&
-          h(".field", h("dt", unadvised.join(", "), pill("quiet", "left to the rules"))),
+          h(".field", h("dt", unadvised.join(", "), pill("quiet", `left to the ${rest}`))),
       ),
       plan && rulesThatHeld(plan.rules, this.#match.adviser === "heuristic" && !plan.author),
     );
