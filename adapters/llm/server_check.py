@@ -8,7 +8,6 @@ from ...application.threads import BackgroundThread
 from ...domain.llm.alarms import ServerNews
 from ...domain.llm.status import Status
 from .address import Address
-from .transport import proxy_for
 
 CHECK_SECONDS = 3.0
 _MISSES = 2
@@ -21,6 +20,8 @@ class ServerCheck:
     """
 
     def __init__(self, base: str) -> None:
+        from .transport import proxy_for  # It loads httpx, which a command may never need.
+
         self._url, self._thread = urlsplit(base), BackgroundThread("warcoach-check")
         self._is_direct = self._url.scheme == "http" and not proxy_for(Address(base, ""))
         self._news: ServerNews | None = None
