@@ -15,7 +15,8 @@ from warcoach.tests.helpers.study_games import run, run_json
 
 pytest.importorskip("numpy", reason="learn needs its extra")
 
-FLAGS = ["--game", RAIDS, "--games", "200", "--workers", "1"]
+# In so few minutes no one crew can win, so a condition adds to the best that holds always.
+FLAGS = ["--game", RAIDS, "--minutes", "2.25", "--games", "300", "--workers", "1"]
 NEAR, FAR = (
     Observation({"stored": 80, "raiders": where}, totals={"crew": 6}) for where in ("near", "far")
 )
@@ -30,7 +31,7 @@ def learned(tmp_path_factory):
 def test_it_finds_the_rule_about_raiders_and_writes_what_it_is_for(learned):
     folder, result = learned
     assert result["verdict"] == "helps" and result["test"]["pairs"] >= 24
-    assert 160 < result["games"] <= 200
+    assert 240 < result["games"] <= 300
     assert 0 < result["interval"][0] < result["difference"]
     contract = load_contract(folder / "new.toml")
     assert len(contract.playbook) == result["rules"] > 0
