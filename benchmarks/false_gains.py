@@ -7,11 +7,11 @@ something that seems to help. Only the test on fresh seeds stands between that a
 """
 
 import random
-import sys
 import tempfile
 from pathlib import Path
 
 import attrs
+from gates import require
 
 import warcoach
 from warcoach.tests.helpers.learning_games import DEAF
@@ -60,7 +60,7 @@ def main() -> None:
         claims["learn"] += bool(learned.file)
         claims["tune"] += bool(tuned.changes)
     print(f"Claims of a gain in {len(SEEDS)} runs: {claims}")
-    sys.exit(max(claims.values()) > 1)
+    require({f"{name} claims at most one gain": count <= 1 for name, count in claims.items()})
 
 
 if __name__ == "__main__":

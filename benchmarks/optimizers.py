@@ -9,12 +9,12 @@ answer is the better of its best trial and the median of its last trials, chosen
 
 import math
 import random
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from statistics import fmean, median
 
 import optuna
+from gates import require
 
 import warcoach
 from warcoach.domain.learn.optimizer import Optimizer, Range
@@ -101,8 +101,10 @@ def main() -> None:
     print(
         f"Eight numbers, mean of 20 bots: alone {alone:.1%}, ours {ours:.1%}, Optuna {theirs:.1%}"
     )
-    if ours < theirs or any(row[1] < row[2] - 0.05 for row in rows.values()):
-        sys.exit("Optuna did better.")
+    is_close = all(row[1] >= row[2] - 0.05 for row in rows.values())
+    require(
+        {"learn is within 5 points of Optuna": is_close, "ours copes with luck": ours >= theirs}
+    )
 
 
 if __name__ == "__main__":
