@@ -11,7 +11,7 @@ from ...domain.advisor.playbook import Rule
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.learn.ending import learning_ending
-from ...domain.learn.formatting import rule_sentence
+from ...domain.learn.formatting import against_words, rule_sentence
 from ...domain.learn.records import Learning, Round
 from ...domain.llm.options import HEADLESS_TIMEOUT
 from ...domain.llm.ref import is_model
@@ -69,7 +69,7 @@ class Learned:
 
     @property
     def findings(self) -> list[str]:
-        against = f" against {' and '.join(self.opponents)}" * bool(self.opponents)
+        against = against_words(self.opponents)
         worth = ", with what each rule added to its score" * any(one.effect for one in self.tried)
         lines = (f"  {rule_sentence(rule)}\n    {rule.about}".rstrip() for rule in self.tried)
         return [f"The best playbook of {self.games:,} games{against}{worth}:", *lines]
@@ -191,7 +191,7 @@ def _replay_files(given: Sequence[str]) -> Iterator[Path]:
 
 
 def _heading(learning: Learning, test: Comparison) -> list[str]:
-    against = f" against {' and '.join(learning.opponents)}" * bool(learning.opponents)
+    against = against_words(learning.opponents)
     measure = formatting.MEASURES[test.summary.measure]
     return [
         f"Learned in {learning.played:,} games{against}. These rules belong to that bot.",

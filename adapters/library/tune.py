@@ -11,7 +11,7 @@ from ...application.study.compare import PLAYBOOK, RULES, arm_of
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.learn.ending import learning_ending
-from ...domain.learn.formatting import found_sentences, values_in
+from ...domain.learn.formatting import against_words, found_sentences, values_in
 from ...domain.learn.records import Learning, LineChange
 from ...domain.structuring import unstructure
 from ...domain.study.design import BOT, CONSTANT
@@ -108,7 +108,7 @@ def tune(given: TuneOptions) -> Tuned:
         test, values = play(), values_in(store.learning.rules)
         changes = list(constants.changes(values)) if test.verdict == "helps" else []
         store.save(learning := attrs.evolve(store.learning, stage="done", changes=changes))
-    against = f" against {' and '.join(learning.opponents)}" * bool(learning.opponents)
+    against = against_words(learning.opponents)
     found = [f"  {line}" for line in found_sentences(learning) or ["those that the bot has"]]
     return Tuned(
         values=values,

@@ -15,9 +15,8 @@ from ...domain.study.records import GameRecord
 from .loop import Rounds
 from .trials import Trials
 
-_SAME_GAMES = (
-    6  # A rule is idle if up to so many games in which it held end just the same without it.
-)
+# A rule is idle if up to so many games in which it held end just the same without it.
+_SAME_GAMES = 6
 _MEASURING = 0.65  # of the games that are left; the rest check the shorter playbook
 # In standard errors: what a rule must add to stay, and what the shorter playbook may seem to lose.
 _LEAST_GAIN, _MOST_LOSS = 0.5, 0.7

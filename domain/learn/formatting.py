@@ -50,10 +50,15 @@ def purpose(rule: Rule, contract: Contract) -> str:
     return " ".join(said)
 
 
+def against_words(opponents: Sequence[str]) -> str:
+    """As in " against level-1 and level-2". It is empty for a game with one opponent."""
+    return f" against {' and '.join(opponents)}" * bool(opponents)
+
+
 def result_words(trial: Trial) -> str:
     """As in "won 4 of 6 games against level-2, score +0.21"."""
     draws = f" (drew {trial.draws})" * bool(trial.draws)
-    against = f" against {' and '.join(trial.opponents)}" * bool(trial.opponents)
+    against = against_words(trial.opponents)
     games = counted(trial.games, "game")
     return f"won {trial.wins} of {games}{draws}{against}, score {trial.score:+.2f}"
 
