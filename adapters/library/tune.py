@@ -150,7 +150,8 @@ def _range(constants: Constants, text: str) -> "tuple[str, Range]":
     if not low < high:
         raise SetupError(f"--constant {text}: the lower end comes first, and the two must differ.")
     whole = all(isinstance(one, int) for one in (low, high, 0 if value is None else value))
-    start = (low + high) / 2 if value is None else value
+    # The search falls back on its start, and has played nothing outside the range.
+    start = (low + high) / 2 if value is None else min(high, max(low, value))
     return name, Range(
         round(start) if whole else start, low, high, whole, 0 < _RATIO**2 * low <= high
     )

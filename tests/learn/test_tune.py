@@ -8,7 +8,7 @@ import pytest
 
 import warcoach
 from warcoach import SetupError
-from warcoach.adapters.library.tune import _usual
+from warcoach.adapters.library.tune import _range, _usual
 from warcoach.adapters.storage.constants import Constants, edited
 from warcoach.tests.helpers.study_games import run, run_json
 
@@ -190,3 +190,8 @@ def test_it_needs_a_bot_that_has_constants(tmp_path):
 
 def test_by_default_it_searches_the_upper_case_numbers_that_the_bot_reads(tmp_path):
     assert _usual(Constants(write_bot(tmp_path, MINER))) == ["START", "HALL", "HALLS"]
+
+
+def test_a_range_that_leaves_out_the_written_value_starts_at_its_nearer_end(tmp_path):
+    _, found = _range(Constants(write_bot(tmp_path, MINER)), "START=50..60")
+    assert (found.start, found.low, found.high) == (50, 50, 60)
