@@ -30,6 +30,7 @@ from ..domain.advisor.prompt import Prompter
 from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
 from ..domain.advisor.state import AdvisorState, Arrival, Script
 from ..domain.errors import SetupError, unknown_name
+from ..domain.frozen import JsonObject
 from ..domain.llm.activity import Activity
 from ..domain.llm.exchange import USER, Prompt, Reply
 from ..domain.llm.options import ModelOptions, default_timeout
@@ -143,7 +144,8 @@ class Advisor(ClosesOnExit):
         self._playbook: Advisor | None = None
         self._joined: tuple[Plan | None, Plan | None, Plan | None] = None, None, None
         if source and contract.playbook_plays:
-            beneath = Link(PlaybookSource(), options.at_once(observe_every), self._write_beneath)
+            whole = attrs.evolve(options.at_once(observe_every), only=None)
+            beneath = Link(PlaybookSource(), whole, self._write_beneath)
             self._playbook = Advisor(None, contract, link=beneath)
             self._state = self._state.over(self._playbook._state)
         after_fork(self, Advisor._forget_request)
@@ -202,12 +204,10 @@ class Advisor(ClosesOnExit):
         advice, plan = playbook.tick(now, observe), self._plan
         last_advice, last_plan, joined = self._joined
         if plan is not last_plan or advice is not last_advice:
-            only = self.options.only
-            own = {name: one for name, one in (plan or Plan()).items() if only in (None, name)}
-            if not (fields := self.contract.advice_in(own)):
+            if not (fields := self.contract.advice_in(plan or {})):
                 joined = advice
             elif plan is not last_plan or advice != last_advice:
-                joined = self.contract.overridden(advice or {}, own)
+                joined = self.contract.overridden(advice or {}, plan or {})
             for name in fields:
                 if advice and name in advice and not self._is_shared(name):
                     playbook.veto(name, "the model overrides it")
@@ -368,7 +368,8 @@ class Advisor(ClosesOnExit):
         if left != plan:
             self._change(AdvisorState.narrowed, left, self.contract)
             ended = [name for name in self.contract.advice_in(plan) if left.get(name) != plan[name]]
-            self._write(ForbiddenRecord(game_seconds=now, fields=ended, plan=self._plan or {}))
+            kept: JsonObject = self._state.plan or {}
+            self._write(ForbiddenRecord(game_seconds=now, fields=ended, plan=kept))
 
     def _ask_if_due(self, source: ReplySource, now: float, observation: Observation) -> None:
         contract, state = self.contract, self._state
@@ -439,9 +440,17 @@ class Advisor(ClosesOnExit):
         with self._lock:
             before = self._state
             self._state = after = transition(before, *arguments)
-            self._plan = after.plan
+            if after.plan is not before.plan:  # A game knows a new plan by its identity.
+                self._plan = _narrowed(after.plan, self.options.only)
             self._quiet_until = after.quiet_until if self._source else math.inf
         # Outside the lock: a slow log handler on one thread must not hold up a tick.
         is_replayed = isinstance(self._source, RecordedSource)  # It was all logged at the time.
         for level, text in () if is_replayed else after.activity.news(before.activity):
             getattr(log, level)("%s: %s", self.contract.name, text)
+
+
+def _narrowed(plan: Plan | None, only: str | None) -> Plan | None:
+    """What the game gets of *plan*: all of it, or *only* that field."""
+    if plan is None or only is None:
+        return plan
+    return Plan({name: value for name, value in plan.items() if name == only})

@@ -10,7 +10,6 @@ import attrs
 
 from ...domain.advisor.contract import Contract
 from ...domain.advisor.fields import Text
-from ...domain.advisor.plan import Plan
 from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.game import GameInfo, Notice, Outcome, Setup, Step
@@ -57,17 +56,14 @@ _NO_ADVICE = Contract(name="none", fields={"none": Text()})
 
 
 class AdvisorAgent:
-    """Steps a coached match under the plan in force. With *only*, under that field of it."""
+    """Steps a coached match under the plan in force."""
 
-    def __init__(self, match: CoachedMatch, advisor: Advisor, only: str | None) -> None:
-        self._match, self.subject, self._only = match, advisor, only
-        if advisor.contract.playbook_plays:  # Then the advisor narrows the model's plan alone.
-            self._only = None
-        self._narrowed: tuple[Plan | None, Plan | None] = None, None
+    def __init__(self, match: CoachedMatch, advisor: Advisor) -> None:
+        self._match, self.subject = match, advisor
 
     def advance(self) -> Step:
         match, advisor = self._match, self.subject
-        step = match.step(self._narrow(advisor.tick(match.game_seconds, match.observe)))
+        step = match.step(advisor.tick(match.game_seconds, match.observe))
         for verdict in step.verdicts:
             advisor.judge(verdict)
         for traceback in reversed(step.errors):  # Show the first, which may cause the rest.
@@ -76,14 +72,6 @@ class AdvisorAgent:
             if isinstance(text, Notice) and text.kind == "failure" and not match.outcome:
                 advisor.note_stop(f"{text[:1].upper()}{text[1:]}.")
         return step
-
-    def _narrow(self, plan: Plan | None) -> Plan | None:
-        if self._only is None or plan is None:
-            return plan
-        # A game knows a new plan by its identity.
-        if plan is not self._narrowed[0]:
-            self._narrowed = plan, Plan({k: v for k, v in plan.items() if k == self._only})
-        return self._narrowed[1]
 
 
 class PolicyAgent:
@@ -248,7 +236,7 @@ class MatchRun(ClosesOnExit):
         )
         if isinstance(match, BotMatch):
             match.attach(advisor)
-        return AdvisorAgent(match, advisor, options.only), attrs.evolve(
+        return AdvisorAgent(match, advisor), attrs.evolve(
             header,
             options=attrs.evolve(options, contract=None),
             contract=advisor.contract.to_dict() if source else None,

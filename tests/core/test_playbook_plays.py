@@ -7,6 +7,8 @@ import pytest
 
 import warcoach
 from warcoach import Advisor, Choice, Contract, Counts, Observation, ProviderError, Rule, SetupError
+from warcoach.application.sources import BlockingSource, Link
+from warcoach.domain.llm.options import ModelOptions
 from warcoach.testing import ScriptedClient
 from warcoach.tests.core.test_at_once import CONTRACT as GUARDS
 from warcoach.tests.core.test_at_once import Duel, by_plain_code, played
@@ -75,6 +77,20 @@ def test_the_model_overrides_what_it_sets_until_it_falls_silent():
     system, *_, view = (message.content for message in llm.prompts[1].messages)
     assert "is playing" in system and "Lessons" not in system
     assert 'The playbook now advises: {"stance": "hide"' in view
+
+
+@pytest.mark.parametrize("plays", [False, True])
+def test_an_arm_for_one_field_narrows_the_models_plan_and_not_the_playbook(plays):
+    llm = ScriptedClient([{"stance": "raid", "keep": {"mill": 1}}])
+    link = Link(BlockingSource(llm), ModelOptions(every=10, only="stance"))
+    with Advisor(None, attrs.evolve(CAMP, playbook_plays=plays), link=link) as advisor:
+        first, second = (advisor.tick(day, lambda: Observation({"day": 0})) for day in (0, 1))
+        advisor.adopt("keep")
+        status = advisor.status()
+    kept = {"keep": {"hut": 2, "wall": 1, "well": 1}} if plays else {}
+    assert first is second and first == {"stance": "raid", **kept}
+    assert status.plan["keep"] == {"mill": 1}
+    assert not (plays and status.adopted), "the playbook's advice is not the model's"
 
 
 def test_its_replay_verifies_and_a_fork_keeps_the_playbook(tmp_path):
