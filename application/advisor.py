@@ -24,7 +24,6 @@ import attrs
 
 from ..domain.advisor.checks import check_facts
 from ..domain.advisor.contract import LAST_PLAN, Contract
-from ..domain.advisor.fields import Counts
 from ..domain.advisor.plan import Plan, Reading, Verdict
 from ..domain.advisor.prompt import Prompter
 from ..domain.advisor.schedule import DEFAULT_INTERVAL, Schedule
@@ -42,8 +41,6 @@ from ..domain.replay.records import (
     AskRecord,
     ForbiddenRecord,
     Header,
-    PlaybookRecord,
-    Record,
     ReplyRecord,
     SkippedRecord,
     StaleRecord,
@@ -53,8 +50,9 @@ from ..domain.text import describe_error, one_line, shorten
 from ..ports import ClosesOnExit
 from ..ports.llm import LLMClient, describe
 from ..ports.replay import ReplaySink
+from .playbook_beneath import PlaybookBeneath, link_beneath
 from .recorder import Recorder
-from .sources import Link, PlaybookSource, RecordedSource, ReplySource, Request, source_for
+from .sources import Link, RecordedSource, ReplySource, Request, source_for
 from .threads import after_fork
 
 log = logging.getLogger("warcoach")
@@ -140,14 +138,11 @@ class Advisor(ClosesOnExit):
         self._plan: Plan | None = None
         self._now, self._ticked = -math.inf, False
         self._quiet_until = -math.inf if source else math.inf
-        # A second advisor plays it, so that a silent model leaves the very game of `heuristic`.
-        self._playbook: Advisor | None = None
-        self._joined: tuple[Plan | None, Plan | None, Plan | None] = None, None, None
+        self._beneath: PlaybookBeneath | None = None
         if source and contract.playbook_plays:
-            whole = attrs.evolve(options.at_once(observe_every), only=None)
-            beneath = Link(PlaybookSource(), whole, self._write_beneath)
-            self._playbook = Advisor(None, contract, link=beneath)
-            self._state = self._state.over(self._playbook._state)
+            second = Advisor(None, contract, link=link_beneath(link, observe_every))
+            self._beneath = PlaybookBeneath(second, contract)
+            self._state = self._state.over(second._state)
         after_fork(self, Advisor._forget_request)
         text = options.strategy.text
         self._recorder.write(
@@ -157,13 +152,13 @@ class Advisor(ClosesOnExit):
     def follow(self, script: Script, beneath: Script) -> None:
         """Decide as an older replay did. A match calls this before the first tick."""
         self._script, self._facts_checked = script, _FACT_CHECKS
-        if self._playbook:
-            self._playbook.follow(beneath, Script())
+        if self._beneath:
+            self._beneath.advisor.follow(beneath, Script())
 
     def set_observe_every(self, seconds: float) -> None:
         """For a game that is handed an advisor. It changes nothing for a model."""
-        if self._playbook:
-            self._playbook.set_observe_every(seconds)
+        if self._beneath:
+            self._beneath.advisor.set_observe_every(seconds)
         elif self.options.observe_every is not None:
             self.options = self.options.at_once(seconds)
             self._change(AdvisorState.paced, seconds)
@@ -185,44 +180,25 @@ class Advisor(ClosesOnExit):
         try:
             if self._now <= game_seconds < self._quiet_until:
                 self._now = game_seconds
-                if self._playbook is None:
+                if self._beneath is None:
                     return self._plan
-                return self._over(self._playbook, game_seconds, observe)
+                return self._over(self._beneath, game_seconds, observe)
         except TypeError:
             if game_seconds is not None:
                 raise
             game_seconds = math.nan
-        self._ticked, observe = True, cache(observe) if self._playbook else observe
+        self._ticked, observe = True, cache(observe) if self._beneath else observe
         if self._source is not None and math.isfinite(game_seconds):
             self._advance(self._source, float(game_seconds), observe)
-        return self._over(self._playbook, game_seconds, observe) if self._playbook else self._plan
+        return self._over(self._beneath, game_seconds, observe) if self._beneath else self._plan
 
     def _over(
-        self, playbook: "Advisor", now: float, observe: Callable[[], Observation]
+        self, beneath: PlaybookBeneath, now: float, observe: Callable[[], Observation]
     ) -> Plan | None:
-        """The model's plan over the playbook's. It stays one object until there is news."""
-        advice, plan = playbook.tick(now, observe), self._plan
-        last_advice, last_plan, joined = self._joined
-        if plan is not last_plan or advice is not last_advice:
-            if not (fields := self.contract.advice_in(plan or {})):
-                joined = advice
-            elif plan is not last_plan or advice != last_advice:
-                joined = self.contract.overridden(advice or {}, plan or {})
-            for name in fields:
-                if advice and name in advice and not self._is_shared(name):
-                    playbook.veto(name, "the model overrides it")
-            self._joined = advice, plan, joined
-        if playbook._state is not self._state.playbook:
-            self._change(AdvisorState.over, playbook._state)
+        joined = beneath.tick(now, observe, self._plan)
+        if beneath.advisor._state is not self._state.playbook:
+            self._change(AdvisorState.over, beneath.advisor._state)
         return joined
-
-    def _is_shared(self, field: str) -> bool:
-        """Whether the model and the playbook can both have a part in it."""
-        return isinstance(self.contract.fields[field], Counts)
-
-    def _write_beneath(self, record: Header | Record) -> None:
-        if isinstance(record, AskRecord | ReplyRecord | VerdictRecord):
-            self._write(PlaybookRecord(game_seconds=record.game_seconds, record=record))
 
     def adopt(self, field: str, waits_for: str = "") -> None:
         """Say that the rules follow *field*. It counts once a plan, so call it on every tick.
@@ -251,11 +227,11 @@ class Advisor(ClosesOnExit):
 
     def _givers(self, field: str) -> "list[Advisor]":
         """Those whose advice the game has in *field*: this advisor, the playbook's, or both."""
-        if self._playbook is None:
+        if self._beneath is None:
             return [self]
         if field not in (self._state.plan or ()) or self.options.only not in (None, field):
-            return [self._playbook]
-        return [self, self._playbook] if self._is_shared(field) else [self]
+            return [self._beneath.advisor]
+        return [self, self._beneath.advisor] if self._beneath.shares(field) else [self]
 
     def _is_news(self, verdict: Verdict) -> bool:
         return not ((known := self._state.verdicts.get(verdict.field)) and verdict.repeats(known))
@@ -295,8 +271,8 @@ class Advisor(ClosesOnExit):
     def mirror(self, state: AdvisorState | None, now: float) -> None:
         """Stand where another advisor stands. With no *state*, only time has passed."""
         self._state, self._now = state or self._state, now
-        if self._playbook:
-            self._playbook.mirror(state and state.playbook, now)
+        if self._beneath:
+            self._beneath.advisor.mirror(state and state.playbook, now)
 
     def has_ticked(self) -> bool:
         """Whether `tick` was called since this was last asked. It makes one tick a slow one.
@@ -311,7 +287,7 @@ class Advisor(ClosesOnExit):
         """Stop at once. A request in flight is abandoned. The client and the sink stay open."""
         if self._source is not None:
             self._source.close()
-        self._source, self._playbook, self.closed = None, None, True
+        self._source, self._beneath, self.closed = None, None, True
         self._change(AdvisorState.expired)
         self._recorder.close()
         if self.on_close:

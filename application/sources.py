@@ -4,7 +4,7 @@
 |---|---|---|
 | `BackgroundSource` | a client, while the game goes on | on the next tick |
 | `BlockingSource` | a client, while the game waits | a set latency after the question |
-| `PlaybookSource` | the contract's playbook, beneath a model | at once |
+| `playbook_beneath.PlaybookSource` | the contract's playbook, beneath a model | at once |
 | `RecordedSource` | nobody: it reads a replay | when it did then |
 | `study.fork.ForkSource` | the replay, the user or a client | when it did then, if it can |
 """
@@ -207,13 +207,6 @@ class BackgroundSource:
         self._blocking.close()
         self._thread.close()
         self._thread.join(_JOIN_SECONDS)
-
-
-class PlaybookSource(ReplySource):
-    """Answers as the `heuristic` client does, for a contract that allows silence."""
-
-    def send(self, request: Request, deliver: Deliver) -> None:
-        deliver(Reply(completion=Completion(request.prompt.playbook_reply or "")), -math.inf)
 
 
 class RecordedSource(ReplySource):
