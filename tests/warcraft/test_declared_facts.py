@@ -4,8 +4,8 @@ import pytest
 
 from warcoach import Setup, load_contract
 from warcoach.adapters.games.rts import RtsGame
-from warcoach.adapters.games.warcraft.catalog import NAME
 from warcoach.adapters.games.warcraft.describe import Alert
+from warcoach.adapters.games.warcraft.unit_types import NAME
 from warcoach.domain.advisor.conditions import parse_condition
 from warcoach.domain.advisor.facts import FactChecker
 from warcoach.tests.helpers.facts import check_declared

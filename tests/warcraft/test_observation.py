@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from warcoach import load_contract
 from warcoach.adapters.games.warcraft.bot import ReferenceBot
-from warcoach.adapters.games.warcraft.catalog import NAME
 from warcoach.adapters.games.warcraft.describe import Alert, alerts
 from warcoach.adapters.games.warcraft.observation import EVENT_KINDS, Observer
+from warcoach.adapters.games.warcraft.unit_types import NAME
 from warcoach.adapters.games.warcraft.workforce import TASKS
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.games.rts import RACES, RESEARCH, UNITS, BotRunner, Match, load_map

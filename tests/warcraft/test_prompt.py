@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from warcoach import Observation, Observer, load_contract
-from warcoach.adapters.games.warcraft.catalog import NAME
 from warcoach.adapters.games.warcraft.describe import Alert
 from warcoach.adapters.games.warcraft.offers import codes_of
+from warcoach.adapters.games.warcraft.unit_types import NAME
 from warcoach.domain.advisor.prompt import Prompter
 from warcoach.domain.observation import render_facts
 from warcoach.games.rts import RACES, RESEARCH, UNITS

@@ -9,12 +9,11 @@ from ....domain.observation import Observation
 from ....games.rts import UNITS, Event, Unit
 from ....games.rts.tables import CREEP_PLAYER, FOOD_LIMIT, revival_cost
 from .bot.measures import within
-from .catalog import NAME
 from .holdings import Holdings, beside_any, made_by_work
 from .offers import codes_of, expansion_code, on_offer
 from .situation import Situation
 from .strength import food_of, health, shoots, strength
-from .unit_types import role, tally
+from .unit_types import NAME, role, tally
 from .workforce import TASKS
 
 _BASE_RANGE = 1800

@@ -11,7 +11,6 @@ from ....domain.frozen import JsonObject
 from ....games.rts import RESEARCH, UNITS, Game, Race
 from . import labour, vetoes
 from .bot.measures import place_of, within
-from .catalog import NAME
 from .holdings import MINE_REACH
 from .observation import Observer
 from .offers import expansion_code
@@ -19,7 +18,7 @@ from .overrides import Overrides
 from .postures import Commander, lead_heroes
 from .purchases import Buyer, CannotMakeError
 from .situation import Situation, adopted
-from .unit_types import is_building, is_soldier, role
+from .unit_types import NAME, is_building, is_soldier, role
 from .workforce import MINE_PLACES
 
 FIELDS = ("workers", "priority", "keep", "posture", "avoid")

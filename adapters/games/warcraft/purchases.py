@@ -7,14 +7,13 @@ from functools import cached_property
 from ....games.rts import RESEARCH, UNITS, Race, Unit, Verdict
 from ....games.rts.tables import FOOD_LIMIT, revival_cost
 from .bot.measures import Spot, place_of, within
-from .catalog import NAME
 from .holdings import MINE_REACH, beside_any
 from .marching import centre_of, towards
 from .offers import expansion_code
 from .postures import can_clear
 from .situation import BASE_RANGE, Situation
 from .strength import shoots
-from .unit_types import food, is_building, is_soldier, price, role, sdk_table
+from .unit_types import NAME, food, is_building, is_soldier, price, role, sdk_table
 
 _HALL_CLEARANCE = 750
 _SITES_TRIED = 72  # the SDK's 24 are only two rings, which a full base uses up

@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ....games.rts import RESEARCH, UNITS
+from ...storage.toml_file import read_toml, shipped
+
+# The short name under which a model sees each code of our tables.
+NAME: Mapping[str, str] = read_toml(shipped("warcraft")["names"])
 
 _BUILDING_ROLES = ("tower", "building")
 # Known even without the SDK's table. An ancient has a speed there, like a soldier.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from .....domain.advisor.plan import Verdict
 from .....domain.frozen import Json
 from .....games.rts import UNITS, Bot, Event, Game
-from ..catalog import NAME
+from ..unit_types import NAME
 from .advice import Biases, PlanJudge
 from .army import Army
 from .base import MINE_PLACES, Base
