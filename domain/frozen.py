@@ -113,7 +113,8 @@ def freeze_facts(facts: object) -> JsonObject:
 def freeze_object(value: JsonObject) -> JsonObject:
     if not isinstance(value, Mapping):
         raise SetupError(f"expected a dict, got a {type(value).__name__}")
-    frozen: JsonObject = freeze(value)
+    # Without this, each `attrs.evolve` of a setup would copy its whole map again.
+    frozen: JsonObject = value if type(value) is FrozenDict else freeze(value)
     return frozen
 
 

@@ -12,7 +12,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import attrs
 
@@ -20,7 +20,7 @@ from ...domain.errors import SetupError
 from ...domain.frozen import JsonObject
 from ...domain.text import quote
 from ..storage.paths import quoted
-from .kinds import KINDS, STUDY, Kind, Query, View
+from .kinds import KINDS, STUDY, Kind, Query, StudyView, View
 
 MAX_DEPTH = 6
 MAX_FOLDERS = 5_000
@@ -138,6 +138,9 @@ class StoredResults:
 
     def matches(self, kind: Kind, query: Query) -> JsonObject:
         return self._view(kind, query["path"]).matches(query)
+
+    def review(self, query: Query) -> JsonObject:
+        return cast(StudyView, self._studies(query["path"])).review
 
     def _card(self, kind: Kind, saved: float, name: str) -> JsonObject:
         try:

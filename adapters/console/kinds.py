@@ -25,6 +25,7 @@ from ...domain.review.study import review_games
 from ...domain.structuring import unstructure
 from ...domain.study import formatting
 from ...domain.study.ending import Ending
+from ...domain.study.progress import StudyProgress
 from ...domain.study.records import GameRecord
 from ...domain.study.summary import Summary, summarise
 from ...domain.text import quote
@@ -112,22 +113,25 @@ class StudyView(View):
     def __init__(self, path: Path, name: str) -> None:
         super().__init__(path, name)
         self._results = Results(path)
-        bare = (attrs.evolve(game, review=None) for game in self._results.games())
-        self._games = sorted(bare, key=lambda game: -game.index)
+        self._progress, self._games = StudyProgress(self._results.study), list[GameRecord]()
+        for game in self._results.games():
+            self._progress.add(game)
+            self._games.append(attrs.evolve(game, review=None))
+        self._games.sort(key=lambda game: -game.index)
 
     def page(self, studies: Studies) -> JsonObject:
         card = self.card(studies)
         # The survey or the test of a search ends with that search.
         has_ending = not (card["running"] or (self._path.parent / LEARNING_FILE).exists())
         ending = attrs.asdict(self.ending(quoted(self._path))) if has_ending else None
-        return {**card, **self._summary, "review": self._review, "ending": ending}
+        return {**card, **self._summary, "ending": ending}
 
     def ending(self, folder: str) -> Ending:
         return self._result.ending(folder)
 
     @cached_property
     def _result(self) -> StudyResult:
-        played = StudyResult.after(self._results.progress())
+        played = StudyResult.after(self._progress)
         return attrs.evolve(played, interruption=self._results.interruption())
 
     def card(self, studies: Studies) -> JsonObject:
@@ -135,7 +139,7 @@ class StudyView(View):
         return {**brief, "running": self._results.is_running()}
 
     @cached_property
-    def _review(self) -> JsonObject | None:
+    def review(self) -> JsonObject:
         """Of what the games kept. The console plays none again for it."""
         kept = Counter[bool]()
 
@@ -147,7 +151,7 @@ class StudyView(View):
 
         found = review_games(reviews())
         shown = {**found.to_dict(), "text": found.parts(brief=False), "unkept": kept[False]}
-        return shown if kept.total() else None
+        return shown if kept.total() else {}
 
     @cached_property
     def _summary(self) -> JsonObject:

@@ -72,6 +72,7 @@ def _api(folder: Folder, live_folder: Path, sessions: ReplaySessions) -> list[Ro
         "decision": lambda q: session(q).decisions.detail(q.number("number")),
         "out": lambda _: {name or "folder": folder.argument(name) for name in _EXAMPLES},
         "results": lambda _: stored.overview(),
+        "study/review": stored.review,
     }
     for kind in KINDS:
         answers[kind.page] = partial(stored.page, kind)

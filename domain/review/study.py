@@ -91,12 +91,13 @@ class StudyReview:
         return "\n\n".join(filter(None, self.parts(brief=False).values()))
 
 
-def review_in(record: GameRecord, study: Study | None = None) -> Review:
-    """The one that was kept as the game was played, or else its bare result."""
+def review_in(record: GameRecord, study: Study | None = None, skip: Sequence[str] = ()) -> Review:
+    """The one that was kept as the game was played, but for *skip*, or else its bare result."""
+    kept = {key: part for key, part in (record.review or {}).items() if key not in skip}
     crash = [Finding(kind="crash", at=0, text=record.error, severity=1)] if record.error else []
     found = Review(result=record.result, game_seconds=record.game_seconds, findings=crash)
     with suppress(SetupError):
-        found = structure(record.review, Review) if record.review else found
+        found = structure(kept, Review) if kept else found
     if study is None:
         return found
     arm, seed = study.arm_of(record.index).name, study.seed_of(record.index)

@@ -27,6 +27,7 @@ _ENDINGS = {"win": "won", "loss": "lost", "draw": "drawn", "crash": "crashed"}
 # With fewer pairs, games that all end alike are nothing to remark on.
 _FEW_PAIRS = 5
 _FEWEST_IDENTICAL_PAIRS, _MOST_IDENTICAL_PAIRS = 3, 10
+_NOT_TALLIED = "findings", "gauges", "armies", "purchases", "units"  # and slow to read
 
 
 @attrs.frozen
@@ -257,7 +258,7 @@ class StudyProgress:
     def _tally(self, place: int) -> None:
         record, tally = self._block[place], self.tallies[self.study.cell_of(place)]
         tally.add(record)
-        review = review_in(record, self.study)
+        review = review_in(record, self.study, skip=_NOT_TALLIED)
         self.splits.add(review.conditions, record.result, review.seed)
         self.has_all_rules &= bool(record.review or record.error or not record.usage.requests)
         for rule in review.rules:

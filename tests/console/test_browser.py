@@ -264,6 +264,27 @@ def test_a_cause_of_a_studys_losses_is_a_click_from_its_moment(page, folder, rts
     expect(page.locator(".theatre")).to_contain_text("1:15 / 2:00")
 
 
+def test_a_study_shows_before_its_review_which_a_few_more_games_do_not_repeat(page, folder):
+    asked, card = [], page.locator(".card").nth(1)
+    with ResultsWriter(folder / "sweep", sweep_of(6)) as results:
+        for index in range(20):
+            results.keep(GameRecord(index=index, result="loss"), b"replay")
+        page.route("**/study/review?*", lambda route: asked.append(route), times=2)
+        page.goto("/#/study?path=sweep")
+        expect(page.locator(".pager")).to_have_text("20 matches")
+        expect(card).to_contain_text("Reviewing the games")
+        wait_for(lambda: page.title() and asked)
+        asked[0].continue_()
+        expect(card).to_contain_text("20 games kept no review")
+        for index in (20, 21):
+            results.keep(GameRecord(index=index, result="loss"), b"replay")
+            expect(page.locator(".pager")).to_have_text(f"{index + 1} matches")
+        assert len(asked) == 1
+    wait_for(lambda: page.title() and len(asked) == 2)
+    asked[1].continue_()
+    expect(card).to_contain_text("22 games kept no review")
+
+
 def test_the_ladder_leads_to_an_arena_match(page, folder, console):
     fill_ladder(folder / "ladder", ["zed", "<img src=x>", "bob"])
     page.goto("/#/results")

@@ -11,6 +11,7 @@ import warcoach
 from warcoach import Finding, Review
 from warcoach.domain.review.splits import Splits
 from warcoach.domain.review.study import review_games
+from warcoach.tests.helpers.console import sweep_of
 from warcoach.tests.helpers.farm import FARM, Farm
 from warcoach.tests.helpers.study_games import run, run_json
 
@@ -127,3 +128,8 @@ def test_ten_times_the_games_take_no_more_memory():
         return most
 
     assert peak(3000) < 1.5 * peak(300)
+
+
+def test_the_games_of_a_study_share_its_map_and_do_not_each_copy_it():
+    study = sweep_of(2)
+    assert study.match(5)[0].files is study.setups[0].files != {}

@@ -23,6 +23,9 @@ export const range = ([low, high]) => `${points(low)} to ${points(high)}`;
 export function studyPage(root, parameters, signal, shown) {
   const { path } = parameters;
   const to = (change) => link("study", { ...parameters, page: null, ...change });
+  let [found, reviewed] = [null, 0];
+  const reviewCard = () =>
+    found ? found.games > 0 && review(found) : card("Review", muted("Reviewing the games…"));
   repeat(
     2,
     signal,
@@ -45,7 +48,7 @@ export function studyPage(root, parameters, signal, shown) {
           progress(study),
           study.ending && ending(study.ending),
         ),
-        h("div", study.review && review(study.review)),
+        h("div", attrs({ id: "review" }), study.stored > 0 && reviewCard()),
         h("div", study.ranking && ranking(study)),
         h("div", study.traceback && card("The first exception", h("pre", study.traceback))),
         h("div", study.effects.length > 0 && effects(study)),
@@ -58,6 +61,10 @@ export function studyPage(root, parameters, signal, shown) {
         games(study, matches, parameters, to),
       );
       shown();
+      // A long review takes seconds, so it follows the page, and then waits for a tenth more games.
+      if (study.running ? study.stored <= 1.1 * reviewed : study.stored === reviewed) return;
+      [found, reviewed] = [await get("study/review", { path }, signal), study.stored];
+      patch(root.querySelector("#review"), reviewCard());
     },
     (error) => patch(root, failure(error)),
   );
