@@ -11,10 +11,8 @@ from ...application.advisor import Advisor
 from ...application.match.run import MatchResult, MatchRun
 from ...application.watcher import Watcher
 from ...domain.advisor.contract import Contract
-from ...domain.advisor.fields import Counts, Notes, Ranking
-from ...domain.advisor.plan import advice_words
 from ...domain.advisor.playbook import NO_LESSONS, Rule
-from ...domain.frozen import Json, JsonObject
+from ...domain.frozen import JsonObject
 from ...domain.game import Setup
 from ...domain.llm.status import Status
 from ...domain.observation import Observation
@@ -112,7 +110,7 @@ class Timeline:
                 if is_news:
                     yield "veto", f"{field}: {reason}"
             case PlaybookRecord() if is_news:
-                yield "playbook", f" {self._news.beneath or 'no advice'}"
+                yield "playbook", f" {self._news.changes or 'no advice'}"
             case ForbiddenRecord():
                 yield "dropped", record.text
             case StaleRecord():
@@ -131,24 +129,21 @@ class Timeline:
         failure = record.reply and record.reply.failure
         if self._is_new("reply", failure) and failure:
             yield "failed", failure
-        if is_news and self._news.contract:
-            yield from self._plan(self._news.contract, record.plan or {})
+        if is_news:
+            yield from self._plan(record.plan or {})
         for correction in record.corrections[:_MOST_CORRECTIONS]:
             yield "dropped" if correction.dropped else "clamped", str(correction)
         if (more := len(record.corrections) - _MOST_CORRECTIONS) > 0:
             yield "", f"and {more} more corrections"
 
-    def _plan(self, contract: Contract, plan: JsonObject) -> Iterator[tuple[str, str]]:
+    def _plan(self, plan: JsonObject) -> Iterator[tuple[str, str]]:
         before, advice = self._news.before, self._news.advice
-        changed = [name for name, value in advice.items() if before.get(name) != value]
-        told = [_explained(contract, name, plan[name], before.get(name)) for name in changed]
-        told += [f"{name} back to the rules" for name in before if name not in advice]
-        if advice and told:
-            yield "advice", " | ".join(told)
+        if advice:
+            yield "advice", self._news.changes
             remarks = [text for name, text in plan.items() if name not in advice]
             said = self._begun if self._is_playbook else remarks
             yield from (("", f'"{text}"') for text in said if text)
-        elif not advice and before.keys() - self._vetoed:
+        elif before.keys() - self._vetoed:
             yield "advice", self._news.withdrawn
 
     def _turn(self, record: TurnRecord) -> Iterator[tuple[str, str]]:
@@ -165,24 +160,6 @@ class Timeline:
         new = self._latest.get(topic) != value
         self._latest[topic] = value
         return new
-
-
-def _explained(contract: Contract, name: str, value: Json, before: Json) -> str:
-    """A field's advice, with what each code stands for. Of counts, only those that changed."""
-    field = contract.fields[name]
-    if isinstance(field, Notes) and field.vetoes:
-        field = contract.fields[field.vetoes]
-    if isinstance(field, Ranking) and isinstance(value, list):
-        return f"{name} {field.listing(value)}"
-    if isinstance(field, Counts):
-        counts = {**dict.fromkeys(before or (), "any"), **value}
-        new = (
-            f"{n} {field.listing([one])}"
-            for one, n in counts.items()
-            if n != (before or {}).get(one)
-        )
-        return f"{name} {', '.join(new) or 'in another order'}"
-    return f"{name} {advice_words(value)}"
 
 
 def _round(match: TurnMatch) -> int | str:

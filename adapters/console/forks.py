@@ -7,6 +7,7 @@ import attrs
 from ...domain.advisor.fields import Choice
 from ...domain.frozen import JsonObject
 from ...domain.replay.decisions import Decision
+from ...domain.replay.labels import labelled, labels_in
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import EndRecord, InputsRecord
 from ...domain.study.ending import fork_ending
@@ -49,5 +50,7 @@ def fork_change(recording: Recording, replay: str) -> JsonObject | None:
     if not (fork and changed):
         return None
     ending = isinstance(end, EndRecord) and fork_ending(fork, end.result, end.state_hash, replay)
-    told = {"decision": fork.decision, "was": fork.was, "now": changed[0].choice}
+    labels = labels_in(recording.contract)
+    was, now = labelled(fork.was, labels), labelled(changed[0].choice, labels)
+    told = {"decision": fork.decision, "was": was, "now": now}
     return {**told, "ending": attrs.asdict(ending) if ending else None}

@@ -19,6 +19,7 @@ from ...domain.frozen import JsonObject
 from ...domain.learn.ending import bot_name, learning_ending
 from ...domain.learn.formatting import found_sentences, rule_sentence
 from ...domain.learn.records import Trial
+from ...domain.replay.labels import Labels, labelled_rule, labels_in
 from ...domain.replay.records import ArenaEndRecord
 from ...domain.review.match import Review
 from ...domain.review.study import review_games
@@ -221,7 +222,7 @@ class LearningView(View):
         survey, test = (str(PurePosixPath(self._name, one)) for one in (SURVEY_FOLDER, TEST_FOLDER))
         surveyed = studies(survey).page(studies)
         ending = None if surveyed["running"] else self.ending(quoted(self._path))
-        bare = [attrs.evolve(rule, effect=None) for rule in learning.rules]
+        bare = [labelled_rule(rule, self._labels) for rule in learning.rules]
         sentences = found_sentences(attrs.evolve(learning, rules=bare))
         is_tested = (self._path / TEST_FOLDER / STUDY_FILE).exists()
         return {
@@ -241,7 +242,7 @@ class LearningView(View):
             ],
             "notes": learning.notes,
             "rounds": [
-                {**unstructure(one), "reply": None, "trials": list(map(_trial_row, one.trials))}
+                {**unstructure(one), "reply": None, "trials": list(map(self._trial, one.trials))}
                 for one in learning.rounds
             ],
             "game": surveyed["game"],
@@ -265,10 +266,13 @@ class LearningView(View):
             raise SetupError(f"{self._path}: its search is not over. Resume it with this --out.")
         return Results(self._path / TEST_FOLDER), found_sentences(self._learning)
 
+    @cached_property
+    def _labels(self) -> Labels:
+        return labels_in(Results(self._path / SURVEY_FOLDER).study.arms[0].model_options.contract)
 
-def _trial_row(trial: Trial) -> JsonObject:
-    rules = list(map(rule_sentence, trial.playbook.rules))
-    return {**unstructure(trial), "playbook": {"idea": trial.playbook.idea, "rules": rules}}
+    def _trial(self, trial: Trial) -> JsonObject:
+        rules = [rule_sentence(labelled_rule(one, self._labels)) for one in trial.playbook.rules]
+        return {**unstructure(trial), "playbook": {"idea": trial.playbook.idea, "rules": rules}}
 
 
 class LadderView(View):

@@ -7,6 +7,7 @@ from typing import get_args
 from ...domain.frozen import Json, JsonObject
 from ...domain.llm.alarms import ALARMS, WORST_FIRST, State
 from ...domain.llm.status import Status
+from ...domain.replay.labels import labelled
 from ...domain.structuring import unstructure
 from ...domain.text import one_line
 from ..storage.live import Sighting
@@ -34,7 +35,10 @@ def _plain(sighting: Sighting) -> JsonObject:
     if entry := sighting.entry:
         told |= unstructure(entry)
         told |= {"status": entry.status.to_dict()}
-        del told["ended"]
+        plans = {key: told["status"][key] for key in ("plan", "playbook_plan")}
+        plans["last_plan"] = entry.last_plan
+        told["labelled"] = {key: labelled(plan, entry.labels) for key, plan in plans.items()}
+        del told["ended"], told["labels"]
     return told
 
 

@@ -14,13 +14,13 @@ import attrs
 
 from ...application.match.review import ReviewBuilder
 from ...application.match.verify import GAME_RECORDS, OpenBackend, OpenGame, rerun
-from ...domain.advisor.plan import advice_words
 from ...domain.errors import SetupError
 from ...domain.frozen import Json, JsonObject
 from ...domain.game import Board, Piece, Scene
 from ...domain.learn.formatting import rule_sentence
 from ...domain.replay.decisions import AdviceNews, Decision
 from ...domain.replay.frames import unpack_frames
+from ...domain.replay.labels import labelled, labelled_rule, labels_in
 from ...domain.replay.recording import Recording
 from ...domain.replay.records import (
     EventRecord,
@@ -242,7 +242,7 @@ class DecisionViews:
     """The decisions and events of one replay, as JSON."""
 
     def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+        self._recording, self._labels = recording, labels_in(recording.contract)
         self._by_number = {decision.number: decision for decision in recording.decisions()}
 
     def marks(self) -> list[JsonObject]:
@@ -266,12 +266,11 @@ class DecisionViews:
         news = AdviceNews(self._recording.contract)
         for record in filter(news.is_news, self._recording.records):
             if isinstance(record, PlaybookRecord):
-                text = shorten(f"from the playbook: {news.beneath or 'none'}", 300)
-                at, beneath = record.game_seconds, shorten(news.beneath, 300)
+                text = shorten(f"from the playbook: {news.changes or 'none'}", 2000)
+                at, beneath = record.game_seconds, labelled(news.beneath, self._labels)
                 yield {"t": at, "kind": "advice", "text": text, "beneath": beneath}
             elif not isinstance(record, VerdictRecord):
-                said = "; ".join(f"{name} {advice_words(one)}" for name, one in news.advice.items())
-                text = shorten(said, 300) or news.withdrawn
+                text = shorten(news.changes, 2000) or news.withdrawn
                 yield {"t": record.game_seconds, "kind": "advice", "text": text}
             elif not record.adopted:
                 text = f"{record.field}: {record.reason}"
@@ -284,7 +283,7 @@ class DecisionViews:
                 "number": decision.number,
                 "t": decision.landed_at,
                 "until": decision.ended_at,
-                "advice": self._advice(decision),
+                "advice": labelled(self._advice(decision), self._labels),
                 "verdicts": unstructure(decision.verdicts),
                 "rules": self._rules(decision, forbids=False),
                 "author": decision.replies[-1].author if decision.replies else None,
@@ -303,12 +302,12 @@ class DecisionViews:
         if not (contract and view):
             return []
         rules = contract.playbook if forbids else contract.lessons
-        return [rule_sentence(attrs.evolve(r, effect=None)) for r in rules if r.holds(view)]
+        return [rule_sentence(labelled_rule(r, self._labels)) for r in rules if r.holds(view)]
 
     def detail(self, number: int) -> JsonObject:
         if (decision := self._by_number.get(number)) is None:
             raise NotFound(f"This replay has no decision {number}.")
-        turn = decision.turn
+        turn, plan = decision.turn, labelled(decision.plan, self._labels)
         return {
             "number": number,
             "fate": decision.outcome,
@@ -320,7 +319,7 @@ class DecisionViews:
             "results": turn and unstructure(turn.results),
             "prefix": unstructure(self._recording.prefix(decision) or ()),
             "attempts": unstructure(decision.attempts) if decision.outcome != "unasked" else [],
-            "plan": {"actions": decision.choice} if turn else decision.plan,
+            "plan": {"actions": decision.choice} if turn else plan,
             "corrections": unstructure(decision.corrections),
             "verdicts": unstructure(decision.verdicts),
             "rules": self._rules(decision, forbids=True),

@@ -32,6 +32,7 @@ from ...domain.frozen import Json
 from ...domain.llm.alarms import BotCondition, Entry, State, condition_of
 from ...domain.llm.ref import ClientDescription
 from ...domain.llm.status import Status
+from ...domain.replay.labels import labels_in
 from ...domain.replay.records import TurnRecord
 from ...domain.structuring import structure, unstructure
 from ...domain.text import describe_error, one_line, shorten
@@ -202,6 +203,7 @@ class Publication(ClosesOnExit):
             is_model=llm.is_model,
             pid=os.getpid(),
             started=time.time(),
+            labels=labels_in(subject.contract if isinstance(subject, Advisor) else None),
         )
         self._check = ServerCheck(llm.address or "")
         self._stopping = threading.Event()

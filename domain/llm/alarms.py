@@ -1,6 +1,6 @@
 """The one word for how a published bot is doing, from its process, its ticks and its model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias, get_args
 
 import attrs
@@ -40,6 +40,7 @@ class Entry:
         server: What a check between requests has found since the last of them.
         last_plan: What the status's last reply came to.
         last_turn: A policy's last turn that was put to the model, with every attempt.
+        labels: By field, what each code in a plan stands for.
     """
 
     name: str
@@ -58,6 +59,7 @@ class Entry:
     status: Status = Status()
     last_plan: Json = None
     last_turn: Json = None
+    labels: Mapping[str, Mapping[str, str]] = attrs.Factory(dict)
 
 
 @attrs.frozen

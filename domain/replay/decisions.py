@@ -6,10 +6,12 @@ from typing import Any, Literal
 import attrs
 
 from ..advisor.contract import Contract
+from ..advisor.fields import Counts
 from ..advisor.plan import Correction, advice_words
 from ..frozen import JsonObject
 from ..llm.exchange import Message, Reply
 from ..observation import Observation
+from .labels import labelled, labels_in
 from .records import (
     AskRecord,
     Attempt,
@@ -171,7 +173,8 @@ class AdviceNews:
         self.contract = contract
         self.before: JsonObject = {}
         self.advice: JsonObject = {}
-        self.beneath = ""  # in words, the advice of a playbook that plays beneath the model
+        self.beneath: JsonObject = {}  # the advice of a playbook that plays beneath the model
+        self.changes = ""  # in words, what the last plan or the playbook changed
         self._told: set[tuple[str, bool, str]] = set()
 
     @property
@@ -187,6 +190,7 @@ class AdviceNews:
                 self.contract and plan is not None
             ):
                 old, new = self.before, self.advice = self.advice, self.contract.advice_in(plan)
+                self.changes = _changes(self.contract, old, new)
                 self._told = {one for one in self._told if old.get(one[0]) == new.get(one[0])}
                 return new != old
             case VerdictRecord(field=field, adopted=adopted, reason=reason):
@@ -196,10 +200,22 @@ class AdviceNews:
                 self._told.add(told)
                 return is_new
             case PlaybookRecord(record=ReplyRecord(plan=plan)) if self.contract:
-                advice = self.contract.advice_in(plan or {})
-                said = "; ".join(f"{name} {advice_words(one)}" for name, one in advice.items())
-                was, self.beneath = self.beneath, said
-                return said != was
+                old, self.beneath = self.beneath, self.contract.advice_in(plan or {})
+                self.changes = _changes(self.contract, old, self.beneath)
+                return self.beneath != old
             case StaleRecord():
                 self.advice, self._told = {}, set()
         return False
+
+
+def _changes(contract: Contract, old: JsonObject, new: JsonObject) -> str:
+    """The fields that changed and, of counts, only those that did. It is empty for no advice."""
+    changed = {name: value for name, value in new.items() if old.get(name) != value}
+    for name in changed.keys() & old.keys():
+        if isinstance(contract.fields[name], Counts):
+            counts = {**dict.fromkeys(old[name], "any"), **new[name]}
+            changed[name] = {code: n for code, n in counts.items() if n != old[name].get(code)}
+    shown = labelled(changed, labels_in(contract))
+    told = [f"{name} {advice_words(value)}" for name, value in shown.items()]
+    told += [f"{name} back to the rules" for name in old if name not in new]
+    return " | ".join(told) if new else ""

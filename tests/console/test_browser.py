@@ -347,6 +347,27 @@ def test_the_plan_in_force_has_a_playbook_that_plays_beneath_a_silent_model(page
     expect(page.locator(".in-force")).to_contain_text("the playbook advises: posture hold")
 
 
+def test_codes_have_their_labels_in_a_replay_and_its_fork(page, folder, tmp_path):
+    (contract := tmp_path / "mine.toml").write_text(
+        'extends = "warcraft"\nplaybook_plays = true\n[[playbook]]\nadvise.keep = { hhou = 2 }\n'
+    )
+    llm = ScriptedClient([{"keep": {"hpea": 7}, "priority": ["hbar"]}])
+    played = warcoach.play(llm=llm, contract=contract, minutes=0.2, out=folder)
+    open_loaded(page, played.replay.name)
+    workers, farms = "7 hpea (worker 75)", "keep 2 hhou (food 80/20)"
+    page.locator(".events button", has_text=workers).click()
+    expect(page.locator(".events")).to_contain_text(f"from the playbook: {farms}")
+    for words in (workers, "hbar (barracks 160/60)", f"advises: {farms}", f"advise {farms}."):
+        expect(page.locator(".in-force")).to_contain_text(words)
+    page.get_by_role("button", name="Decision 1", exact=True).click()
+    expect(page.locator(".kept")).to_contain_text(workers)
+    change = '{"keep": {"hpea": 9}}'
+    warcoach.fork(played.replay, decision=1, with_=change, seeds=1, workers=1, out=folder)
+    page.goto("/#/replays")
+    page.get_by_role("link", name="Fork").first.click()
+    expect(page.locator(".change")).to_contain_text(re.compile(r"7 hpea \(.*9 hpea \("))
+
+
 def test_a_fork_says_whose_change_it_is_and_leads_to_its_original(page, folder, rts):
     change = ["--decision", "3", "--with", '{"posture": "defend"}', "--seeds", "1"]
     forked = command("fork", rts, *change, "--workers", "1", "--out", ".", "--json", cwd=folder)

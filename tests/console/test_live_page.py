@@ -230,3 +230,11 @@ def test_picking_a_row_leaves_the_list_where_it_is(page, shown):
         expect(page.locator(".subject h2")).to_have_text(last.inner_text())
         expect(last).to_be_in_viewport()
         assert "id=" in page.url
+
+
+def test_codes_have_their_labels_on_the_page_and_none_in_the_status(shown, page, console):
+    llm, contract = Answers('{"keep": {"hpea": 7}}'), warcoach.load_contract("warcraft")
+    with Advisor(llm, contract, latency=0) as advisor, warcoach.publish(advisor):
+        wait_for(lambda: advisor.tick(0, Observation) or advisor.status().plan)
+        expect(page.locator(".field dd", has_text="7 hpea (worker 75)")).to_have_count(2)
+        assert console.get("live")["entries"][0]["status"]["plan"] == {"keep": {"hpea": 7}}

@@ -5,11 +5,17 @@ import socket
 import subprocess
 import sys
 
+import attrs
 import httpx
 import pytest
 
+from warcoach import load_contract
+from warcoach.adapters.storage.learning import LearningWriter
 from warcoach.adapters.storage.paths import quoted
 from warcoach.adapters.storage.results import ResultsWriter
+from warcoach.domain.advisor.playbook import Rule
+from warcoach.domain.learn.records import Learning
+from warcoach.domain.llm.options import ModelOptions
 from warcoach.domain.study.records import GameRecord
 from warcoach.tests.helpers.command import warcoach
 from warcoach.tests.helpers.console import PATIENCE, fill_ladder, sweep_of, wait_for
@@ -166,3 +172,12 @@ def test_the_command_names_a_wrong_folder_and_a_taken_port(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = warcoach("console", "--port", taken.getsockname()[1], cwd=tmp_path, exits=2)
     assert "another --port" in done.stderr
+
+
+def test_the_rules_of_learn_have_the_labels_of_their_codes(console, folder):
+    study, options = sweep_of(1), ModelOptions(contract=load_contract("warcraft"))
+    survey = attrs.evolve(study, arms=[attrs.evolve(study.arms[0], model_options=options)])
+    learning = Learning(games=9, rules=[Rule(advise={"keep": {"hpea": 7}})])
+    with LearningWriter(folder / "run", learning, survey):
+        (rule,) = console.get("learning", path="run")["rules"]
+    assert rule["text"] == "Always advise keep 7 hpea (worker 75)."

@@ -1,7 +1,7 @@
 // Forks: the command that makes one at a decision, and what one has changed.
 
 import { h } from "./dom.js";
-import { plain } from "./format.js";
+import { plainField } from "./format.js";
 import { command, muted } from "./parts.js";
 
 const ANY_REPLY = "--ask --llm fake";
@@ -58,5 +58,5 @@ function choiceWords(choice, advised) {
   const parts = Array.isArray(choice)
     ? choice.map((action) => [action?.kind, action?.params ?? {}])
     : Object.entries(choice).filter(([name]) => advised?.includes(name));
-  return parts.map(([name, value]) => `${name} ${plain(value)}`.trim()).join("; ") || "no advice";
+  return parts.map(plainField).join("; ") || "no advice";
 }

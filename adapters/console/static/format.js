@@ -52,3 +52,5 @@ export function plain(value) {
     .map(([name, part]) => `${name} ${plain(part)}`)
     .join(", ");
 }
+
+export const plainField = ([name, value]) => `${name} ${plain(value)}`.trim();

@@ -274,7 +274,7 @@ function figures({ status, kind, is_model: isModel }, now) {
   );
 }
 
-function lastExchange({ status, last_plan: plan, last_turn: turn, kind }) {
+function lastExchange({ status, labelled: { last_plan: plan }, last_turn: turn, kind }) {
   if (turn) {
     const planTitle = turn.source === "model" ? null : "Actions, by the game's own rules";
     return card("Last exchange", exchange({ ...turn, plan: turn, results: [], planTitle }));
@@ -293,11 +293,11 @@ function lastExchange({ status, last_plan: plan, last_turn: turn, kind }) {
   );
 }
 
-function planInForce({ status, last_plan: last, running }) {
-  const { plan, plan_age: age } = status;
+function planInForce({ status, labelled, running }) {
+  const { plan, playbook_plan: beneath, last_plan: last } = labelled;
+  const age = status.plan_age;
   const why =
     last && status.silent ? "The last reply left it to the rules." : "The rules play alone.";
-  const beneath = status.playbook_plan;
   return card(
     ["Plan in force", plan && muted(` ${counted(Math.round(age), "game second")} old`)],
     plan ? fields(plan) : h("p.absent", running && !beneath ? `None. ${why}` : "None."),

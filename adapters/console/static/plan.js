@@ -2,7 +2,7 @@
 
 import { attrs, h, patch } from "./dom.js";
 import { lastAtOrBefore } from "./film.js";
-import { clock, joined, plain } from "./format.js";
+import { clock, joined, plain, plainField } from "./format.js";
 import { authorOf, muted, pill, rulesThatHeld } from "./parts.js";
 
 export class PlanPanel {
@@ -30,7 +30,8 @@ export class PlanPanel {
     if (this.node.hidden) return;
     const plan = this.at(time);
     const verdicts = plan?.verdicts.filter((one) => one.game_seconds <= time + 1e-6) ?? [];
-    const beneath = this.#beneath[lastAtOrBefore(this.#beneath, time)]?.beneath;
+    const played = this.#beneath[lastAtOrBefore(this.#beneath, time)]?.beneath ?? {};
+    const beneath = Object.entries(played).map(plainField).join("; ");
     const moment = `${plan?.number} ${verdicts.length} ${beneath}`;
     if (moment === this.#shown) return;
     this.#shown = moment;
