@@ -263,7 +263,8 @@ class LearningView(View):
 
     def reported(self) -> tuple[Results, Sequence[str]]:
         if self._learning.stage not in ("test", "done"):
-            raise SetupError(f"{self._path}: its search is not over. Resume it with this --out.")
+            step = self.ending(quoted(self._path)).steps[-1]
+            raise SetupError(f"{self._path}: its search is not over. {step.text}")
         return Results(self._path / TEST_FOLDER), found_sentences(self._learning)
 
     @cached_property

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ...domain.frozen import Json, JsonObject
+from ...domain.learn.ending import OLD_SEARCH
 
 
 def migrated(stored: JsonObject) -> JsonObject:
@@ -23,7 +24,7 @@ def migrated_learning(stored: JsonObject) -> Json:
     if stored["version"] > 1 or not isinstance(old, dict):
         return old
     kept = {key: old[key] for key in ("games", "stage", "opponents", "rules", "file") if key in old}
-    return {**kept, "method": ["the search of warcoach 0.2.0"], "played": old.get("games", 0)}
+    return {**kept, "method": [OLD_SEARCH], "played": old.get("games", 0)}
 
 
 def line_migration(outdated_lines: int) -> Callable[[int, Json], Json]:

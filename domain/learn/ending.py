@@ -8,6 +8,8 @@ from ..text import file_name
 from .formatting import values_in
 from .records import Learning
 
+OLD_SEARCH = "the search of warcoach 0.2.0"  # as a run's method
+
 
 def bot_name(summary: Summary) -> str:
     """What a sentence calls a study's first bot."""
@@ -26,12 +28,11 @@ def learning_ending(learning: Learning, last: Summary, folder: str) -> Ending:
     )
     if learning.stage != "done":
         why = f": {learning.error}" if learning.error else "."
-        first = [Step("Mend that first.")] * bool(learning.error)
-        return Ending(
-            f"Stopped during the {learning.stage}{why}",
-            [f"The run did not end, so {nothing}."],
-            [*first, resume_step(folder)],
-        )
+        steps = [*[Step("Mend that first.")] * bool(learning.error), resume_step(folder)]
+        if OLD_SEARCH in learning.method:
+            steps = [Step(f"This release cannot resume {OLD_SEARCH}. Run learn with a new --out.")]
+        outcome = [f"The run did not end, so {nothing}."]
+        return Ending(f"Stopped during the {learning.stage}{why}", outcome, steps)
     effect = last.effects[0]
     other = "other constants with --constant" if tunes else "a strong model with --llm"
     steps = [Step(f"Try more --games, or {other}, and use a new --out.")]
@@ -58,6 +59,6 @@ def learning_ending(learning: Learning, last: Summary, folder: str) -> Ending:
         outcome = [f"A gain is not yet proven, so {nothing}."]
     else:
         outcome = [f"The test on fresh seeds showed no gain, so {nothing}."]
-    if effect.more_pairs:
+    if effect.more_pairs and OLD_SEARCH not in learning.method:
         steps.insert(0, Step(f"To go on with the test, raise --pairs and add --out {folder}"))
     return Ending(headline(last), outcome, [*steps, charts_step(folder)])

@@ -7,6 +7,7 @@ import sys
 import httpx
 import pytest
 
+import warcoach
 from warcoach.tests.released.scenarios import expected, pick, read_lines
 
 
@@ -53,3 +54,17 @@ def test_the_studies_and_the_ladder_are_listed_and_open(folder, get):
     assert '"path": "arena/ladder"' in listed
     rows = expected("ladder")["before"]
     assert pick(get("ladder", path="arena/ladder")["rows"], rows) == rows
+
+
+def test_an_unfinished_run_of_learn_is_not_told_to_resume(folder, get):
+    stored = folder / "learned/learn.json"
+    stored.write_text(stored.read_text("utf-8").replace('"done"', '"search"'), "utf-8")
+    (step,) = get("learning", path="learned")["ending"]["steps"]
+    assert "0.2.0" in step["text"] and "a new --out" in step["text"]
+    with pytest.raises(warcoach.SetupError, match="a new --out"):
+        warcoach.report(folder / "learned")
+
+
+def test_a_finished_run_of_learn_is_not_told_to_go_on_with_its_test(get):
+    steps = json.dumps(get("learning", path="learned")["ending"]["steps"])
+    assert "a new --out" in steps and "add --out" not in steps
