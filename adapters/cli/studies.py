@@ -2,7 +2,6 @@
 
 import json
 
-import attrs
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -75,9 +74,7 @@ def _show_found(found: learning.Learned | tuning.Tuned, as_json: bool) -> None:
 
 
 def _show(result: StudyResult, as_json: bool) -> None:
-    if as_json and result.estimate:
-        emit({"dry_run": True, **attrs.asdict(result.estimate)})
-    elif as_json:
+    if as_json:
         emit(result.to_dict())
     elif result.estimate:
         _show_estimate(result.estimate, result.summary)

@@ -61,13 +61,14 @@ class StudyResult:
         return "\n".join([*warnings, *said, *stop])
 
     def to_dict(self) -> JsonObject:
-        """Plain JSON values, as `--json` prints them."""
+        """Plain JSON values, as `--json` prints them. A dry run's figures are its estimate's."""
         return {
             **self.summary.to_dict(),
             "stopped": self.stopped,
             "interruption": self.interruption,
             "spent": attrs.asdict(self.spent),
             "out": self.out and str(self.out),
+            **({"dry_run": True, **attrs.asdict(self.estimate)} if self.estimate else {}),
         }
 
 

@@ -1,5 +1,6 @@
 """`warcoach.compare`, from a script, a notebook's cell and a test."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -56,6 +57,14 @@ def test_it_gives_what_the_command_does(tmp_path):
     )
     assert result.to_dict().keys() == printed.keys()
     assert str(result).startswith("Undecided: random replies (no model) against rules alone.")
+
+
+def test_a_dry_run_gives_what_the_command_prints():
+    printed = run_json("compare", "--game", VALLEY, "--llm", "fake", "--pairs", 3, "--dry-run")
+    given = warcoach.compare(VALLEY, "fake", pairs=3, dry_run=True).to_dict()
+    assert json.loads(json.dumps(given)) == printed
+    assert (printed["dry_run"], printed["cells"], printed["games"]) == (True, 2, 12)
+    assert (printed["stopped"], printed["verdict"]) == ("dry_run", "undecided")
 
 
 def test_two_clients_share_the_budget_and_stay_open(tmp_path):
