@@ -53,7 +53,6 @@ export class PlanPanel {
         ],
       ),
       !advice.size && (plan || !beneath) && h("p.absent", plan ? "It gave no advice." : "None."),
-      beneath ? h("p", `Beneath the model, the playbook advises: ${beneath}`) : null,
       h(
         "dl.fields",
         [...advice].map(([name, value]) =>
@@ -66,6 +65,7 @@ export class PlanPanel {
         unadvised.length > 0 &&
           h(".field", h("dt", unadvised.join(", "), pill("quiet", `left to the ${rest}`))),
       ),
+      beneath ? h("p", `Beneath the model, the playbook advises: ${beneath}`) : null,
       plan && rulesThatHeld(plan.rules, this.#match.adviser === "heuristic" && !plan.author),
     );
   }
