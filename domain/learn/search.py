@@ -22,13 +22,12 @@ from ..frozen import JsonObject
 from ..observation import Observation
 from .candidates import moments_of, overlap, pick_advice, pick_conditions
 from .effects import GAMES_A_SEED
+from .posterior import DRAWS, Array, posterior
 
 # A rule under trial: the number of its advice, and that of its condition.
 Candidate: TypeAlias = tuple[int, int]
-Array: TypeAlias = NDArray[np.float64]
 
 _RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
-_DRAWS = 200
 # In standard deviations of the score. Most advice does a little harm.
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
 _LAST_DARING = 0.3
@@ -67,7 +66,7 @@ class Search:
         """
         daring, first = 1 - (1 - _LAST_DARING) * progress, len(self._tried)
         for game in range(first, first + count):
-            weights = self._mean + daring * self._deviations[game % _DRAWS]
+            weights = self._mean + daring * self._deviations[game % DRAWS]
             # A rule that was in every playbook could not be told from the bot's own strength.
             weights[self._chance.random(len(weights)) < _LEFT_OUT] = 0.0
             weights[self._is_new & (progress < _ALWAYS_UNTIL), 1:] = 0.0
@@ -159,7 +158,7 @@ class Search:
         """Find each weight's posterior mean, and draws of how far it may be from that."""
         self._fields = [next(iter(piece)) for piece in self._advice]
         self._moments = moments = [moments_of(text, self._views) for text in self._conditions]
-        scores, games, views = np.array(self._scores), len(self._scores), len(self._views)
+        games, views = len(self._scores), len(self._views)
         alike = np.array([[overlap(one, other) for other in moments] for one in moments])
         reach = np.array([(held.bit_count() / views) ** 0.15 for held in moments])
         root = reach[:, None] * np.linalg.cholesky(0.85 * alike + 0.15 * np.eye(len(moments)))
@@ -171,17 +170,10 @@ class Search:
         for game, playbook in enumerate(self._tried):
             for advice, condition in playbook:
                 design[game, advice] += prior[advice] * root[condition]
-        scale = _noise(scores)
-        sizes = [len(playbook) for playbook in self._tried]
-        targets = scores / scale + _EXPECTED_HARM * np.array(sizes)
-        table = np.column_stack([design.reshape(games, prior.size * len(moments)), targets])
-        _remove_luck(table, np.array(self._opponents))
-        inputs, outputs, normal = table[:, :-1], table[:, -1], self._chance.standard_normal
-        # Solving against noisy targets gives draws from the posterior, with no second inverse.
-        noise = inputs.T @ normal((games, _DRAWS)) + normal((inputs.shape[1], _DRAWS))
-        precision = inputs.T @ inputs + np.eye(inputs.shape[1])
-        solved = np.linalg.solve(precision, np.column_stack([inputs.T @ outputs, noise]))
-        weights = solved.T.reshape(-1, *shape) @ root.T * prior[:, None] * scale
+        inputs = design.reshape(games, prior.size * len(moments))
+        expected = [-_EXPECTED_HARM * len(playbook) for playbook in self._tried]
+        solved, scale = posterior(inputs, self._scores, self._opponents, expected, self._chance)
+        weights = solved.reshape(-1, *shape) @ root.T * prior[:, None] * scale
         self._mean: Array = weights[0] - _EXPECTED_HARM * scale
         self._deviations: Array = weights[1:]
 
@@ -210,27 +202,3 @@ class Search:
             and not isinstance(self._contract.fields[name], Ranking | Notes)
             and overlap(self._moments[one[1]], self._moments[other[1]]) > 0.7
         )
-
-
-def _seeds(values: Array) -> Array:
-    """A view of *values* with a row for each whole group of games that share a seed."""
-    whole = len(values) // GAMES_A_SEED
-    return values[: whole * GAMES_A_SEED].reshape(whole, GAMES_A_SEED, *values.shape[1:])
-
-
-def _noise(scores: Array) -> float:
-    """How far the scores of one seed lie apart."""
-    seeds = _seeds(scores)
-    return float(np.sqrt(seeds.var(axis=1, ddof=1).mean()) if len(seeds) else 0) or 1.0
-
-
-def _remove_luck(table: Array, opponents: NDArray[np.str_]) -> None:
-    """Take out each opponent's mean, and as much of each seed's as its games have in common.
-
-    That is generalised least squares, for a last column whose noise within a seed is 1.
-    """
-    for opponent in set(opponents):
-        table[opponents == opponent] -= table[opponents == opponent].mean(axis=0)
-    if len(seeds := _seeds(table)):
-        means = seeds.mean(axis=1, keepdims=True)
-        seeds -= means * (1 - 1 / max(1.0, np.sqrt(GAMES_A_SEED * means[..., -1].var())))
