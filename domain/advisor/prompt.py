@@ -121,6 +121,7 @@ class Prompter:
             null, heading = _NULL_LEAVES_THE_PLAYBOOK, _PLAYBOOK
         parts = [
             contract.instructions,
+            contract.guide * contract.playbook_plays,
             "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys]),
             null * any(field.optional for field in contract.fields.values()),
             contract.briefs.get(brief or "", ""),

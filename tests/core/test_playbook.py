@@ -296,9 +296,11 @@ def test_the_prompt_says_that_a_lesson_with_no_condition_always_applies(always):
         assert view.content.endswith(f"The lessons that apply now say: {json.dumps(always)}")
 
 
-def test_a_model_reads_the_notes_and_what_each_rule_is_for_but_not_the_guide():
+def test_a_model_reads_the_notes_each_rules_reason_and_the_guide_only_to_override_a_playbook():
     rule = Rule(advise={"stance": "grow"}, about="Food wins.")
     contract = attrs.evolve(QUIET_COLONY, playbook=[rule], notes="It is timid.", guide="Secret.")
     said = Prompter(contract).prompt(Observation()).messages[0].content
     assert "Food wins." in said and "It is timid." in said and "Secret." not in said
+    playing = attrs.evolve(contract, playbook_plays=True)
+    assert "Secret." in Prompter(playing).prompt(Observation()).messages[0].content
     assert Contract.from_dict(contract.to_dict()) == contract
