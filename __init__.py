@@ -78,6 +78,7 @@ if TYPE_CHECKING:
         Verdict as Verdict,
     )
     from .domain.advisor.playbook import Rule as Rule
+    from .domain.advisor.playbook import Suggestion as Suggestion
     from .domain.errors import (
         MatchCrashed as MatchCrashed,
         ProviderError as ProviderError,

@@ -1,4 +1,4 @@
-"""Find a playbook that wins: first a model writes some in rounds, and then the search goes on."""
+"""Find a playbook that wins: try the contract's suggestions, let a model write some, and search."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -17,6 +17,7 @@ from ...domain.learn.numbers import Numbers
 from ...domain.learn.optimizer import Optimizer
 from ...domain.learn.records import Playbook, Round
 from ...domain.learn.search import Search
+from ...domain.learn.suggestions import SuggestionSearch
 from ...domain.llm.exchange import Completion, Prompt
 from ...domain.observation import Observation
 from ...ports.learning import LearningStore
@@ -34,6 +35,9 @@ _SHORTENING_WRITTEN, _SHORTENING_FOUND, _FINAL = 0.2, 0.12, 0.1
 _ALWAYS, _LAST_TUNING = 0.55, 0.25
 _NUMBER_WEIGHT = 4  # A number takes about as many games as so many other pieces of advice.
 _FEWEST, _GAMES_A_NUMBER = 32, 8  # for the optimizer
+# The games for each suggestion, before a model's rounds and after them, and their share before.
+_SUGGESTED_FIRST, _SUGGESTED_LATER, _FIRST_SHARE = 8, 14, 0.3
+_FEWEST_FOR_RULES = 96  # Fewer games do more for the suggestions.
 # The rounds with no new leader after which the search takes over, before and after a model's first.
 _PATIENCE = (3, 5)
 
@@ -76,16 +80,23 @@ class PlaybookFinder:
         total, strategy = trials.left, writer and writer.strategy
         trials.batch = batch = min(trials.batch, max(2, total // 32))
         yield from trials.play([ALONE], batch)
+        alone = self._review(ALONE)  # It plays no more, and the opponents may move up.
+        if self._suggested:
+            most = _SUGGESTED_FIRST * len(self._suggested)
+            yield from self._suggest(min(most, int(total * _FIRST_SHARE)))
         if self.distilled and not strategy:
             copied = Playbook(idea="What the advisor of your replays did.", rules=self.distilled)
             yield from self._try(Round(author="your replays"), [copied])
         if writer:
             trials.batch = min(batch, max(2, total // (4 * writer.rounds)))
             trials.left -= (kept := 0 if strategy else int(total * _SHORTENING_WRITTEN))
-            yield from self._write(writer)
+            yield from self._write(writer, alone)
             trials.batch, trials.left = batch, trials.left + kept
-        best = trials.leader(but=ALONE)
-        games = trials.left - int(total * (_SHORTENING_FOUND + _FINAL))
+        kept = int(total * (_SHORTENING_FOUND + _FINAL))
+        if self._suggested and (games := trials.left - kept) >= 6 * batch:
+            most = _SUGGESTED_LATER * len(self._suggested)
+            yield from self._suggest(most if games >= most + _FEWEST_FOR_RULES else games)
+        best, games = trials.leader(but=ALONE), trials.left - kept
         if not strategy and (best is None or games >= 6 * batch):
             forbids = yield from self._search(best, games)
         if (best := trials.leader(but=ALONE)) is None:
@@ -93,16 +104,36 @@ class PlaybookFinder:
             raise SetupError(f"a strategy needs a playbook from the model, and it gave none: {why}")
         rules = that_held(trials, best) if strategy else (yield from shortened(trials, best))
         rules = [attrs.evolve(one, about=one.about or purpose(one, self.contract)) for one in rules]
-        self._save(stage="test", rules=[*rules, *forbids])
+        # No fact tells a live model the time limit, and it would wait until the match is drawn.
+        notes = self._notes and f"{self._notes} {self._time_limit}".strip()
+        self._save(stage="test", rules=[*rules, *forbids], notes=notes)
 
-    def _write(self, writer: Writer) -> Rounds[None]:
-        trials, stored = (
-            self.trials,
-            [r for r in self.store.learning.rounds if r.author == writer.name],
-        )
+    @cached_property
+    def _suggested(self) -> SuggestionSearch:
+        """It is empty under a strategy, from which a suggestion would stray."""
+        suggestions = () if self.writer and self.writer.strategy else self.contract.suggestions
+        search = SuggestionSearch(suggestions, self.contract, self._views, self.seed)
+        for problem in search.problems:
+            log.warning("A suggestion of the contract is left out. %s", problem)
+        return search
+
+    @property
+    def _time_limit(self) -> str:
+        minutes = self.trials.minutes
+        return f"A match lasts at most {minutes:g} minutes." if minutes else ""
+
+    def _suggest(self, games: int) -> Rounds[None]:
+        yield from search_rules(self.trials, self._suggested, (), games, self._show)
+        if rules := self._suggested.best(0.5) or self._suggested.best(0.0):
+            best = Playbook(idea="The best mix of the contract's suggestions.", rules=rules)
+            yield from self._try(Round(author="the search"), [best])
+
+    def _write(self, writer: Writer, alone: str) -> Rounds[None]:
+        trials = self.trials
+        stored = [one for one in self.store.learning.rounds if one.author == writer.name]
         dry, failures, has_led = 0, 0, False
-        limit = f"A match lasts at most {trials.minutes:g} minutes.\n" if trials.minutes else ""
-        author = Author(self.contract, self._views, limit + self._review(ALONE), writer.strategy)
+        alone, suggested = f"{self._time_limit}\n{alone}", self._suggested.findings()
+        author = Author(self.contract, self._views, alone, writer.strategy, suggested)
         for number in range(writer.rounds):
             if trials.left < 3 * trials.batch:
                 return
@@ -165,7 +196,7 @@ class PlaybookFinder:
         thresholds and numbers. The best after each step meet in a last race.
         """
         trials, contract, found = self.trials, self.contract, [best] if best else []
-        base = best.rules if best and self.writer and trials.beats_alone(best, 1.5) else ()
+        base = best.rules if best and trials.beats_alone(best, 1.5) else ()
         middle, pieces = middle_advice(contract, self._views), pick_advice(contract, self._views)
         start = [Rule(advise=middle)] if middle and not base else []
         numbers = _NUMBER_WEIGHT * len(Numbers(start, contract, self._views).ranges())

@@ -1,4 +1,4 @@
-"""The games of the two searches that need no model: for numbers, and for rules."""
+"""The games of the searches that need no model: for numbers, and for rules."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,6 +6,7 @@ from ...domain.advisor.playbook import Rule
 from ...domain.learn.effects import GAMES_A_SEED
 from ...domain.learn.optimizer import Optimizer
 from ...domain.learn.search import Search
+from ...domain.learn.suggestions import SuggestionSearch
 from ...domain.review.study import review_in
 from ...domain.study.records import GameRecord
 from .loop import Rounds
@@ -32,7 +33,7 @@ def search_numbers(
 
 def search_rules(
     trials: Trials,
-    search: Search,
+    search: Search | SuggestionSearch,
     base: Sequence[Rule],
     games: int,
     show: Callable[[Sequence[Rule]], None],
@@ -42,7 +43,8 @@ def search_rules(
     while count := min(size, games - done):
         asked = [[*base, *rules] for rules in search.ask(count, done / games)]
         search.tell(*(yield from _played(trials, asked, (done + count) / games)))
-        if any(done < share * games <= done + count for share in (0.5, 0.7)):
+        is_time = any(done < share * games <= done + count for share in (0.5, 0.7))
+        if is_time and isinstance(search, Search):
             search.widen()
         done += count
         show([*base, *search.best(1.0)])

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import compress
 from statistics import pstdev
 
 import attrs
 
 from ...domain.advisor.playbook import Rule
-from ...domain.learn.effects import effects, error_of, variants
+from ...domain.learn.effects import Presence, effects, error_of, variants
 from ...domain.learn.records import Playbook
 from ...domain.review.study import review_in
 from ...domain.study.records import GameRecord
@@ -63,14 +62,21 @@ def active_rules(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
 
 
 def _measured(trials: Trials, rules: Sequence[Rule]) -> Rounds[Sequence[Rule]]:
-    games = int(trials.left * (_MEASURING if rules[1:] else 0.3))
-    seeds = [variants(len(rules), n) for n in range(games // len(variants(len(rules), 0)))]
-    if len(seeds) < max(4, len(rules) // 2):
+    """Each with an effect. One that a search has measured, in far more games, keeps that."""
+
+    def having(had: Presence) -> list[Rule]:
+        flags = iter(had)
+        return [rule for rule in rules if rule.effect or next(flags)]
+
+    count = sum(not rule.effect for rule in rules)
+    games = int(trials.left * (_MEASURING if count > 1 else 0.3))
+    seeds = [variants(count, n) for n in range(games // len(variants(count, 0)))]
+    if not count or len(seeds) < max(4, count // 2):
         return rules
-    played = yield from trials.on_new_seeds([[[*compress(rules, had)] for had in s] for s in seeds])
+    played = yield from trials.on_new_seeds([[*map(having, seed)] for seed in seeds])
     scores = [map(trials.score, seed.games) for seed in played]
-    found = effects([[*zip(*seed, strict=True)] for seed in zip(seeds, scores, strict=True)])
-    return [attrs.evolve(rule, effect=effect) for rule, effect in zip(rules, found, strict=True)]
+    found = iter(effects([[*zip(*seed, strict=True)] for seed in zip(seeds, scores, strict=True)]))
+    return [attrs.evolve(rule, effect=rule.effect or next(found)) for rule in rules]
 
 
 def _is_useful(rule: Rule) -> bool:

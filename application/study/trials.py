@@ -156,6 +156,8 @@ class Trials:
         """Bring each up to *count* games, or to as many as the budget allows for all of them."""
         wanted: dict[tuple[str, str, int], PlayGame] = {}
         for playbook in playbooks:
+            if any(rule.effect for rule in playbook.rules):  # These are the latest figures.
+                self._playbooks[playbook.key] = playbook
             self._playbooks.setdefault(playbook.key, playbook)
         for slot in map(self.slot, range(count)):
             lacking = {

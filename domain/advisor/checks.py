@@ -29,6 +29,8 @@ def check_contract(contract: Declaration) -> None:
         raise SetupError(f"max_tokens must be 1 or more, not {contract.max_tokens}")
     if max(len(contract.playbook), len(contract.watch)) > MAX_RULES:
         raise SetupError(f"playbook and watch have at most {MAX_RULES} entries each")
+    if sum(len(one.rules) for one in contract.suggestions) > MAX_RULES:
+        raise SetupError(f"suggestions have at most {MAX_RULES} rules in all")
     for name, field in contract.fields.items():
         _check_field(contract, name, field)
     if contract.playbook_plays and not contract.allows_silence:

@@ -19,6 +19,7 @@ from .playbook import advised_by, named
 
 # The fact in which an advisor shows the plan in force.
 LAST_PLAN = "last_plan"
+_STORED_IF_GIVEN = {"facts", "notes", "guide", "suggestions", "about", "playbook_plays"}
 
 
 @attrs.frozen(kw_only=True)
@@ -41,7 +42,9 @@ class Contract(Declaration):
             then only overrides it. Otherwise its rules are lessons, which the model may follow.
         facts: What the game's facts can be. A condition that asks anything else is refused.
         notes: What is known of this bot, for the prompt. `learn` writes them.
-        guide: How advice is carried out. Only a model that writes playbooks reads it.
+        guide: How advice is carried out. A model reads it to write a playbook, or to override one.
+        suggestions: Rules that have helped other bots, which `learn` tries first. Only it checks
+            them, so that one which no longer fits stops no match.
         origin: The shipped name or the file that it was loaded from.
     """
 
@@ -108,9 +111,13 @@ class Contract(Declaration):
         parts = {"fields": fields, "examples": unstructure(self.examples), "playbook": rules}
         own = attrs.asdict(self, recurse=False, filter=attrs.filters.exclude("origin"))
         whole = {**own, **parts, "facts": unstructure(self.facts)}
+        whole["suggestions"] = [
+            {"group": one.group, "rules": [*map(_without_blanks, unstructure(one.rules))]}
+            for one in self.suggestions
+        ]
         # What is empty is left out, so that a stored study knows its contract again.
         for table in (whole, *rules):
-            for key in {"facts", "notes", "guide", "about", "playbook_plays"} & table.keys():
+            for key in _STORED_IF_GIVEN & table.keys():
                 if not table[key]:
                     del table[key]
         return freeze_object(whole)
@@ -152,6 +159,10 @@ class Contract(Declaration):
             fitting = [one for one in parent.examples if not example_problem(contract, one)]
             contract = attrs.evolve(contract, examples=fitting)
         return attrs.evolve(contract, playbook=rules) if rules else contract
+
+
+def _without_blanks(table: JsonObject) -> JsonObject:
+    return {key: value for key, value in table.items() if value}
 
 
 def _readable(condition: str) -> str:

@@ -11,7 +11,7 @@ from ..frozen import FrozenDict, Json, JsonObject, freeze_object
 from ..observation import Observation, word_for
 from .facts import Fact
 from .fields import Allocation, Counts, Field, Pick, Text, nullable, object_schema, widest_schema
-from .playbook import Forbidden, Rule, forbidden_by, is_forbidden, without
+from .playbook import Forbidden, Rule, Suggestion, forbidden_by, is_forbidden, without
 
 
 @attrs.frozen(kw_only=True)
@@ -76,6 +76,7 @@ class Declaration:
     facts: Mapping[str, Fact] = attrs.field(factory=dict)
     notes: str = ""
     guide: str = ""
+    suggestions: Sequence[Suggestion] = attrs.field(default=(), eq=tuple)
 
     @cached_property
     def lessons(self) -> Sequence[Rule]:

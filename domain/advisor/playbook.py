@@ -65,6 +65,18 @@ class Rule:
         return parse_condition(self.when).holds(observation)
 
 
+@attrs.frozen(kw_only=True)
+class Suggestion:
+    """Rules that `learn` tries together. A playbook has at most one suggestion of each *group*."""
+
+    rules: Sequence[Rule] = attrs.field(eq=tuple)
+    group: str = ""
+
+    def __attrs_post_init__(self) -> None:
+        if not self.rules or any(rule.forbid for rule in self.rules):
+            raise SetupError("a suggestion needs a rule that advises, and may forbid nothing")
+
+
 def listed(value: Json) -> Sequence[Json]:
     return value if isinstance(value, list) else [value]
 

@@ -20,6 +20,7 @@ from ..observation import Observation, render_facts
 from ..reading import find_values
 from ..reading.syntax import finished
 from ..text import one_line, quote, shorten
+from .candidates import all_offered
 from .formatting import result_words
 from .records import Playbook, Round, Trial
 
@@ -69,12 +70,14 @@ class Author:
         views: Moments of the bot's own games.
         alone: A review of those games.
         strategy: The user's words for what every playbook must do.
+        suggested: A line on what each of the contract's suggestions was worth to the bot.
     """
 
     contract: Contract
     views: Sequence[Observation]
     alone: str
     strategy: str = ""
+    suggested: Sequence[str] = ()
 
     def prompt(
         self,
@@ -169,17 +172,7 @@ class Author:
 
     @cached_property
     def _all_offered(self) -> Observation:
-        """Every fact that was seen, with all that was ever on offer, or may come to be."""
-        fields, options = self.contract.fields, dict[str, list[str]]()
-        for name, field in fields.items():
-            if isinstance(field, Pick):
-                offers = (one for view in self.views for one in field.offered(name, view))
-                options[name] = list(dict.fromkeys(offers))
-        for name, field in fields.items():
-            if isinstance(field, Counts) and field.like:
-                options[field.like] = list(dict.fromkeys(options[field.like] + options[name]))
-        facts = {name: value for view in self.views for name, value in view.facts.items()}
-        return Observation(facts, options)
+        return all_offered(self.contract, self.views)
 
     @cached_property
     def _schema(self) -> JsonObject:
@@ -209,6 +202,9 @@ class Author:
             "The facts at one moment": render_facts(sample, contract.view_order),
             "Rules that the bot has already. Yours come after them": _listing(contract.playbook, 1),
             "What the bot does alone": self.alone,
+            "Plans that were tried in random mixes, and what each added (100 makes a loss a win)": (
+                "\n".join(self.suggested)
+            ),
             "The player's strategy, which every playbook must carry out": self.strategy,
         }
         said = (f"## {title}\n{text.strip()}" for title, text in sections.items() if text.strip())

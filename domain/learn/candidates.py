@@ -10,7 +10,7 @@ from itertools import permutations
 from ..advisor.clamp import clamp
 from ..advisor.conditions import MAX_CHARS, FactPath, fact_paths, parse_condition, spell
 from ..advisor.contract import LAST_PLAN, Contract
-from ..advisor.fields import Allocation, Choice, Counts, Notes, Number, Ranking
+from ..advisor.fields import Allocation, Choice, Counts, Notes, Number, Pick, Ranking
 from ..advisor.playbook import Rule, listed
 from ..frozen import FrozenDict, Json, JsonObject
 from ..observation import Observation
@@ -116,6 +116,20 @@ def _is_number(value: Json) -> bool:
 
 def _last_word(name: str) -> str:
     return str(re.split(r"[\W_]+", name.strip("']"))[-1])
+
+
+def all_offered(contract: Contract, views: Sequence[Observation]) -> Observation:
+    """Every fact that was seen, with all that was ever on offer, or may come to be."""
+    fields, options = contract.fields, dict[str, list[str]]()
+    for name, field in fields.items():
+        if isinstance(field, Pick):
+            offers = (one for view in views for one in field.offered(name, view))
+            options[name] = list(dict.fromkeys(offers))
+    for name, field in fields.items():
+        if isinstance(field, Counts) and field.like:
+            options[field.like] = list(dict.fromkeys(options[field.like] + options[name]))
+    facts = {name: value for view in views for name, value in view.facts.items()}
+    return Observation(facts, options)
 
 
 def middle_advice(contract: Contract, views: Sequence[Observation]) -> JsonObject:

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 from ..advisor.conditions import MAX_CHARS
 from ..advisor.contract import Contract
 from ..advisor.fields import Choice, Counts, Notes, Ranking
-from ..advisor.playbook import Rule, RuleEffect, listed, named
+from ..advisor.playbook import Rule, listed, named
 from ..frozen import JsonObject
 from ..observation import Observation
 from .candidates import moments_of, overlap, pick_advice, pick_conditions
 from .effects import GAMES_A_SEED
-from .posterior import DRAWS, Array, posterior
+from .posterior import DRAWS, Array, daring_at, effect_of, posterior
 
 # A rule under trial: the number of its advice, and that of its condition.
 Candidate: TypeAlias = tuple[int, int]
@@ -30,7 +30,6 @@ Candidate: TypeAlias = tuple[int, int]
 _RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
 # In standard deviations of the score. Most advice does a little harm.
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
-_LAST_DARING = 0.3
 _LEFT_OUT = 0.1
 _ALWAYS_UNTIL = 0.25  # of the search
 _CONDITION_DOUBT = 0.7  # the standard errors by which a condition must beat always
@@ -64,7 +63,7 @@ class Search:
 
         At first, advice on a field that has none yet is tried with no condition.
         """
-        daring, first = 1 - (1 - _LAST_DARING) * progress, len(self._tried)
+        daring, first = daring_at(progress), len(self._tried)
         for game in range(first, first + count):
             weights = self._mean + daring * self._deviations[game % DRAWS]
             # A rule that was in every playbook could not be told from the bot's own strength.
@@ -118,17 +117,13 @@ class Search:
             if at_best[worst] >= 0 or not isinstance(fields[name], Choice | Ranking | Notes):
                 continue
             if not any((name, one) in given for one in values):
-                # A score runs from -1 to 1, and a difference is told on a scale of 1.
-                gain, low, high = (
-                    round(float(mean[worst] + z * spread[worst]) / 2, 3) for z in (0, -1.96, 1.96)
-                )
                 rules.append(
                     Rule(
                         when=self._conditions[worst[1]],
                         forbid={name: values},
                         yields_to_strategy=True,
                         about="It keeps a model from advice that lost games.",
-                        effect=RuleEffect(gain=gain, interval=[low, high], games=int(games[worst])),
+                        effect=effect_of(mean[worst], spread[worst], int(games[worst])),
                     )
                 )
         return rules[:_MOST_FORBIDS]

@@ -10,6 +10,7 @@ RAIDS = "warcoach.tests.helpers.learning_games:Raids"
 SIEGE = "warcoach.tests.helpers.learning_games:Siege"
 DEAF = "warcoach.tests.helpers.learning_games:Deaf"
 VOYAGE = "warcoach.tests.helpers.learning_games:Voyage"
+LOCK = "warcoach.tests.helpers.learning_games:Lock"
 CONTRACT = Contract(
     name="raids",
     fields={
@@ -150,3 +151,41 @@ class VoyageMatch:
 
     def state_hash(self):
         return f"{self.game_seconds}:{self._miles}"
+
+
+class Lock(Voyage):
+    """It opens to two keys at once, and to neither alone. An alarm makes a loss worse."""
+
+    info = GameInfo(name="lock", sides=1)
+
+    def start(self, setup, inputs=None):
+        return LockMatch()
+
+
+class LockMatch:
+    contract = Contract(name="lock", fields={"first": Choice(options=["a"])})
+
+    def __init__(self):
+        self._plan, self.game_seconds = {}, 0.0
+
+    @property
+    def outcome(self):
+        if self.game_seconds < 12:
+            return None
+        if self._plan == {"first": "g", "second": "c"}:
+            return Outcome("win", "victory", 1.0)
+        return Outcome("loss", "time", -1.0 if "alarm" in self._plan else -0.2)
+
+    def observe(self):
+        return Observation({"turn": self.game_seconds})
+
+    def step(self, plan):
+        self._plan = dict(plan or {})
+        self.game_seconds += 1
+        return Step()
+
+    def state_hash(self):
+        return f"{self.game_seconds}:{self._plan}"
+
+    def close(self):
+        pass

@@ -57,7 +57,7 @@ def test_the_best_playbook_is_written_short_with_its_reasons_and_the_models_note
     assert [one.about for one in contract.playbook[:2]] == ["Farm in peace.", "Guard in a raid."]
     assert "99999" not in (folder / "new.toml").read_text("utf-8")
     assert contract.playbook[1].effect.gain > 0 and contract.playbook[1].effect.games >= 5
-    assert contract.notes == "It guards in vain."
+    assert contract.notes == "It guards in vain. A match lasts at most 3 minutes."
     assert result.games <= 200 and "(no model)" in str(result.test)
 
 
