@@ -124,7 +124,7 @@ class PlaybookFinder:
 
     def _suggest(self, games: int) -> Rounds[None]:
         yield from search_rules(self.trials, self._suggested, (), games, self._show)
-        if rules := self._suggested.best(0.5) or self._suggested.best(0.0):
+        if rules := self._suggested.best(0.0):
             best = Playbook(idea="The best mix of the contract's suggestions.", rules=rules)
             yield from self._try(Round(author="the search"), [best])
 

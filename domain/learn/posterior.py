@@ -11,7 +11,7 @@ from .effects import GAMES_A_SEED
 
 Array: TypeAlias = NDArray[np.float64]
 DRAWS = 200
-_LAST_DARING = 0.3
+_OUTGROWN = 0.4  # What beats a weak opponent quickly says less of what beats a strong one at all.
 
 
 def posterior(
@@ -29,6 +29,7 @@ def posterior(
     scale = _noise(np.array(scores))
     table = np.column_stack([design, np.array(scores) / scale - np.array(expected)])
     _remove_luck(table, np.array(opponents))
+    table[_is_outgrown(opponents)] *= _OUTGROWN
     inputs, outputs, normal = table[:, :-1], table[:, -1], chance.standard_normal
     # Solving against noisy targets gives draws from the posterior, with no second inverse.
     noise = inputs.T @ normal((len(scores), DRAWS)) + normal((inputs.shape[1], DRAWS))
@@ -36,15 +37,20 @@ def posterior(
     return np.linalg.solve(precision, np.column_stack([inputs.T @ outputs, noise])).T, scale
 
 
-def daring_at(progress: float) -> float:
-    """How much of a draw's deviation a search uses, as its *progress* goes from 0 to 1."""
-    return 1 - (1 - _LAST_DARING) * progress
-
-
 def effect_of(mean: float, spread: float, games: int) -> RuleEffect:
     """A score runs from -1 to 1, and an effect is told on a scale of 1."""
     gain, low, high = (round(float(mean + z * spread) / 2, 3) for z in (0, -1.96, 1.96))
     return RuleEffect(gain=gain, interval=[low, high], games=games)
+
+
+def _is_outgrown(opponents: Sequence[str]) -> NDArray[np.bool_]:
+    """For each game, whether its opponent has not been played since the newest one came.
+
+    >>> _is_outgrown("ababcbc").tolist()
+    [True, False, True, False, False, False, False]
+    """
+    newest = max(map(opponents.index, set(opponents)), default=0)
+    return ~np.isin(list(opponents), list(opponents[newest:]))
 
 
 def _seeds(values: Array) -> Array:

@@ -22,7 +22,7 @@ from ..frozen import JsonObject
 from ..observation import Observation
 from .candidates import moments_of, overlap, pick_advice, pick_conditions
 from .effects import GAMES_A_SEED
-from .posterior import DRAWS, Array, daring_at, effect_of, posterior
+from .posterior import DRAWS, Array, effect_of, posterior
 
 # A rule under trial: the number of its advice, and that of its condition.
 Candidate: TypeAlias = tuple[int, int]
@@ -30,6 +30,7 @@ Candidate: TypeAlias = tuple[int, int]
 _RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
 # In standard deviations of the score. Most advice does a little harm.
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
+_LAST_DARING = 0.3
 _LEFT_OUT = 0.1
 _ALWAYS_UNTIL = 0.25  # of the search
 _CONDITION_DOUBT = 0.7  # the standard errors by which a condition must beat always
@@ -63,7 +64,7 @@ class Search:
 
         At first, advice on a field that has none yet is tried with no condition.
         """
-        daring, first = daring_at(progress), len(self._tried)
+        daring, first = 1 - (1 - _LAST_DARING) * progress, len(self._tried)
         for game in range(first, first + count):
             weights = self._mean + daring * self._deviations[game % DRAWS]
             # A rule that was in every playbook could not be told from the bot's own strength.

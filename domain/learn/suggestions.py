@@ -17,11 +17,13 @@ from ..errors import SetupError
 from ..observation import Observation
 from ..study.formatting import points, span
 from .candidates import all_offered
-from .posterior import DRAWS, Array, daring_at, effect_of, posterior
+from .posterior import DRAWS, Array, effect_of, posterior
 
 _PRIOR = 0.6  # in standard deviations of the score
 # Early games try mixes at random, since one suggestion may need another in order to show its worth.
 _AT_RANDOM = 32
+# Plain Thompson sampling plays to win. This search plays to find out, and so strays twice as far.
+_DARING = 2
 
 
 class SuggestionSearch:
@@ -61,10 +63,10 @@ class SuggestionSearch:
         return len(self._suggestions)
 
     def ask(self, count: int, progress: float) -> list[list[Rule]]:
-        """The playbooks to try next. They stray less from the best as *progress* goes to 1."""
+        """The playbooks to try next, whatever the *progress*."""
         first = len(self._tried)
         for game in range(first, first + count):
-            drawn = self._mean + daring_at(progress) * self._deviations[game % DRAWS]
+            drawn = self._mean + _DARING * self._deviations[game % DRAWS]
             at_random = self._chance.standard_normal(len(self))
             self._tried.append(self._picked(at_random if game < _AT_RANDOM else drawn))
         return [
