@@ -152,6 +152,11 @@ class PlaybookFinder:
             if asked.reply is None or failures == 2:
                 log.warning("%s is asked no more: %s", writer.name, asked.problems[-1])
                 return
+            if leader and playbooks and trials.is_unbeaten(leader):
+                log.info(
+                    "%s is asked no more, since the best playbook wins every game.", writer.name
+                )
+                return
             if dry >= _PATIENCE[has_led] and not writer.strategy:
                 log.info("%s has found nothing better in %d rounds.", writer.name, dry)
                 return

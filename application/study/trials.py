@@ -22,6 +22,7 @@ ALONE = Playbook(idea="The bot as it was.")
 # Against early luck, a playbook counts as having played this many games of the usual score too.
 _DOUBT = 4
 _MOST_BATCHES = 6
+_UNBEATEN = 24  # games
 _NEW_SEEDS = 2000  # beyond those on which playbooks race
 _BEATEN = 0.6  # the least win rate, less a standard error, at which the opponents move up
 # Half of the graded score's, since a bot can put off a loss without coming nearer to a win.
@@ -129,6 +130,11 @@ class Trials:
     def beats_alone(self, playbook: Playbook, errors: float) -> bool:
         """As `is_ahead` of the bot alone, which played only the first opponents."""
         return self._has_moved_up or self.is_ahead(playbook, ALONE, errors)
+
+    def is_unbeaten(self, playbook: Playbook) -> bool:
+        """Whether it has won all of many games, against the hardest opponents."""
+        results = [record.result for record in self.records(playbook)]
+        return not self.harder and len(results) >= _UNBEATEN and {*results} == {"win"}
 
     def games(self, tasks: Sequence[PlayGame]) -> Rounds[list[GameRecord]]:
         """Play these, at the budget's expense. A crash is the worst loss, and many are a fault."""

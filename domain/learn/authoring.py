@@ -34,7 +34,7 @@ advice for as long as its condition holds, and the bot's own code does all that 
 You work in rounds: your playbooks play real matches, and you read what happened and revise them. \
 Trust these matches over what you know of such games. A playbook's score is the mean of its \
 games, from -1 for a quick loss to 1 for a quick win. It compares only against the same opponents, \
-who get harder as you beat them.
+who get harder as you beat them, up to the hardest.
 
 Reply with one JSON object and nothing else:
 {{"notes": TEXT, "playbooks": [{{"idea": TEXT, "rules": [{{"when": CONDITION, "advise": ADVICE, \

@@ -111,3 +111,10 @@ def test_suggestions_are_inherited_and_one_that_no_longer_fits_stops_no_match(tm
     path.write_text('extends = "warcraft"\n[[suggestions]]\nrules = []', "utf-8")
     with pytest.raises(SetupError, match=r"suggestions\[1\].*needs a rule"):
         load_contract(path)
+
+
+def test_a_model_is_not_paid_to_improve_on_a_playbook_that_wins_every_game(tmp_path):
+    noisy = {"playbooks": [{"idea": "Ring.", "rules": [{"advise": {"alarm": "ring"}}]}]}
+    llm = ScriptedClient([noisy])
+    learn(tmp_path, llm, games=300, rounds=3, pairs=1)
+    assert len(llm.prompts) == 1
