@@ -13,7 +13,7 @@ from .checks import check_contract, example_problem
 from .clamp import clamp
 from .conditions import parse_condition
 from .declaration import Declaration
-from .fields import Counts, Pick, field_to_dict
+from .fields import Choice, Counts, Pick, field_to_dict
 from .plan import Plan
 from .playbook import advised_by, named
 
@@ -85,10 +85,17 @@ class Contract(Declaration):
         return clamp(joined | remarks, self, Observation(options=offered), forbids=False).plan
 
     def watched(self, observation: Observation) -> Sequence[Json]:
-        """The value of each entry of `watch`, and whether each rule that is a lesson holds."""
+        """The value of each entry of `watch`, and whether each rule that is a lesson holds.
+
+        Of a playbook that plays, only its choices are watched. The model may then object to a new
+        one, or withdraw an override that would hide it.
+        """
         values = [parse_condition(text).value(observation) for text in self.watch]
-        lessons = () if self.playbook_plays else self.lessons
-        return [*values, *(rule.holds(observation) for rule in lessons)]
+        if not self.playbook_plays:
+            return [*values, *(rule.holds(observation) for rule in self.lessons)]
+        advised, choices = self.advised(observation), self.fields_of(Choice)
+        given = (pair for rule in self.lessons for pair in rule.advise.items())
+        return [*values, *(advised.get(name) == one for name, one in given if name in choices)]
 
     def with_strategy(self, strategy: str) -> "Contract":
         """Without the forbids that yield to a strategy, if there is one."""

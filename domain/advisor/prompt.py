@@ -29,8 +29,8 @@ _LESSONS = (
 _NULL_LEAVES_THE_PLAYBOOK = (
     "A playbook that won earlier games is playing, and the view says what it advises now. A key "
     "that is null is left to it. A key that you set replaces its advice, but in counts only the "
-    "options that you name. Set one only where you know better, or where the strategy needs it. "
-    "Each reply replaces your last plan, so repeat what should go on."
+    "options that you name, which keep their place. Set one only where you know better, or where "
+    "the strategy needs it. Each reply replaces your last plan, so repeat what should go on."
 )
 _PLAYBOOK = "The playbook, which you need not repeat:"
 

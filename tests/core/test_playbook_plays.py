@@ -37,7 +37,16 @@ def test_a_silent_or_failing_model_leaves_the_playbooks_game(reply):
     with Advisor(ScriptedClient([reply]), PLAYING, every=None) as advisor:
         ending = played(7, lambda match: advisor.tick(match.game_seconds, match.observe))
     assert ending == played(7, by_plain_code)
-    assert advisor.status().asked <= 2, "a rule's change is no reason to ask"
+
+
+def test_the_model_is_asked_when_the_playbook_makes_another_choice_and_for_no_other_rule():
+    more = Rule(when="day >= 2", advise={"keep": {"mill": 1}})
+    contract, asked = attrs.evolve(CAMP, playbook=[*CAMP.playbook, more]), []
+    with Advisor(ScriptedClient([{}]), contract, every=None, latency=0) as advisor:
+        for day in range(8):
+            advisor.tick(10 * day, lambda day=day: Observation({"day": day}))
+            asked.append(advisor.status().asked)
+    assert asked == [1, 1, 1, 1, 1, 2, 2, 2]
 
 
 @pytest.mark.parametrize("bot", [None, "examples/ordinary/orc_bot.py"])
