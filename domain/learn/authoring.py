@@ -11,7 +11,7 @@ from ..advisor.clamp import clamp
 from ..advisor.conditions import MAX_CHARS
 from ..advisor.contract import LAST_PLAN, Contract
 from ..advisor.facts import Fact
-from ..advisor.fields import Counts, Pick, nullable, object_schema
+from ..advisor.fields import Allocation, Counts, Pick, nullable, object_schema
 from ..advisor.playbook import Rule
 from ..errors import SetupError
 from ..frozen import Json, JsonObject
@@ -50,7 +50,9 @@ numbers, 'text', + - * /, comparisons, in, and, or, not, len, min, max and sum. 
 table.key or table['two words'], and is 0 if it is absent. A comparison with an unknown fact does \
 not hold. A condition has no memory, and at most {MAX_CHARS} characters.
 - Where several rules hold, the later wins. Their lists are joined, the later rule's items first. \
-Their counts are joined in the order written: a later rule changes a number, but not its place."""
+Their counts are joined in the order written: a later rule changes a number, but not its place.
+- The bot reports on a whole field. So where rules share one, a review gives each of them the \
+field's reasons for waiting."""
 _EXPLORE = (
     "Nothing wins often yet, so go by the score. Try ideas that differ in kind from each other "
     "and from all that was tried, and not variants of one."
@@ -215,6 +217,8 @@ class Author:
         line = f'- "{name}": {field.rule()}. {field.about}'.replace(
             "those allowed at that moment", "its options"
         )
+        if isinstance(field, Allocation):
+            return f"{line} A rule that sets it must give every part."
         if isinstance(field, Counts):
             line += ' It may also be an object, as in {"name": count}.'
         if isinstance(field, Counts) and field.like:
