@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import pstdev
+from statistics import fmean, pstdev
 
 import attrs
 
@@ -19,6 +19,7 @@ _SAME_GAMES = 6
 _MEASURING = 0.65  # of the games that are left; the rest check the shorter playbook
 # In standard errors: what a rule must add to stay, and what the shorter playbook may seem to lose.
 _LEAST_GAIN, _MOST_LOSS = 0.5, 0.7
+_WORTH_OF_BREVITY = 0.05  # in score: a shorter playbook may win a little more slowly
 
 
 def that_held(trials: Trials, playbook: Playbook) -> Sequence[Rule]:
@@ -40,7 +41,8 @@ def shortened(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:
         return rules
     played = yield from trials.on_new_seeds([[useful, rules]] * (trials.left // 2))
     gains = [trials.score(seed.games[0]) - trials.score(seed.games[1]) for seed in played]
-    return useful if sum(gains) >= -_MOST_LOSS * pstdev(gains) * math.sqrt(len(gains)) else rules
+    most_loss = _WORTH_OF_BREVITY + _MOST_LOSS * pstdev(gains) / math.sqrt(len(gains))
+    return useful if fmean(gains) >= -most_loss else rules
 
 
 def active_rules(trials: Trials, playbook: Playbook) -> Rounds[Sequence[Rule]]:

@@ -154,7 +154,7 @@ class VoyageMatch:
 
 
 class Lock(Voyage):
-    """It opens to two keys at once, and to neither alone. An alarm makes a loss worse."""
+    """Two keys open it only together. An alarm makes a loss worse, and oil saves a second."""
 
     info = GameInfo(name="lock", sides=1)
 
@@ -166,11 +166,11 @@ class LockMatch:
     contract = Contract(name="lock", fields={"first": Choice(options=["a"])})
 
     def __init__(self):
-        self._plan, self.game_seconds = {}, 0.0
+        self._plan, self._is_oiled, self.game_seconds = {}, False, 0.0
 
     @property
     def outcome(self):
-        if self.game_seconds < 12:
+        if self.game_seconds < 12 - self._is_oiled:
             return None
         if self._plan == {"first": "g", "second": "c"}:
             return Outcome("win", "victory", 1.0)
@@ -181,6 +181,7 @@ class LockMatch:
 
     def step(self, plan):
         self._plan = dict(plan or {})
+        self._is_oiled = bool(self._plan.pop("oil", None))
         self.game_seconds += 1
         return Step()
 

@@ -20,6 +20,7 @@ name = "lock"
 fields.first = { kind = "choice", options = ["a", "b", "c", "d", "e", "f", "g", "h"] }
 fields.second = { kind = "choice", options = ["a", "b", "c", "d", "e", "f", "g", "h"] }
 fields.alarm = { kind = "choice", options = ["ring"] }
+fields.oil = { kind = "choice", options = ["pour"] }
 
 [[suggestions]]
 group = "keys"
@@ -37,8 +38,8 @@ rules = [{ when = "trun >= 2", advise.first = "h" }]
 """
 
 
-def learn(folder, llm=None, **more):
-    (folder / "lock.toml").write_text(LOCKS, "utf-8")
+def learn(folder, llm=None, contract=LOCKS, **more):
+    (folder / "lock.toml").write_text(contract, "utf-8")
     flags = {"games": 100, "pairs": 24, "workers": 1, "to": folder / "new.toml", **more}
     return warcoach.learn(LOCK, llm, contract=folder / "lock.toml", out=folder / "run", **flags)
 
@@ -118,3 +119,11 @@ def test_a_model_is_not_paid_to_improve_on_a_playbook_that_wins_every_game(tmp_p
     llm = ScriptedClient([noisy])
     learn(tmp_path, llm, games=300, rounds=3, pairs=1)
     assert len(llm.prompts) == 1
+
+
+def test_a_rule_that_only_wins_a_little_sooner_is_removed(tmp_path):
+    rules = [{"advise": {"first": "g", "second": "c"}}, {"advise": {"oil": "pour"}}]
+    llm = ScriptedClient([{"playbooks": [{"idea": "Oil it.", "rules": rules}]}])
+    bare = LOCKS.partition("[[suggestions]]")[0]
+    result = learn(tmp_path, llm, bare, games=300, rounds=1, pairs=1, minutes=1)
+    assert [rule.advise for rule in result.tried if rule.advise] == [rules[0]["advise"]]
