@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from ...domain.advisor.playbook import Rule
 from ...domain.learn.effects import GAMES_A_SEED
 from ...domain.learn.optimizer import Optimizer
+from ...domain.learn.screening import Screening
 from ...domain.learn.search import Search
 from ...domain.learn.suggestions import SuggestionSearch
 from ...domain.review.study import review_in
@@ -19,7 +20,7 @@ _MOVES_UP_UNTIL = 0.6  # of a search's games; the rest settle on the last oppone
 
 def search_numbers(
     trials: Trials,
-    optimizer: Optimizer,
+    optimizer: Optimizer | Screening,
     rules_for: Callable[[Sequence[float]], Sequence[Rule]],
     games: int,
     show: Callable[[Sequence[Rule]], None],

@@ -9,6 +9,7 @@ from ...domain.advisor.playbook import Rule
 from ...domain.learn.formatting import values_in
 from ...domain.learn.optimizer import Optimizer, Range
 from ...domain.learn.records import Playbook
+from ...domain.learn.screening import Screening
 from ...domain.study.design import CONSTANT, Arm, Study
 from ...ports.learning import LearningStore
 from .games import PlayGame
@@ -19,6 +20,7 @@ from .shortening import active_rules
 from .trials import Trials
 
 _CHECKING = 0.1  # of the games: for checking which of the new values are needed
+_SCREENING = 0.8  # of the other games. The optimizer then refines what that has moved.
 _NEARER = (1.0, 0.5, 0.25, 0.0)  # of the way to a range's end, until a value breaks nothing
 _FEW_SURVEYED = 8
 
@@ -56,19 +58,26 @@ class Tuner(Improvement):
             now = {"stage": stage, "rules": rules, **trials.progress(store.survey.study.games)}
             store.save(attrs.evolve(store.learning, **now))
 
-        def rules_for(values: Sequence[float]) -> list[Rule]:
-            pairs, written = zip(ranges, values, strict=True), store.learning.constants
-            return [_rule(name, value) for name, value in pairs if value != written[name]]
+        def with_values(values: Sequence[float]) -> list[Rule]:
+            now, written = starts | dict(zip(ranges, values, strict=True)), store.learning.constants
+            return [_rule(name, value) for name, value in now.items() if value != written[name]]
 
-        trials.may_break, ranges = True, dict(self.ranges)
+        trials.may_break, ranges, seed = True, dict(self.ranges), self.setups[0].seed
         for end in ("low", "high"):
             ranges = yield from _unbroken(trials, ranges, end)
-        games = int(trials.left * (1 - _CHECKING))
-        optimizer = Optimizer([*ranges.values()], games, self.setups[0].seed)
-        yield from search_numbers(trials, optimizer, rules_for, games, save)
+        starts = {name: one.start for name, one in ranges.items()}
+        checking = int(trials.left * _CHECKING)
+        games = int((trials.left - checking) * _SCREENING)
+        screening = Screening([*ranges.values()], games, seed)
+        yield from search_numbers(trials, screening, with_values, games, save)
+        starts = dict(zip(ranges, screening.best(), strict=True))
+        moved = [name for name, one in ranges.items() if starts[name] != one.start]
+        ranges = {name: attrs.evolve(ranges[name], start=starts[name]) for name in moved or ranges}
+        optimizer = Optimizer([*ranges.values()], games := trials.left - checking, seed, near=True)
+        yield from search_numbers(trials, optimizer, with_values, games, save)
         # Two values may help only together, and then neither seems to matter.
         best, whole = (
-            Playbook(idea="", rules=rules_for(one))
+            Playbook(idea="", rules=with_values(one))
             for one in (optimizer.best(), optimizer.settled())
         )
         yield from trials.play([best, whole], max(1, trials.left // 3))
@@ -89,8 +98,7 @@ def _unbroken(trials: Trials, ranges: Mapping[str, Range], end: str) -> Rounds[d
         return [game.is_broken for game in seed.games]
 
     def towards(name: str, share: float) -> float:
-        start = ranges[name].position()
-        return ranges[name].value(start + share * ((end == "high") - start))
+        return ranges[name].towards_end(share if end == "high" else -share)
 
     found, suspects = dict(ranges), list(ranges) * (yield from breaks([list(ranges)], 1.0))[0]
     for share, nearer in pairwise(_NEARER):

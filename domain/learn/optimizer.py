@@ -20,6 +20,7 @@ _GENERATIONS, _FEWEST_SEEDS, _MOST_SEEDS = 10, 2, 16
 # The first step, as a share of a range. Gains often lie far off, past a stretch where nothing
 # changes, but a short search has no time to come back from there.
 _LONG_STEP, _SHORT_STEP, _SHORT_SEARCH = 0.4, 0.2, 150
+_NEAR_STEP = 0.12
 _AVERAGED = 0.3  # of the generations
 _LEAST_GAIN = 0.015  # About a point of wins, where scores are mostly wins and losses.
 _OUTSIDE_COST = 0.5  # Past the end of a range all values play alike, and the search would drift.
@@ -50,6 +51,15 @@ class Range:
         start, low, high = (math.log(abs(one)) for one in scaled) if self.by_ratio else scaled
         return min(1.0, max(0.0, (start - low) / ((high - low) or 1)))
 
+    def towards_end(self, share: float) -> float:
+        """The number that lies this *share* of the way to *high*, or to *low* if it is negative.
+
+        >>> [Range.around(40, 4).towards_end(share) for share in (-1, 0.5)]
+        [10, 80]
+        """
+        start = self.position()
+        return self.value(float(start + share * (1 - start if share > 0 else start)))
+
     def value(self, position: float) -> float:
         """The number at *position*, with no more digits than a person would type.
 
@@ -67,13 +77,18 @@ class Range:
 
 
 class Optimizer:
-    """Searches *ranges* in about so many *games*, one generation at a time."""
+    """Searches *ranges* in about so many *games*, one generation at a time.
 
-    def __init__(self, ranges: Sequence[Range], games: int, seed: int) -> None:
+    If the best values are known to be *near* the starts, it takes small steps.
+    """
+
+    def __init__(
+        self, ranges: Sequence[Range], games: int, seed: int, *, near: bool = False
+    ) -> None:
         seeds = games // GAMES_A_SEED // _GENERATIONS
         self._ranges, self._means = ranges, [np.array([one.position() for one in ranges])]
         self.size = GAMES_A_SEED * min(_MOST_SEEDS, max(_FEWEST_SEEDS, seeds))
-        step = _SHORT_STEP if games < _SHORT_SEARCH else _LONG_STEP
+        step = _NEAR_STEP if near else _SHORT_STEP if games < _SHORT_SEARCH else _LONG_STEP
         method = SepCMA if ranges[1:] else CMA  # The separable form needs two numbers.
         self._cma = method(
             self._means[0].copy(), step, seed=seed % 2**32, population_size=self.size
