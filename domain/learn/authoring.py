@@ -1,6 +1,7 @@
 """What a model that writes playbooks is told, and how its reply is read. It writes only data."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -28,6 +29,9 @@ MOST_PLAYBOOKS, MOST_RULES = 3, 12
 _NOTES_CHARS = 900
 # About 11,000 tokens, since figures and codes take a token for every three characters.
 _PROMPT_CHARS = 33_000
+# Small models write these, however they are told. Text in quotes is matched to pass over it.
+_C_OPERATOR = re.compile(r"""'[^']*'|"[^"]*"| ?(?:&&|\|\|) ?|!(?!=)""")
+_IN_PYTHON = {"&&": " and ", "||": " or ", "!": "not "}
 _TASK = f"""\
 You write playbooks for a game bot. A playbook is a short list of rules. Each rule gives the bot \
 advice for as long as its condition holds, and the bot's own code does all that no rule advises. \
@@ -155,7 +159,7 @@ class Author:
         if faults := [fault for fault in reading.corrections if fault.dropped]:
             raise SetupError(str(faults[0]))
         rule = Rule(
-            when="" if not when or when.strip().lower() in ("always", "true") else when.strip(),
+            when=_condition(when or ""),
             advise=self.contract.advice_in(reading.plan or {}),
             about=_text(written.get("about"), 200),
             where="rule",
@@ -248,6 +252,15 @@ class Author:
                 "Unknown at times." * (None in values),
             ]
             yield one_line(" ".join(filter(None, said)))
+
+
+def _condition(written: str) -> str:
+    """
+    >>> _condition("!night&&mood != 'a || b'"), _condition(" Always")
+    ("not night and mood != 'a || b'", '')
+    """
+    text = _C_OPERATOR.sub(lambda found: _IN_PYTHON.get(found[0].strip(), found[0]), written)
+    return "" if text.strip().lower() in ("always", "true") else text.strip()
 
 
 def _listing(rules: Sequence[Rule], first: int) -> str:
