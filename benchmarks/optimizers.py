@@ -3,8 +3,9 @@
     python benchmarks/optimizers.py
 
 The first part is `learn` in a small game with four numbers, whose final lead tells much. The second
-is the optimizer alone, on made-up bots whose games are mostly luck, as a real bot's are. Optuna's
-answer is the better of its best trial and the median of its last trials, chosen in hindsight.
+is the optimizer alone, and the screening with which `tune` begins, on made-up bots whose games are
+mostly luck, as a real bot's are. Optuna's answer is the better of its best trial and the median
+of its last trials, chosen in hindsight.
 """
 
 import math
@@ -18,6 +19,7 @@ from gates import require
 
 import warcoach
 from warcoach.domain.learn.optimizer import Optimizer, Range
+from warcoach.domain.learn.screening import Screening
 from warcoach.tests.helpers.learning_games import VOYAGE, VoyageMatch
 
 Values = Sequence[float]
@@ -65,7 +67,7 @@ def four_numbers(seed: int) -> tuple[float, float, float]:
     )
 
 
-def eight_numbers(seed: int, games: int = 360) -> tuple[float, float, float]:
+def eight_numbers(seed: int, games: int = 360) -> tuple[float, float, float, float]:
     """The same for a made-up bot: three numbers are wrong, two are right, and three do nothing."""
     chance, ranges = random.Random(seed), [Range(0.5, 0, 1, whole=False)] * 8
     best = [0.5 + chance.choice((-1, 1)) * chance.uniform(0.15, 0.35) for _ in range(3)] + [0.5] * 2
@@ -83,11 +85,16 @@ def eight_numbers(seed: int, games: int = 360) -> tuple[float, float, float]:
     def wins(values: Values) -> float:
         return fmean(play(values, fresh) > 0 for fresh in FRESH_SEEDS)
 
-    optimizer, seeds = Optimizer(ranges, games, seed), iter(range(4 * 10_000 * seed, 10**9))
-    for _ in range(games // optimizer.size):
-        optimizer.tell([play(values, next(seeds) // 4) for values in optimizer.ask()])
+    def found_by(search: Optimizer | Screening) -> Values:
+        seeds = iter(range(4 * 10_000 * seed, 10**9))
+        for _ in range(games // search.size):
+            search.tell([play(values, next(seeds) // 4) for values in search.ask()])
+        return search.best()
+
+    ours = found_by(Optimizer(ranges, games, seed))
     theirs = optuna_answers(ranges, play, games, seed)
-    return wins([0.5] * 8), wins(optimizer.best()), max(map(wins, theirs))
+    screened = found_by(Screening(ranges, games, seed))
+    return wins([0.5] * 8), wins(ours), wins(screened), max(map(wins, theirs))
 
 
 def main() -> None:
@@ -97,13 +104,18 @@ def main() -> None:
         print(
             f"Four numbers, seed {seed}: alone {alone:.1%}, learn {ours:.1%}, Optuna {theirs:.1%}"
         )
-    alone, ours, theirs = map(fmean, zip(*map(eight_numbers, range(701, 721)), strict=True))
+    bots = map(eight_numbers, range(701, 721))
+    alone, ours, screened, theirs = map(fmean, zip(*bots, strict=True))
     print(
-        f"Eight numbers, mean of 20 bots: alone {alone:.1%}, ours {ours:.1%}, Optuna {theirs:.1%}"
+        f"Eight numbers, mean of 20 bots: alone {alone:.1%}, CMA-ES {ours:.1%}, "
+        f"screening {screened:.1%}, Optuna {theirs:.1%}"
     )
     is_close = all(row[1] >= row[2] - 0.05 for row in rows.values())
     require(
-        {"learn is within 5 points of Optuna": is_close, "ours copes with luck": ours >= theirs}
+        {
+            "learn is within 5 points of Optuna": is_close,
+            "ours copes with luck": min(ours, screened) >= theirs,
+        }
     )
 
 
