@@ -83,7 +83,8 @@ class PlaybookFinder:
         alone = self._review(ALONE)  # It plays no more, and the opponents may move up.
         if self._suggested:
             most = _SUGGESTED_FIRST * len(self._suggested)
-            yield from self._suggest(min(most, int(total * _FIRST_SHARE)))
+            games = min(most, int(total * _FIRST_SHARE))
+            yield from self._suggest(games - games % GAMES_A_SEED)  # Its next games begin a seed.
         if self.distilled and not strategy:
             copied = Playbook(idea="What the advisor of your replays did.", rules=self.distilled)
             yield from self._try(Round(author="your replays"), [copied])
