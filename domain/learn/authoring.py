@@ -255,7 +255,8 @@ class Author:
 
 
 def _condition(written: str) -> str:
-    """
+    """A model's condition as a rule has it: in Python's words, and empty for always.
+
     >>> _condition("!night&&mood != 'a || b'"), _condition(" Always")
     ("not night and mood != 'a || b'", '')
     """

@@ -13,7 +13,7 @@ Presence: TypeAlias = tuple[bool, ...]
 # This many games share a seed and a side, so that their luck cancels.
 GAMES_A_SEED = 4
 _Z = 1.96
-_UNSEEN = 0.5  # One more game is taken to be this far off, as a few that all agree prove little.
+_UNSEEN = 1.0  # One more game is taken to be this far off, as a few that all agree prove little.
 
 
 def variants(rules: int, seed: int) -> list[Presence]:
@@ -33,10 +33,9 @@ def variants(rules: int, seed: int) -> list[Presence]:
 def effects(seeds: Sequence[Sequence[tuple[Iterable[float], float]]]) -> list[RuleEffect]:
     """By least squares, from the scores of each seed's games, less that seed's luck.
 
-    Each game comes with how much of each rule it had. A score runs from -1 to 1, and an effect is
-    told on a scale of 1, as a win rate is.
+    Each game comes with how much of each rule it had.
     """
-    tables = [np.array([[*had, score / 2] for had, score in games]) for games in seeds]
+    tables = [np.array([[*had, score] for had, score in games]) for games in seeds]
     table = np.vstack([one - one.mean(axis=0) for one in tables])
     inputs, outputs = table[:, :-1], table[:, -1]
     inverse = np.linalg.pinv(inputs.T @ inputs)
@@ -44,8 +43,16 @@ def effects(seeds: Sequence[Sequence[tuple[Iterable[float], float]]]) -> list[Ru
     freedom = max(1, len(table) - len(seeds) - len(gains))
     unexplained = np.square(outputs - inputs @ gains).sum() + _UNSEEN**2
     errors = np.sqrt(unexplained / freedom * inverse.diagonal())
-    rows = np.column_stack([gains, gains - _Z * errors, gains + _Z * errors]).round(3) + 0.0
-    return [RuleEffect(gain=gain, interval=ends, games=len(table)) for gain, *ends in rows.tolist()]
+    return [effect_of(*one, len(table)) for one in zip(gains, errors, strict=True)]
+
+
+def effect_of(gain: float, error: float, games: int) -> RuleEffect:
+    """From a *gain* in score and its standard *error*.
+
+    A score runs from -1 to 1, and an effect is told on a scale of 1, as a win rate is.
+    """
+    told, low, high = (round(float(gain + z * error) / 2, 3) + 0.0 for z in (0, -_Z, _Z))
+    return RuleEffect(gain=told, interval=[low, high], games=games)
 
 
 def error_of(effect: RuleEffect) -> float:

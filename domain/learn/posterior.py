@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..advisor.playbook import RuleEffect
 from .effects import GAMES_A_SEED
 
 Array: TypeAlias = NDArray[np.float64]
@@ -35,12 +34,6 @@ def posterior(
     noise = inputs.T @ normal((len(scores), DRAWS)) + normal((inputs.shape[1], DRAWS))
     precision = inputs.T @ inputs + np.eye(inputs.shape[1])
     return np.linalg.solve(precision, np.column_stack([inputs.T @ outputs, noise])).T, scale
-
-
-def effect_of(mean: float, spread: float, games: int) -> RuleEffect:
-    """A score runs from -1 to 1, and an effect is told on a scale of 1."""
-    gain, low, high = (round(float(mean + z * spread) / 2, 3) for z in (0, -1.96, 1.96))
-    return RuleEffect(gain=gain, interval=[low, high], games=games)
 
 
 def _is_outgrown(opponents: Sequence[str]) -> NDArray[np.bool_]:

@@ -21,8 +21,8 @@ from ..advisor.playbook import Rule, listed, named
 from ..frozen import JsonObject
 from ..observation import Observation
 from .candidates import moments_of, overlap, pick_advice, pick_conditions
-from .effects import GAMES_A_SEED
-from .posterior import DRAWS, Array, effect_of, posterior
+from .effects import GAMES_A_SEED, effect_of
+from .posterior import DRAWS, Array, posterior
 
 # A rule under trial: the number of its advice, and that of its condition.
 Candidate: TypeAlias = tuple[int, int]

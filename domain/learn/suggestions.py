@@ -17,7 +17,8 @@ from ..errors import SetupError
 from ..observation import Observation
 from ..study.formatting import points, span
 from .candidates import all_offered
-from .posterior import DRAWS, Array, effect_of, posterior
+from .effects import effect_of
+from .posterior import DRAWS, Array, posterior
 
 _PRIOR = 0.6  # in standard deviations of the score
 # Early games try mixes at random, since one suggestion may need another in order to show its worth.
