@@ -44,9 +44,6 @@ def search_rules(
     while count := min(size, games - done):
         asked = [[*base, *rules] for rules in search.ask(count, done / games)]
         search.tell(*(yield from _played(trials, asked, (done + count) / games)))
-        is_time = any(done < share * games <= done + count for share in (0.5, 0.7))
-        if is_time and isinstance(search, Search):
-            search.widen()
         done += count
         show([*base, *search.best(1.0)])
 

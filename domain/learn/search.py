@@ -32,7 +32,7 @@ _RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
 _LAST_DARING = 0.3
 _LEFT_OUT = 0.1
-_ALWAYS_UNTIL = 0.25  # of the search
+_ALWAYS_UNTIL, _WIDEN_AT = 0.25, (0.5, 0.7)  # of the search
 _CONDITION_DOUBT = 0.7  # the standard errors by which a condition must beat always
 
 
@@ -56,7 +56,7 @@ class Search:
         self._tried: list[Sequence[Candidate]] = []
         self._scores: list[float] = []
         self._opponents: list[str] = []
-        self._chance = np.random.default_rng(seed % 2**32)
+        self._chance, self._progress = np.random.default_rng(seed % 2**32), 0.0
         self._fit()
 
     def ask(self, count: int, progress: float) -> list[list[Rule]]:
@@ -64,6 +64,9 @@ class Search:
 
         At first, advice on a field that has none yet is tried with no condition.
         """
+        if any(self._progress < share <= progress for share in _WIDEN_AT):
+            self._widen()
+        self._progress = progress
         daring, first = 1 - (1 - _LAST_DARING) * progress, len(self._tried)
         for game in range(first, first + count):
             weights = self._mean + daring * self._deviations[game % DRAWS]
@@ -82,7 +85,7 @@ class Search:
         self._opponents += opponents
         self._fit()
 
-    def widen(self) -> None:
+    def _widen(self) -> None:
         """Join the condition of each of the best rules with another that suits its advice."""
         joined = []
         for piece, condition in sorted(self._likely(0.0), key=lambda one: -self._mean[one])[:3]:
