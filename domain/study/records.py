@@ -77,5 +77,6 @@ class GameRecord:
 
         So a quick win beats a slow one, and a slow loss a quick one. *minutes* is the time limit.
         """
+        lead = self.lead or 2 * SCORES[self.result] - 1  # A game need not give a margin.
         elapsed = min(1.0, self.game_seconds / 60 / minutes) if minutes else 0.0
-        return max(-1.0, min(1.0, self.lead)) * (1 - slowness * elapsed)
+        return max(-1.0, min(1.0, lead)) * (1 - slowness * elapsed)
