@@ -60,10 +60,13 @@ def pick_conditions(contract: Contract, games: Sequence[Sequence[Observation]]) 
             moments[text], worth[text] = held, known * (0.4 + changing) * lasting * prominence
     likeness = {text: overlap(held, (1 << len(views)) - 1) for text, held in moments.items()}
     picked, uses = [ALWAYS], Counter[tuple[FactPath, ...]]()
+    # A game with few facts has room for the narrow conditions too.
+    subjects = len({parse_condition(text).facts for text in moments})
+    most_uses = max(_CONDITIONS_A_FACT, MOST_CONDITIONS // (subjects or 1))
     while likeness and len(picked) < MOST_CONDITIONS:
         best = max(likeness, key=lambda text: worth[text] * (1 - likeness[text] ** 2))
         facts = parse_condition(best).facts
-        if likeness.pop(best) < 0.97 and uses[facts] < _CONDITIONS_A_FACT:
+        if likeness.pop(best) < 0.97 and uses[facts] < most_uses:
             picked.append(best)
             uses[facts] += 1
             for text in likeness:

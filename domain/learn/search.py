@@ -32,6 +32,7 @@ _RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
 _LAST_DARING = 0.3
 _LEFT_OUT = 0.1
+_LITTLE_ADVICE = 12  # pieces
 _ALWAYS_UNTIL, _WIDEN_AT = 0.25, (0.5, 0.7)  # of the search
 _CONDITION_DOUBT = 0.7  # the standard errors by which a condition must beat always
 
@@ -97,7 +98,8 @@ class Search:
             )
             if when and " and " not in when and (other := next(others, None)):
                 joined.append(f"{other} and {when}")
-        usable = (one for one in joined if len(one) <= MAX_CHARS and moments_of(one, self._views))
+        short, known = (one for one in joined if len(one) <= MAX_CHARS), [0, *self._moments]
+        usable = (one for one in short if moments_of(one, self._views) not in known)
         self._conditions = [*dict.fromkeys([*self._conditions, *usable])]
         self._fit()
 
@@ -159,6 +161,9 @@ class Search:
         self._moments = moments = [moments_of(text, self._views) for text in self._conditions]
         games, views = len(self._scores), len(self._views)
         alike = np.array([[overlap(one, other) for other in moments] for one in moments])
+        # With little advice to try there are games enough to tell conditions apart. Otherwise
+        # advice that ruins a game when always given would hide that it wins when seldom given.
+        alike **= 2 if len(self._advice) <= _LITTLE_ADVICE else 1
         reach = np.array([(held.bit_count() / views) ** 0.15 for held in moments])
         root = reach[:, None] * np.linalg.cholesky(0.85 * alike + 0.15 * np.eye(len(moments)))
         # One option among many is expected to matter less than one among few.

@@ -154,3 +154,21 @@ def test_a_match_that_is_closed_early_lets_its_function_clean_up():
 
     FunctionGame(match, CONTRACT).start(warcoach.Setup(game="any")).close()
     assert cleaned and not cleaned[0].is_alive()
+
+
+def fishing(seed, advise):
+    """Never to sail loses every match, and to stay in port only in a gale wins them all."""
+    winds = random.Random(seed).choices(range(8), k=24)
+    sails = (wind for wind in winds if advise({"wind": wind}).get("trip") != "port")
+    return Outcome("win" if sum(2 if wind < 6 else -3 for wind in sails) > 18 else "loss", "time")
+
+
+def test_advice_that_helps_only_at_rare_moments_is_found_from_wins_and_losses_alone(tmp_path):
+    contract = warcoach.Contract(
+        name="boat", fields={"trip": warcoach.Choice(options=["sea", "port"])}
+    )
+    places = {"out": tmp_path, "to": tmp_path / "boat.toml", "workers": 1}
+    learned = warcoach.learn(fishing, contract=contract, games=240, **places)
+    assert learned.test.verdict == "helps"
+    advised = [learned.contract.advised(warcoach.Observation({"wind": n})) for n in (2, 7)]
+    assert [one.get("trip") == "port" for one in advised] == [False, True]
