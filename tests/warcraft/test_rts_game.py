@@ -203,3 +203,14 @@ def test_a_bots_traceback_reaches_the_user_and_the_match_goes_on(tmp_path, hook)
 def test_a_bot_file_that_cannot_load_is_a_setup_error(tmp_path):
     with pytest.raises(SetupError, match="SyntaxError"):
         GAME.start(resolved({"bot": str(bot_file(tmp_path, "def ("))}))
+
+
+@pytest.mark.parametrize(("bot", "race"), [("bot", "race"), ("enemy_bot", "enemy_race")])
+def test_a_bot_that_was_written_for_another_race_is_warned_of_once(tmp_path, caplog, bot, race):
+    (path := tmp_path / "mine.py").write_text(MINER.replace("hpea", "uaco"))
+    resolved({bot: str(path), race: "undead"})
+    assert not caplog.messages
+    for _ in range(2):
+        resolved({bot: str(path)})
+    (said,) = caplog.messages
+    assert said.endswith(f"add --{race.replace('_', '-')} undead")

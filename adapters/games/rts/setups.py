@@ -1,6 +1,9 @@
 """What a setup may say for the RTS, its defaults, and the files that it names."""
 
 import hashlib
+import logging
+import re
+from functools import cache
 from pathlib import Path
 
 import attrs
@@ -17,11 +20,14 @@ from ...storage.constants import Constants
 from ...storage.paths import failing_as, user_path
 from .levels import LEVELS
 
+log = logging.getLogger("warcoach")
+
 MIXED = ("rush", "expand", "tech")
 OPPONENTS = ("rules", *MIXED, "mixed", *LEVELS, "idle")
 DRAWS = {"map": MAP_NAMES, "race": tuple(RACES), "enemy_race": tuple(RACES)}
 DEFAULT_MINUTES = 30.0
 BOT_OPTIONS = ("bot", "enemy_bot")  # by player
+_RACE_FLAGS = ("--race", "--enemy-race")
 _DAY = 86_400
 
 
@@ -61,9 +67,9 @@ def resolve(setup: Setup) -> Setup:
         raise SetupError(f"give an enemy bot file or the opponent {setup.opponent!r}, not both")
     map_name = known_name(setup.map or MAP_NAMES[0], MAP_NAMES)
     files = {} if map_name in MAP_NAMES else {"map": _map_file(map_name, setup.files)}
-    for name in BOT_OPTIONS:
+    for name, plays, flag in zip(BOT_OPTIONS, (race, enemy_race), _RACE_FLAGS, strict=True):
         if path := getattr(options, name):
-            files[name] = _stored(setup.files, name, path) or _bot_file(path)
+            files[name] = _stored(setup.files, name, path) or _bot_file(path, plays, flag)
     if options.constant and not options.bot:
         raise SetupError("--constant is for a bot of your own. Name its file with --bot.")
     if options.constant and files["bot"] is not setup.files.get("bot"):  # It was not resolved yet.
@@ -119,11 +125,22 @@ def _map_file(source: str, files: JsonObject) -> JsonObject:
         raise SetupError(str(error)) from None
 
 
-def _bot_file(source: str) -> JsonObject:
+def _bot_file(source: str, race: str = "", flag: str = "") -> JsonObject:
     """Only the path and a hash: code is never copied into a replay."""
     path = user_path(source).resolve()
     with failing_as(f"the bot file {source} cannot be read"), path.open("rb") as file:
         code = file.read(MAX_FILE_BYTES + 1)
     if len(code) > MAX_FILE_BYTES:
         raise SetupError(f"{source}: a bot file may have at most {MAX_FILE_BYTES:,} bytes.")
+    named = [n for n, one in RACES.items() if re.search(rf"\b{one.worker}\b".encode(), code)]
+    if race and len(named) == 1 and race not in named:
+        _warn_once(
+            f"{source} names only the worker of {named[0]}, but plays as {race}. "
+            f"If it was written for {named[0]}, add {flag} {named[0]}"
+        )
     return {"source": source, "path": str(path), "sha256": hashlib.sha256(code).hexdigest()}
+
+
+@cache
+def _warn_once(text: str) -> None:
+    log.warning(text)
