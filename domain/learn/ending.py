@@ -59,6 +59,6 @@ def learning_ending(learning: Learning, last: Summary, folder: str) -> Ending:
         outcome = [f"A gain is not yet proven, so {nothing}."]
     else:
         outcome = [f"The test on fresh seeds showed no gain, so {nothing}."]
-    if effect.more_pairs and OLD_SEARCH not in learning.method:
+    if learning.rules and effect.more_pairs and OLD_SEARCH not in learning.method:
         steps.insert(0, Step(f"To go on with the test, raise --pairs and add --out {folder}"))
     return Ending(headline(last), outcome, [*steps, charts_step(folder)])

@@ -97,6 +97,7 @@ def test_a_value_with_which_the_bot_does_not_load_is_only_a_bad_value(tmp_path):
     )
     result = warcoach.tune(bot=bot, games=24, pairs=1, minutes=0.05, out=tmp_path / "run")
     assert result.values == {} and "No other value did better" in str(result)
+    assert "--pairs" not in str(result)
 
 
 def test_a_value_acts_as_if_it_had_been_typed(printer, tmp_path):
