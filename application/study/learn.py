@@ -59,7 +59,8 @@ class Learner(Improvement):
         """It is advised, if only with silence, so that its replays show what the bot sees."""
         options = self.arm([]).model_options
         options = attrs.evolve(options, every=options.every or _SURVEY_EVERY)
-        return attrs.evolve(super().survey(), arms=(arm_of(PLAYBOOK, options, "none"),))
+        arm = arm_of(PLAYBOOK, options, "none", self.baseline().name)
+        return attrs.evolve(super().survey(), arms=(arm,))
 
     def contract_with(self, rules: Sequence[Rule], notes: str = "") -> Contract:
         """A playbook is silent most of the time, so every field of advice becomes optional."""

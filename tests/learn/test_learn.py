@@ -49,6 +49,7 @@ def test_the_file_is_the_contract_that_was_tested(learned):
 def test_it_picks_the_levels_of_the_bots_size_and_tests_on_fresh_seeds(learned):
     folder, result = learned
     survey, test = (Results(folder / "run" / name).study for name in ("survey", "test"))
+    assert survey.arms[0].name == test.arms[1].name == "rules alone"
     assert result["opponents"] == list(test.mix) in (["few", "some"], ["some", "many"])
     assert [test.match(n)[0].opponent for n in (0, test.block_size)] == result["opponents"]
     seeds = [{study.seed_of(n) for n in range(study.games)} for study in (survey, test)]
