@@ -170,6 +170,8 @@ def fork(given: forking.ForkOptions, as_json: bool) -> None:
 
 
 def _shown(choice: Json, most: int = 400) -> str:
+    if isinstance(choice, dict):  # Sentences go last, so that it is they that are cut short.
+        choice = dict(sorted(choice.items(), key=lambda one: type(one[1]) is str and " " in one[1]))
     return "none" if choice is None else shorten(json.dumps(choice, ensure_ascii=False), most)
 
 

@@ -180,10 +180,9 @@ def fork(given: ForkOptions) -> Forked:
     with given.open_loop(advisors, LocalLedger(given.budget), matches) as loop:
         weighed = loop.play(rounds(), "matches", matches)
     if any(effect.seeds < seeds for _, effect in weighed):
-        given.watcher.note(
-            "Where every seed gives the same game, it counts once. "
-            "A match needs a reseed() method to play on with other luck."
-        )
+        lacks = not all(one.same_dice.can_reseed for one, _ in weighed)
+        how = " A match needs a reseed() method to play on with other luck." * lacks
+        given.watcher.note(f"Where every seed gives the same game, it counts once.{how}")
     forked = Forked(
         end=end,
         decisions=list(decisions.values()),

@@ -106,8 +106,9 @@ def test_a_fork_counts_copies_of_one_game_once(guide, old, new):
     command.warcoach("play", "--game", NIM, "--llm", "fake", "--out", "runs", cwd=guide)
     (replay,) = guide.glob("runs/*.jsonl")
     flags = ["--allow-game", NIM, "--decision", 1, "--workers", 1, "--json"]
-    effect = command.last_json(command.warcoach("fork", replay, *flags, cwd=guide))
+    effect = command.last_json(done := command.warcoach("fork", replay, *flags, cwd=guide))
     assert effect["seeds"] == 1
+    assert ("needs a reseed()" in done.stderr) == (old == "def reseed")
     assert effect["interval"][0] < 0 < effect["interval"][1]
 
 

@@ -63,6 +63,11 @@ def test_other_advice_is_clamped_weighed_and_saved_as_a_replay(match, tmp_path):
     assert run_json("replay", found["replay"], *OWN[:2])["state_hash"] == found["state_hash"]
 
 
+def test_a_long_remark_does_not_push_the_advice_off_the_list(tmp_path):
+    llm = Answers(json.dumps({"diagnosis": "All is well. " * 20, "priority": ["hpea"]}))
+    assert '"priority": ["hpea"]' in run("fork", record(tmp_path, llm, "rts", minutes=0.1))
+
+
 def test_another_model_is_asked_once(match, tmp_path):
     with ModelServer(GROW) as server:
         words = ["--decision", 1, "--ask", "--base-url", server.url, "--no-cache", "--seeds", 5]
