@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from .adapters.library.stored import Report as Report, report as report
     from .adapters.library.review import review as review
     from .adapters.library.sweep import sweep as sweep
-    from .adapters.llm import Budget as Budget, connect as connect
+    from .adapters.llm import Budget as Budget, Endpoint as Endpoint, connect as connect
     from .adapters.storage.contracts import load_contract as load_contract
     from .adapters.storage.live import Publication as Publication, publish as publish
     from .adapters.storage.replay_file import JsonlSink as JsonlSink, read_replay as read_replay
