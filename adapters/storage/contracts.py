@@ -54,7 +54,7 @@ def _read(path: Path | Traversable, children: tuple[Path, ...]) -> Contract:
     if (extends := data.pop("extends", None)) is None:
         return Contract.from_dict(data, str(path))
     with blaming(f"{path}: extends"):
-        if not isinstance(extends, str):
+        if not (isinstance(extends, str) and extends.strip()):
             raise SetupError('it takes a name or a path in quotes, as in extends = "warcraft".')
         if file.resolve() in children or len(children) >= MAX_PARENTS:
             raise SetupError(f"the files form a circle, or a chain of more than {MAX_PARENTS}.")

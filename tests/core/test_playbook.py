@@ -147,6 +147,7 @@ def test_a_shipped_contract_is_extended_by_name(tmp_path):
         ('"warcraf"', "mean 'warcraft'"),
         ('"x.toml"', "read"),
         (3, "quotes"),
+        ('""', "quotes"),
         ('"a\\u0000b.toml"', "NUL"),
         pytest.param(f'"{"a" * 5000}"', "unknown contract", id="a long name"),
         pytest.param(f'"{"a" * 5000}.toml"', "cannot be read", id="a long path"),
