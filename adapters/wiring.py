@@ -34,6 +34,11 @@ def game_names() -> list[str]:
     return sorted(entry_points(group=GAMES_GROUP).names)
 
 
+def is_shipped(game: str) -> bool:
+    registered = entry_points(group=GAMES_GROUP, name=game)
+    return any(one.module.startswith("warcoach.") for one in registered)
+
+
 def open_game(name: str) -> GameFacade:
     """A registered game, or `module:factory`. In `openspiel:chess`, chess goes to the factory."""
     family, colon, variant = name.partition(":")

@@ -21,6 +21,7 @@ from .worker import (
     RelayedReply,
     RelayedRequest,
     WorkerConfig,
+    preload,
     serve_many,
     serve_one,
     warm_up,
@@ -81,7 +82,8 @@ class Worker:
         elif self._shared and not self._shared.has_stopped:
             process = self._shared
         else:
-            process = self._shared = Process(serve_many, for_match=False)
+            warm = partial(preload, getattr(getattr(task, "setup", None), "game", None))
+            process = self._shared = Process(serve_many, for_match=False, warm_up=warm)
         try:
             number = next(self._numbers)
             message: object = task, config

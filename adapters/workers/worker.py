@@ -24,7 +24,7 @@ from ...ports.game import GameFacade
 from ...ports.llm import LLMClient
 from ...ports.runner import Task, TaskFailure
 from ..llm import connect
-from ..wiring import open_game
+from ..wiring import is_shipped, open_game
 
 T = TypeVar("T")
 
@@ -99,6 +99,12 @@ def serve_many(connection: Any) -> None:
         else:
             inboxes[number] = SimpleQueue()
             threading.Thread(target=work, args=(number, *message), daemon=True).start()
+
+
+def preload(name: str | None) -> None:
+    """Load this module and, unless it is a user's code, the game of that *name*."""
+    if name and is_shipped(name):
+        _game(name, None)
 
 
 def warm_up(name: str, map_name: str | None) -> None:
