@@ -1,5 +1,6 @@
 """The `warcoach` command. Each subcommand parses its flags, calls a public function, and prints."""
 
+import gc
 import glob
 import os
 import re
@@ -62,6 +63,7 @@ def _expanded(argument: str) -> list[str]:
 
 
 def main() -> None:
+    gc.freeze()  # Searching all that is imported for garbage is a tenth of a short command.
     prepare_streams()
     arguments = sys.argv[1:]
     if sys.platform == "win32":
