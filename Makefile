@@ -11,10 +11,9 @@ DEMO = --bot examples/ordinary/orc_bot.py --contract examples/ordinary/orc_learn
 play: .venv/runtime
 	$(BIN)/warcoach play $(or $(ARGS),$(DEMO))
 
-# Many tests start a Python, which would compile everything again where it may not write bytecode.
+# Many tests start a Python, which would compile everything again if it could not write bytecode.
 test: .venv/dev
-	$(BIN)/python -m compileall -q $(filter-out py.typed,$(PARTS)) tests/helpers
-	$(BIN)/pytest -n auto $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 # Needs a model server: make test-model URL=http://127.0.0.1:1234/v1 ARGS="--model qwen3"
 test-model: .venv/runtime
@@ -55,5 +54,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile -e ".[dev]"
 	touch $@

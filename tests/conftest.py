@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import re
@@ -5,6 +6,8 @@ from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from warcoach.adapters.processes import usable_cores
 
 settings.register_profile(
     "quick",
@@ -16,9 +19,23 @@ settings.register_profile(
 settings.register_profile("thorough", deadline=None, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+# numpy would start a thread for each core, in every process of every test.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 EXTRAS = """choix distributed jinja2 matplotlib numpy openskill orjson playwright prometheus_client
     psutil pyspiel starlette uvicorn websockets"""
 MISSING = [name for name in EXTRAS.split() if find_spec(name) is None]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a timeout or another process."""
+    return usable_cores() + 1
+
+
+def pytest_collection_finish():
+    """The tests and their imports stay, so no later search for garbage need go through them."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,20 +5,20 @@ that a short command takes.
 """
 
 import importlib
+import io
 import json
 import os
 import signal
 import sys
-
-import typer
+from contextlib import redirect_stdout
 
 from warcoach.adapters.cli import app, main
+from warcoach.adapters.llm.profile import load_profiles
+from warcoach.adapters.workers.worker import warm_up
 
 # What a command imports only when it needs it. None may keep anything of this process, as the
 # cache does its id.
-LATE = (
-    "cattrs httpx jsonschema tenacity warcoach.adapters.games.rts warcoach.adapters.games.skirmish"
-)
+LATE = "httpcore httpx jsonschema tenacity warcoach.adapters.games.skirmish"
 
 
 def become(arguments, cwd, environment, streams, seconds):
@@ -36,7 +36,10 @@ def become(arguments, cwd, environment, streams, seconds):
 if __name__ == "__main__":
     for name in LATE.split():
         importlib.import_module(name)
-    typer.main.get_command(app)
+    with redirect_stdout(io.StringIO()):
+        app(["--version"], standalone_mode=False)
+    warm_up("rts", None)
+    load_profiles(None)
     for line in sys.stdin:
         if (child := os.fork()) == 0:
             become(**json.loads(line))

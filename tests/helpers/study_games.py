@@ -7,10 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 import attrs
-from typer.testing import CliRunner
 
 from warcoach import GameInfo, Outcome, SetupError
-from warcoach.adapters.cli import app
 from warcoach.adapters.workers.worker import WorkerConfig, perform
 from warcoach.domain.errors import ProviderError, unknown_name
 from warcoach.tests.helpers.colony import QUIET_COLONY, ColonyGame, ColonyMatch
@@ -99,6 +97,11 @@ class InlineRunner:
 
 def run(*arguments):
     """The command's standard output. A setup error is raised."""
+    # Each worker loads this module for its games, and has no use for the command line.
+    from typer.testing import CliRunner
+
+    from warcoach.adapters.cli import app
+
     done = CliRunner().invoke(app, [str(word) for word in arguments], catch_exceptions=False)
     assert done.exit_code == 0, done.output
     return done.stdout
