@@ -12,7 +12,7 @@ play: .venv/runtime
 	$(BIN)/warcoach play $(or $(ARGS),$(DEMO))
 
 # Many tests start a Python, which would compile everything again if it could not write bytecode.
-test: .venv/dev
+test: .venv/tests
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 # Needs a model server: make test-model URL=http://127.0.0.1:1234/v1 ARGS="--model qwen3"
@@ -20,7 +20,7 @@ test-model: .venv/runtime
 	$(BIN)/python benchmarks/real_model.py $(if $(URL),--base-url "$(URL)") $(ARGS)
 
 # Needs 0 A.D. installed; see docs/games.md#0-ad.
-test-0ad: .venv/dev
+test-0ad: .venv/tests
 	$(BIN)/pytest tests/zeroad/real_engine.py $(ARGS)
 
 # Needs a Windows Python, real or under Wine, into which it installs the wheel:
@@ -53,6 +53,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -e .
 	touch $@
 
-.venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile -e ".[dev]"
+.venv/tests .venv/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-compile -e ".[$(@F)]"
 	touch $@

@@ -112,14 +112,14 @@ def test_a_run_that_was_killed_goes_on_to_the_same_rules(learned, tmp_path):
     stored = json.loads((out / "learn.json").read_text("utf-8"))
     stored["learning"] |= {"stage": "search", "file": None, "rounds": [], "rules": []}
     (out / "learn.json").write_text(json.dumps(stored), "utf-8")
-    kept = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)[:40]
+    kept = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)[:-70]
     (out / "search.jsonl").write_text("".join(kept) + '{"index":4', "utf-8")
 
     again = run_json("learn", *FLAGS, "--out", out, "--to", tmp_path / "again.toml")
 
     assert again["tried"] == result["tried"]
     lines = (out / "search.jsonl").read_text("utf-8").splitlines(keepends=True)
-    assert lines[:40] == kept and len(lines) == len(
+    assert lines[:-70] == kept and len(lines) == len(
         (folder / "run/search.jsonl").read_text("utf-8").splitlines()
     )
 
