@@ -137,6 +137,8 @@ class PlaybookFinder:
         author = Author(self.contract, self._views, alone, writer.strategy, suggested)
         for number in range(writer.rounds):
             if trials.left < 3 * trials.batch:
+                if not number:
+                    log.warning("%s is not asked: too few --games are left to try it.", writer.name)
                 return
             before = trials.leader(but=ALONE)
             asked = stored[number] if number < len(stored) else self._ask(writer, author, number)
