@@ -15,8 +15,8 @@ from .fields import Field, Pick, vetoed_fields
 # By field: the values that may not be given, or True if it may not be given at all.
 Forbidden: TypeAlias = Mapping[str, Collection[str] | Literal[True]]
 NO_LESSONS = (
-    "This contract has no playbook, and a model with no lessons from games seldom helps. "
-    "`warcoach learn` lets a model study the bot's games, and write one."
+    "This contract has no playbook, so the model knows nothing of this bot's games. "
+    "It gains far more if `warcoach learn` lets it study them, and write one."
 )
 _FOLDERS = re.compile(r".*[/\\]")
 

@@ -3,6 +3,7 @@
 import asyncio
 import runpy
 import shlex
+import shutil
 import sys
 from contextlib import closing
 
@@ -20,6 +21,16 @@ def test_the_python_of_a_page_runs(page, tmp_path, capsys):
     (code,) = blocks(page, "python")
     load(code, tmp_path)
     assert capsys.readouterr().out
+
+
+def test_the_readmes_first_command_is_accepted_as_it_stands(tmp_path, pytestconfig):
+    shutil.copy(pytestconfig.rootpath / "examples/ordinary/orc_bot.py", tmp_path / "my_bot.py")
+    words = shlex.split(blocks("../README.md", "sh")[0].splitlines()[1], comments=True)
+    words += ["--games", 24, "--pairs", 1, "--minutes", 0.05, "--workers", 1]
+    with ModelServer("{}") as server:
+        done = warcoach(*words[1:], "--base-url", server.url, cwd=tmp_path, ANTHROPIC_API_KEY="k")
+    assert server.url in done.stderr
+    assert "NAME is not asked: too few --games" in done.stderr
 
 
 def test_the_contract_on_its_page_loads(tmp_path):
