@@ -226,7 +226,7 @@ class PlaybookFinder:
             found.append(Playbook(idea="Its surest rules, with their numbers tuned.", rules=rules))
         finalists = [*{one.key: one for one in reversed(found)}.values()][::-1]
         yield from self._try(Round(author="the search"), finalists)
-        return search.forbids((trials.leader(but=ALONE) or ALONE).rules)
+        return search.forbids([*contract.playbook, *(trials.leader(but=ALONE) or ALONE).rules])
 
     def _tuned(self, rules: Sequence[Rule], games: int) -> Rounds[Sequence[Rule]]:
         numbers = Numbers(rules, self.contract, self._views)

@@ -8,6 +8,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import attrs
 import pytest
 
 import warcoach
@@ -172,3 +173,16 @@ def test_advice_that_helps_only_at_rare_moments_is_found_from_wins_and_losses_al
     assert learned.test.verdict == "helps"
     advised = [learned.contract.advised(warcoach.Observation({"wind": n})) for n in (2, 7)]
     assert [one.get("trip") == "port" for one in advised] == [False, True]
+
+
+def test_learning_again_forbids_nothing_that_the_earlier_playbook_advises(tmp_path):
+    def siege(seed, advise):
+        rams = random.Random(seed).choices([True, False], [3, 7], k=8)
+        return 0.5 - sum((advise({"ram": ram}).get("move") == "brace") != ram for ram in rams) / 6
+
+    move = warcoach.Choice(options=["shoot", "brace"], optional=True)
+    brace = warcoach.Rule(when="ram", advise={"move": "brace"})
+    contract = warcoach.Contract(name="siege", fields={"move": move}, playbook=[brace])
+    learned = warcoach.learn(siege, contract=contract, games=160, pairs=1, workers=1, out=tmp_path)
+    tested = attrs.evolve(contract, playbook=[brace, *learned.tried])
+    assert tested.advised(warcoach.Observation({"ram": True})) == {"move": "brace"}
