@@ -72,12 +72,14 @@ class Trials:
         }
 
     def score(self, record: GameRecord) -> float:
-        """What learning seeks, from -1 to 1. A draw is a mild loss, or it would pay to hide."""
+        """What learning seeks, from -1 to 1. The result counts three times as much as the lead.
+
+        A draw counts as a mild loss, or it would pay to hide.
+        """
         if record.is_broken:
             return -1.0
-        if record.result == "draw":
-            record = attrs.evolve(record, lead=(max(-1.0, min(1.0, record.lead)) - 3) / 4)
-        return record.score(self.minutes, _SLOWNESS)
+        lead = (record.graded_lead + (3 if record.result == "win" else -3)) / 4
+        return attrs.evolve(record, lead=lead).score(self.minutes, _SLOWNESS)
 
     def records(self, playbook: Playbook) -> list[GameRecord]:
         """Its games against today's opponents. The nth is on the same seed for every playbook."""

@@ -72,11 +72,15 @@ class GameRecord:
         """Whether it crashed, or a bot raised an exception in it."""
         return bool(self.error or self.bot_errors)
 
+    @property
+    def graded_lead(self) -> float:
+        """Its lead from -1 to 1. In a game that gives none, a win has 1 and a loss -1."""
+        return max(-1.0, min(1.0, self.lead)) or 2 * SCORES[self.result] - 1
+
     def score(self, minutes: float | None, slowness: float = _SLOWNESS) -> float:
         """The graded score, from -1 to 1: the lead, shrunk for a game that took long.
 
         So a quick win beats a slow one, and a slow loss a quick one. *minutes* is the time limit.
         """
-        lead = self.lead or 2 * SCORES[self.result] - 1  # A game need not give a margin.
         elapsed = min(1.0, self.game_seconds / 60 / minutes) if minutes else 0.0
-        return max(-1.0, min(1.0, lead)) * (1 - slowness * elapsed)
+        return self.graded_lead * (1 - slowness * elapsed)
