@@ -25,7 +25,7 @@ from .trials import Trials
 
 T = TypeVar("T")
 
-_SURVEY_EVERY = 10.0
+_LONGEST_GAP, _VIEWS_A_GAME = 10, 40
 _MOST_VIEWS = 1200
 
 
@@ -58,7 +58,9 @@ class Learner(Improvement):
     def survey(self) -> Study:
         """It is advised, if only with silence, so that its replays show what the bot sees."""
         options = self.arm([]).model_options
-        options = attrs.evolve(options, every=options.every or _SURVEY_EVERY)
+        # An even gap would show only one half of what alternates, such as day and night.
+        gap = min(_LONGEST_GAP, int(60 * (self.setups[0].minutes or 0) / _VIEWS_A_GAME) | 1)
+        options = attrs.evolve(options, every=options.every or gap)
         arm = arm_of(PLAYBOOK, options, "none", self.baseline().name)
         return attrs.evolve(super().survey(), arms=(arm,))
 
@@ -81,7 +83,7 @@ class Learner(Improvement):
     def search(self, trials: Trials, store: LearningStore) -> Rounds[None]:
         survey, names = store.survey.study, self.opponents()
         indexes = [n for n in range(survey.games) if names[survey.cell_of(n)] in trials.opponents]
-        views = [_views(store.survey_replay(n), _MOST_VIEWS // len(indexes)) for n in indexes]
+        views = [_views(store.survey_replay(n), _MOST_VIEWS // len(indexes), n) for n in indexes]
         if not (any(views) and pick_advice(self.contract, [one for game in views for one in game])):
             raise SetupError(
                 "there is no advice to try. The contract needs a choice, ranking, counts, "
@@ -113,8 +115,9 @@ def contract_to_extend(game: GameFacade, setup: Setup, options: ModelOptions) ->
     )
 
 
-def _views(replay: Recording, most: int) -> list[Observation]:
-    return _spaced([one.observation for one in replay.decisions() if one.observation], max(1, most))
+def _views(replay: Recording, most: int, game: int) -> list[Observation]:
+    seen = [one.observation for one in replay.decisions() if one.observation]
+    return _spaced(seen[game % 2 :] if len(seen) > most else seen, max(1, most))
 
 
 def _spaced(items: Sequence[T], most: int) -> list[T]:
