@@ -18,8 +18,8 @@ def rule_sentence(rule: Rule) -> str:
     pieces = "; ".join(f"{name} {_words(value)}" for name, value in what.items())
     said = f"{f'When {rule.when},' if rule.when else 'Always'} {verb} {pieces}"
     if effect := rule.effect:
-        low, high = effect.interval
-        said += f": {'giving it is worth ' * (not rule.advise)}{points(effect.gain)} points"
+        gain, low, high = (max(-1.0, min(1.0, one)) for one in (effect.gain, *effect.interval))
+        said += f": {'giving it is worth ' * (not rule.advise)}{points(gain)} points"
         said += f" ({span((low, high))})"
     return f"{said}."
 
