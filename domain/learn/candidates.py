@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
 from ..advisor.clamp import clamp
-from ..advisor.conditions import MAX_CHARS, FactPath, fact_paths, parse_condition, spell
+from ..advisor.conditions import MAX_CHARS, FactPath, fact_at, fact_paths, parse_condition, spell
 from ..advisor.contract import LAST_PLAN, Contract
 from ..advisor.fields import Allocation, Choice, Counts, Notes, Number, Pick, Ranking
 from ..advisor.playbook import Rule, listed
@@ -18,7 +18,7 @@ from ..observation import Observation
 ALWAYS = ""
 MOST_CONDITIONS = 24
 _MOST_OPTIONS = 20
-_MOST_FACTS = 80
+_MOST_PATHS, _MOST_FACTS = 400, 80
 _MOST_WORDS = 12
 _CONDITIONS_A_FACT = 3
 _PRICE = re.compile(r" [\d/]+$")
@@ -77,12 +77,14 @@ def pick_conditions(contract: Contract, games: Sequence[Sequence[Observation]]) 
 def all_conditions(contract: Contract, views: Sequence[Observation]) -> Mapping[str, float]:
     """Every simple condition on these views, with the share of them in which it is known."""
     everywhere = {*views[0].facts}.intersection(*(view.facts for view in views))
-    usable = (everywhere | {*contract.view_order, "brief"}) - {LAST_PLAN}
-    seen = defaultdict[str, list[Json]](list)
-    for view in views:
-        for path, value in fact_paths({"brief": view.brief, **view.facts}):
-            if value is not None and path[0] in usable:
-                seen[spell(path)].append(value)
+    usable = (everywhere | {*contract.view_order, *contract.facts, "brief"}) - {LAST_PLAN}
+    given = (fact_paths({"brief": view.brief, **view.facts}) for view in views)
+    paths = Counter(path for one in given for path, _ in one if path[0] in usable)
+    seen = dict[str, list[Json]]()
+    for path, _ in paths.most_common(_MOST_PATHS):
+        # As a condition reads it, so a count that is absent is 0.
+        if values := [one for view in views if (one := fact_at(view, path)) is not None]:
+            seen[spell(path)] = values
     facts = dict(sorted(seen.items(), key=lambda fact: -len(fact[1]))[:_MOST_FACTS])
     known = {name: len(values) / len(views) for name, values in facts.items()}
     found = {text: known[name] for name in facts for text in _conditions_on(name, facts[name])}
@@ -96,14 +98,16 @@ def all_conditions(contract: Contract, views: Sequence[Observation]) -> Mapping[
 
 
 def _conditions_on(name: str, values: Sequence[Json]) -> Iterator[str]:
-    if all(isinstance(value, bool) for value in values):
+    if any(value is True for value in values) and all(value in (0, 1) for value in values):
         yield from (name, f"not {name}")
     elif all(map(_is_number, values)):
         least = min(values)
         above = sorted(value for value in values if value > least)
         steps = (above[len(above) * quarter // 4] for quarter in range(4 * bool(above)))
-        for step in dict.fromkeys(f"{float(f'{step:.2g}'):g}" for step in steps):
+        for step in dict.fromkeys(_rounded(step, above[-1] - least) for step in steps):
             yield from (f"{name} >= {step}", f"{name} < {step}")
+    elif all(isinstance(value, list) and all(map(_is_number, value)) for value in values):
+        yield from _conditions_on(f"sum({name})", list(map(sum, values)))
     else:
         texts = Counter(value for value in values if isinstance(value, str))
         for text, _ in texts.most_common(_MOST_WORDS):
@@ -111,6 +115,16 @@ def _conditions_on(name: str, values: Sequence[Json]) -> Iterator[str]:
         lists = (value for value in values if isinstance(value, list))
         items = Counter(item for one in lists for item in one if isinstance(item, str))
         yield from (f"{item!r} in {name}" for item, _ in items.most_common(_MOST_WORDS))
+
+
+def _rounded(number: float, spread: float) -> str:
+    """To two digits, or as many more as it takes to tell apart numbers of such a *spread*.
+
+    >>> _rounded(1234, spread=2000), _rounded(1234, spread=100)
+    ('1200', '1230')
+    """
+    roundings = (float(f"{number:.{digits}g}") for digits in range(2, 15))
+    return f"{next((x for x in roundings if abs(x - number) <= spread / 20), number):.15g}"
 
 
 def _is_number(value: Json) -> bool:
@@ -180,11 +194,8 @@ def _values(
             options = [one for one, _ in offers.most_common() if known is None or one in known]
             if isinstance(field, Choice):
                 return options[:_MOST_OPTIONS]
-            # Options with one label, but for a price, are one thing: say each faction's worker.
-            alike = defaultdict[str, list[str]](list)
-            for one in options:
-                alike[_PRICE.sub("", field.labels.get(one, "")) or one].append(one)
-            groups = sorted(alike.values(), key=lambda group: -sum(offers[one] for one in group))
+            kinds = _kinds(options, field.labels, [field.offered(name, view) for view in views])
+            groups = sorted(kinds, key=lambda group: -sum(offers[one] for one in group))
             if isinstance(field, Ranking):
                 return groups[:_MOST_OPTIONS]
             counts = dict.fromkeys(min(count, field.max_count) for count in (0, 2, 10))
@@ -197,6 +208,21 @@ def _values(
         case Allocation():
             return _splits(field, usual_total(name, field, views))
     return []
+
+
+def _kinds(
+    options: Sequence[str], labels: Mapping[str, str], offers: Sequence[Sequence[str]]
+) -> Iterator[list[str]]:
+    """The *options*, with those together that are one thing, such as each faction's worker.
+
+    Those have one label but for a price, and are never on offer at once.
+    """
+    alike = defaultdict[str, list[str]](list)
+    for one in options:
+        alike[_PRICE.sub("", labels.get(one, "")) or one].append(one)
+    for group in alike.values():
+        are_rivals = any(sum(one in offer for one in group) > 1 for offer in offers)
+        yield from ([one] for one in group) if are_rivals else [group]
 
 
 def _between(field: Number, value: float, end: float) -> float:
