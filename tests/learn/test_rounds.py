@@ -161,4 +161,4 @@ def test_a_model_with_no_lessons_is_told_of_learn(learned, command, tmp_path):
         for more, is_told in (([], True), (["--contract", learned[0] / "new.toml"], False)):
             flags = [*words, *more, "--out", tmp_path / str(is_told)]
             said = CliRunner().invoke(app, list(map(str, flags)), catch_exceptions=False).output
-            assert ("`warcoach learn` lets a model study" in said) == is_told
+            assert ("`warcoach learn` lets it study" in said) == is_told
