@@ -32,7 +32,7 @@ _RULES_ON_TRIAL, _MOST_RULES, _MOST_FORBIDS = 5, 6, 3
 _LARGEST_PRIOR, _EXPECTED_HARM = 0.5, 0.15
 _LAST_DARING = 0.3
 _LEFT_OUT = 0.1
-_LITTLE_ADVICE = 12  # pieces
+_ALWAYS_GAMES = 4  # at most, for each piece of advice
 _ALWAYS_UNTIL, _WIDEN_AT = 0.25, (0.5, 0.7)  # of the search
 _CONDITION_DOUBT = 0.7  # the standard errors by which a condition must beat always
 
@@ -73,7 +73,8 @@ class Search:
             weights = self._mean + daring * self._deviations[game % DRAWS]
             # A rule that was in every playbook could not be told from the bot's own strength.
             weights[self._chance.random(len(weights)) < _LEFT_OUT] = 0.0
-            weights[self._is_new & (progress < _ALWAYS_UNTIL), 1:] = 0.0
+            if progress < _ALWAYS_UNTIL and game < _ALWAYS_GAMES * len(self._advice):
+                weights[self._is_new, 1:] = 0.0
             # Short playbooks show what the rules are worth against none at all.
             is_short = game % GAMES_A_SEED == 0 and progress < 0.5
             most = game // GAMES_A_SEED % 3 if is_short else _RULES_ON_TRIAL
@@ -161,9 +162,6 @@ class Search:
         self._moments = moments = [moments_of(text, self._views) for text in self._conditions]
         games, views = len(self._scores), len(self._views)
         alike = np.array([[overlap(one, other) for other in moments] for one in moments])
-        # With little advice to try there are games enough to tell conditions apart. Otherwise
-        # advice that ruins a game when always given would hide that it wins when seldom given.
-        alike **= 2 if len(self._advice) <= _LITTLE_ADVICE else 1
         reach = np.array([(held.bit_count() / views) ** 0.15 for held in moments])
         root = reach[:, None] * np.linalg.cholesky(0.85 * alike + 0.15 * np.eye(len(moments)))
         # One option among many is expected to matter less than one among few.
