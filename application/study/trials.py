@@ -63,6 +63,9 @@ class Trials:
     _has_moved_up: bool = attrs.field(default=False, init=False)
     _new_seeds: Iterator[int] = attrs.field(factory=lambda: itertools.count(_NEW_SEEDS), init=False)
     _ends: Counter[bool] = attrs.field(factory=Counter, init=False)
+    # Of the wins and losses. Where they are narrow, a draw must not cost more than they do.
+    _margins: float = attrs.field(default=0.0, init=False)
+    _decided: int = attrs.field(default=0, init=False)
 
     def progress(self, surveyed: int) -> dict[str, Any]:
         """For the `Learning` of a run whose survey had so many games."""
@@ -72,14 +75,13 @@ class Trials:
         }
 
     def score(self, record: GameRecord) -> float:
-        """What learning seeks, from -1 to 1. The result counts three times as much as the lead.
-
-        A draw counts as a mild loss, or it would pay to hide.
-        """
+        """What learning seeks, from -1 to 1. A draw is a mild loss, or it would pay to hide."""
         if record.is_broken:
             return -1.0
-        lead = (record.graded_lead + (3 if record.result == "win" else -3)) / 4
-        return attrs.evolve(record, lead=lead).score(self.minutes, _SLOWNESS)
+        if record.result == "draw":
+            usual = self._margins / self._decided if self._decided else 1.0
+            record = attrs.evolve(record, lead=(record.graded_lead - 3 * usual) / 4)
+        return record.score(self.minutes, _SLOWNESS)
 
     def records(self, playbook: Playbook) -> list[GameRecord]:
         """Its games against today's opponents. The nth is on the same seed for every playbook."""
@@ -142,6 +144,8 @@ class Trials:
         """Play these, at the budget's expense. A crash is the worst loss, and many are a fault."""
         self.left -= len(tasks)
         records: list[GameRecord] = yield tasks
+        margins = [abs(one.graded_lead) for one in records if one.result in ("win", "loss")]
+        self._margins, self._decided = self._margins + sum(margins), self._decided + len(margins)
         broken = [record for record in records if record.is_broken]
         self._ends += Counter({True: len(broken), False: len(records) - len(broken)})
         if broken and not self.may_break and 4 * self._ends[True] > max(24, self._ends.total()):

@@ -19,9 +19,13 @@ def test_each_rule_gets_its_own_worth_whatever_the_luck_of_the_seeds(rules):
     assert all(one.interval[0] < one.gain < one.interval[1] for one in found)
 
 
-def test_the_result_outweighs_a_small_lead():
-    ends = [("loss", 0.0), ("loss", -0.04), ("draw", 0.0), ("win", 0.04), ("win", 1.0)]
-    trials = Trials(task=None, opponents=[""], harder=[], left=0, minutes=None)
-    scores = [trials.score(GameRecord(index=0, result=end, lead=lead)) for end, lead in ends]
-    assert scores == sorted(scores) and len(set(scores)) == len(ends)
-    assert (scores[2] + scores[3]) / 2 > scores[1] + 0.5
+@pytest.mark.parametrize("margin", [0.0, 0.04, 1.0])
+def test_a_draw_is_a_mild_loss_however_narrow_the_games_are(margin):
+    ends = [("loss", -margin), ("draw", 0.0), ("win", margin)]
+    records = [GameRecord(index=0, result=end, lead=lead) for end, lead in ends]
+    trials = Trials(task=None, opponents=[""], harder=[], left=3, minutes=None)
+    next(games := trials.games([None] * 3))
+    with pytest.raises(StopIteration):
+        games.send(records)
+    loss, draw, win = map(trials.score, records)
+    assert loss < draw < 0 < win
