@@ -207,7 +207,10 @@ def test_a_bot_file_that_cannot_load_is_a_setup_error(tmp_path):
 
 @pytest.mark.parametrize(("bot", "race"), [("bot", "race"), ("enemy_bot", "enemy_race")])
 def test_a_bot_that_was_written_for_another_race_is_warned_of_once(tmp_path, caplog, bot, race):
-    (path := tmp_path / "mine.py").write_text(MINER.replace("hpea", "uaco"))
+    (tmp_path / "codes.py").write_text('WORKER = "uaco"')
+    (path := tmp_path / "mine.py").write_text(
+        "import codes" + MINER.replace('"hpea"', "codes.WORKER")
+    )
     resolved({bot: str(path), race: "undead"})
     assert not caplog.messages
     for _ in range(2):

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ....domain.structuring import structure
 from ....games.rts import MAP_NAMES, RACES, GameMap, MapError, load_map, parse_map
 from ....games.rts.api.loader import MAX_FILE_BYTES
 from ....games.rts.match import MAX_MINUTES
+from ...storage.code import imported_by
 from ...storage.constants import Constants
 from ...storage.paths import failing_as, user_path
 from .levels import LEVELS
@@ -69,7 +71,9 @@ def resolve(setup: Setup) -> Setup:
     files = {} if map_name in MAP_NAMES else {"map": _map_file(map_name, setup.files)}
     for name, plays, flag in zip(BOT_OPTIONS, (race, enemy_race), _RACE_FLAGS, strict=True):
         if path := getattr(options, name):
-            files[name] = _stored(setup.files, name, path) or _bot_file(path, plays, flag)
+            files[name] = _stored(setup.files, name, path) or _bot_file(path)
+            if files[name] is not setup.files.get(name):  # A replay's path is not to be opened.
+                _warn_of_race(files[name]["path"], plays, flag)
     if options.constant and not options.bot:
         raise SetupError("--constant is for a bot of your own. Name its file with --bot.")
     if options.constant and files["bot"] is not setup.files.get("bot"):  # It was not resolved yet.
@@ -125,22 +129,25 @@ def _map_file(source: str, files: JsonObject) -> JsonObject:
         raise SetupError(str(error)) from None
 
 
-def _bot_file(source: str, race: str = "", flag: str = "") -> JsonObject:
+def _bot_file(source: str) -> JsonObject:
     """Only the path and a hash: code is never copied into a replay."""
     path = user_path(source).resolve()
     with failing_as(f"the bot file {source} cannot be read"), path.open("rb") as file:
         code = file.read(MAX_FILE_BYTES + 1)
     if len(code) > MAX_FILE_BYTES:
         raise SetupError(f"{source}: a bot file may have at most {MAX_FILE_BYTES:,} bytes.")
-    named = [n for n, one in RACES.items() if re.search(rf"\b{one.worker}\b".encode(), code)]
-    if race and len(named) == 1 and race not in named:
-        _warn_once(
-            f"{source} names only the worker of {named[0]}, but plays as {race}. "
-            f"If it was written for {named[0]}, add {flag} {named[0]}"
-        )
     return {"source": source, "path": str(path), "sha256": hashlib.sha256(code).hexdigest()}
 
 
 @cache
-def _warn_once(text: str) -> None:
-    log.warning(text)
+def _warn_of_race(script: str, race: str, flag: str) -> None:
+    """Once, if the bot's files name the worker of just one race, and it plays as another."""
+    with suppress(OSError):
+        files = [Path(script), *imported_by(Path(script)).values()]
+        words = set(re.findall(rb"\b\w{4}\b", b" ".join(map(Path.read_bytes, files))))
+        named = [name for name, one in RACES.items() if one.worker.encode() in words]
+        if len(named) == 1 and race not in named:
+            log.warning(
+                f"{files[0].name} names only the worker of {named[0]}, but plays as {race}. "
+                f"If it was written for {named[0]}, add {flag} {named[0]}"
+            )
