@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import warcoach
 from warcoach import ProviderError, SetupError, load_contract
 from warcoach.adapters.llm.stand_ins import ScriptedClient
 from warcoach.adapters.storage.contracts import load_probes, probes_and_contract
@@ -62,6 +63,14 @@ def test_with_your_own_contract_its_playbook_says_what_is_right(tmp_path):
     assert len(contract.playbook) == 1 and len(probes) == len(PROBES)
     assert {probe.fault({"posture": "hold"}) for probe in probes} == {""}
     assert all(probe.silent for probe in probes_and_contract(None, "0ad")[1])
+
+
+@pytest.mark.parametrize(("reply", "is_right"), [({}, True), ({"posture": "attack"}, False)])
+def test_a_model_need_not_repeat_a_playbook_that_keeps_playing(tmp_path, reply, is_right):
+    text = 'extends = "warcraft"\nplaybook_plays = true\n[[playbook]]\nadvise.posture = "hold"\n'
+    (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
+    found = warcoach.doctor(ScriptedClient([reply]), contract=tmp_path / "mine.toml", count=3)
+    assert found.passed == 3 * is_right
 
 
 @pytest.mark.parametrize(
