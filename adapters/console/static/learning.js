@@ -100,7 +100,7 @@ function rounds({ rounds: all }) {
       ? [pill("warn", "not used"), " ", muted(problem)]
       : h(
           "details",
-          h("summary", playbook.idea, leads && [" ", pill("good", "took the lead")]),
+          h("summary", playbook.idea, leads && [" ", pill("good", "leader")]),
           playbook.rules.map((rule) => h("small", rule)),
         );
   const of = (show) => (row) => row.playbook && show(row);
