@@ -136,12 +136,13 @@ class PlaybookFinder:
         alone, suggested = f"{self._time_limit}\n{alone}", self._suggested.findings()
         author = Author(self.contract, self._views, alone, writer.strategy, suggested)
         for number in range(writer.rounds):
-            if trials.left < 3 * trials.batch:
+            left = min(writer.rounds - number, trials.left // (3 * trials.batch))
+            if left < 1:
                 if not number:
                     log.warning("%s is not asked: too few --games are left to try it.", writer.name)
                 return
             before = trials.leader(but=ALONE)
-            asked = stored[number] if number < len(stored) else self._ask(writer, author, number)
+            asked = stored[number] if number < len(stored) else self._ask(writer, author, left)
             playbooks, notes, problems = author.read(asked.reply or "")
             if asked.reply is not None:
                 asked = attrs.evolve(asked, problems=problems)
@@ -163,15 +164,16 @@ class PlaybookFinder:
             if dry >= _PATIENCE[has_led] and not writer.strategy:
                 log.info("%s has found nothing better in %d rounds.", writer.name, dry)
                 return
+            if left == 1 and playbooks:  # It was told that this round is the last.
+                return
 
-    def _ask(self, writer: Writer, author: Author, number: int) -> Round:
+    def _ask(self, writer: Writer, author: Author, rounds_left: int) -> Round:
         trials, leader = self.trials, self.trials.leader(but=ALONE)
         last = [trial.playbook for trial in self._rounds[-1].trials] if self._rounds else []
         # Since the opponents last moved up, a loser may have only a game left to show.
         played = (one for one in last if len(trials.records(one)) >= trials.batch)
         shown = {one.key: one for one in [leader, *played] if one}
         reviews = [(trials.trial(one), self._review(one)) for one in shown.values()]
-        rounds_left = min(writer.rounds - number, trials.left // (3 * trials.batch))
         prompt = author.prompt(self._rounds, reviews, self._notes, rounds_left)
         answer = writer.ask(attrs.evolve(prompt, sample=f"learn/{self.seed}"))
         if isinstance(answer, Completion):

@@ -24,6 +24,7 @@ _DOUBT = 4
 _MOST_BATCHES = 6
 _UNBEATEN = 24  # games
 _NEW_SEEDS = 2000  # beyond those on which playbooks race
+_FEWEST_TO_BEAT = 12  # games
 _BEATEN = 0.6  # the least win rate, less a standard error, at which the opponents move up
 # Half of the graded score's, since a bot can put off a loss without coming nearer to a win.
 _SLOWNESS = 0.4
@@ -201,13 +202,16 @@ class Trials:
         """Move the opponents up for as long as the leader beats them."""
         while self.left >= 2 * self.batch and (leader := self.leader()):
             trial = self.trial(leader)
+            if self.harder and trial.wins == trial.games < _FEWEST_TO_BEAT:  # as in a short run
+                yield from self.play([leader], _FEWEST_TO_BEAT)
+                trial = self.trial(leader)
             if not self.move_up(trial.wins, trial.games):
                 return
             yield from self.play([leader], 2 * self.batch)
 
     def move_up(self, wins: int, games: int) -> bool:
         """Swap the weakest opponent for a harder one, if so many wins show them to be beaten."""
-        if not self.harder or games < 12 or wilson(wins, games, z=1)[0] < _BEATEN:
+        if not self.harder or games < _FEWEST_TO_BEAT or wilson(wins, games, z=1)[0] < _BEATEN:
             return False
         self.opponents, self.harder = [*self.opponents[1:], self.harder[0]], self.harder[1:]
         self._has_moved_up = True

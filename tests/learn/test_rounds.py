@@ -145,6 +145,13 @@ def test_a_model_whose_playbook_moved_the_opponents_up_is_not_taken_for_a_weak_o
     assert len(llm.prompts) == 5
 
 
+def test_a_short_run_moves_up_too_and_keeps_its_word_on_the_last_round(tmp_path):
+    llm = ScriptedClient([reply(watchful=GOOD)])
+    result = learn(tmp_path, llm, games=64, rounds=9, pairs=1)
+    assert result.opponents == ["some", "many"]
+    assert not any("at most 0 more" in prompt.view for prompt in llm.prompts[:-1])
+
+
 @pytest.mark.parametrize("command", [["play"], ["compare", "--pairs", 1, "--workers", 1]])
 def test_a_model_with_no_lessons_is_told_of_learn(learned, command, tmp_path):
     with ModelServer({"crew": {"farm": 3, "guard": 3}, "song": "march"}) as server:
