@@ -52,7 +52,7 @@ class Console:
         self._server = console_server(folder, live_folder(), frame_source)
         self._socket = loopback_socket(0)
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
-        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False, verify=False)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],))
         self._thread.start()
 

@@ -11,6 +11,7 @@ SIEGE = "warcoach.tests.helpers.learning_games:Siege"
 DEAF = "warcoach.tests.helpers.learning_games:Deaf"
 VOYAGE = "warcoach.tests.helpers.learning_games:Voyage"
 LOCK = "warcoach.tests.helpers.learning_games:Lock"
+LEVELS = ("few", "some", "many")
 CONTRACT = Contract(
     name="raids",
     fields={
@@ -23,7 +24,7 @@ CONTRACT = Contract(
 class Raids:
     """The guide's colony: farm while the raiders are far, and guard while they are near."""
 
-    info = GameInfo(name="raids", opponents=("few", "some", "many"), levels=("few", "some", "many"))
+    info = GameInfo(name="raids", opponents=LEVELS, levels=LEVELS, observe_every=4)
     listens = True
 
     def resolve(self, setup):

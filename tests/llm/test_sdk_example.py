@@ -9,11 +9,11 @@ from warcoach.testing import check_llm_client
 from warcoach.tests.helpers.llm_server import HANG, error
 from warcoach.tests.helpers.prompts import ANSWER, ask, failure_of, served
 
-pytest.importorskip("openai")
 NAME = "sdk_provider:SdkClient"
 
 
 def test_it_keeps_the_rules(monkeypatch):
+    pytest.importorskip("openai")
     monkeypatch.syspath_prepend(Path(warcoach.__file__).with_name("examples") / "provider")
     with (
         served(ANSWER, name=NAME) as (_, llm),

@@ -2,9 +2,8 @@
 
 import json
 import os
-import subprocess
-import sys
 import time
+from functools import cache
 from importlib.util import find_spec
 from itertools import count, cycle
 from pathlib import Path
@@ -24,6 +23,7 @@ from warcoach.adapters.llm import FakeClient, ScriptedClient
 from warcoach.adapters.wiring import open_game
 from warcoach.application.match.run import play
 from warcoach.domain.llm.options import ModelOptions
+from warcoach.tests.helpers.command import warcoach
 from warcoach.tests.helpers.replays import lines_of, verified
 
 CONNECT_FOUR = pytest.param(
@@ -89,17 +89,18 @@ def test_the_fake_client_plays_legally_and_each_record_is_whole(name, recorded):
         assert len(turn["actions"]) == len(turn["results"]) > 0
 
 
+@cache
+def hash_alone(name, strategy):
+    options = ModelOptions(strategy=load_strategy(strategy))
+    return play(open_game(name), Setup(game=name, seed=3), options=options).state_hash
+
+
 @pytest.mark.parametrize("name", GAMES)
 @pytest.mark.parametrize("fault", BAD)
 def test_a_useless_model_plays_exactly_as_no_model(name, fault, recorded):
-    strategy = load_strategy("harry" if name == "skirmish" else "")
+    strategy = load_strategy(strategy_name := "harry" if name == "skirmish" else "")
     result, turns, _ = recorded(name, in_rotation(BAD[fault]), strategy=strategy, repairs=1)
-    alone = play(
-        open_game(name),
-        Setup(game=name, seed=3),
-        options=ModelOptions(strategy=strategy),
-    )
-    assert result.state_hash == alone.state_hash
+    assert result.state_hash == hash_alone(name, strategy_name)
     assert (result.status.state, result.status.counters["fallbacks"]) == ("down", len(turns))
 
 
@@ -164,14 +165,7 @@ def test_the_prompt_is_its_golden(name):
 
 
 def test_the_command_draws_the_board_tells_the_fight_and_replays_in_another_process(tmp_path):
-    def warcoach(*arguments):
-        command = [sys.executable, "-P", "-m", "warcoach", *arguments]
-        return subprocess.run(
-            command, cwd=tmp_path, capture_output=True, text=True, check=True
-        ).stdout
-
-    shown = warcoach(
-        "play", "--game", "skirmish", "--llm", "fake", "--strategy", "hold", "--out", "."
-    )
+    flags = ["--game", "skirmish", "--llm", "fake", "--strategy", "hold", "--out", "."]
+    shown = warcoach("play", *flags, cwd=tmp_path).stdout
     assert " 6 . . B . . . " in shown and "Grub hits" in shown and "fallbacks 0" in shown
-    assert "Identical" in warcoach("replay", str(next(tmp_path.glob("*.jsonl"))))
+    assert "Identical" in warcoach("replay", next(tmp_path.glob("*.jsonl")), cwd=tmp_path).stdout

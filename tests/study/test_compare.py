@@ -124,7 +124,7 @@ def test_two_strategies_reach_the_model(tmp_path):
 
 
 def test_random_legal_play_hurts_in_the_skirmish(tmp_path):
-    said = run("compare", "--game", "skirmish", "--llm", "fake", "--out", tmp_path)
+    said = run("compare", "--game", "skirmish", "--llm", "fake", "--workers", 1, "--out", tmp_path)
     assert said.startswith("Hurts: random replies (no model) against rules alone.")
     assert "No model took part" in said
 
