@@ -28,6 +28,7 @@ from warcoach.tests.helpers.console import (
     wait_for,
 )
 from warcoach.tests.helpers.llm_server import ModelServer
+from warcoach.tests.helpers.study_games import run_json
 
 ADVICE = {"diagnosis": SCRIPT, "workers": {"gold": 2, "lumber": 40}, "posture": "attack"}
 
@@ -422,7 +423,7 @@ def test_learn_has_a_page_that_leads_to_the_matches_of_its_test(page, folder, tm
     pytest.importorskip("numpy")
     game = ["--game", "warcoach.tests.helpers.learning_games:Raids", "--games", "120"]
     places = ["--out", folder / "run", "--to", tmp_path / "learned.toml", "--workers", "1"]
-    learned = last_json(command("learn", *game, *places, "--json", cwd=tmp_path))
+    learned = run_json("learn", *game, *places)
     page.goto("/#/results")
     expect(page.locator(".tile")).to_have_count(1)
     page.locator(".tile").click()

@@ -17,6 +17,7 @@ from warcoach.domain.study import formatting
 from warcoach.domain.study.progress import StudyProgress
 from warcoach.domain.study.summary import summarise
 from warcoach.tests.helpers.colony import FORTIFY, GROW, Answers
+from warcoach.tests.helpers.learning_games import RAIDS
 from warcoach.tests.helpers.llm_server import ModelServer
 from warcoach.tests.helpers.study_games import VALLEY, InlineRunner, Valley, run, run_json
 
@@ -123,8 +124,9 @@ def test_two_strategies_reach_the_model(tmp_path):
     assert result["baseline"].endswith("strategy Dig in.")
 
 
-def test_random_legal_play_hurts_in_the_skirmish(tmp_path):
-    said = run("compare", "--game", "skirmish", "--llm", "fake", "--workers", 1, "--out", tmp_path)
+def test_random_advice_hurts_a_bot_that_wins_alone(tmp_path):
+    game = ["--game", RAIDS, "--opponent", "few", "--minutes", 2.1, "--workers", 1]
+    said = run("compare", *game, "--llm", "fake", "--out", tmp_path)
     assert said.startswith("Hurts: random replies (no model) against rules alone.")
     assert "No model took part" in said
 
