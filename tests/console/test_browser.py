@@ -116,7 +116,9 @@ def test_a_policy_and_an_advisors_record_from_someone_elses_bot(page, folder):
         policy.act(match.observe())
         expect(page.locator(".kept")).to_contain_text("end_turn")
         policy.act(match.observe())
-        expect(page.locator(".said")).to_contain_text(f"{SCRIPT}Rejected.")
+        expect(page.locator(".said")).to_contain_text(
+            re.compile(rf"{re.escape(SCRIPT)}([\d.]+ m?s)?Rejected\.")
+        )
         expect(page.locator(".attempt")).to_have_count(3)
         expect(page.locator(".kept")).to_contain_text(re.compile("by the game's own rules.+"))
         expect(page.locator("#alarm")).to_be_hidden()
