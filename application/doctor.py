@@ -70,10 +70,11 @@ def run_probes(
         if plan is None:
             why = f"no plan: {reading.corrections[-1]}"
         else:
+            advice = contract.advice_in(plan)
             # A playbook that goes on playing answers for all that the model leaves out.
-            plays = contract.playbook_plays and not probe.silent
-            beneath = contract.advised(observation) if plays else {}
-            why = probe.fault({**beneath, **contract.advice_in(plan)})
+            if contract.playbook_plays and not probe.silent:
+                advice = contract.overridden(contract.advised(observation), advice) or {}
+            why = probe.fault(advice)
         yield ProbeResult(probe, why, seconds, plan, completion)
 
 
